@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(tokendraw VERSION 0.1.0 DESCRIPTION "Exact, fast token sampling" LANGUAGES CXX)
+
+option(TOKENDRAW_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TOKENDRAW_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TOKENDRAW_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TOKENDRAW_USE_MICROMAMBA "Get missing packages from conda-forge, if micromamba is on PATH" ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+add_library(tokendraw INTERFACE)
+add_library(tokendraw::tokendraw ALIAS tokendraw)
+target_compile_features(tokendraw INTERFACE cxx_std_20)
+target_include_directories(tokendraw INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(tokendraw INTERFACE xsimd nlohmann_json::nlohmann_json)
+
+include(cmake/Dispatch.cmake)
+include(cmake/Programs.cmake)
+
+if(TOKENDRAW_BUILD_TESTS)
+  enable_testing()
+endif()
+if(TOKENDRAW_BUILD_EXAMPLES)
+  tokendraw_add_folders(examples)
+endif()
+if(TOKENDRAW_BUILD_TESTS)
+  tokendraw_add_folders(tests)
+endif()
+if(TOKENDRAW_BUILD_BENCHMARKS)
+  tokendraw_add_folders(benchmarks)
+endif()

@@ -1,0 +1,3 @@
+add_library(tokendraw_dispatch INTERFACE)
+add_library(tokendraw::dispatch ALIAS tokendraw_dispatch)
+target_link_libraries(tokendraw_dispatch INTERFACE tokendraw)

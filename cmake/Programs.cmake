@@ -1,0 +1,33 @@
+# How our own tests, examples and benchmarks are built. Nothing here reaches a consumer.
+
+# Adds each folder under `parent` that has a CMakeLists.txt.
+function(tokendraw_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
+function(tokendraw_add_program name)
+  find_package(Threads REQUIRED)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE tokendraw::dispatch Threads::Threads)
+  target_compile_options(${name} PRIVATE -Wall -Wextra)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()
+
+# One Catch2 program, test_<name>. Its sources are compiled as one unit, at -O1, so that the
+# library's headers are compiled once and quickly; the kernels come optimised from `dispatch`.
+function(tokendraw_add_tests name)
+  tokendraw_add_program(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE Catch2::Catch2WithMain)
+  target_include_directories(test_${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_definitions(test_${name} PRIVATE _GLIBCXX_ASSERTIONS
+                                                  TOKENDRAW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME ${name} COMMAND test_${name})
+  # Catch2 exits with 4 when every test was skipped, but also when four assertions failed.
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +[0-9]+ \\| +[0-9]+ skipped\n")
+endfunction()
