@@ -1,0 +1,1 @@
+tokendraw_add_tests(json json_test.cpp)
