@@ -1,0 +1,34 @@
+# Sourced by the checks. They run from the project root, after build/ has been configured.
+set -euo pipefail
+export TOKENDRAW_CACHE=${TOKENDRAW_CACHE:-$HOME/.cache/tokendraw}
+jobs=${TOKENDRAW_JOBS:-$(nproc)}
+
+# The folders in which build/ found the dependencies, so that other builds need not fetch them.
+package_flags=()
+include_flags=(-Iinclude -Iexamples -Itests -isystem "$TOKENDRAW_CACHE/llama/include")
+while IFS== read -r name folder; do
+  [[ -d $folder ]] || continue
+  package_flags+=("-D$name=$folder")
+  prefix=$(cd "$folder/../../.." && pwd)
+  [[ $prefix == /usr* ]] || include_flags+=(-isystem "$prefix/include")
+done < <(grep -E '^(xsimd|nlohmann_json|Catch2)_DIR:' build/CMakeCache.txt)
+
+# configure FOLDER OPTION...: another build of the project, with the same dependencies.
+configure() {
+  cmake -G Ninja -S . -B "$1" --log-level=WARNING "${package_flags[@]}" "${@:2}" >/dev/null
+}
+
+# sanitized_tests NAME FLAGS FILTER PROGRAM...: builds Catch2 programs with Clang and runs them.
+sanitized_tests() {
+  local folder=build/$1 flags=$2 filter=$3
+  shift 3
+  configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Sanitize \
+    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -fno-sanitize-recover=all $flags"
+  cmake --build "$folder" --parallel "$jobs" --target "$@"
+  printf '%s\n' "$@" | xargs -P "$jobs" -I{} \
+    "$folder/bin/{}" "$filter" --allow-running-no-tests --reporter compact
+}
+
+# The unity source of each Catch2 program in build/, and the program's name.
+unity_sources() { find build/tests -path '*/CMakeFiles/test_*.dir/Unity/*.cxx' | sort; }
+program_of() { sed -E 's|.*/(test_[^/]*)\.dir/.*|\1|'; }

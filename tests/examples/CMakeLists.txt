@@ -1,0 +1,1 @@
+tokendraw_add_tests(examples npy_test.cpp)
