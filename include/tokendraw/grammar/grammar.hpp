@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/limits.hpp"
+
+namespace tokendraw {
+
+namespace detail {
+struct GrammarAccess;
+}
+
+/// A set of texts. A cheap handle to shared data, for any number of matchers, threads and
+/// vocabularies. Each factory is defined beside its front end; `tokendraw/grammar.hpp` has all.
+class Grammar {
+ public:
+  /// The texts that `pattern` matches from end to end.
+  static Grammar regex(std::string_view pattern, const GrammarLimits& limits = {});
+  /// `regex`, without exceptions.
+  static Result<Grammar> try_regex(std::string_view pattern, const GrammarLimits& limits = {});
+
+  /// The texts that the rule `root` derives, in llama.cpp's format.
+  static Grammar gbnf(std::string_view text, const GrammarLimits& limits = {});
+  /// `gbnf`, without exceptions.
+  static Result<Grammar> try_gbnf(std::string_view text, const GrammarLimits& limits = {});
+
+  /// Exactly one of the labels, which are plain UTF-8 text.
+  static Grammar choice(std::vector<std::string> labels, const GrammarLimits& limits = {});
+  /// `choice`, without exceptions.
+  static Result<Grammar> try_choice(std::vector<std::string> labels,
+                                    const GrammarLimits& limits = {});
+
+  /// What the source asked for that is not enforced, one remark each.
+  [[nodiscard]] std::span<const std::string> notes() const { return language_->notes; }
+
+ private:
+  friend struct detail::GrammarAccess;
+
+  explicit Grammar(std::shared_ptr<const detail::Language> language)
+      : language_{std::move(language)} {}
+
+  std::shared_ptr<const detail::Language> language_;
+};
+
+namespace detail {
+
+struct GrammarAccess {
+  static Grammar make(std::shared_ptr<const Language> language) {
+    return Grammar{std::move(language)};
+  }
+  static const Language& language(const Grammar& grammar) { return *grammar.language_; }
+};
+
+}  // namespace detail
+
+}  // namespace tokendraw

@@ -1,0 +1,177 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/index/char_set.hpp"
+#include "tokendraw/grammar/index/token_trie.hpp"
+#include "tokendraw/text/utf8.hpp"
+#include "tokendraw/text/vocabulary.hpp"
+
+namespace tokendraw::detail {
+
+/// What masks need to know of a vocabulary, built once: a trie of the text tokens (neither special
+/// nor stop), and ready masks by alphabet and length.
+///
+/// A token belongs to the first group whose alphabet holds all its characters; an unfinished last
+/// character counts as one, and must be in the alphabet however it ends. A state that takes any
+/// n characters of an alphabet takes that group's tokens up to length n without a walk.
+class TokenIndex {
+ public:
+  static constexpr int group_count = 7;
+  static constexpr int max_ready_length = 32;
+
+  explicit TokenIndex(const Vocabulary& vocabulary)
+      : words_{static_cast<std::size_t>(vocabulary.mask_words())},
+        text_(words_),
+        valid_utf8_(words_) {
+    by_group_.fill(MaskWords(words_));
+    by_length_.fill(MaskWords(words_));
+    std::array<std::uint8_t, 128> ascii_groups{};
+    for (char32_t code = 0; code < 128; ++code) ascii_groups[code] = groups_holding(code, code);
+    std::vector<TrieEntry> entries;
+    entries.reserve(static_cast<std::size_t>(vocabulary.size()));
+    for (Token token = 0; token < vocabulary.size(); ++token) {
+      if (vocabulary.is_special(token) || vocabulary.is_stop(token)) continue;
+      entries.push_back(file_token(token, vocabulary.bytes(token), ascii_groups));
+    }
+    for (std::size_t length = 1; length < by_length_.size(); ++length) {
+      unite_masks(by_length_[length], by_length_[length - 1]);
+    }
+    trie_ = TokenTrie{std::move(entries)};
+  }
+
+  static const TokenIndex& of(const Vocabulary& vocabulary) {
+    return VocabularyAccess::attachment<TokenIndex>(vocabulary);
+  }
+
+  [[nodiscard]] const TokenTrie& trie() const { return trie_; }
+  [[nodiscard]] std::size_t mask_words() const { return words_; }
+  [[nodiscard]] std::size_t longest_token() const { return longest_token_; }
+
+  /// Every token in the trie.
+  [[nodiscard]] std::span<const std::uint32_t> text_tokens() const { return text_; }
+
+  /// The tokens with which valid UTF-8 can begin.
+  [[nodiscard]] std::span<const std::uint32_t> valid_utf8_tokens() const { return valid_utf8_; }
+
+  /// Whether each byte that UTF-8 uses is a token, so that a text never has more tokens than bytes.
+  [[nodiscard]] bool spells_every_text() const {
+    ByteSet spelled = single_bytes_;
+    spelled.add_range(0xC0, 0xC1);
+    spelled.add_range(0xF5, 0xFF);
+    return spelled.size() == 256;
+  }
+
+  /// The alphabet of the group whose bit is `1 << group`. None holds a surrogate.
+  [[nodiscard]] const CharSet& alphabet(int group) const {
+    return alphabets_[static_cast<std::size_t>(group)];
+  }
+
+  /// Overwrites `words` with the tokens that a walk may skip. The length is 255, meaning any, or
+  /// at most `max_ready_length`.
+  void fill_ready(std::span<std::uint32_t> words, TrieSkip skip) const {
+    std::fill(words.begin(), words.end(), 0);
+    for (std::size_t group = 0; group < by_group_.size(); ++group) {
+      if ((skip.groups >> group & 1) != 0) unite_masks(words, by_group_[group]);
+    }
+    if (skip.max_length <= max_ready_length) intersect_masks(words, by_length_[skip.max_length]);
+  }
+
+  /// The one `Table` of this vocabulary, made from it on first use by any thread. A table guards
+  /// its own mutable parts, keeps no `Vocabulary`, and asks for no other table while it is made.
+  template <std::constructible_from<const Vocabulary&> Table>
+  static Table& table(const Vocabulary& vocabulary) {
+    static const char tag = 0;
+    const TokenIndex& index = of(vocabulary);
+    const std::lock_guard lock{index.tables_mutex_};
+    for (const auto& [owner, table] : index.tables_) {
+      if (owner == &tag) return *static_cast<Table*>(table.get());
+    }
+    const auto made = std::make_shared<Table>(vocabulary);
+    index.tables_.emplace_back(&tag, made);
+    return *made;
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return trie_.memory() + (by_group_.size() + by_length_.size() + 2) * words_ * 4;
+  }
+
+ private:
+  static std::array<CharSet, group_count> make_alphabets() {
+    const auto with_space = [](CharSet set) {
+      set.add(' ', ' ');
+      return set;
+    };
+    const CharSet lower{{'a', 'z'}};
+    const CharSet letters{{'A', 'Z'}, {'a', 'z'}};
+    CharSet narrow = unicode_spaces();
+    narrow.add({{0, 0x7F}, {first_surrogate, last_surrogate}});
+    CharSet wide = narrow.complement();
+    wide.add(letters);
+    const CharSet quoting{{0, 0x1F},    {'"', '"'},       {'\\', '\\'},
+                          {0x7F, 0x7F}, {0x2028, 0x2029}, {first_surrogate, last_surrogate}};
+    return {lower,
+            with_space(lower),
+            letters,
+            with_space(letters),
+            wide,
+            with_space(wide),
+            quoting.complement()};
+  }
+
+  [[nodiscard]] std::uint8_t groups_holding(char32_t low, char32_t high) const {
+    unsigned groups = 0;
+    for (int group = 0; group < group_count; ++group) {
+      if (alphabet(group).covers(low, high)) groups |= 1U << group;
+    }
+    return static_cast<std::uint8_t>(groups);
+  }
+
+  TrieEntry file_token(Token token, std::string_view bytes,
+                       const std::array<std::uint8_t, 128>& ascii_groups) {
+    unsigned groups = 0xFF;
+    std::size_t length = 0;
+    bool valid = true;
+    for (std::size_t at = 0; at < bytes.size(); ++length) {
+      const Utf8Char next = read_utf8(bytes.substr(at));
+      valid = valid && next.kind != Utf8Char::invalid;
+      groups &= next.high < 128 ? ascii_groups[next.high] : groups_holding(next.low, next.high);
+      at += static_cast<std::size_t>(next.size);
+    }
+    const int group = valid && groups != 0 ? std::countr_zero(groups) : group_count;
+    allow_token(text_, token);
+    if (valid) allow_token(valid_utf8_, token);
+    if (group < group_count) allow_token(by_group_[static_cast<std::size_t>(group)], token);
+    if (length < by_length_.size()) allow_token(by_length_[length], token);
+    if (bytes.size() == 1) single_bytes_.add(static_cast<std::uint8_t>(bytes[0]));
+    longest_token_ = std::max(longest_token_, bytes.size());
+    return {bytes, token, static_cast<std::uint8_t>(1U << group),
+            static_cast<std::uint8_t>(std::min<std::size_t>(length, 255))};
+  }
+
+  std::size_t words_;
+  std::size_t longest_token_ = 0;
+  ByteSet single_bytes_;
+  std::array<CharSet, group_count> alphabets_ = make_alphabets();
+  MaskWords text_;
+  MaskWords valid_utf8_;
+  std::array<MaskWords, group_count> by_group_;
+  std::array<MaskWords, max_ready_length + 1> by_length_;  // at most so many characters
+  TokenTrie trie_;
+  mutable std::mutex tables_mutex_;
+  mutable std::vector<std::pair<const void*, std::shared_ptr<void>>> tables_;
+};
+
+}  // namespace tokendraw::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/core/token.hpp"
+
+namespace tokendraw {
+
+/// What a regex, a GBNF grammar or a list of labels may cost. Past a limit comes a
+/// `limit_exceeded` error.
+struct GrammarLimits {
+  /// Bytes of a regex or of GBNF.
+  static constexpr Count max_source_bytes = 1 << 22;
+  /// Bytes of all labels together.
+  static constexpr Count max_label_bytes = 1 << 28;
+  /// Groups and repeats inside one another.
+  static constexpr Count max_nesting = 200;
+  /// The numbers in `{m,n}`.
+  static constexpr Count max_repeat = 1'000'000'000;
+
+  /// Work to build the grammar, and for any one mask or token. A unit is about one word of
+  /// automaton built or visited: 10 to 50 ns.
+  Count work = 20'000'000;
+
+  /// States and masks that the grammar keeps for each vocabulary. Past it they are dropped, and
+  /// made again as needed: results never change.
+  Count cache_bytes = 64 << 20;
+};
+
+namespace detail {
+
+inline Status check_limits(const GrammarLimits& limits) {
+  constexpr Count most_work = Count{1} << 30;
+  constexpr Count most_bytes = Count{1} << 32;
+  if (limits.work < 1 || limits.work > most_work) {
+    return make_error(ErrorCode::bad_parameter, "work is ", limits.work, "; it must be 1 to ",
+                      most_work);
+  }
+  if (limits.cache_bytes < 0 || limits.cache_bytes > most_bytes) {
+    return make_error(ErrorCode::bad_parameter, "cache_bytes is ", limits.cache_bytes,
+                      "; it must be 0 to ", most_bytes);
+  }
+  return {};
+}
+
+}  // namespace detail
+
+}  // namespace tokendraw
