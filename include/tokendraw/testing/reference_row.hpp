@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/core/token.hpp"
+
+namespace tokendraw::testing {
+
+/// The logit of a token that is masked or cut.
+inline constexpr double cut = -std::numeric_limits<double>::infinity();
+
+/// A whole row in float64, on which the reference stages work one after another. It is slow and
+/// plain on purpose, and shares no arithmetic with the sampler that it checks.
+class ReferenceRow {
+ public:
+  explicit ReferenceRow(std::span<const float> logits) : logits_(logits.begin(), logits.end()) {}
+  explicit ReferenceRow(std::vector<double> logits) : logits_{std::move(logits)} {}
+
+  /// The size of the vocabulary.
+  [[nodiscard]] Token size() const { return static_cast<Token>(logits_.size()); }
+
+  /// A token's logit. Set it to `cut` to remove the token. An id out of range is an error.
+  double& operator[](Token id) { return logits_[index(id)]; }
+  double operator[](Token id) const { return logits_[index(id)]; }
+
+  /// Whether a token can be drawn: one is left, and no logit is NaN or +inf.
+  [[nodiscard]] bool valid() const {
+    const auto bad = [](double logit) { return std::isnan(logit) || logit == -cut; };
+    return std::none_of(logits_.begin(), logits_.end(), bad) && !kept().empty();
+  }
+
+  /// The tokens that are left, by id.
+  [[nodiscard]] std::vector<Token> kept() const {
+    std::vector<Token> ids;
+    for (Token id = 0; id < size(); ++id) {
+      if ((*this)[id] != cut) ids.push_back(id);
+    }
+    return ids;
+  }
+
+  /// The tokens that are left, largest logit first, then by id.
+  [[nodiscard]] std::vector<Token> ranked() const {
+    std::vector<Token> ids = kept();
+    std::stable_sort(ids.begin(), ids.end(),
+                     [&](Token a, Token b) { return (*this)[a] > (*this)[b]; });
+    return ids;
+  }
+
+  /// The largest logit.
+  [[nodiscard]] double top() const {
+    double largest = cut;
+    for (const double logit : logits_) largest = std::max(largest, logit);
+    return largest;
+  }
+
+  /// The same row after log-softmax.
+  [[nodiscard]] ReferenceRow logprobs() const {
+    const double largest = top();
+    double total = 0;
+    for (const double logit : logits_) total += std::exp(logit - largest);
+    const double log_total = std::log(total);
+    std::vector<double> result = logits_;
+    for (double& logit : result) logit = logit - largest - log_total;
+    return ReferenceRow{std::move(result)};
+  }
+
+  /// The probability of every token, 0 where it is cut.
+  [[nodiscard]] std::vector<double> probabilities() const {
+    std::vector<double> result = logprobs().logits_;
+    for (double& value : result) value = std::exp(value);
+    return result;
+  }
+
+  /// In nats.
+  [[nodiscard]] double entropy() const {
+    double sum = 0;
+    for (const double logprob : logprobs().logits_) {
+      if (logprob != cut) sum -= std::exp(logprob) * logprob;
+    }
+    return sum;
+  }
+
+  /// Cuts every token that is not among `ids`.
+  void keep_only(std::span<const Token> ids) {
+    std::vector<double> result(logits_.size(), cut);
+    for (const Token id : ids) result[index(id)] = (*this)[id];
+    logits_ = std::move(result);
+  }
+
+  /// The first token, in id order, whose cumulative probability exceeds `u`.
+  Token draw(double u) {
+    const std::vector<double> p = probabilities();
+    Token last_possible = 0;
+    double cumulative = 0;
+    for (Token id = 0; id < size(); ++id) {
+      if (p[index(id)] == 0) continue;
+      last_possible = id;
+      cumulative += p[index(id)];
+      if (!at_least(u, cumulative)) break;
+    }
+    return last_possible;
+  }
+
+  /// `value >= threshold`, noting in `margin()` how near the two were.
+  bool at_least(double value, double threshold) {
+    if (std::isfinite(value)) margin_ = std::min(margin_, std::abs(value - threshold));
+    return value >= threshold;
+  }
+
+  /// How near a cut or a draw on this row has come to going the other way. Under 1e-10, rounding
+  /// may decide, and a right sampler may differ from the reference.
+  [[nodiscard]] double margin() const { return margin_; }
+
+ private:
+  [[nodiscard]] std::size_t index(Token id) const {
+    if (id < 0 || id >= size()) {
+      detail::raise(
+          detail::make_error(ErrorCode::bad_token, "token ", id, " in a row of ", size()));
+    }
+    return static_cast<std::size_t>(id);
+  }
+
+  std::vector<double> logits_;
+  double margin_ = -cut;
+};
+
+}  // namespace tokendraw::testing
