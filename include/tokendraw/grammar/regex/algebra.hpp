@@ -1,0 +1,284 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/index/char_set.hpp"
+#include "tokendraw/grammar/regex/terms.hpp"
+#include "tokendraw/text/utf8.hpp"
+
+namespace tokendraw::detail {
+
+using Regex = Term;
+
+/// What an assertion can know of the character before it. Bits, so that they make sets.
+enum Before : std::uint8_t {
+  before_nothing = 1,
+  before_newline = 2,
+  before_word = 4,
+  before_other = 8,
+  before_any = 15,
+};
+
+inline CharSet word_chars() { return {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}}; }
+
+/// What is known of a regex from its shape alone.
+struct RegexFacts {
+  std::uint32_t min_bytes = 0;  ///< Exact unless `needs_search`; else a lower bound.
+  std::uint32_t min_chars = 0;
+  std::uint32_t max_chars = 0;
+  std::uint32_t depth = 0;    ///< Of recursion over it. The tail of a concat is a loop.
+  std::uint8_t nullable = 0;  ///< The `Before` kinds after which the text may end here.
+  bool asserts = false;       ///< It has assertions outside any scope.
+  bool looks_behind = false;
+  bool needs_search = false;  ///< It may be empty without being `nothing`.
+  bool has_symbols = false;
+};
+
+/// Builds regexes over code points in a normal form, which keeps their derivatives finite.
+class RegexAlgebra : public Terms {
+ public:
+  static constexpr Regex nothing = 0;
+  static constexpr Regex empty_text = 1;
+  static constexpr Regex any_char = 2;
+  static constexpr Regex any_text = 3;
+  static constexpr std::uint32_t unbounded = ~std::uint32_t{0};
+
+  RegexAlgebra() {
+    make(TermKind::nothing, WordList{}, {});
+    make(TermKind::empty_text, WordList{}, {});
+    make(TermKind::repeat, {chars(CharSet::any())}, {0, unbounded});
+  }
+
+  RegexFacts facts(Regex regex) {
+    while (facts_.size() <= regex) facts_.push_back(gather(static_cast<Regex>(facts_.size())));
+    return facts_[regex];
+  }
+
+  bool is_nullable(Regex regex) { return facts(regex).nullable == before_any; }
+
+  /// One character of the set. Surrogates are no characters.
+  Regex chars(const CharSet& set) {
+    std::vector<std::uint32_t> bounds;
+    const auto add = [&](char32_t low, char32_t high) {
+      if (low <= high) bounds.insert(bounds.end(), {low, high});
+    };
+    for (const CharRange range : set.ranges()) {
+      add(range.low, std::min<char32_t>(range.high, first_surrogate - 1));
+      add(std::max<char32_t>(range.low, last_surrogate + 1), std::min(range.high, max_code_point));
+    }
+    return bounds.empty() ? nothing : make(TermKind::chars, {}, Words{bounds});
+  }
+
+  Regex one_char(char32_t code) {
+    if (is_surrogate(code) || code > max_code_point) return nothing;
+    return make(TermKind::chars, {}, {code, code});
+  }
+
+  /// `text` is valid UTF-8.
+  Regex literal(std::string_view text) {
+    Regex tail = empty_text;
+    for (std::size_t at = text.size(); at-- > 0;) {
+      if (is_continuation(static_cast<std::uint8_t>(text[at]))) continue;
+      tail = concat(one_char(read_utf8(text.substr(at)).low), tail);
+    }
+    return tail;
+  }
+
+  Regex symbol(std::uint32_t id) { return make(TermKind::symbol, {}, {id}); }
+
+  Regex concat(Regex head, Regex tail) {
+    if (head == nothing || tail == nothing) return nothing;
+    if (head == empty_text) return tail;
+    if (tail == empty_text) return head;
+    if (tail == any_text && is_nullable(head) && !facts(head).asserts) return any_text;
+    if (kind(head) == TermKind::ahead) {
+      // Merged, or a look-ahead in a loop would pile up a new condition each round.
+      const bool chained = kind(tail) == TermKind::concat;
+      const Regex next = chained ? link(tail) : tail;
+      if (kind(next) == TermKind::ahead) {
+        const Regex rest = chained ? link(tail, 1) : empty_text;
+        return concat(ahead(both(link(head), link(next))), rest);
+      }
+    }
+    return make(TermKind::concat, {head, tail}, {});
+  }
+
+  Regex sequence(Words parts) {
+    Regex tail = empty_text;
+    for (std::size_t at = parts.size(); at-- > 0;) tail = concat(parts[at], tail);
+    return tail;
+  }
+
+  Regex either(std::vector<Regex> choices) {
+    flatten(choices, TermKind::either, nothing);
+    if (choices.size() <= 1) return choices.empty() ? nothing : choices[0];
+    const auto asserts = [&](Regex choice) { return facts(choice).asserts; };
+    if (holds(choices, any_text) && std::none_of(choices.begin(), choices.end(), asserts)) {
+      return any_text;
+    }
+    return make(TermKind::either, Words{choices}, {});
+  }
+
+  Regex either(Regex a, Regex b) { return either(std::vector{a, b}); }
+
+  Regex both(std::vector<Regex> conditions) {
+    flatten(conditions, TermKind::both, any_text);
+    if (conditions.size() <= 1) return conditions.empty() ? any_text : conditions[0];
+    if (holds(conditions, nothing)) return nothing;
+    const Regex made = make(TermKind::both, Words{conditions}, {});
+    const RegexFacts known = facts(made);
+    if (known.min_chars > known.max_chars) return nothing;
+    if (known.max_chars == 0 && !known.asserts) return is_nullable(made) ? empty_text : nothing;
+    return made;
+  }
+
+  Regex both(Regex a, Regex b) { return both(std::vector{a, b}); }
+
+  Regex complement(Regex regex) {
+    if (regex == nothing) return any_text;
+    if (regex == any_text) return nothing;
+    if (kind(regex) == TermKind::complement) return link(regex);
+    return make(TermKind::complement, {regex}, {});
+  }
+
+  /// The count stays a number; nothing is unrolled.
+  Regex repeat(Regex body, std::uint32_t min, std::uint32_t max) {
+    if (min > max) return nothing;
+    if (max == 0 || body == empty_text) return empty_text;
+    if (body == nothing) return min == 0 ? empty_text : nothing;
+    if (min == 1 && max == 1) return body;
+    if (is_nullable(body) && !facts(body).asserts) min = 0;
+    if (kind(body) == TermKind::repeat && value(body, 0) <= 1) {
+      // With an inner minimum of 0 or 1, the counts that can be reached have no gaps.
+      const std::uint32_t most = times(value(body, 1), max);
+      if (most != unbounded || max == unbounded || value(body, 1) == unbounded) {
+        return repeat(link(body), value(body, 0) * min, most);
+      }
+    }
+    return make(TermKind::repeat, {body}, {min, max});
+  }
+
+  /// Matches no characters, where the whole rest of the text matches `rest`.
+  Regex ahead(Regex rest) {
+    if (rest == nothing) return nothing;
+    return rest == any_text ? empty_text : make(TermKind::ahead, {rest}, {});
+  }
+
+  /// Matches no characters, after one of the `Before` kinds.
+  Regex behind(unsigned kinds) { return make(TermKind::behind, {}, {kinds}); }
+
+  /// Makes a regex with assertions an ordinary set of texts, by fixing what comes before them.
+  Regex scope(Regex body, Before before) {
+    const RegexFacts known = facts(body);
+    if (!known.asserts) return body;
+    return make(TermKind::scope, {body}, {known.looks_behind ? before : before_nothing});
+  }
+
+ protected:
+  [[nodiscard]] std::size_t algebra_memory() const {
+    return term_memory() + facts_.capacity() * sizeof(RegexFacts);
+  }
+
+ private:
+  static std::uint32_t saturate(std::uint64_t number) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(number, unbounded));
+  }
+  static std::uint32_t plus(std::uint64_t a, std::uint64_t b) { return saturate(a + b); }
+  static std::uint32_t times(std::uint64_t a, std::uint64_t b) { return saturate(a * b); }
+
+  static bool holds(const std::vector<Regex>& list, Regex wanted) {
+    return std::find(list.begin(), list.end(), wanted) != list.end();
+  }
+
+  void flatten(std::vector<Regex>& list, TermKind joint, Regex neutral) {
+    for (std::size_t at = 0, end = list.size(); at < end && !exhausted(); ++at) {
+      if (kind(list[at]) != joint) continue;
+      const Words inner = links(std::exchange(list[at], neutral));
+      list.insert(list.end(), inner.begin(), inner.end());
+      spend(inner.size());
+    }
+    std::erase(list, neutral);
+    spend(list.size());
+    std::sort(list.begin(), list.end(), [&](Regex a, Regex b) { return precedes(a, b); });
+    list.erase(std::unique(list.begin(), list.end()), list.end());
+  }
+
+  [[nodiscard]] RegexFacts gather(Regex regex) const {
+    RegexFacts own;
+    for (std::size_t at = 0; at < link_count(regex); ++at) {
+      const RegexFacts& part = facts_[link(regex, at)];
+      const bool is_tail = kind(regex) == TermKind::concat && at == 1;
+      own.depth = std::max(own.depth, part.depth + (is_tail ? 0 : 1));
+      own.asserts |= part.asserts;
+      own.looks_behind |= part.looks_behind;
+      own.needs_search |= part.needs_search;
+      own.has_symbols |= part.has_symbols;
+    }
+    measure(regex, own);
+    return own;
+  }
+
+  /// Sets what depends on the kind.
+  void measure(Regex regex, RegexFacts& own) const {
+    const auto set = [&](unsigned nullable, std::uint32_t min_bytes, std::uint32_t min_chars,
+                         std::uint32_t max_chars) {
+      own.nullable = static_cast<std::uint8_t>(nullable);
+      own.min_bytes = min_bytes;
+      own.min_chars = min_chars;
+      own.max_chars = max_chars;
+    };
+    const RegexFacts a = link_count(regex) > 0 ? facts_[link(regex)] : RegexFacts{};
+    switch (kind(regex)) {
+      case TermKind::empty_text: return set(before_any, 0, 0, 0);
+      case TermKind::chars: return set(0, static_cast<unsigned>(utf8_size(value(regex))), 1, 1);
+      case TermKind::symbol: own.has_symbols = true; return set(0, 1, 1, 1);
+      case TermKind::concat: {
+        const RegexFacts& b = facts_[link(regex, 1)];
+        return set(a.nullable & b.nullable, plus(a.min_bytes, b.min_bytes),
+                   plus(a.min_chars, b.min_chars), plus(a.max_chars, b.max_chars));
+      }
+      case TermKind::either:
+        set(0, unbounded, unbounded, 0);
+        for (const Regex choice : links(regex)) {
+          const RegexFacts& b = facts_[choice];
+          set(own.nullable | b.nullable, std::min(own.min_bytes, b.min_bytes),
+              std::min(own.min_chars, b.min_chars), std::max(own.max_chars, b.max_chars));
+        }
+        return;
+      case TermKind::both:
+        own.needs_search = true;
+        set(before_any, 0, 0, unbounded);
+        for (const Regex condition : links(regex)) {
+          const RegexFacts& b = facts_[condition];
+          set(own.nullable & b.nullable, std::max(own.min_bytes, b.min_bytes),
+              std::max(own.min_chars, b.min_chars), std::min(own.max_chars, b.max_chars));
+        }
+        return;
+      case TermKind::complement:
+        own.needs_search = true;
+        return set(before_any ^ a.nullable, 0, 0, unbounded);
+      case TermKind::repeat:
+        return set(value(regex) == 0 ? unsigned{before_any} : a.nullable,
+                   times(a.min_bytes, value(regex)), times(a.min_chars, value(regex)),
+                   times(a.max_chars, value(regex, 1)));
+      case TermKind::ahead: own.asserts = own.needs_search = true; return set(a.nullable, 0, 0, 0);
+      case TermKind::behind:
+        own.asserts = own.looks_behind = own.needs_search = true;
+        return set(value(regex), 0, 0, 0);
+      case TermKind::scope:
+        own.asserts = own.looks_behind = false;
+        return set((a.nullable & value(regex)) != 0 ? before_any : 0, a.min_bytes, a.min_chars,
+                   a.max_chars);
+      default: return set(0, unbounded, unbounded, 0);
+    }
+  }
+
+  std::vector<RegexFacts> facts_;
+};
+
+}  // namespace tokendraw::detail

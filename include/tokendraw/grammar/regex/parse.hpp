@@ -1,0 +1,246 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/regex/char_reader.hpp"
+#include "tokendraw/grammar/regex/regexes.hpp"
+#include "tokendraw/grammar/source_reader.hpp"
+
+namespace tokendraw::detail {
+
+class RegexParser {
+ public:
+  RegexParser(Regexes& regexes, std::string_view pattern, RegexDialect dialect)
+      : rx_{regexes},
+        in_{"regex", pattern},
+        chars_{in_, dialect},
+        python_{dialect == RegexDialect::whole_text} {}
+
+  Result<Regex> parse() {
+    const Regex body = read_choices(0);
+    if (!in_.at_end()) in_.expected("the end, as no group is open");
+    if (in_.error()) return *in_.error();
+    return rx_.scope(body, before_nothing);
+  }
+
+ private:
+  struct Flags {
+    bool ignore_case = false;
+    bool unicode_case = false;
+    bool dot_all = false;
+    bool multiline = false;
+    bool verbose = false;
+  };
+
+  struct Bounds {
+    std::uint32_t min;
+    std::uint32_t max;
+  };
+
+  Regex read_choices(Count depth) {
+    in_.check_nesting(depth);
+    std::vector<Regex> choices;
+    do {
+      std::vector<Regex> parts;
+      for (skip_comments(); !in_.at_end() && !in_.sees_any("|)"); skip_comments()) {
+        parts.push_back(read_repeats(read_atom(depth)));
+        if (rx_.exhausted()) {
+          in_.fail_at(in_.offset(), ErrorCode::limit_exceeded, "the work limit is reached");
+        }
+      }
+      choices.push_back(depth == 0 ? anchor(std::move(parts)) : rx_.sequence(parts));
+    } while (in_.take("|"));
+    return rx_.either(std::move(choices));
+  }
+
+  /// Turns the usual `^` and `$` into plain structure, which needs no search for dead ends.
+  Regex anchor(std::vector<Regex> parts) {
+    std::erase(parts, Regexes::empty_text);
+    if (!parts.empty() && parts.front() == text_start()) {
+      parts.erase(parts.begin());
+    } else if (!python_) {
+      parts.insert(parts.begin(), Regexes::any_text);
+    }
+    if (!parts.empty() && (parts.back() == text_end() || parts.back() == dollar())) {
+      parts.pop_back();
+    } else if (!python_) {
+      parts.push_back(Regexes::any_text);
+    }
+    return rx_.sequence(parts);
+  }
+
+  void skip_comments() {
+    while (true) {
+      if (in_.take("(?#")) {
+        in_.take_until(")");
+        in_.expect(")");
+      } else if (flags_.verbose && in_.take("#")) {
+        in_.take_until("\n");
+      } else if (!flags_.verbose || in_.take_while(" \t\n\r\f\v").empty()) {
+        return;
+      }
+    }
+  }
+
+  /// A brace that opens no repeat is a plain character, in both syntaxes.
+  std::optional<Bounds> read_bounds() {
+    if (in_.take("*")) return Bounds{0, Regexes::unbounded};
+    if (in_.take("+")) return Bounds{1, Regexes::unbounded};
+    if (in_.take("?")) return Bounds{0, 1};
+    const std::size_t start = in_.offset();
+    if (!in_.take("{")) return std::nullopt;
+    const auto min = in_.take_count();
+    const bool comma = in_.take(",");
+    const auto max = comma ? in_.take_count() : min;
+    if ((!min && !(comma && python_)) || !in_.take("}")) {
+      in_.seek(start);
+      return std::nullopt;
+    }
+    if (min && max && *min > *max) {
+      in_.fail_at(start, ErrorCode::syntax, "expected a minimum no greater than the maximum");
+    }
+    return Bounds{min.value_or(0), max.value_or(Regexes::unbounded)};
+  }
+
+  Regex read_repeats(Regex atom) {
+    skip_comments();
+    const std::size_t start = in_.offset();
+    const std::optional<Bounds> bounds = read_bounds();
+    if (!bounds) return atom;
+    if (in_.take("+")) chars_.refuse(start, "a possessive repeat");
+    in_.take("?");  // Lazy or greedy, the same texts match.
+    return rx_.repeat(atom, bounds->min, bounds->max);
+  }
+
+  Regex read_atom(Count depth) {
+    const std::size_t start = in_.offset();
+    if (read_bounds()) in_.fail_at(start, ErrorCode::syntax, "expected something to repeat");
+    if (in_.take("(")) return read_group(start, depth);
+    if (in_.take(".")) return rx_.chars(flags_.dot_all ? CharSet::any() : line_chars());
+    if (in_.take("[")) {
+      const bool negated = in_.take("^");
+      const CharSet members = fold_case(chars_.read_class());
+      return rx_.chars(negated ? members.complement() : members);
+    }
+    if (const std::optional<Regex> assertion = read_assertion()) return *assertion;
+    return rx_.chars(fold_case(chars_.read_single(false)));
+  }
+
+  [[nodiscard]] CharSet line_chars() const {
+    CharSet breaks{{'\n', '\n'}};
+    if (!python_) breaks.add({{'\r', '\r'}, {0x2028, 0x2029}});
+    return breaks.complement();
+  }
+
+  CharSet fold_case(CharSet set) {
+    if (!flags_.ignore_case) return set;
+    if (!flags_.unicode_case && python_) return with_ascii_cases(std::move(set));
+    rx_.spend(2000);
+    return with_unicode_cases(std::move(set));
+  }
+
+  Regex text_start() { return rx_.behind(before_nothing); }
+  Regex text_end() { return rx_.ahead(Regexes::empty_text); }
+  Regex begins_with(Regex front) { return rx_.concat(front, Regexes::any_text); }
+
+  /// Python's `$` also matches before a last newline.
+  Regex dollar() { return python_ ? rx_.ahead(rx_.repeat(rx_.one_char('\n'), 0, 1)) : text_end(); }
+
+  Regex word_boundary(bool wanted) {
+    const Regex word = begins_with(rx_.chars(word_chars()));
+    const Regex other =
+        rx_.either(Regexes::empty_text, begins_with(rx_.chars(word_chars().complement())));
+    return rx_.either(
+        rx_.concat(rx_.behind(before_word), rx_.ahead(wanted ? other : word)),
+        rx_.concat(rx_.behind(before_any ^ before_word), rx_.ahead(wanted ? word : other)));
+  }
+
+  /// Up to Python 3.13, `\B` never matches in an empty text.
+  Regex no_word_boundary() {
+    if (!python_) return word_boundary(false);
+    const Regex not_empty = rx_.either(rx_.behind(before_any ^ before_nothing),
+                                       rx_.ahead(begins_with(Regexes::any_char)));
+    return rx_.concat(not_empty, word_boundary(false));
+  }
+
+  std::optional<Regex> read_assertion() {
+    if (flags_.multiline && in_.take("^")) return rx_.behind(before_nothing | before_newline);
+    if (flags_.multiline && in_.take("$")) {
+      return rx_.ahead(rx_.either(Regexes::empty_text, begins_with(rx_.one_char('\n'))));
+    }
+    if (in_.take("^") || in_.take("\\A")) return text_start();
+    if (in_.take("$")) return dollar();
+    if (in_.take("\\Z") || in_.take("\\z")) return text_end();
+    if (in_.take("\\b")) return word_boundary(true);
+    if (in_.take("\\B")) return no_word_boundary();
+    return std::nullopt;
+  }
+
+  Regex read_group(std::size_t start, Count depth) {
+    if (in_.take("?<=") || in_.take("?<!")) chars_.refuse(start, "a look-behind");
+    if (in_.take("?P=")) chars_.refuse(start, "a back-reference");
+    if (in_.take("?>")) chars_.refuse(start, "an atomic group");
+    if (in_.take("?(")) chars_.refuse(start, "a conditional group");
+    if (in_.take("?R") || in_.take("?P>") || in_.take("?&")) chars_.refuse(start, "recursion");
+    const Flags outer = flags_;
+    const bool wanted = in_.take("?=");
+    const bool unwanted = !wanted && in_.take("?!");
+    if (!wanted && !unwanted && in_.take("?") && !read_group_options()) {
+      if (start != flags_end_) {
+        in_.fail_at(start, ErrorCode::syntax, "expected flags at the start, or as (?i:...)");
+      }
+      flags_end_ = in_.offset();
+      return Regexes::empty_text;
+    }
+    const Regex body = read_choices(depth + 1);
+    in_.expect(")");
+    flags_ = outer;
+    if (wanted) return rx_.ahead(begins_with(body));
+    return unwanted ? rx_.ahead(rx_.complement(begins_with(body))) : body;
+  }
+
+  /// Reads a name or flags after `(?`. False if the group held flags alone, and has ended.
+  bool read_group_options() {
+    if (in_.take("P<") || in_.take("<")) {
+      if (in_.take_until(">()[]|\\ ").empty()) in_.expected("a group name");
+      in_.expect(">");
+      return true;
+    }
+    const bool any = read_flags(true);
+    if (in_.take("-") && !read_flags(false)) in_.expected("a flag");
+    if (any && in_.take(")")) return false;
+    if (!in_.take(":")) in_.expected("':', '=', '!', a name or one of the flags a, i, m, s, u, x");
+    return true;
+  }
+
+  bool read_flags(bool on) {
+    const std::string_view letters = in_.take_while("aimsux");
+    for (const char letter : letters) {
+      if (letter == 'i') flags_.ignore_case = on;
+      if (letter == 'm') flags_.multiline = on;
+      if (letter == 's') flags_.dot_all = on;
+      if (letter == 'x') flags_.verbose = on;
+      if (letter == 'u' || letter == 'a') flags_.unicode_case = on && letter == 'u';
+    }
+    return !letters.empty();
+  }
+
+  Regexes& rx_;
+  SourceReader in_;
+  RegexCharReader chars_;
+  bool python_;
+  Flags flags_;
+  std::size_t flags_end_ = 0;
+};
+
+inline Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {
+  return RegexParser{regexes, pattern, dialect}.parse();
+}
+
+}  // namespace tokendraw::detail

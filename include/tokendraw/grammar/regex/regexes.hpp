@@ -1,0 +1,316 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/regex/algebra.hpp"
+
+namespace tokendraw::detail {
+
+/// After any character from `low` to `high`, what is left to match is `target`.
+struct RegexEdge {
+  char32_t low = 0;
+  char32_t high = 0;
+  Regex target = 0;
+};
+
+/// Regexes as lazy automata: a regex is a state, and its derivatives are the next states.
+class Regexes : public RegexAlgebra {
+ public:
+  /// Ascending, without surrogates, and none to `nothing`. Good until `forget_edges`.
+  std::span<const RegexEdge> edges(Regex regex) {
+    if (edge_slots_[regex] == 0) {
+      std::vector<RegexEdge> found = find_edges(regex);
+      edge_bytes_ += found.capacity() * sizeof(RegexEdge) + 48;
+      edge_lists_.push_back(std::move(found));
+      edge_slots_[regex] = static_cast<std::uint32_t>(edge_lists_.size());
+    }
+    return edge_lists_[edge_slots_[regex] - 1];
+  }
+
+  /// The edges from the first that reaches `code` or lies above it.
+  std::span<const RegexEdge> edges_from(Regex regex, char32_t code) {
+    const std::span<const RegexEdge> all = edges(regex);
+    const auto below = [code](const RegexEdge& edge) { return edge.high < code; };
+    return {std::partition_point(all.begin(), all.end(), below), all.end()};
+  }
+
+  /// What is left to match after a symbol.
+  Regex after_symbol(Regex regex, std::uint32_t id) {
+    ++round_;
+    return derive(regex, first_symbol + id, before_nothing);
+  }
+
+  /// Calls `visit` on each set, symbol and look-behind that can come first.
+  template <std::invocable<Regex> Visit>
+  void for_each_first(Regex regex, Visit visit) {
+    const std::uint64_t mark = ++last_mark_;
+    for (pending_.assign(1, regex); !pending_.empty();) {
+      const Regex part = pending_.back();
+      pending_.pop_back();
+      spend(1);
+      if (std::exchange(notes_[part].mark, mark) == mark) continue;
+      if (link_count(part) == 0) {
+        visit(part);
+      } else if (kind(part) == TermKind::concat && facts(link(part)).min_chars > 0) {
+        pending_.push_back(link(part));
+      } else {
+        pending_.insert(pending_.end(), links(part).begin(), links(part).end());
+      }
+    }
+  }
+
+  /// Whether any text matches. A depth-first search, unless the shape tells.
+  bool is_live(Regex regex) {
+    if (!facts(regex).needs_search) return regex != nothing;
+    if (liveness_[regex] == Liveness::unknown) search(regex);
+    return liveness_[regex] == Liveness::live;
+  }
+
+  /// Drops what was worked out, as is needed once the work ran out. The regexes stay.
+  void forget_edges() {
+    edge_slots_ = {};
+    edge_lists_.clear();
+    edge_bytes_ = 0;
+    liveness_ = {};
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return algebra_memory() + edge_bytes_ + edge_slots_.memory() + notes_.memory() +
+           liveness_.memory();
+  }
+
+ private:
+  static constexpr char32_t first_symbol = max_code_point + 1;
+
+  enum class Liveness : std::uint8_t { unknown, live, dead };
+
+  /// Keeps a shared part from being worked on once for each path to it.
+  struct Note {
+    std::uint64_t mark = 0;
+    std::uint64_t round = 0;
+    Regex derivative = 0;
+  };
+
+  static Before kind_of(char32_t code) {
+    const bool letter = (code | 0x20U) >= 'a' && (code | 0x20U) <= 'z';
+    if (letter || (code >= '0' && code <= '9') || code == '_') return before_word;
+    return code == '\n' ? before_newline : before_other;
+  }
+
+  /// Points where membership of a first set changes, each with what it adds to a signature.
+  std::vector<std::pair<char32_t, std::uint64_t>> find_boundaries(Regex regex) {
+    std::vector<std::pair<char32_t, std::uint64_t>> points{
+        {0, 0}, {first_surrogate, 0}, {last_surrogate + 1, 0}, {first_symbol, 0}};
+    const auto add = [&](Regex set) {
+      if (kind(set) != TermKind::chars) return;
+      const Words bounds = values(set);
+      spend(bounds.size());
+      for (std::size_t at = 0; at < bounds.size(); at += 2) {
+        points.emplace_back(bounds[at], hash(set).low);
+        points.emplace_back(bounds[at + 1] + 1, 0 - hash(set).low);
+      }
+    };
+    for_each_first(regex, add);
+    if (facts(regex).needs_search) {
+      add(chars(word_chars()));
+      add(one_char('\n'));
+    }
+    std::sort(points.begin(), points.end());
+    return points;
+  }
+
+  /// Characters that are in the same first sets have the same derivative, so one serves for all.
+  std::vector<RegexEdge> find_edges(Regex regex) {
+    const auto points = find_boundaries(regex);
+    std::vector<RegexEdge> found;
+    by_signature_.clear();
+    std::uint64_t signature = 0;
+    for (std::size_t at = 0; at + 1 < points.size() && !exhausted(); ++at) {
+      signature += points[at].second;
+      const char32_t low = points[at].first;
+      if (low == points[at + 1].first || is_surrogate(low)) continue;
+      if (signature == 0 && !facts(regex).needs_search) continue;
+      Regex target = by_signature_.find(signature >> 1);
+      if (target == Memo::missing) {
+        ++round_;
+        target = derive(regex, low, before_nothing);
+        by_signature_.set(signature >> 1, target);
+      }
+      if (target == nothing) continue;
+      const bool extends =
+          !found.empty() && found.back().target == target && found.back().high + 1 == low;
+      if (!extends) found.push_back({low, low, target});
+      found.back().high = points[at + 1].first - 1;
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool holds_char(Regex set, char32_t code) const {
+    const Words bounds = values(set);
+    const auto bound = std::lower_bound(bounds.begin(), bounds.end(), code);
+    return bound != bounds.end() && (*bound == code || (bound - bounds.begin()) % 2 == 1);
+  }
+
+  Regex derive(Regex regex, char32_t code, Before before) {
+    spend(1);
+    if (kind(regex) == TermKind::chars) return holds_char(regex, code) ? empty_text : nothing;
+    if (exhausted()) return nothing;
+    const std::uint64_t round = round_ * 16 + before;
+    if (notes_[regex].round == round) return notes_[regex].derivative;
+    const Regex derivative = derive_anew(regex, code, before);
+    notes_[regex].round = round;
+    return notes_[regex].derivative = derivative;
+  }
+
+  Regex derive_anew(Regex regex, char32_t code, Before before) {
+    std::vector<Regex> parts;
+    switch (kind(regex)) {
+      case TermKind::symbol: return value(regex) + first_symbol == code ? empty_text : nothing;
+      case TermKind::complement: return complement(derive(link(regex), code, before));
+      case TermKind::scope:
+        return scope(derive(link(regex), code, static_cast<Before>(value(regex))), kind_of(code));
+      case TermKind::both:
+        for (std::size_t at = 0; at < link_count(regex); ++at) {
+          parts.push_back(derive(link(regex, at), code, before));
+          if (parts.back() == nothing) return nothing;
+        }
+        return both(std::move(parts));
+      case TermKind::repeat: derive_repeat(regex, code, before, parts); break;
+      case TermKind::concat:
+      case TermKind::either: derive_choices(regex, code, before, ++last_mark_, parts); break;
+      default: return nothing;
+    }
+    return parts.size() == 1 ? parts[0] : either(std::move(parts));
+  }
+
+  /// Adds `condition head tail`, one part for each choice of the head, so that a state is a flat
+  /// set.
+  void add_parts(Regex condition, Regex head, Regex tail, std::vector<Regex>& parts) {
+    if (head == nothing) return;
+    const bool splits = kind(head) == TermKind::either;
+    for (std::size_t at = 0; at < (splits ? link_count(head) : 1); ++at) {
+      parts.push_back(concat(condition, concat(splits ? link(head, at) : head, tail)));
+    }
+  }
+
+  void derive_repeat(Regex regex, char32_t code, Before before, std::vector<Regex>& parts) {
+    const Regex body = link(regex);
+    const Regex head = derive(body, code, before);
+    if (head == nothing) return;
+    const std::uint32_t min = value(regex, 0);
+    const std::uint32_t max = value(regex, 1) == unbounded ? unbounded : value(regex, 1) - 1;
+    add_parts(empty_text, head, repeat(body, min == 0 ? 0 : min - 1, max), parts);
+    if (min < 2) return;
+    // Where its assertions let the body match nothing, that pays for the rounds still owed.
+    const Regex condition = condition_to_skip(body, code, before);
+    if (condition != nothing) add_parts(condition, head, repeat(body, 0, max), parts);
+  }
+
+  void derive_choices(Regex regex, char32_t code, Before before, std::uint64_t mark,
+                      std::vector<Regex>& parts) {
+    if (kind(regex) == TermKind::either) {
+      for (std::size_t at = 0; at < link_count(regex) && !exhausted(); ++at) {
+        derive_choices(link(regex, at), code, before, mark, parts);
+      }
+      return;
+    }
+    Regex condition = empty_text;
+    for (; kind(regex) == TermKind::concat && !exhausted(); regex = link(regex, 1)) {
+      if (condition == empty_text && std::exchange(notes_[regex].mark, mark) == mark) return;
+      add_parts(condition, derive(link(regex), code, before), link(regex, 1), parts);
+      condition = concat(condition_to_skip(link(regex), code, before), condition);
+      if (condition == nothing) return;
+    }
+    add_parts(condition, derive(regex, code, before), empty_text, parts);
+  }
+
+  /// What must hold after `code` for the regex to have matched no characters just before it.
+  Regex condition_to_skip(Regex regex, char32_t code, Before before) {
+    const RegexFacts known = facts(regex);
+    if (!known.asserts) return known.nullable == before_any ? empty_text : nothing;
+    spend(1);
+    if (known.min_chars > 0 || exhausted()) return nothing;
+    Regex condition = empty_text;
+    switch (kind(regex)) {
+      case TermKind::ahead: return ahead(derive(link(regex), code, before));
+      case TermKind::behind: return (value(regex) & before) != 0 ? empty_text : nothing;
+      case TermKind::repeat:
+        return value(regex) == 0 ? empty_text : condition_to_skip(link(regex), code, before);
+      case TermKind::concat:
+        for (; kind(regex) == TermKind::concat; regex = link(regex, 1)) {
+          condition = concat(condition_to_skip(link(regex), code, before), condition);
+        }
+        return concat(condition_to_skip(regex, code, before), condition);
+      default:
+        // One look-ahead for all the choices, so that conditions keep merging.
+        condition = nothing;
+        for (std::size_t at = 0; at < link_count(regex); ++at) {
+          const Regex choice = condition_to_skip(link(regex, at), code, before);
+          if (choice == empty_text) return empty_text;
+          if (choice != nothing) condition = either(condition, link(choice));
+        }
+        return ahead(condition);
+    }
+  }
+
+  /// Marks a path to a match as live, or all that it reaches as dead.
+  void search(Regex start) {
+    struct Visit {
+      Regex regex;
+      std::size_t parent;
+    };
+    std::vector<Visit> visits{{start, 0}};
+    std::vector<std::size_t> stack{0};
+    Memo seen;
+    seen.insert(start);
+    while (!stack.empty() && !exhausted()) {
+      std::size_t at = stack.back();
+      stack.pop_back();
+      const Regex regex = visits[at].regex;
+      if (is_nullable(regex) || !facts(regex).needs_search || liveness_[regex] == Liveness::live) {
+        for (; at != 0; at = visits[at].parent) liveness_[visits[at].regex] = Liveness::live;
+        liveness_[start] = Liveness::live;
+        return;
+      }
+      const std::size_t first = stack.size();
+      for (const RegexEdge& edge : edges(regex)) {
+        spend(1);
+        if (liveness_[edge.target] == Liveness::dead || !seen.insert(edge.target)) continue;
+        stack.push_back(visits.size());
+        visits.push_back({edge.target, at});
+        const bool has_rival = stack.size() > first + 1;
+        if (has_rival && distance(edge.target) > distance(visits[stack[stack.size() - 2]].regex)) {
+          std::swap(stack.back(), stack[stack.size() - 2]);
+        }
+      }
+    }
+    for (const Visit& visit : visits) liveness_[visit.regex] = Liveness::dead;
+  }
+
+  /// A guess at how far a match is, so that the search tries the nearest first.
+  std::uint64_t distance(Regex regex) {
+    if (is_nullable(regex)) return 0;
+    std::uint64_t sum = 1 + std::uint64_t{facts(regex).min_chars};
+    if (kind(regex) != TermKind::both) return sum;
+    for (const Regex condition : links(regex)) sum += facts(condition).min_chars;
+    return sum;
+  }
+
+  PerTerm<std::uint32_t> edge_slots_;  // one more than the index of the list
+  std::vector<std::vector<RegexEdge>> edge_lists_;
+  std::size_t edge_bytes_ = 0;
+  PerTerm<Liveness> liveness_;
+  PerTerm<Note> notes_;
+  std::uint64_t last_mark_ = 0;
+  std::uint64_t round_ = 0;
+  std::vector<Regex> pending_;
+  Memo by_signature_;
+};
+
+}  // namespace tokendraw::detail

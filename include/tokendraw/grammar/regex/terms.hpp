@@ -1,0 +1,222 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "tokendraw/core/token.hpp"
+
+namespace tokendraw::detail {
+
+/// A node of a `Terms` store. Equal terms have equal ids, and a term's links have lower ids.
+using Term = std::uint32_t;
+
+enum class TermKind : std::uint8_t {
+  // Regexes.
+  nothing,
+  empty_text,
+  chars,       // values: low, high, low, high, ...
+  symbol,      // value: a rule or a token of a context-free grammar
+  concat,      // links: head, tail
+  either,      // links: the choices
+  both,        // links: the conditions
+  complement,  // link
+  repeat,      // link; values: min, max
+  ahead,       // link: what the whole rest of the text must match
+  behind,      // value: the kinds of character that may come before
+  scope,       // link: a regex with assertions; value: the kind of the character before
+  // States of byte automata.
+  inside_char,  // link: the regex before the character; value: its bytes so far
+  labels,       // values: first, last, depth
+  call,         // see gbnf/rule_machine.hpp for these two
+  items,
+};
+
+/// Names a term's structure in any store. Wide enough to be trusted as the term itself.
+struct TermHash {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  bool operator==(const TermHash&) const = default;
+
+  void mix(std::uint64_t word) {
+    low = (low ^ word) * 0x9E3779B97F4A7C15;
+    high = (high + (low ^ (low >> 29))) * 0xD6E8FEB86659FD93;
+    low ^= high >> 31;
+    high ^= high >> 32;
+  }
+};
+
+/// Immutable trees, each kept once, and the meter of the work done on them.
+class Terms {
+ public:
+  using Words = std::span<const std::uint32_t>;
+  using WordList = std::initializer_list<std::uint32_t>;
+
+  /// The spans must not point into this store.
+  Term make(TermKind kind, Words links, Words values) {
+    spend(4 + links.size() + values.size());
+    TermHash hash{static_cast<std::uint64_t>(kind) + 1, links.size() << 32 | values.size()};
+    hash.mix(0);
+    for (const Term link : links) {
+      hash.high ^= records_[link].hash.high;
+      hash.mix(records_[link].hash.low);
+    }
+    for (const std::uint32_t value : values) hash.mix(value);
+    Term* slot = find_slot(hash);
+    if (*slot != vacant) return *slot;
+    *slot = size();
+    records_.push_back({hash, static_cast<std::uint32_t>(words_.size()),
+                        static_cast<std::uint32_t>(links.size()),
+                        static_cast<std::uint32_t>(values.size()), kind});
+    words_.insert(words_.end(), links.begin(), links.end());
+    words_.insert(words_.end(), values.begin(), values.end());
+    if (records_.size() * 2 > slots_.size()) grow();
+    return size() - 1;
+  }
+
+  Term make(TermKind kind, WordList links, WordList values) {
+    return make(kind, Words{links.begin(), links.size()}, Words{values.begin(), values.size()});
+  }
+
+  [[nodiscard]] Term size() const { return static_cast<Term>(records_.size()); }
+  [[nodiscard]] TermKind kind(Term term) const { return records_[term].kind; }
+  [[nodiscard]] const TermHash& hash(Term term) const { return records_[term].hash; }
+  [[nodiscard]] std::size_t link_count(Term term) const { return records_[term].links; }
+  [[nodiscard]] Term link(Term term, std::size_t at = 0) const { return links(term)[at]; }
+  [[nodiscard]] std::uint32_t value(Term term, std::size_t at = 0) const {
+    return values(term)[at];
+  }
+
+  /// Good until the next `make`.
+  [[nodiscard]] Words links(Term term) const {
+    return {words_.data() + records_[term].start, records_[term].links};
+  }
+
+  /// Good until the next `make`.
+  [[nodiscard]] Words values(Term term) const {
+    const Record& record = records_[term];
+    return {words_.data() + record.start + record.links, record.values};
+  }
+
+  /// An order that does not depend on which term was made first.
+  [[nodiscard]] bool precedes(Term a, Term b) const { return hash(a).low < hash(b).low; }
+
+  void allow_work(Count units) { work_left_ = units; }
+  void spend(std::size_t units) { work_left_ -= static_cast<Count>(units); }
+
+  /// Once true, calls return quickly with wrong results, and what they remembered is wrong too.
+  [[nodiscard]] bool exhausted() const { return work_left_ < 0; }
+
+  [[nodiscard]] std::size_t term_memory() const {
+    return records_.capacity() * sizeof(Record) + (words_.capacity() + slots_.size()) * 4;
+  }
+
+ private:
+  static constexpr Term vacant = ~Term{0};
+
+  struct Record {
+    TermHash hash;
+    std::uint32_t start;
+    std::uint32_t links;
+    std::uint32_t values;
+    TermKind kind;
+  };
+
+  Term* find_slot(const TermHash& hash) {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = hash.high & mask;
+    while (slots_[at] != vacant && records_[slots_[at]].hash != hash) at = (at + 1) & mask;
+    return &slots_[at];
+  }
+
+  void grow() {
+    slots_.assign(slots_.size() * 2, vacant);
+    for (Term term = 0; term < size(); ++term) *find_slot(records_[term].hash) = term;
+  }
+
+  std::vector<Record> records_;
+  std::vector<std::uint32_t> words_;
+  std::vector<Term> slots_ = std::vector<Term>(128, vacant);
+  Count work_left_ = Count{1} << 30;
+};
+
+/// A value for each term, `T{}` until set. A reference is good until a later term is looked up.
+template <class T>
+class PerTerm {
+ public:
+  T& operator[](Term term) {
+    if (term >= values_.size()) grow(term);
+    return values_[term];
+  }
+
+  [[nodiscard]] std::size_t memory() const { return values_.capacity() * sizeof(T); }
+
+ private:
+  [[gnu::noinline]] void grow(Term term) { values_.resize(std::size_t{term} + term / 2 + 32); }
+
+  std::vector<T> values_;
+};
+
+/// A hash table from 64-bit keys, other than all ones, to 32-bit values.
+class Memo {
+ public:
+  static constexpr std::uint32_t missing = ~std::uint32_t{0};
+
+  static std::uint64_t key(std::uint32_t a, std::uint32_t b) { return std::uint64_t{a} << 32 | b; }
+
+  [[nodiscard]] std::uint32_t find(std::uint64_t key) const { return slots_[place(key)].value; }
+
+  void set(std::uint64_t key, std::uint32_t value) {
+    Slot& slot = slots_[place(key)];
+    used_ += slot.key == vacant ? 1 : 0;
+    slot = {key, value};
+    if (used_ * 2 > slots_.size()) grow();
+  }
+
+  /// Whether the key is new.
+  bool insert(std::uint64_t key) {
+    if (find(key) != missing) return false;
+    set(key, 0);
+    return true;
+  }
+
+  void clear() {
+    slots_.assign(first_size, Slot{});
+    used_ = 0;
+  }
+
+  [[nodiscard]] std::size_t memory() const { return slots_.capacity() * sizeof(Slot); }
+
+ private:
+  static constexpr std::uint64_t vacant = ~std::uint64_t{0};
+  static constexpr std::size_t first_size = 32;
+
+  struct Slot {
+    std::uint64_t key = vacant;
+    std::uint32_t value = missing;
+  };
+
+  [[nodiscard]] std::size_t place(std::uint64_t key) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = ((key ^ key >> 25) * 0x9E3779B97F4A7C15 >> 32) & mask;
+    while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask;
+    return at;
+  }
+
+  [[gnu::noinline]] void grow() {
+    std::vector<Slot> old(slots_.size() * 2);
+    old.swap(slots_);
+    for (const Slot& slot : old) {
+      if (slot.key != vacant) slots_[place(slot.key)] = slot;
+    }
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(first_size);
+  std::size_t used_ = 0;
+};
+
+}  // namespace tokendraw::detail
