@@ -1,0 +1,37 @@
+#pragma once
+
+// Sets of ids as bits: id i is bit i % 32 of word i / 32.
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tokendraw/core/token.hpp"
+
+namespace tokendraw::detail {
+
+/// False for an id outside the words, a negative one included.
+inline bool has_bit(std::span<const std::uint32_t> words, Token id) {
+  const auto at = static_cast<std::uint32_t>(id);
+  return at / 32 < words.size() && (words[at / 32] >> (at % 32) & 1U) != 0;
+}
+
+inline void put_bit(std::span<std::uint32_t> words, Token id, bool value) {
+  const auto at = static_cast<std::uint32_t>(id);
+  const std::uint32_t bit = 1U << (at % 32);
+  words[at / 32] = value ? words[at / 32] | bit : words[at / 32] & ~bit;
+}
+
+/// Calls `visit(id)` for each set bit, in order. `visit` may clear that bit.
+template <std::invocable<Token> Visit>
+void for_each_bit(std::span<const std::uint32_t> words, const Visit& visit) {
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
+      visit(static_cast<Token>(word * 32) + std::countr_zero(bits));
+    }
+  }
+}
+
+}  // namespace tokendraw::detail

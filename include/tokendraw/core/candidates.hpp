@@ -1,0 +1,308 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "tokendraw/core/cuts.hpp"
+#include "tokendraw/core/parameters.hpp"
+#include "tokendraw/core/statistics.hpp"
+#include "tokendraw/core/step.hpp"
+
+namespace tokendraw {
+
+/// A function from a logit, or from an id and its logit, to the new logit.
+template <class Function>
+concept LogitFunction = std::is_invocable_r_v<double, const Function&, Token, double> ||
+    std::is_invocable_r_v<double, const Function&, double>;
+
+/// The tokens that a step can still draw, and their logits: what a stage works on.
+///
+/// Every number is float64-accurate. An id that is no candidate is passed over. A new logit of -inf
+/// removes its token; NaN or +inf is an error. The first error ends the step, and later calls do
+/// nothing, so a stage need not check for one.
+class Candidates {
+ public:
+  explicit Candidates(detail::Step& step) : step_{step}, pool_{step.pool} {}
+  Candidates(const Candidates&) = delete;
+  Candidates& operator=(const Candidates&) = delete;
+
+  // The step's context.
+
+  [[nodiscard]] const History& history() const { return step_.history; }
+
+  [[nodiscard]] const StepInputs& inputs() const {
+    step_.inputs_read = true;
+    return step_.inputs;
+  }
+
+  /// For a stage that keys randomness of its own.
+  [[nodiscard]] DrawIndex draw_index() const { return step_.index; }
+
+  /// The ids are below this. A sparse list that was not narrowed with `first` may hold any id.
+  [[nodiscard]] Count vocabulary_size() const {
+    const Logits& logits = *step_.logits;
+    if (!logits.is_sparse()) return logits.size();
+    return data_of(logits).vocabulary.value_or(std::numeric_limits<Token>::max());
+  }
+
+  [[nodiscard]] const Kernels& kernels() const { return pool_.kernels; }
+  [[nodiscard]] bool ok() const { return pool_.ok(); }
+
+  /// Ends the step with an error of the stage's own.
+  void fail(Error error) { pool_.fail(std::move(error)); }
+
+  /// Fails unless every id is in the vocabulary. For ids that a user has set.
+  void require_ids(std::span<const Token> ids) {
+    const Count size = vocabulary_size();
+    for (const Token id : ids) {
+      if (id >= 0 && id < size) continue;
+      return fail(detail::make_error(ErrorCode::bad_token, pool_.stage, " names token ", id,
+                                     ", but the vocabulary has ", size, " tokens"));
+    }
+  }
+
+  // Masks. They read no logit, so called from a stage's `mask` they can hide a bad one.
+
+  /// Keeps the tokens whose bit is set. Ids past the last word are removed.
+  void allow(std::span<const std::uint32_t> words) {
+    if (ok()) pool_.allow(words);
+  }
+
+  void ban(std::span<const Token> ids) {
+    if (!ok() || ids.empty()) return;
+    for (const Token id : ids) pool_.set(id, -detail::infinity);
+    pool_.finish_edits();
+  }
+
+  /// Bans the tokens after all other masks, unless that would leave none.
+  void avoid(std::span<const Token> ids) {
+    if (ok()) pool_.avoid(ids);
+  }
+
+  /// From `mask`: reads NaN as 0 and +inf as the largest float, where they would be errors.
+  void repair() { pool_.repairs = true; }
+
+  // Changes.
+
+  /// Divides the logits by a finite temperature. 0 keeps the top-ranked token alone.
+  void temper(double temperature) {
+    if (!check(detail::check_range("temperature", temperature, 0, detail::largest_double))) return;
+    step_.divisor *= temperature;
+    if (temperature == 0) return keep_top(1);
+    pool_.temperature =
+        std::clamp(pool_.temperature * temperature, std::numeric_limits<double>::denorm_min(),
+                   detail::largest_double);
+    ++pool_.version;
+  }
+
+  /// Adds the same amount to every logit.
+  void shift(double amount) { pool_.commit(amount); }
+
+  /// Changes the logits of `ids`, once for each time that an id is listed.
+  template <LogitFunction Function>
+  void edit(std::span<const Token> ids, const Function& function) {
+    if (ids.empty() || !pool_.commit()) return;
+    for (const Token id : ids) {
+      const double logit = pool_.value(id);
+      if (logit != -detail::infinity) {
+        store(id, call(function, id, logit));
+      } else if (pool_.unlisted && id >= 0) {
+        edit_unlisted(call(function, id, pool_.unlisted->ceiling));
+      }
+    }
+    pool_.finish_edits();
+  }
+
+  /// As `edit`, for a `function(id, logit)` that never raises a logit and leaves ids outside `ids`
+  /// alone. It runs only on tokens that come into play, so a long list costs nothing. It is copied;
+  /// `ids` and what it points to must last for the step.
+  template <detail::DeferrableEdit Function>
+  void lower(std::span<const Token> ids, const Function& function) {
+    if (!pool_.commit()) return;
+    if (pool_.unlisted) pool_.unlisted->exact = false;
+    pool_.defer(detail::PendingEdit::lowering(ids, function));
+  }
+
+  /// Changes every logit.
+  template <LogitFunction Function>
+  void transform(const Function& function) {
+    if (!pool_.commit() || !list_all()) return;
+    const detail::Entries all = pool_.list.entries();
+    for (std::size_t at = 0; at < all.size(); ++at)
+      all.values[at] = call(function, all.ids[at], all.values[at]);
+    check_list();
+  }
+
+  /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
+  template <std::invocable<double> Function>
+  void reweigh(const Function& function) {
+    if (!pool_.ready() || halts_for_probe() || !list_all()) return;
+    const std::span<double> values = pool_.list.values();
+    const double total = pool_.kernels.lists.weigh(values, pool_.exponent(), values).mass;
+    if (!step_.prior_total) step_.prior_total = total;
+    const double scale = 1 / total;
+    // Runs of a fixed length, which compilers vectorise at -O2.
+    std::size_t at = 0;
+    for (; at + 8 <= values.size(); at += 8) {
+      for (double& value : values.subspan(at).first<8>()) value = function(value * scale);
+    }
+    for (double& value : values.subspan(at)) value = function(value * scale);
+    pool_.temperature = 1;
+    check_list();
+  }
+
+  // Cuts. Each keeps at least one token.
+
+  void keep_top(Count count, Ties ties = Ties::lower_id) {
+    if (pool_.ready())
+      detail::keep_top(pool_, static_cast<std::size_t>(std::max<Count>(count, 1)), ties);
+  }
+
+  /// Keeps the fewest tokens that hold `share` * (1 - 1e-6) of the mass, taking first the highest
+  /// logits, or those nearest to a finite `center`. A share of 1 keeps all.
+  void keep_mass(double share, double center = detail::infinity, Cut cut = {}) {
+    if (!check(detail::check_range("a share of the mass", share, 0, 1)) || share == 1 ||
+        !is_number(center))
+      return;
+    const detail::Order order{std::isfinite(center) ? center * pool_.temperature
+                                                    : detail::infinity};
+    if (pool_.ready())
+      detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
+  }
+
+  /// Keeps the logits from `low` to `high`; if those are too few, the top-ranked `cut.min_keep`.
+  void keep_between(double low, double high, Cut cut = {}) {
+    if (!is_number(low) || !is_number(high) || !pool_.ready()) return;
+    detail::keep_between(pool_, value_reaching(low), -value_reaching(-high), cut);
+  }
+
+  /// Keeps the logits that are at most `gap` below the highest: the tokens at least e^-gap times as
+  /// likely. Unlike `keep_between`, it is exact at any temperature.
+  void keep_within(double gap, Cut cut = {}) {
+    if (!is_number(gap) || !pool_.ready()) return;
+    const double top = pool_.top().logit;
+    // A gap too small to move the top logit still has a sign.
+    const double floor = gap < 0 ? detail::infinity : top - gap * pool_.temperature;
+    detail::keep_between(pool_, floor, detail::infinity, cut);
+  }
+
+  // Reads. After an error they give zeros.
+
+  /// The `count` top-ranked candidates, best first. The span lasts until the next `top`.
+  std::span<const Candidate> top(Count count) {
+    if (count <= 0 || !pool_.ready()) return {};
+    const std::span<Candidate> best = detail::ranked(pool_, static_cast<std::size_t>(count));
+    if (!ok()) return {};
+    require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
+    for (Candidate& candidate : best) candidate.logit /= pool_.temperature;
+    return best;
+  }
+
+  /// How many candidates there are, or how many have a logit of at least `floor`.
+  Count count(double floor = -detail::infinity) {
+    if (!is_number(floor) || !pool_.ready()) return 0;
+    const double value = std::max(value_reaching(floor), detail::lowest_double);
+    require_listed(value);
+    if (!pool_.lazy && value == detail::lowest_double) return static_cast<Count>(pool_.list.size());
+    return detail::count_between(pool_, value, detail::infinity);
+  }
+
+  /// -inf if the token is no candidate.
+  double logit(Token id) { return pool_.ready() ? pool_.value(id) / pool_.temperature : 0; }
+
+  Moments moments() { return pool_.ready() ? detail::moments(pool_) : Moments{}; }
+
+  SoftmaxSummary softmax() {
+    return pool_.ready() ? detail::summarize(pool_, step_.mass) : SoftmaxSummary{};
+  }
+
+  /// `softmax().top_logprob` alone, which a sparse list with its row's log-sum-exp can give too.
+  double top_logprob() {
+    if (!pool_.ready()) return 0;
+    const double total = step_.mass.exact_total();
+    return ok() ? -std::log(total + detail::unlisted_mass(pool_)) : 0;
+  }
+
+  friend detail::Step& step_of(const Candidates& candidates) { return candidates.step_; }
+
+ private:
+  template <LogitFunction Function>
+  static double call(const Function& function, Token id, double logit) {
+    if constexpr (std::is_invocable_v<const Function&, Token, double>) {
+      return function(id, logit);
+    } else {
+      return function(logit);
+    }
+  }
+
+  bool check(const Status& status) {
+    if (!status) fail(status.error());
+    return ok();
+  }
+
+  bool is_number(double bound) {
+    if (std::isnan(bound))
+      fail(detail::make_error(ErrorCode::bad_parameter, pool_.stage, " gave NaN as a bound"));
+    return ok();
+  }
+
+  void store(Token id, double logit) {
+    if (!detail::is_legal_logit(logit)) return pool_.fail_overflow(id);
+    pool_.set(id, logit);
+  }
+
+  void edit_unlisted(double new_ceiling) {
+    pool_.unlisted->exact = false;
+    if (!(new_ceiling <= pool_.unlisted->ceiling)) fail(detail::truncated_list(pool_.stage));
+  }
+
+  void require_listed(double floor) {
+    if (pool_.unlisted && floor < pool_.unlisted->ceiling)
+      fail(detail::truncated_list(pool_.stage));
+  }
+
+  bool list_all() {
+    if (detail::require_all_listed(pool_)) pool_.materialize();
+    return ok();
+  }
+
+  void check_list() {
+    pool_.changed();
+    const detail::Entries all = pool_.list.entries();
+    if (pool_.kernels.lists.range(all.values).finite) return;
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      if (!detail::is_legal_logit(all.values[at])) return pool_.fail_overflow(all.ids[at]);
+    }
+    pool_.finish_edits();
+  }
+
+  bool halts_for_probe() {
+    if (!step_.probe) return false;
+    step_.probed_weight = std::exp(step_.log_weight(*step_.probe));
+    return pool_.halted = true;
+  }
+
+  /// The lowest value whose logit reaches `logit`, so that a logit read from here is its own bound.
+  [[nodiscard]] double value_reaching(double logit) const {
+    const double temperature = pool_.temperature;
+    double value = logit * temperature;
+    if (temperature == 1 || !std::isfinite(value)) return value;
+    for (int step = 0; step < 4 && value / temperature >= logit; ++step)
+      value = std::nextafter(value, -detail::infinity);
+    for (int step = 0; step < 8 && value / temperature < logit; ++step)
+      value = std::nextafter(value, detail::infinity);
+    return value;
+  }
+
+  detail::Step& step_;
+  detail::Pool& pool_;
+};
+
+}  // namespace tokendraw

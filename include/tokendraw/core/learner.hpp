@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/state.hpp"
+
+namespace tokendraw::detail {
+
+/// The base of a stage that learns one number from its draws. The stage calls `propose` from its
+/// `drawn`; the number changes if that token is accepted next, and changes back on rollback.
+class Learner {
+ public:
+  void accept(Token token) {
+    if (static_cast<Count>(trail_.size()) / 2 > depth_)
+      trail_.erase(trail_.begin(), trail_.end() - depth_);
+    trail_.push_back(value_);
+    if (token == proposer_) value_ = proposal_;
+    proposer_ = nobody;
+  }
+
+  void rollback(Count count) {
+    for (; count > 0 && !trail_.empty(); --count) {
+      value_ = trail_.back();
+      trail_.pop_back();
+    }
+    proposer_ = nobody;
+  }
+
+  void reset() {
+    value_ = initial_;
+    trail_.clear();
+    proposer_ = nobody;
+  }
+
+  void limit(const Limits& limits) { depth_ = limits.rollback_depth; }
+
+  void reserve(const Capacity& capacity) {
+    trail_.reserve(
+        static_cast<std::size_t>(depth_ < capacity.tokens / 2 ? 2 * depth_ + 3 : capacity.tokens));
+  }
+
+  void save(StateWriter& out) const {
+    out.write_real(value_);
+    out.write_real(proposal_);
+    out.write_count(Count{proposer_} + 1);
+    out.write_bits(trail_.size());
+    for (const double value : trail_) out.write_real(value);
+  }
+
+  void restore(StateReader& in) {
+    const auto read_number = [&in] {
+      const double number = in.read_real();
+      in.require(!std::isnan(number));
+      return number;
+    };
+    value_ = read_number();
+    proposal_ = read_number();
+    proposer_ = static_cast<Token>(in.read_count(Count{1} << 31) - 1);
+    trail_.resize(in.read_length(8));
+    for (double& value : trail_) value = read_number();
+  }
+
+ protected:
+  explicit Learner(double initial) : initial_{initial}, value_{initial} {}
+
+  [[nodiscard]] double learned() const { return value_; }
+
+  void propose(Token token, double value) {
+    proposer_ = token;
+    proposal_ = value;
+  }
+
+ private:
+  static constexpr Token nobody = -1;
+
+  double initial_;
+  double value_;
+  double proposal_ = 0;
+  Token proposer_ = nobody;
+  Count depth_ = unlimited;
+  std::vector<double> trail_;  ///< The value before each accepted token.
+};
+
+}  // namespace tokendraw::detail

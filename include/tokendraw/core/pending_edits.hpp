@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <span>
+#include <type_traits>
+
+#include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/kernels.hpp"
+
+namespace tokendraw::detail {
+
+/// A function of (id, logit) that is small and plain enough to be kept until the step ends.
+template <class Function>
+concept DeferrableEdit = std::is_invocable_r_v<double, const Function&, Token, double> &&
+                             std::is_trivially_copyable_v<Function> && sizeof(Function) <= 48 &&
+                         alignof(Function) <= 8;
+
+/// An edit that waits until a token is looked at: an affine map of every logit, or a function that
+/// lowers those of `ids`.
+struct PendingEdit {
+  static PendingEdit affine(double divisor, double shift) {
+    PendingEdit edit;
+    edit.lower = nullptr;
+    edit.divisor = divisor;
+    edit.shift = shift;
+    return edit;
+  }
+
+  template <DeferrableEdit Function>
+  static PendingEdit lowering(std::span<const Token> ids, const Function& function) {
+    PendingEdit edit = affine(1, 0);
+    edit.ids = ids;
+    ::new (edit.closure.data()) Function{function};
+    edit.lower = [](const void* closure, Token id, double logit) -> double {
+      return (*static_cast<const Function*>(closure))(id, logit);
+    };
+    return edit;
+  }
+
+  [[nodiscard]] double map(double logit) const { return logit / divisor + shift; }
+
+  double operator()(Token id, double logit) const {
+    if (lower == nullptr) return map(logit);
+    // A function that breaks its promise must not break the bounds that rest on it.
+    const double lowered = lower(closure.data(), id, logit);
+    return lowered < logit ? lowered : logit;
+  }
+
+  double divisor;
+  double shift;
+  std::span<const Token> ids;
+  double (*lower)(const void*, Token, double);
+  alignas(8) std::array<std::byte, 48> closure;
+};
+
+/// The edits between a row's raw logits and the candidates' values, in order.
+class PendingEdits {
+ public:
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] bool full() const { return size_ == edits_.size(); }
+  [[nodiscard]] bool maps() const { return maps_ != 0; }
+  [[nodiscard]] bool lowers() const { return maps_ != size_; }
+  [[nodiscard]] std::span<const PendingEdit> all() const { return {edits_.data(), size_}; }
+
+  void clear() { size_ = maps_ = 0; }
+
+  void push(const PendingEdit& edit) {
+    edits_[size_++] = edit;
+    if (edit.lower == nullptr) ++maps_;
+  }
+
+  void drop_lowerings() {
+    std::size_t kept = 0;
+    for (const PendingEdit& edit : all()) {
+      if (edit.lower == nullptr) edits_[kept++] = edit;
+    }
+    size_ = kept;
+  }
+
+  [[nodiscard]] double value(Token id, double raw) const {
+    for (const PendingEdit& edit : all()) raw = raw > -infinity ? edit(id, raw) : raw;
+    return raw;
+  }
+
+  /// The value after the affine maps alone. It never falls as `raw` rises.
+  [[nodiscard]] double ceiling(double raw) const {
+    if (!maps()) return raw;
+    for (const PendingEdit& edit : all()) raw = edit.map(raw);
+    return raw;
+  }
+
+  [[nodiscard]] double divisor() const {
+    double product = 1;
+    for (const PendingEdit& edit : all()) product *= edit.divisor;
+    return product;
+  }
+
+  /// The lowest finite float whose ceiling reaches `value`, or the largest float if none does.
+  [[nodiscard]] float lowest_raw_reaching(double value) const {
+    if (!maps()) {
+      const auto near =
+          static_cast<float>(std::clamp<double>(value, -largest_float, largest_float));
+      return near < value ? std::nextafter(near, largest_float) : near;
+    }
+    // Bisects the floats by their place in order, which is exact whatever the maps round away.
+    const auto at = [](std::int64_t place) {
+      const auto magnitude = std::bit_cast<float>(static_cast<std::uint32_t>(std::abs(place)));
+      return place < 0 ? -magnitude : magnitude;
+    };
+    std::int64_t high = std::bit_cast<std::uint32_t>(largest_float);
+    for (std::int64_t low = -high; low < high;) {
+      const std::int64_t middle = low + (high - low) / 2;
+      if (ceiling(at(middle)) >= value) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return at(high);
+  }
+
+ private:
+  std::array<PendingEdit, 8> edits_;
+  std::size_t size_ = 0;
+  std::size_t maps_ = 0;
+};
+
+}  // namespace tokendraw::detail

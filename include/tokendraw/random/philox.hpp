@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+
+namespace tokendraw {
+
+/// Philox4x64-10 (Salmon et al., 2011), bit for bit `numpy.random.Philox(key=[seed, stream])`.
+/// Each output is a function of seed, stream and position, so streams are independent and seeking
+/// is free.
+class Philox {
+ public:
+  using result_type = std::uint64_t;
+
+  constexpr explicit Philox(std::uint64_t seed, std::uint64_t stream = 0)
+      : seed_{seed}, stream_{stream} {}
+
+  static constexpr result_type min() { return 0; }
+  static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+
+  constexpr result_type operator()() {
+    // NumPy advances the counter before it makes a block of four.
+    const std::uint64_t counter = position_ / 4 + 1;
+    if (counter != counter_) block_ = make_block(counter_ = counter);
+    return block_[position_++ % 4];
+  }
+
+  [[nodiscard]] constexpr std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] constexpr std::uint64_t stream() const { return stream_; }
+
+  /// How many outputs came before the next.
+  [[nodiscard]] constexpr std::uint64_t position() const { return position_; }
+  constexpr void seek(std::uint64_t position) { position_ = position; }
+  constexpr void discard(std::uint64_t count) { position_ += count; }
+
+  friend constexpr bool operator==(const Philox& a, const Philox& b) {
+    return a.seed_ == b.seed_ && a.stream_ == b.stream_ && a.position_ == b.position_;
+  }
+
+ private:
+  using Block = std::array<std::uint64_t, 4>;
+
+  static constexpr std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<std::uint64_t>(static_cast<Wide>(a) * b >> 64U);
+  }
+
+  [[nodiscard]] constexpr Block make_block(std::uint64_t counter) const {
+    constexpr std::uint64_t first = 0xd2e7470ee14c6c93U;
+    constexpr std::uint64_t second = 0xca5a826395121157U;
+    Block x{counter, 0, 0, 0};
+    std::array<std::uint64_t, 2> key{seed_, stream_};
+    for (int round = 0; round < 10; ++round) {
+      x = {high_product(second, x[2]) ^ x[1] ^ key[0], second * x[2],
+           high_product(first, x[0]) ^ x[3] ^ key[1], first * x[0]};
+      key = {key[0] + 0x9e3779b97f4a7c15U, key[1] + 0xbb67ae8584caa73bU};
+    }
+    return x;
+  }
+
+  std::uint64_t seed_;
+  std::uint64_t stream_;
+  std::uint64_t position_ = 0;
+  std::uint64_t counter_ = 0;  ///< That of `block_`; 0 before the first.
+  Block block_{};
+};
+
+}  // namespace tokendraw

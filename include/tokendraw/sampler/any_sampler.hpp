@@ -1,0 +1,15 @@
+#pragma once
+
+#include <random>
+#include <utility>
+
+#include "tokendraw/random/generator.hpp"
+#include "tokendraw/sampler/any_stage.hpp"
+#include "tokendraw/sampler/sampler.hpp"
+
+namespace tokendraw {
+
+/// One nameable, copyable type for any sampler. It also takes a `std::vector<AnyStage>`.
+using AnySampler = Sampler<AnyStage, detail::AnyGenerator>;
+
+}  // namespace tokendraw

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <concepts>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/sampler/events.hpp"
+
+namespace tokendraw {
+namespace detail {
+
+/// One function for each event, and those that copy and destroy.
+template <class Events>
+struct StageTable;
+
+template <class... Events>
+struct StageTable<std::tuple<Events...>> {
+  template <class Event>
+  using Handler = void (*)(void*, const Event&);
+
+  template <Stage S>
+  static constexpr StageTable of() {
+    return {{[](void* stage, const Events& event) { send(*static_cast<S*>(stage), event); }...},
+            [](const void* stage) -> void* { return new S(*static_cast<const S*>(stage)); },
+            [](void* stage) { delete static_cast<S*>(stage); }};
+  }
+
+  std::tuple<Handler<Events>...> handlers;
+  void* (*copy)(const void*);
+  void (*destroy)(void*);
+};
+
+template <Stage S>
+inline constexpr auto stage_table = StageTable<event::All>::of<S>();
+
+/// A pipeline whose stages are known only at run time.
+template <class S>
+struct StageList : GroupOf<StageList<S>> {
+  explicit StageList(std::vector<S> all) : stages(std::move(all)) {}
+
+  /// `S` erases its stage's type, and constant events change none.
+  template <class Event>
+  friend void each_stage(const StageList& list, const Event& event) {
+    for (const S& stage : list.stages) send(stage, event);
+  }
+
+  std::vector<S> stages;
+};
+
+}  // namespace detail
+
+/// Any stage, or a list of them to run as a pipeline, behind one copyable type.
+class AnyStage : public detail::GroupOf<AnyStage> {
+ public:
+  /// A stage that does nothing.
+  AnyStage() = default;
+
+  // The first test keeps `Stage` from asking whether AnyStage is copyable while that is decided.
+  template <class S>
+  requires(!std::same_as<S, AnyStage>) &&
+      (detail::Masks<S> || detail::Applies<S> || detail::ForgetsConst<S>)AnyStage(S stage) {
+    static_assert(detail::require_stage<S>());
+    stage_ = new S(std::move(stage));
+    table_ = &detail::stage_table<S>;
+  }
+
+  template <std::same_as<AnyStage> S>
+  AnyStage(std::vector<S> stages) : AnyStage{detail::StageList<S>{std::move(stages)}} {}
+
+  AnyStage(const AnyStage& other)
+      : stage_{other.stage_ != nullptr ? other.table_->copy(other.stage_) : nullptr},
+        table_{other.table_} {}
+  AnyStage(AnyStage&& other) noexcept
+      : stage_{std::exchange(other.stage_, nullptr)}, table_{other.table_} {}
+
+  AnyStage& operator=(AnyStage other) noexcept {
+    std::swap(stage_, other.stage_);
+    std::swap(table_, other.table_);
+    return *this;
+  }
+
+  ~AnyStage() {
+    if (stage_ != nullptr) table_->destroy(stage_);
+  }
+
+  template <class Event>
+  friend void each_stage(const AnyStage& any, const Event& event) {
+    if (any.stage_ != nullptr)
+      std::get<Table::Handler<Event>>(any.table_->handlers)(any.stage_, event);
+  }
+
+ private:
+  using Table = detail::StageTable<detail::event::All>;
+
+  void* stage_ = nullptr;
+  const Table* table_ = nullptr;
+};
+
+}  // namespace tokendraw

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+
+#include "tokendraw/core/mass.hpp"
+#include "tokendraw/core/pool.hpp"
+
+namespace tokendraw {
+
+/// How much work a sampler's draws took.
+struct DrawCounts {
+  Count draws = 0;
+  Count refined = 0;  ///< The crudest pass could not decide these.
+  Count float64 = 0;  ///< Of those, the ones that needed the whole row in float64.
+};
+
+namespace detail {
+
+/// A place among weights, and the sum of those before it.
+struct Place {
+  std::size_t index = 0;
+  double before = 0;
+};
+
+/// The first place whose cumulative weight exceeds `target`. Needs one positive weight.
+template <std::floating_point Real>
+Place place_of(std::span<const Real> weights, double target) {
+  std::size_t at = 0;
+  double before = 0;
+  for (; at + 1 < weights.size() && before + weights[at] <= std::max(target, 0.0); ++at)
+    before += weights[at];
+  // Rounding can leave the total short of the target; never settle on a masked token.
+  while (at > 0 && !(weights[at] > 0)) before -= weights[--at];
+  return {at, before};
+}
+
+struct Pick {
+  Token token;
+  bool certain;
+};
+
+/// The token at `u` by the present block sums, and whether their errors leave any doubt of it.
+inline Pick pick(Pool& pool, Mass& mass, double u) {
+  const Place block = place_of(mass.sums(), u * mass.total());
+  BlockValues buffer;
+  const double inside = mass.exact_weights(block.index, buffer).mass;
+  const std::size_t size =
+      pool.lazy ? block_size : std::min(block_size, pool.list.size() - block.index * block_size);
+  const std::span<const double> weights = std::span{buffer}.first(size);
+
+  const double total = mass.total() - mass.sums()[block.index] + inside;
+  const double target = u * total - block.before;
+  const Place place = place_of(weights, target);
+  const Token token = pool.id_at(block.index, place.index);
+  if (mass.is_exact()) return {token, true};
+
+  // An error in the mass before the block moves the target by 1 - u of itself; one after it, by u.
+  double error_before = 0;
+  for (std::size_t earlier = 0; earlier < block.index; ++earlier)
+    error_before += mass.block_error(earlier);
+  const double error_after = mass.error() - error_before - mass.block_error(block.index);
+  const double doubt =
+      (1 - u) * (error_before + mass.deep_error()) + u * error_after + 1e-13 * total;
+  return {token,
+          target - place.before > doubt && place.before + weights[place.index] - target > doubt};
+}
+
+/// The first token, in id order, whose cumulative probability exceeds `u`. The pool has a top
+/// token.
+inline Token draw_token(Pool& pool, Mass& mass, double u, DrawCounts& counts) {
+  ++counts.draws;
+  if (!pool.lazy && pool.list.size() == 1) return pool.list.ids()[0];
+  for (std::size_t round = 0;; ++round) {
+    mass.refine(tolerances[round]);
+    if (round == 1) ++counts.refined;
+    if (tolerances[round] == 0) ++counts.float64;
+    if (const Pick found = pick(pool, mass, u); found.certain) return found.token;
+  }
+}
+
+}  // namespace detail
+}  // namespace tokendraw

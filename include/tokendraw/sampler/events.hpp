@@ -1,0 +1,244 @@
+#pragma once
+
+// What can happen to a stage. Each event calls a stage's member if it has one; a group of stages
+// only passes events on. So a new hook is one struct here, and no group can forget it.
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "tokendraw/core/function_ref.hpp"
+#include "tokendraw/core/stage.hpp"
+
+namespace tokendraw::detail {
+
+/// The base of a stage that is made of others. `each_stage(group, event)` sends to them in order.
+struct StageGroup {};
+
+template <class S, class Event>
+requires Stage<std::remove_const_t<S>>
+void send(S& stage, const Event& event) {
+  if constexpr (std::derived_from<S, StageGroup>) {
+    each_stage(stage, event);
+  } else {
+    event(stage);
+  }
+}
+
+template <Stage S>
+std::string_view name_of(const S& stage) {
+  if constexpr (requires { std::string_view{stage.name}; }) {
+    return stage.name;
+  } else if constexpr (
+      requires {
+        { stage.name() } -> std::same_as<std::string_view>;
+      } ||
+      requires {
+        { stage.name() } -> std::same_as<const char*>;
+      }) {
+    return stage.name();
+  } else {
+    return "custom";
+  }
+}
+
+/// One address for each type, so that stages are found without RTTI. Not constant, since a linker
+/// may merge equal constants.
+template <class T>
+inline char type_tag = 0;
+
+/// A single stage with its type erased, for `find`, `describe` and `explain`.
+struct StageView {
+  const void* stage;
+  const void* type;
+  std::string_view name;
+  void (*describe)(const void* stage, Description&);
+  void (*mask)(const void* stage, Candidates&);   ///< Null if it has none.
+  void (*apply)(const void* stage, Candidates&);  ///< Null if it has none.
+};
+
+/// Such as "top_k(k=40)".
+inline std::string describe(const StageView& view) {
+  Description parameters;
+  view.describe(view.stage, parameters);
+  return parameters.text().empty() ? std::string{view.name}
+                                   : concat(view.name, "(", parameters.text(), ")");
+}
+
+namespace event {
+
+struct Mask {
+  Candidates& candidates;
+
+  template <Stage S>
+  void operator()(const S& stage) const {
+    if constexpr (Masks<S>) {
+      step_of(candidates).pool.stage = name_of(stage);
+      if (candidates.ok()) stage.mask(candidates);
+    }
+  }
+};
+
+struct Apply {
+  Candidates& candidates;
+
+  template <Stage S>
+  void operator()(const S& stage) const {
+    if constexpr (Applies<S>) {
+      step_of(candidates).pool.stage = name_of(stage);
+      if (candidates.ok()) stage.apply(candidates);
+    }
+  }
+};
+
+struct Visit {
+  FunctionRef<void(const StageView&)> visit;
+
+  template <Stage S>
+  void operator()(const S& stage) const {
+    StageView view{&stage, &type_tag<S>, name_of(stage), describe<S>, nullptr, nullptr};
+    if constexpr (Masks<S>) view.mask = run<S, Mask>;
+    if constexpr (Applies<S>) view.apply = run<S, Apply>;
+    visit(view);
+  }
+
+  template <Stage S>
+  static void describe(const void* stage, Description& out) {
+    if constexpr (requires(const S& typed) { typed.describe(out); })
+      static_cast<const S*>(stage)->describe(out);
+  }
+
+  template <Stage S, class Event>
+  static void run(const void* stage, Candidates& candidates) {
+    Event{candidates}(*static_cast<const S*>(stage));
+  }
+};
+
+struct Check {
+  Token token;
+  std::string_view& refuser;  ///< The name of a stage that forbids the token.
+
+  template <Stage S>
+  void operator()(const S& stage) const {
+    if constexpr (requires { stage.allows(token); }) {
+      if (!stage.allows(token)) refuser = name_of(stage);
+    }
+  }
+};
+
+template <class S>
+concept Learns = requires(S& stage, const Drawn& draw) {
+  stage.drawn(draw);
+};
+
+struct FindLearner {
+  bool& found;
+
+  template <Stage S>
+  void operator()(const S& /*stage*/) const {
+    if constexpr (Learns<S>) found = true;
+  }
+};
+
+struct Save {
+  StateWriter& out;
+
+  void operator()(const Stage auto& stage) const {
+    if constexpr (requires { stage.save(out); }) stage.save(out);
+  }
+};
+
+struct Draw {
+  const Drawn& draw;
+
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (Learns<S>) stage.drawn(draw);
+  }
+};
+
+struct Accept {
+  Token token;
+  const History& history;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.accept(token, history); }) {
+      stage.accept(token, history);
+    } else if constexpr (requires { stage.accept(token); }) {
+      stage.accept(token);
+    }
+  }
+};
+
+struct Rollback {
+  Count count;
+  const History& history;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.rollback(count, history); }) {
+      stage.rollback(count, history);
+    } else if constexpr (requires { stage.rollback(count); }) {
+      stage.rollback(count);
+    }
+  }
+};
+
+struct Reset {
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.reset(); }) stage.reset();
+  }
+};
+
+struct Rebuild {
+  const History& history;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.rebuild(history); }) stage.rebuild(history);
+  }
+};
+
+struct Reserve {
+  const Capacity& capacity;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.reserve(capacity); }) stage.reserve(capacity);
+  }
+};
+
+struct Limit {
+  const Limits& limits;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.limit(limits); }) stage.limit(limits);
+  }
+};
+
+struct Restore {
+  StateReader& in;
+
+  void operator()(Stage auto& stage) const {
+    if constexpr (requires { stage.restore(in); }) {
+      if (in.ok()) stage.restore(in);
+    }
+  }
+};
+
+using All = std::tuple<Mask, Apply, Visit, Check, FindLearner, Save, Draw, Accept, Rollback, Reset,
+                       Rebuild, Reserve, Limit, Restore>;
+
+}  // namespace event
+
+/// Makes a group a `Stage`. `Group` is the derived class.
+template <class Group>
+struct GroupOf : StageGroup {
+  void mask(Candidates& candidates) const {
+    send(static_cast<const Group&>(*this), event::Mask{candidates});
+  }
+  void apply(Candidates& candidates) const {
+    send(static_cast<const Group&>(*this), event::Apply{candidates});
+  }
+};
+
+}  // namespace tokendraw::detail

@@ -1,0 +1,332 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/random/philox.hpp"
+#include "tokendraw/sampler/chain.hpp"
+#include "tokendraw/sampler/draw.hpp"
+#include "tokendraw/sampler/envelope.hpp"
+#include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/sampler/source.hpp"
+#include "tokendraw/simd/default_kernels.hpp"
+
+namespace tokendraw {
+namespace detail {
+
+/// A sampler's parts, for the rooms that build on it.
+template <Stage Stages, std::uniform_random_bit_generator Generator>
+struct SamplerParts {
+  [[nodiscard]] Step step(const StepInputs& inputs) const {
+    return Step{*kernels, workspace, chain.history, inputs, source.index()};
+  }
+
+  Chain<Stages> chain;
+  Source<Generator> source;
+  const Kernels* kernels;
+  DrawCounts counts{};
+  mutable Workspace workspace{};
+};
+
+}  // namespace detail
+
+/// Turns rows of logits into the tokens of one sequence. Use it from one thread at a time, even
+/// its constant members. A copy gives the same tokens as the original.
+///
+/// A call that fails throws `Error` and leaves the sampler as it was; its `try_` twin returns it.
+template <Stage Stages, std::uniform_random_bit_generator Generator = Philox>
+class Sampler {
+ public:
+  Sampler(Stages stages, Generator generator, const Kernels& kernels = default_kernels())
+      : parts_{{std::move(stages)}, {std::move(generator)}, &kernels} {}
+
+  /// Erases the types of another sampler: `AnySampler slot = sampler;`. It keeps all of its state.
+  template <Stage OtherStages, std::uniform_random_bit_generator OtherGenerator>
+  requires std::convertible_to<OtherStages, Stages> &&
+      std::convertible_to<OtherGenerator, Generator> &&
+      (!std::same_as<Sampler<OtherStages, OtherGenerator>, Sampler>)
+          Sampler(Sampler<OtherStages, OtherGenerator> other)
+      : parts_{convert(parts_of(other))} {}
+
+  /// Draws a token and accepts it.
+  Token sample(const Logits& logits, const StepInputs& inputs = {}) {
+    return try_sample(logits, inputs).value();
+  }
+  Result<Token> try_sample(const Logits& logits, const StepInputs& inputs = {}) {
+    return choose(logits, inputs, nullptr, true);
+  }
+
+  /// As above, and fills in `out`.
+  Token sample(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
+    return try_sample(logits, out, inputs).value();
+  }
+  Result<Token> try_sample(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
+    return choose(logits, inputs, &out, true);
+  }
+
+  /// Draws a token with one uniform number. It moves the generator, not the history.
+  Token draw(const Logits& logits, const StepInputs& inputs = {}) {
+    return try_draw(logits, inputs).value();
+  }
+  Result<Token> try_draw(const Logits& logits, const StepInputs& inputs = {}) {
+    return choose(logits, inputs, nullptr, false);
+  }
+
+  /// As above, and fills in `out`.
+  Token draw(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
+    return try_draw(logits, out, inputs).value();
+  }
+  Result<Token> try_draw(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
+    return choose(logits, inputs, &out, false);
+  }
+
+  /// Adds a token to the output, whether it was drawn here or chosen elsewhere.
+  void accept(Token token) { try_accept(token).value(); }
+  Status try_accept(Token token) { return parts_.chain.accept(token); }
+
+  /// Adds to the prompt, before any output. Penalties see it; a grammar does not.
+  void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
+  void prompt(std::initializer_list<Token> tokens) { prompt(std::span{tokens}); }
+  Status try_prompt(std::span<const Token> tokens) { return parts_.chain.prompt(tokens); }
+
+  /// Undoes the last `count` accepts. It never rewinds the generator.
+  void rollback(Count count) { try_rollback(count).value(); }
+  Status try_rollback(Count count) { return parts_.chain.rollback(count); }
+
+  /// Forgets the prompt, the output and what stages have learnt. The generator goes on.
+  void reset() { parts_.chain.reset(); }
+
+  /// A copy whose generator is at the start of another stream of the same seed.
+  [[nodiscard]] Sampler fork(
+      std::uint64_t stream) const requires std::assignable_from<Generator&, Philox> {
+    return try_fork(stream).value();
+  }
+
+  Result<Sampler> try_fork(
+      std::uint64_t stream) const requires std::assignable_from<Generator&, Philox> {
+    const Philox* philox = detail::as_philox(generator());
+    if (philox == nullptr)
+      return detail::make_error(ErrorCode::unsupported,
+                                "only a sampler on Philox can fork a stream");
+    Sampler sibling = *this;
+    sibling.parts_.source = {Philox{philox->seed(), stream}};
+    return sibling;
+  }
+
+  /// The tokens that `draw` would choose among, in id order, with their probabilities.
+  std::vector<TokenProbability> distribution(const Logits& logits,
+                                             const StepInputs& inputs = {}) const {
+    return try_distribution(logits, inputs).value();
+  }
+
+  Result<std::vector<TokenProbability>> try_distribution(const Logits& logits,
+                                                         const StepInputs& inputs = {}) const {
+    detail::Step step = parts_.step(inputs);
+    parts_.chain.run(step, logits);
+    if (!step.pool.ok()) return step.status().error();
+    std::vector<TokenProbability> kept;
+    detail::fill_distribution(step, kept);
+    return kept;
+  }
+
+  /// The logprob of any token; -inf if it is masked or cut.
+  double logprob(const Logits& logits, Token token, LogprobKind kind = LogprobKind::raw,
+                 const StepInputs& inputs = {}) const {
+    return try_logprob(logits, token, kind, inputs).value();
+  }
+
+  Result<double> try_logprob(const Logits& logits, Token token, LogprobKind kind = LogprobKind::raw,
+                             const StepInputs& inputs = {}) const {
+    detail::Step step = parts_.step(inputs);
+    open(step, logits, kind);
+    return detail::logprob_of(step, token, kind);
+  }
+
+  /// The entropy of the raw, the tempered or the final distribution.
+  Uncertainty uncertainty(const Logits& logits, LogprobKind kind = LogprobKind::raw,
+                          const StepInputs& inputs = {}) const {
+    return try_uncertainty(logits, kind, inputs).value();
+  }
+
+  Result<Uncertainty> try_uncertainty(const Logits& logits, LogprobKind kind = LogprobKind::raw,
+                                      const StepInputs& inputs = {}) const {
+    detail::Step step = parts_.step(inputs);
+    open(step, logits, kind);
+    if (kind == LogprobKind::final) step.pool.unlisted.reset();
+    step.pool.stage = "the entropy";
+    const double entropy = Candidates{step}.softmax().entropy;
+    if (!step.pool.ok()) return step.status().error();
+    return Uncertainty{entropy, std::exp(entropy)};
+  }
+
+  /// After this, steps allocate nothing while rows have at most `vocabulary` logits and the history
+  /// at most `tokens`. With `lent`, it sizes that workspace instead of its own.
+  void reserve(Count vocabulary, Count tokens, Workspace* lent = nullptr) {
+    try_reserve(vocabulary, tokens, lent).value();
+  }
+
+  Status try_reserve(Count vocabulary, Count tokens, Workspace* lent = nullptr) {
+    constexpr auto most = static_cast<double>(detail::max_logits);
+    Status valid = detail::check_all(
+        {detail::check_range("vocabulary", static_cast<double>(vocabulary), 0, most),
+         detail::check_range("tokens", static_cast<double>(tokens), 0, most)});
+    if (!valid) return valid;
+    scratch_of(lent != nullptr ? *lent : parts_.workspace)
+        .reserve(static_cast<std::size_t>(vocabulary));
+    detail::send(parts_.chain.stages, detail::event::Reserve{{vocabulary, tokens, history()}});
+    parts_.chain.history.reserve(vocabulary, tokens);
+    return {};
+  }
+
+  /// Bounds what the sampler remembers. It must come before the prompt and the first token.
+  void limit(const Limits& limits) { try_limit(limits).value(); }
+
+  Status try_limit(const Limits& limits) {
+    Status valid =
+        detail::check_all({detail::check_count("rollback_depth", limits.rollback_depth, 0),
+                           detail::check_count("history", limits.history, 0)});
+    if (!valid) return valid;
+    if (history().size() != 0)
+      return detail::make_error(ErrorCode::bad_parameter,
+                                "limits must be set before the first token");
+    parts_.chain.history.set_limits(limits);
+    detail::send(parts_.chain.stages, detail::event::Limit{limits});
+    return {};
+  }
+
+  /// The history, the limits, the generator and the stages' state, as versioned bytes.
+  [[nodiscard]] std::vector<std::byte> save() const { return try_save().value(); }
+
+  Result<std::vector<std::byte>> try_save() const {
+    StateWriter out = detail::begin_state(parts_.chain.describe());
+    if (!parts_.source.save(out)) {
+      return detail::make_error(
+          ErrorCode::unsupported,
+          "the generator cannot be saved: it has no operator<< and operator>>");
+    }
+    history().save(out);
+    detail::send(parts_.chain.stages, detail::event::Save{out});
+    return detail::seal_state(out);
+  }
+
+  /// Takes on the state that a sampler with the same stages and kind of generator saved.
+  void restore(std::span<const std::byte> bytes) { try_restore(bytes).value(); }
+
+  Status try_restore(std::span<const std::byte> bytes) {
+    const Result<StateReader> in = detail::open_state(bytes, parts_.chain.describe());
+    if (!in) return in.error();
+    // A copy goes first, so that bytes which turn out bad change nothing.
+    if (!Sampler{*this}.read_state(*in)) {
+      return detail::make_error(ErrorCode::bad_state,
+                                "the saved state does not fit this sampler's stages or generator");
+    }
+    read_state(*in);
+    return {};
+  }
+
+  /// The first stage of that type, at any depth, or null.
+  template <Stage S>
+  [[nodiscard]] const S* find() const {
+    const void* found = nullptr;
+    parts_.chain.visit([&](const detail::StageView& view) {
+      if (found == nullptr && view.type == &detail::type_tag<S>) found = view.stage;
+    });
+    return static_cast<const S*>(found);
+  }
+
+  template <Stage S>
+  [[nodiscard]] S* find() {
+    return const_cast<S*>(std::as_const(*this).template find<S>());
+  }
+
+  /// The stages in the order that they run, with their values, then the generator and its seed.
+  [[nodiscard]] std::string describe() const {
+    return parts_.chain.describe() + " with " + parts_.source.describe();
+  }
+
+  [[nodiscard]] const History& history() const { return parts_.chain.history; }
+  [[nodiscard]] const Generator& generator() const { return parts_.source.generator; }
+  [[nodiscard]] Generator& generator() { return parts_.source.generator; }
+  [[nodiscard]] const Kernels& kernels() const { return *parts_.kernels; }
+  [[nodiscard]] const DrawCounts& draw_counts() const { return parts_.counts; }
+
+  friend detail::SamplerParts<Stages, Generator>& parts_of(Sampler& sampler) {
+    return sampler.parts_;
+  }
+  friend const detail::SamplerParts<Stages, Generator>& parts_of(const Sampler& sampler) {
+    return sampler.parts_;
+  }
+
+ private:
+  using Parts = detail::SamplerParts<Stages, Generator>;
+
+  static Parts convert(auto& other) {
+    return {{std::move(other.chain.stages), std::move(other.chain.history)},
+            {std::move(other.source.generator), other.source.draws, other.source.unused},
+            other.kernels,
+            other.counts,
+            std::move(other.workspace)};
+  }
+
+  Result<Token> choose(const Logits& logits, const StepInputs& inputs, Logprobs* out,
+                       bool accepts) {
+    if (out != nullptr && out->top < 0)
+      return detail::bad_parameter("Logprobs::top", out->top, "at least 0");
+    detail::Step step = parts_.step(inputs);
+    parts_.chain.run(step, logits);
+    if (!step.pool.ok()) return step.status().error();
+
+    const double u = parts_.source.next();
+    const Token token = detail::draw_token(step.pool, step.mass, u, parts_.counts);
+    Status status = accepts ? parts_.chain.check(token) : Status{};
+    // Logprobs use up the step, and can fail; so what the stages will learn is settled before them.
+    const std::optional<Drawn> drawn = parts_.chain.review(step, token);
+    if (status && out != nullptr) {
+      if (step.pool.halted) parts_.chain.run(step, logits);
+      status = detail::fill_logprobs(step, token, *out);
+    }
+    if (!status) {
+      parts_.source.take_back(u);
+      return status.error();
+    }
+    parts_.chain.learn(drawn);
+    if (accepts) parts_.chain.push(token);
+    return token;
+  }
+
+  void open(detail::Step& step, const Logits& logits, LogprobKind kind) const {
+    if (kind == LogprobKind::raw) {
+      // No stage runs, so a finished grammar or a missing input is no obstacle to scoring.
+      step.load(logits);
+      if (step.pool.ready()) step.pool.top();
+      if (step.pool.ok() || step.pool.error->code() != ErrorCode::bad_logit) return;
+    }
+    parts_.chain.run(step,
+                     logits);  // It finds the temperature, and whether a stage repairs the row.
+    detail::rewind_to(kind, step);
+  }
+
+  bool read_state(StateReader in) {
+    parts_.source.restore(in);
+    parts_.chain.reset();
+    parts_.chain.history.restore(in);
+    detail::send(parts_.chain.stages, detail::event::Limit{history().limits()});
+    detail::send(parts_.chain.stages, detail::event::Rebuild{history()});
+    detail::send(parts_.chain.stages, detail::event::Restore{in});
+    return in.ok() && in.at_end();
+  }
+
+  detail::SamplerParts<Stages, Generator> parts_;
+};
+
+}  // namespace tokendraw

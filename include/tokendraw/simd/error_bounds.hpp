@@ -1,0 +1,23 @@
+#pragma once
+
+// How far the float32 passes can be from real arithmetic. docs/exactness.md derives the bounds on
+// the sums from those on the exponentials, which tools/check_exp.cpp checks on every input.
+
+namespace tokendraw::detail {
+
+/// Relative errors of 2^t for a float32 t in [-125, 0].
+inline constexpr double crude_exp_error = 0.0299;
+inline constexpr double fine_exp_error = 4e-7;
+
+/// Errors of a block's sum, as a share of the computed sum.
+inline constexpr double crude_sum_error = 0.031;
+inline constexpr double fine_sum_error = 8e-6;
+
+/// What a token far below the top may add to those, where the top token weighs 1.
+inline constexpr double deep_token_error = 1e-17;
+
+/// The scales for which the bounds hold. Other temperatures go straight to float64.
+inline constexpr double min_float_scale = 0x1p-60;
+inline constexpr double max_float_scale = 0x1p60;
+
+}  // namespace tokendraw::detail

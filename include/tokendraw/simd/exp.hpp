@@ -1,0 +1,58 @@
+#pragma once
+
+// 2^t for t <= 0 at three precisions. Each gives exactly 0 for -inf and for results that underflow.
+// Their bounds hold whether or not the compiler fuses a multiply and an add.
+
+#include "tokendraw/simd/arch.hpp"
+
+namespace tokendraw::detail::TOKENDRAW_ISA {
+
+/// `crude_exp2` overstates by up to 6.15%. A sum of its values times this factor is centred.
+inline constexpr double crude_centring = 1 / 1.03074;
+
+/// Writes t as a float's bits, which draws a straight line between the powers of two.
+TOKENDRAW_INLINE Floats crude_exp2(Floats distance, Floats scale) {
+  const Floats bits = xsimd::fma(distance, scale * 0x1p23F, Floats{127 * 0x1p23F});
+  return xsimd::bitwise_cast<float>(xsimd::to_int(xsimd::max(bits, Floats{0})));
+}
+
+TOKENDRAW_INLINE Floats fine_exp2(Floats t) {
+  t = xsimd::max(t, Floats{-127});
+  // The sum's low bits are the nearest whole number, with the exponent's bias added.
+  const Floats rounder{0x1.8p23F + 127};
+  const Floats rounded = t + rounder;
+  const Floats f = t - (rounded - rounder);
+  // Minimax on [-1/2, 1/2], with 2^0 exact.
+  Floats p = xsimd::fma(f, Floats{0.0013264727F}, Floats{0.009671513F});
+  p = xsimd::fma(f, p, Floats{0.055507337F});
+  p = xsimd::fma(f, p, Floats{0.24022242F});
+  p = xsimd::fma(f, p, Floats{0.69314698F});
+  p = xsimd::fma(f, p, Floats{1});
+  return p * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<std::int32_t>(rounded) << 23);
+}
+
+/// The lowest input of `exact_exp2`, which gives 0.
+inline constexpr double exact_underflow = -1023;
+
+/// Good to 2e-14, for t from `exact_underflow` up.
+TOKENDRAW_INLINE Doubles exact_exp2(Doubles t) {
+  const Doubles rounder{0x1.8p52 + 1023};
+  const Doubles rounded = t + rounder;
+  const Doubles f = t - (rounded - rounder);
+  // Odd and even terms apart: two short chains run faster than one long one.
+  const Doubles square = f * f;
+  Doubles odd =
+      xsimd::fma(square, Doubles{1.0148341268202081e-07}, Doubles{1.5252990011882775e-05});
+  Doubles even =
+      xsimd::fma(square, Doubles{1.3258335398449777e-06}, Doubles{1.540344088448824e-04});
+  odd = xsimd::fma(square, odd, Doubles{0.0013333557625477476});
+  even = xsimd::fma(square, even, Doubles{0.009618129181163879});
+  odd = xsimd::fma(square, odd, Doubles{0.05550410866841569});
+  even = xsimd::fma(square, even, Doubles{0.2402265069572282});
+  odd = xsimd::fma(square, odd, Doubles{0.6931471805598851});
+  even = xsimd::fma(square, even, Doubles{1});
+  return xsimd::fma(f, odd, even) *
+         xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::int64_t>(rounded) << 52);
+}
+
+}  // namespace tokendraw::detail::TOKENDRAW_ISA

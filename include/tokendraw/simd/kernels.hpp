@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "tokendraw needs IEEE arithmetic: build this file without -ffast-math and -ffinite-math-only"
+#endif
+
+namespace tokendraw {
+namespace detail {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double lowest_double = std::numeric_limits<double>::lowest();
+inline constexpr double largest_double = std::numeric_limits<double>::max();
+inline constexpr float float_infinity = std::numeric_limits<float>::infinity();
+inline constexpr float largest_float = std::numeric_limits<float>::max();
+inline constexpr double log2_e = 1.4426950408889634;
+inline constexpr double ln_2 = 0.6931471805599453;
+
+/// Rows are read in blocks of this many logits, each with four words of mask.
+inline constexpr std::size_t block_size = 128;
+inline constexpr std::size_t block_words = block_size / 32;
+
+constexpr std::size_t blocks_for(std::size_t size) { return (size + block_size - 1) / block_size; }
+
+enum class Format : std::uint8_t { f32, f16, bf16 };
+
+constexpr std::size_t bytes_per_logit(Format format) { return format == Format::f32 ? 4 : 2; }
+
+/// A row of logits as whole blocks. A token whose mask bit is clear reads as -inf.
+struct Row {
+  std::span<const std::byte> whole;     ///< The blocks that are read in place.
+  std::span<const std::byte> tail;      ///< The rest, copied and padded to a block with -inf.
+  std::span<const std::uint32_t> mask;  ///< Empty, or `block_words` words a block.
+  std::size_t blocks = 0;
+};
+
+/// Weights are 2^((logit - top) * scale).
+template <std::floating_point Real>
+struct Exponent {
+  Real top;
+  Real scale;
+};
+
+struct Scan {
+  float max;     ///< Meaningless if the row holds NaN.
+  bool suspect;  ///< True if the row holds NaN or +inf, and for a few rows near overflow.
+};
+
+/// Room for what one call of `collect` finds: it stops once it has a block's worth.
+struct Hits {
+  std::array<std::int32_t, 2 * block_size> ids;
+  std::array<double, 2 * block_size> values;
+  std::size_t size;
+  std::size_t next_block;
+};
+
+struct WeightSums {
+  double mass;      ///< The sum of the weights.
+  double exponent;  ///< The sum of weight * log2(weight).
+};
+
+struct PowerSums {
+  double count;
+  double first;
+  double second;
+};
+
+struct Range {
+  double min;
+  double max;
+  bool finite;
+};
+
+using BlockValues = std::array<double, block_size>;
+
+/// The passes over a row of one format.
+struct RowKernels {
+  /// The maximum of `maxima.size()` blocks from `first` on.
+  Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
+  std::size_t (*count_at_least)(const Row& row, float floor);
+  /// Gathers, in id order from `hits.next_block` on, the logits that reach `floor` and those whose
+  /// bit is set in `also`. It opens only the blocks whose maximum reaches `floor`, which is finite.
+  void (*collect)(const Row& row, std::span<const float> maxima,
+                  std::span<const std::uint32_t> also, float floor, Hits& hits);
+  void (*widen)(const Row& row, std::size_t block, BlockValues& values);
+  /// The weight of `sums.size()` blocks from `first` on, within the bounds of error_bounds.hpp.
+  void (*crude_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
+                     std::span<double> sums);
+  void (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
+                    std::span<double> sums);
+  /// Writes the float32 weights of whole blocks from `first` on, and gives their sum.
+  double (*fine_weights)(const Row& row, Exponent<float> exponent, std::size_t first,
+                         std::span<float> weights);
+};
+
+/// The passes over plain lists of any length, in which -inf is a missing entry.
+struct ListKernels {
+  /// `weights` may be `values` itself.
+  WeightSums (*weigh)(std::span<const double> values, Exponent<double> exponent,
+                      std::span<double> weights);
+  PowerSums (*power_sums)(std::span<const double> values, double center);
+  Range (*range)(std::span<const double> values);
+  void (*scale)(std::span<float> values, float factor);
+  /// Rounds (value - top) * scale - offset to float32.
+  void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,
+                      std::span<float, block_size> out);
+};
+
+}  // namespace detail
+
+/// The SIMD passes for one instruction set. Every set gives the same tokens.
+struct Kernels {
+  std::string_view name;  ///< Such as "avx2".
+
+  // Not for users.
+  std::array<detail::RowKernels, 3> rows;
+  detail::ListKernels lists;
+};
+
+namespace detail {
+
+inline const RowKernels& row_kernels(const Kernels& kernels, Format format) {
+  return kernels.rows[static_cast<std::size_t>(format)];
+}
+
+}  // namespace detail
+}  // namespace tokendraw

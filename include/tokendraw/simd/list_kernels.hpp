@@ -1,0 +1,106 @@
+#pragma once
+
+// The passes over float64 lists.
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/exp.hpp"
+#include "tokendraw/simd/kernels.hpp"
+
+namespace tokendraw::detail::TOKENDRAW_ISA {
+
+/// The last, partial vector of `values`, filled up with `padding`.
+TOKENDRAW_INLINE Doubles load_rest(std::span<const double> values, double padding) {
+  const std::size_t first = values.size() / Doubles::size * Doubles::size;
+  std::array<double, Doubles::size> rest;
+  for (std::size_t lane = 0; lane < Doubles::size; ++lane) {
+    rest[lane] = first + lane < values.size() ? values[first + lane] : padding;
+  }
+  return Doubles::load_unaligned(rest.data());
+}
+
+template <std::invocable<Doubles> Visit>
+TOKENDRAW_INLINE void for_each_vector(std::span<const double> values, double padding,
+                                      const Visit& visit) {
+  std::size_t at = 0;
+  for (; at + Doubles::size <= values.size(); at += Doubles::size) {
+    visit(Doubles::load_unaligned(values.data() + at));
+  }
+  if (at < values.size()) visit(load_rest(values, padding));
+}
+
+inline WeightSums weigh(std::span<const double> values, Exponent<double> exponent,
+                        std::span<double> weights) {
+  Doubles mass{0};
+  Doubles weighted{0};
+  const auto weight_of = [&](Doubles logits) __attribute__((always_inline)) {
+    const Doubles t =
+        xsimd::max((logits - exponent.top) * exponent.scale, Doubles{exact_underflow});
+    const Doubles weight = exact_exp2(t);
+    mass += weight;
+    weighted = xsimd::fma(weight, t, weighted);
+    return weight;
+  };
+  std::size_t at = 0;
+  for (; at + Doubles::size <= values.size(); at += Doubles::size) {
+    weight_of(Doubles::load_unaligned(values.data() + at)).store_unaligned(weights.data() + at);
+  }
+  if (at < values.size()) {
+    std::array<double, Doubles::size> rest;
+    weight_of(load_rest(values, -infinity)).store_unaligned(rest.data());
+    for (std::size_t lane = 0; lane + 1 < Doubles::size; ++lane) {
+      if (at + lane < values.size()) weights[at + lane] = rest[lane];
+    }
+  }
+  return {xsimd::reduce_add(mass), xsimd::reduce_add(weighted)};
+}
+
+inline PowerSums power_sums(std::span<const double> values, double center) {
+  Doubles count{0};
+  Doubles first{0};
+  Doubles second{0};
+  for_each_vector(values, -infinity, [&](Doubles value) {
+    const auto present = value > -infinity;
+    const Doubles distance = xsimd::select(present, value - center, Doubles{0});
+    count += xsimd::select(present, Doubles{1}, Doubles{0});
+    first += distance;
+    second += distance * distance;
+  });
+  return {xsimd::reduce_add(count), xsimd::reduce_add(first), xsimd::reduce_add(second)};
+}
+
+/// `values` is not empty.
+inline Range range(std::span<const double> values) {
+  Doubles min{values[0]};
+  Doubles max{values[0]};
+  Doubles zero{0};  // NaN once a value is not finite.
+  for_each_vector(values, values[0], [&](Doubles value) {
+    min = xsimd::min(min, value);
+    max = xsimd::max(max, value);
+    zero |= value * 0;
+  });
+  return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(zero == 0)};
+}
+
+inline void scale(std::span<float> values, float factor) {
+  std::size_t at = 0;
+  for (; at + lanes <= values.size(); at += lanes) {
+    (Floats::load_unaligned(values.data() + at) * factor).store_unaligned(values.data() + at);
+  }
+  for (; at < values.size(); ++at) values[at] *= factor;
+}
+
+inline void log_weights(const BlockValues& values, Exponent<double> exponent, double offset,
+                        std::span<float, block_size> out) {
+  alignas(64) BlockValues logs;
+  for (std::size_t at = 0; at < block_size; at += Doubles::size) {
+    const Doubles distance = Doubles::load_unaligned(values.data() + at) - exponent.top;
+    (distance * exponent.scale - offset).store_aligned(logs.data() + at);
+  }
+  for (std::size_t at = 0; at < block_size; ++at) out[at] = static_cast<float>(logs[at]);
+}
+
+}  // namespace tokendraw::detail::TOKENDRAW_ISA

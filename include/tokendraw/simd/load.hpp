@@ -1,0 +1,131 @@
+#pragma once
+
+// Loads of each format. The 16-bit ones use intrinsics: xsimd has no half type, and g++ makes its
+// converting load ten times slower than these.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/kernels.hpp"
+
+namespace tokendraw::detail::TOKENDRAW_ISA {
+
+/// Each 16-bit pattern in the upper half of a lane.
+TOKENDRAW_INLINE Ints load_upper_halves(const std::byte* source) {
+#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(__SSE2__) || defined(__aarch64__))
+  std::array<std::uint16_t, lanes> halves;
+  std::memcpy(halves.data(), source, sizeof halves);
+  return Ints::load_unaligned(halves.data()) << 16;
+#elif defined(__AVX512F__)
+  const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source));
+  return Ints{_mm512_maskz_cvtepu16_epi32(0xffff, halves)} << 16;
+#elif defined(__AVX2__)
+  // Each 128-bit half gets all eight patterns and picks its four: a single shuffle.
+  const __m256i both =
+      _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
+  return _mm256_shuffle_epi8(both, _mm256_setr_epi16(-1, 0x100, -1, 0x302, -1, 0x504, -1, 0x706, -1,
+                                                     0x908, -1, 0xb0a, -1, 0xd0c, -1, 0xf0e));
+#elif defined(__AVX__)
+  const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
+  return _mm256_setr_m128i(_mm_unpacklo_epi16(_mm_setzero_si128(), halves),
+                           _mm_unpackhi_epi16(_mm_setzero_si128(), halves));
+#elif defined(__SSE2__)
+  return _mm_unpacklo_epi16(_mm_setzero_si128(),
+                            _mm_loadl_epi64(reinterpret_cast<const __m128i*>(source)));
+#else
+  const uint8x8_t bytes = vld1_u8(reinterpret_cast<const std::uint8_t*>(source));
+  return vreinterpretq_s32_u32(vshll_n_u16(vreinterpret_u16_u8(bytes), 16));
+#endif
+}
+
+TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
+#if defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
+  const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source));
+  return _mm512_maskz_cvtph_ps(0xffff, halves);
+#elif defined(__F16C__) && !defined(TOKENDRAW_EMULATED_BITS)
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
+#elif defined(__aarch64__) && !defined(TOKENDRAW_EMULATED_BITS)
+  return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(reinterpret_cast<const std::uint8_t*>(source))));
+#else
+  const Ints upper = load_upper_halves(source);
+  const Ints magnitude = (upper & 0x7fff0000) >> 3;
+  const Floats normal = xsimd::bitwise_cast<float>(magnitude + (112 << 23));
+  // Built from normal numbers alone, so that a host which flushes subnormals reads the same value.
+  const Floats small = xsimd::bitwise_cast<float>(magnitude + (113 << 23)) - 0x1p-14F;
+  const Floats special = xsimd::bitwise_cast<float>(magnitude | 0x7f800000);
+  const Floats value =
+      xsimd::select(normal < 0x1p-14F, small, xsimd::select(normal < 0x1p16F, normal, special));
+  return value | (xsimd::bitwise_cast<float>(upper) & Floats{-0.0F});
+#endif
+}
+
+/// One block of a row, read a vector at a time.
+template <Format format>
+struct Block {
+  static constexpr std::size_t vectors = block_size / lanes;
+  static constexpr std::size_t stride = lanes * bytes_per_logit(format);
+
+  TOKENDRAW_INLINE Block(const Row& row, std::size_t block) {
+    const std::size_t offset = block * vectors * stride;
+    data = offset < row.whole.size() ? row.whole.data() + offset : row.tail.data();
+  }
+
+  TOKENDRAW_INLINE Floats operator[](std::size_t vector) const {
+    const std::byte* source = data + vector * stride;
+    if constexpr (format == Format::f32) {
+      Floats logits;
+      std::memcpy(static_cast<void*>(&logits), source, stride);
+      return logits;
+    } else if constexpr (format == Format::bf16) {
+      return xsimd::bitwise_cast<float>(load_upper_halves(source));
+    } else {
+      return load_f16(source);
+    }
+  }
+
+  const std::byte* data;
+};
+
+/// Bit i in lane i, for each vector that a mask word covers.
+alignas(64) inline constexpr std::array<std::int32_t, 32> lane_bits = [] {
+  std::array<std::int32_t, 32> bits{};
+  for (std::size_t bit = 0; bit < 32; ++bit) bits[bit] = static_cast<std::int32_t>(1U << bit);
+  return bits;
+}();
+
+/// A block whose masked logits read as -inf.
+template <Format format>
+struct MaskedBlock {
+  static constexpr std::size_t vectors = Block<format>::vectors;
+
+  TOKENDRAW_INLINE Floats operator[](std::size_t vector) const {
+    const std::size_t bit = vector * lanes;
+    const Ints word{static_cast<std::int32_t>(words[bit / 32])};
+    const auto masked = (word & Ints::load_aligned(lane_bits.data() + bit % 32)) == Ints{0};
+    return xsimd::select(xsimd::batch_bool_cast<float>(masked), Floats{-float_infinity},
+                         block[vector]);
+  }
+
+  Block<format> block;
+  std::span<const std::uint32_t, block_words> words;
+};
+
+/// `read(block)` through the cheapest view that the mask allows, or `empty` if it allows nothing.
+template <Format format, std::copyable Value, std::invocable<Block<format>> Read>
+TOKENDRAW_INLINE Value read_block(const Row& row, std::size_t index, const Value& empty,
+                                  const Read& read) {
+  const Block<format> block{row, index};
+  if (!row.mask.empty()) {
+    const auto words = row.mask.subspan(index * block_words).template first<block_words>();
+    if ((words[0] | words[1] | words[2] | words[3]) == 0) return empty;
+    if ((words[0] & words[1] & words[2] & words[3]) != ~0U) {
+      return read(MaskedBlock<format>{block, words});
+    }
+  }
+  return read(block);
+}
+
+}  // namespace tokendraw::detail::TOKENDRAW_ISA
