@@ -57,7 +57,7 @@ class BlockedRow : public Row {
   BlockedRow& operator=(const BlockedRow&) = delete;
 
   void load(const Logits& logits) {
-    const Format format = data_of(logits).format;
+    format = data_of(logits).format;
     const std::size_t width = bytes_per_logit(format);
     const auto size = static_cast<std::size_t>(logits.size());
     const auto bytes = data_of(logits).bytes.first(size * width);

@@ -151,9 +151,11 @@ class Mass {
       return;
     }
     const View& view = pool_.view;
-    const auto pass =
-        precision == Precision::crude ? view.passes().crude_sums : view.passes().fine_sums;
-    pass(view.row(), raw_exponent_, first, sums);
+    if (precision == Precision::crude) {
+      pool_.kernels.rows.crude_sums(view.row(), raw_exponent_, first, sums);
+    } else {
+      pool_.kernels.rows.fine_sums(view.row(), raw_exponent_, first, sums, {});
+    }
     if (raw_factor_ == 1 && !view.has_edits()) return;
     for (std::size_t at = 0; at < count; ++at) {
       sums[at] *= raw_factor_;

@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 #include <concepts>
+#include <cstdio>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -16,33 +18,75 @@ concept Number = std::integral<T> || std::floating_point<T>;
 template <class T>
 concept MessagePart = Number<T> || std::convertible_to<const T&, std::string_view>;
 
-inline void append(std::string& text, std::string_view part) { text += part; }
-
-/// The shortest digits that read back as `number`, whatever the locale.
-template <Number T>
-void append(std::string& text, T number) {
-  if constexpr (std::same_as<T, bool>) {
-    text += number ? "true" : "false";
-  } else if constexpr (std::same_as<T, char>) {
-    text += number;
-  } else {
-    std::array<char, 32> digits{};
-    text.append(digits.data(),
-                std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+/// A piece of a message. Its type is erased so that all messages share one compiled function.
+class Part {
+ public:
+  template <MessagePart T>
+  Part(const T& part) {
+    if constexpr (std::same_as<T, bool>) {
+      text_ = part ? "true" : "false";
+    } else if constexpr (std::same_as<T, char>) {
+      text_ = {&part, 1};
+    } else if constexpr (std::floating_point<T>) {
+      kind_ = std::same_as<T, float> ? Kind::single : Kind::real;
+      real_ = static_cast<double>(part);
+    } else if constexpr (std::integral<T>) {
+      kind_ = std::signed_integral<T> ? Kind::integer : Kind::natural;
+      bits_ = static_cast<unsigned long long>(+part);
+    } else {
+      text_ = part;
+    }
   }
+
+  /// A number gets the shortest digits that read back as it, whatever the locale.
+  [[gnu::noinline]] void append_to(std::string& text) const {
+    std::array<char, 32> digits{};
+    char* const last = digits.data() + digits.size() - 1;
+    switch (kind_) {
+      case Kind::text: text += text_; return;
+      case Kind::integer:
+        std::snprintf(digits.data(), digits.size(), "%lld", static_cast<long long>(bits_));
+        break;
+      case Kind::natural: std::snprintf(digits.data(), digits.size(), "%llu", bits_); break;
+      case Kind::single: std::to_chars(digits.data(), last, static_cast<float>(real_)); break;
+      case Kind::real: std::to_chars(digits.data(), last, real_); break;
+    }
+    text += digits.data();
+  }
+
+ private:
+  enum class Kind { text, integer, natural, single, real };
+
+  Kind kind_ = Kind::text;
+  union {
+    std::string_view text_{};
+    unsigned long long bits_;
+    double real_;
+  };
+};
+
+inline void append(std::string& text, const Part& part) { part.append_to(text); }
+
+[[gnu::noinline]] inline std::string join_parts(std::initializer_list<Part> parts) {
+  std::string text;
+  for (const Part& part : parts) part.append_to(text);
+  return text;
 }
 
 template <MessagePart... Parts>
 std::string concat(const Parts&... parts) {
-  std::string text;
-  (append(text, parts), ...);
-  return text;
+  return join_parts({Part{parts}...});
 }
 
 /// Kept out of line, so that building a message never weighs on a hot path.
+[[gnu::cold, gnu::noinline]] inline Error error_of_parts(ErrorCode code,
+                                                         std::initializer_list<Part> parts) {
+  return Error{code, join_parts(parts)};
+}
+
 template <MessagePart... Parts>
-[[gnu::cold, gnu::noinline]] Error make_error(ErrorCode code, const Parts&... parts) {
-  return Error{code, concat(parts...)};
+Error make_error(ErrorCode code, const Parts&... parts) {
+  return error_of_parts(code, {Part{parts}...});
 }
 
 }  // namespace tokendraw::detail

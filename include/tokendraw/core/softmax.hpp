@@ -22,10 +22,7 @@ namespace detail {
 class WholeRow {
  public:
   WholeRow(const Logits& logits, double temperature, const Kernels& kernels)
-      : logits_{logits},
-        temperature_{temperature},
-        lists_{kernels.lists},
-        passes_{row_kernels(kernels, data_of(logits).format)} {}
+      : logits_{logits}, temperature_{temperature}, lists_{kernels.lists}, passes_{kernels.rows} {}
 
   Status open() {
     Status valid = check_all({check_range("temperature", temperature_, 0), check_shape(logits_)});
@@ -63,10 +60,10 @@ class WholeRow {
       return;
     }
     const std::size_t whole = out.size() / block_size;
-    double total = passes_.fine_weights(row_, float_exponent(), 0, out.first(whole * block_size));
+    double total = fine_mass(0, whole, out);
     if (whole < row_.blocks) {
       std::array<float, block_size> tail;
-      total += passes_.fine_weights(row_, float_exponent(), whole, tail);
+      total += fine_mass(whole, whole + 1, tail);
       copy_block(tail, whole, out);
     }
     lists_.scale(out, static_cast<float>(1 / total));
@@ -74,7 +71,8 @@ class WholeRow {
 
   void log_softmax(std::span<float> out) const {
     if (temperature_ == 0) return one_hot(out, -float_infinity, 0);
-    const double log_mass = std::log(fits_float() ? fine_mass() : exact_sums().mass);
+    const double log_mass =
+        std::log(fits_float() ? fine_mass(0, row_.blocks, {}) : exact_sums().mass);
     for_each_block([&](std::size_t block, const BlockValues& values) {
       std::array<float, block_size> logs;
       lists_.log_weights(values, {top_, exponent().scale * ln_2}, log_mass, logs);
@@ -118,14 +116,17 @@ class WholeRow {
     return exponent().scale >= min_float_scale && exponent().scale <= max_float_scale;
   }
 
-  [[nodiscard]] double fine_mass() const {
+  /// The weight of the blocks from `first` up to `last`; each token's goes to `weights`, if given.
+  [[nodiscard]] double fine_mass(std::size_t first, std::size_t last,
+                                 std::span<float> weights) const {
     std::array<double, stretch> buffer;
     double total = 0;
-    for (std::size_t first = 0; first < row_.blocks; first += stretch) {
-      const std::span<double> sums =
-          std::span{buffer}.first(std::min(stretch, row_.blocks - first));
-      passes_.fine_sums(row_, float_exponent(), first, sums);
-      total += lists_.power_sums(sums, 0).first;
+    while (first < last) {
+      const std::size_t count = std::min(stretch, last - first);
+      total +=
+          passes_.fine_sums(row_, float_exponent(), first, std::span{buffer}.first(count), weights);
+      if (!weights.empty()) weights = weights.subspan(count * block_size);
+      first += count;
     }
     return total;
   }

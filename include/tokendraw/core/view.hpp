@@ -30,7 +30,7 @@ class View {
   void load(const Logits& logits) {
     data_ = &data_of(logits);
     size_ = static_cast<std::size_t>(logits.size());
-    passes_ = &row_kernels(kernels_, data_->format);
+
     row_.load(logits);
     plain_ = edited_ = {};
     maxima_ = scratch_.maxima.first(Scratch::maxima_size(size_));
@@ -40,7 +40,7 @@ class View {
 
   [[nodiscard]] std::size_t blocks() const { return row_.blocks; }
   [[nodiscard]] const Row& row() const { return row_; }
-  [[nodiscard]] const RowKernels& passes() const { return *passes_; }
+
   [[nodiscard]] const PendingEdits& pending() const { return pending_; }
   [[nodiscard]] bool has_edits() const { return !edited_.empty(); }
 
@@ -116,7 +116,7 @@ class View {
 
   /// The one pass that every step makes. False if `for_each_illegal` may have something to report.
   bool scan() {
-    const Scan found = passes_->block_maxima(row_, 0, maxima_.first(blocks()));
+    const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(blocks()));
     std::fill(maxima_.begin() + static_cast<std::ptrdiff_t>(blocks()), maxima_.end(),
               -float_infinity);
     max_ = found.max;
@@ -141,7 +141,7 @@ class View {
     float raw_floor = pending_.lowest_raw_reaching(floor);
     Hits hits;
     for (hits.next_block = 0; hits.next_block < blocks();) {
-      passes_->collect(row_, maxima_, edited_, raw_floor, hits);
+      kernels_.rows.collect(row_, maxima_, edited_, raw_floor, hits);
       Survivors found{{hits.ids, hits.values}, hits.size};
       if (has_edits() || !pending_.empty()) apply_edits(found.entries());
       if (has_edits() || !pending_.empty() || raw_floor < floor) found.keep_at_least(floor);
@@ -158,14 +158,14 @@ class View {
     // The k-th largest block maximum is a lower bound on the k-th largest logit.
     const Row maxima{std::as_bytes(maxima_), {}, {}, maxima_.size() / block_size};
     std::optional<float> floor;
-    if (count <= blocks() / 2) floor = search(row_kernels(kernels_, Format::f32), maxima, count);
-    if (!floor) floor = search(*passes_, row_, count);
+    if (count <= blocks() / 2) floor = search(maxima, count);
+    if (!floor) floor = search(row_, count);
     return floor ? std::max(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
   /// The values of one block, -inf where masked. The view must be settled.
   void expand(std::size_t block, BlockValues& values) const {
-    passes_->widen(row_, block, values);
+    kernels_.rows.widen(row_, block, values);
     for (const PendingEdit& edit : pending_.all()) {
       for (double& value : values) value = edit.map(value);
     }
@@ -211,8 +211,7 @@ class View {
   }
 
   /// Steps down from the maximum, then bisects. Gives nothing if too few values are in reach.
-  [[nodiscard]] std::optional<float> search(const RowKernels& passes, const Row& row,
-                                            std::size_t count) const {
+  [[nodiscard]] std::optional<float> search(const Row& row, std::size_t count) const {
     if (count == 1) return max_;
     const std::size_t enough = count + count / 8;
     float high = max_;
@@ -222,11 +221,11 @@ class View {
       if (low == -largest_float) return std::nullopt;
       high = low;
       low = std::max(max_ - depth, -largest_float);
-      reached = passes.count_at_least(row, low);
+      reached = kernels_.rows.count_at_least(row, low);
     }
     for (int round = 0; round < 12 && reached > enough; ++round) {
       const float middle = low / 2 + high / 2;
-      const std::size_t above = passes.count_at_least(row, middle);
+      const std::size_t above = kernels_.rows.count_at_least(row, middle);
       if (above >= count) reached = above;
       (above >= count ? low : high) = middle;
     }
@@ -236,7 +235,7 @@ class View {
   const Kernels& kernels_;
   Scratch& scratch_;
   const LogitData* data_ = nullptr;
-  const RowKernels* passes_ = nullptr;
+
   std::size_t size_ = 0;
   BlockedRow row_;
   std::span<std::uint32_t> plain_;   ///< Empty while every token is plain.

@@ -77,6 +77,7 @@ inline Result<double> logprob_of(Step& step, Token token, LogprobKind kind) {
 
 /// `out` changes only on success.
 inline Status fill_logprobs(Step& step, Token token, Logprobs& out) {
+  if (out.top < 0) return bad_parameter("Logprobs::top", out.top, "at least 0");
   rewind_to(out.kind, step);
   const double total = step.pool.ok() ? log_mass(out.kind, step) : 0;
   if (!step.pool.ok()) return step.status();

@@ -63,7 +63,7 @@ class Sampler {
     return try_sample(logits, inputs).value();
   }
   Result<Token> try_sample(const Logits& logits, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, nullptr, true);
+    return choose(logits, inputs, true, nullptr);
   }
 
   /// As above, and fills in `out`.
@@ -71,7 +71,7 @@ class Sampler {
     return try_sample(logits, out, inputs).value();
   }
   Result<Token> try_sample(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, &out, true);
+    return choose(logits, inputs, true, &out);
   }
 
   /// Draws a token with one uniform number. It moves the generator, not the history.
@@ -79,7 +79,7 @@ class Sampler {
     return try_draw(logits, inputs).value();
   }
   Result<Token> try_draw(const Logits& logits, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, nullptr, false);
+    return choose(logits, inputs, false, nullptr);
   }
 
   /// As above, and fills in `out`.
@@ -87,7 +87,7 @@ class Sampler {
     return try_draw(logits, out, inputs).value();
   }
   Result<Token> try_draw(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, &out, false);
+    return choose(logits, inputs, false, &out);
   }
 
   /// Adds a token to the output, whether it was drawn here or chosen elsewhere.
@@ -278,10 +278,9 @@ class Sampler {
             std::move(other.workspace)};
   }
 
-  Result<Token> choose(const Logits& logits, const StepInputs& inputs, Logprobs* out,
-                       bool accepts) {
-    if (out != nullptr && out->top < 0)
-      return detail::bad_parameter("Logprobs::top", out->top, "at least 0");
+  /// `out` is null or a `Logprobs*`: a template, so that a program without logprobs compiles none.
+  template <std::convertible_to<Logprobs*> Out>
+  Result<Token> choose(const Logits& logits, const StepInputs& inputs, bool accepts, Out out) {
     detail::Step step = parts_.step(inputs);
     parts_.chain.run(step, logits);
     if (!step.pool.ok()) return step.status().error();
@@ -291,9 +290,9 @@ class Sampler {
     Status status = accepts ? parts_.chain.check(token) : Status{};
     // Logprobs use up the step, and can fail; so what the stages will learn is settled before them.
     const std::optional<Drawn> drawn = parts_.chain.review(step, token);
-    if (status && out != nullptr) {
+    if constexpr (std::same_as<Out, Logprobs*>) {
       if (step.pool.halted) parts_.chain.run(step, logits);
-      status = detail::fill_logprobs(step, token, *out);
+      if (status) status = detail::fill_logprobs(step, token, *out);
     }
     if (!status) {
       parts_.source.take_back(u);

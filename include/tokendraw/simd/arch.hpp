@@ -60,8 +60,9 @@
 #define TOKENDRAW_ISA TOKENDRAW_JOIN(TOKENDRAW_VECTORS, TOKENDRAW_EXTRAS)
 #endif
 
-// A block's loop is unrolled whole and its helpers inlined, at -O2 as well.
-#define TOKENDRAW_UNROLL _Pragma("GCC unroll 32")
+// The innermost loops are unrolled and their helpers inlined, at -O2 as well.
+#define TOKENDRAW_UNROLL _Pragma("GCC unroll 8")
+#define TOKENDRAW_LAMBDA __attribute__((always_inline))
 #define TOKENDRAW_INLINE [[gnu::always_inline]] inline
 
 namespace tokendraw::detail::TOKENDRAW_ISA {

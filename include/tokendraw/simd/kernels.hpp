@@ -39,6 +39,7 @@ struct Row {
   std::span<const std::byte> tail;      ///< The rest, copied and padded to a block with -inf.
   std::span<const std::uint32_t> mask;  ///< Empty, or `block_words` words a block.
   std::size_t blocks = 0;
+  Format format = Format::f32;
 };
 
 /// Weights are 2^((logit - top) * scale).
@@ -80,7 +81,7 @@ struct Range {
 
 using BlockValues = std::array<double, block_size>;
 
-/// The passes over a row of one format.
+/// The passes over a row.
 struct RowKernels {
   /// The maximum of `maxima.size()` blocks from `first` on.
   Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
@@ -93,11 +94,9 @@ struct RowKernels {
   /// The weight of `sums.size()` blocks from `first` on, within the bounds of error_bounds.hpp.
   void (*crude_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
                      std::span<double> sums);
-  void (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
-                    std::span<double> sums);
-  /// Writes the float32 weights of whole blocks from `first` on, and gives their sum.
-  double (*fine_weights)(const Row& row, Exponent<float> exponent, std::size_t first,
-                         std::span<float> weights);
+  /// As above. It gives the total, and fills in the `weights` of an unmasked row if given room.
+  double (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
+                      std::span<double> sums, std::span<float> weights);
 };
 
 /// The passes over plain lists of any length, in which -inf is a missing entry.
@@ -120,15 +119,8 @@ struct Kernels {
   std::string_view name;  ///< Such as "avx2".
 
   // Not for users.
-  std::array<detail::RowKernels, 3> rows;
+  detail::RowKernels rows;
   detail::ListKernels lists;
 };
 
-namespace detail {
-
-inline const RowKernels& row_kernels(const Kernels& kernels, Format format) {
-  return kernels.rows[static_cast<std::size_t>(format)];
-}
-
-}  // namespace detail
 }  // namespace tokendraw

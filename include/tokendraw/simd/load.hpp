@@ -62,22 +62,15 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 #endif
 }
 
-/// One block of a row, read a vector at a time.
+/// Logits of one format, read a vector at a time.
 template <Format format>
-struct Block {
-  static constexpr std::size_t vectors = block_size / lanes;
-  static constexpr std::size_t stride = lanes * bytes_per_logit(format);
-
-  TOKENDRAW_INLINE Block(const Row& row, std::size_t block) {
-    const std::size_t offset = block * vectors * stride;
-    data = offset < row.whole.size() ? row.whole.data() + offset : row.tail.data();
-  }
-
-  TOKENDRAW_INLINE Floats operator[](std::size_t vector) const {
-    const std::byte* source = data + vector * stride;
+struct Reader {
+  /// The vector that starts at the logit `at`.
+  TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
+    const std::byte* source = data + at * bytes_per_logit(format);
     if constexpr (format == Format::f32) {
       Floats logits;
-      std::memcpy(static_cast<void*>(&logits), source, stride);
+      std::memcpy(static_cast<void*>(&logits), source, lanes * sizeof(float));
       return logits;
     } else if constexpr (format == Format::bf16) {
       return xsimd::bitwise_cast<float>(load_upper_halves(source));
@@ -88,44 +81,5 @@ struct Block {
 
   const std::byte* data;
 };
-
-/// Bit i in lane i, for each vector that a mask word covers.
-alignas(64) inline constexpr std::array<std::int32_t, 32> lane_bits = [] {
-  std::array<std::int32_t, 32> bits{};
-  for (std::size_t bit = 0; bit < 32; ++bit) bits[bit] = static_cast<std::int32_t>(1U << bit);
-  return bits;
-}();
-
-/// A block whose masked logits read as -inf.
-template <Format format>
-struct MaskedBlock {
-  static constexpr std::size_t vectors = Block<format>::vectors;
-
-  TOKENDRAW_INLINE Floats operator[](std::size_t vector) const {
-    const std::size_t bit = vector * lanes;
-    const Ints word{static_cast<std::int32_t>(words[bit / 32])};
-    const auto masked = (word & Ints::load_aligned(lane_bits.data() + bit % 32)) == Ints{0};
-    return xsimd::select(xsimd::batch_bool_cast<float>(masked), Floats{-float_infinity},
-                         block[vector]);
-  }
-
-  Block<format> block;
-  std::span<const std::uint32_t, block_words> words;
-};
-
-/// `read(block)` through the cheapest view that the mask allows, or `empty` if it allows nothing.
-template <Format format, std::copyable Value, std::invocable<Block<format>> Read>
-TOKENDRAW_INLINE Value read_block(const Row& row, std::size_t index, const Value& empty,
-                                  const Read& read) {
-  const Block<format> block{row, index};
-  if (!row.mask.empty()) {
-    const auto words = row.mask.subspan(index * block_words).template first<block_words>();
-    if ((words[0] | words[1] | words[2] | words[3]) == 0) return empty;
-    if ((words[0] & words[1] & words[2] & words[3]) != ~0U) {
-      return read(MaskedBlock<format>{block, words});
-    }
-  }
-  return read(block);
-}
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

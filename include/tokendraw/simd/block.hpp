@@ -1,0 +1,84 @@
+#pragma once
+
+// How kernels get at a block. The passes that touch the whole row read each format in place; the
+// others take float32 alone, and get a converted, masked copy of any other block. That keeps the
+// code that a user must compile small.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/kernels.hpp"
+#include "tokendraw/simd/load.hpp"
+
+namespace tokendraw::detail::TOKENDRAW_ISA {
+
+/// Bit i in lane i, for each vector that a mask word covers.
+alignas(64) inline constexpr std::array<std::int32_t, 32> lane_bits = [] {
+  std::array<std::int32_t, 32> bits{};
+  for (std::size_t bit = 0; bit < 32; ++bit) bits[bit] = static_cast<std::int32_t>(1U << bit);
+  return bits;
+}();
+
+/// -inf in the lanes whose bit is clear, from bit `first` of `word` on.
+TOKENDRAW_INLINE Floats apply_mask(Floats logits, std::uint32_t word, std::size_t first) {
+  const Ints bits =
+      Ints{static_cast<std::int32_t>(word)} & Ints::load_aligned(lane_bits.data() + first);
+  return xsimd::select(xsimd::batch_bool_cast<float>(bits == Ints{0}), Floats{-float_infinity},
+                       logits);
+}
+
+struct alignas(64) BlockBuffer : std::array<float, block_size> {};
+
+/// One block of a row, and what its mask allows.
+struct Block {
+  TOKENDRAW_INLINE Block(const Row& row, std::size_t index) : format{row.format} {
+    const std::size_t offset = index * block_size * bytes_per_logit(format);
+    data = offset < row.whole.size() ? row.whole.data() + offset : row.tail.data();
+    if (row.mask.empty()) return;
+    const std::uint32_t* first = row.mask.data() + index * block_words;
+    empty = (first[0] | first[1] | first[2] | first[3]) == 0;
+    if ((first[0] & first[1] & first[2] & first[3]) != ~0U) words = first;
+  }
+
+  /// `read(reader)`, with the reader of the block's format. It ignores the mask.
+  template <std::invocable<Reader<Format::f32>> Read>
+  TOKENDRAW_INLINE auto read_in_place(const Read& read) const {
+    if (format == Format::f32) return read(Reader<Format::f32>{data});
+    if (format == Format::bf16) return read(Reader<Format::bf16>{data});
+    return read(Reader<Format::f16>{data});
+  }
+
+  /// Turns the block into float32 with -inf where masked, by way of `buffer` if it must.
+  TOKENDRAW_INLINE Reader<Format::f32> unpack(BlockBuffer& buffer) {
+    if (format != Format::f32 || words != nullptr) {
+      copy(*this, buffer);
+      data = reinterpret_cast<const std::byte*>(buffer.data());
+      format = Format::f32;
+      words = nullptr;
+    }
+    return {data};
+  }
+
+  const std::byte* data;
+  const std::uint32_t* words = nullptr;  ///< Null if the mask allows the whole block.
+  Format format;
+  bool empty = false;
+
+ private:
+  [[gnu::noinline]] static void copy(Block block, BlockBuffer& buffer) {
+    block.read_in_place([&](auto read) TOKENDRAW_LAMBDA {
+      for (std::size_t at = 0; at < block_size; at += lanes)
+        read(at).store_aligned(buffer.data() + at);
+    });
+    for (std::size_t at = 0; block.words != nullptr && at < block_size; at += lanes) {
+      apply_mask(Floats::load_aligned(buffer.data() + at), block.words[at / 32], at % 32)
+          .store_aligned(buffer.data() + at);
+    }
+  }
+};
+
+}  // namespace tokendraw::detail::TOKENDRAW_ISA
