@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/sequence_table.hpp"
+#include "tokendraw/stages/token_lists.hpp"
+
+namespace tokendraw {
+
+/// Masks each token that would complete one of these sequences.
+class BannedSequences {
+ public:
+  static constexpr std::string_view name = "banned_sequences";
+
+  static Status check(const std::vector<std::vector<Token>>& sequences, Prompt /*prompt*/ = {}) {
+    return detail::check_sequences(name, sequences);
+  }
+
+  explicit BannedSequences(const std::vector<std::vector<Token>>& sequences,
+                           Prompt prompt = Prompt::included)
+      : table_{as_bans(sequences), prompt} {
+    check(sequences).value();
+  }
+
+  void mask(Candidates& candidates) const { table_.mask(candidates); }
+  void describe(Description& out) const { table_.describe(out); }
+
+ private:
+  static std::vector<BiasedSequence> as_bans(const std::vector<std::vector<Token>>& sequences) {
+    std::vector<BiasedSequence> bans;
+    bans.reserve(sequences.size());
+    for (const std::vector<Token>& tokens : sequences) bans.push_back({tokens, -detail::infinity});
+    return bans;
+  }
+
+  detail::SequenceTable table_;
+};
+
+}  // namespace tokendraw

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/random/philox.hpp"
+#include "tokendraw/stages/logprob_floor.hpp"
+#include "tokendraw/stages/token_lists.hpp"
+
+namespace tokendraw {
+
+/// Exclude top choices: with the given probability, removes all but the least likely of the tokens
+/// that reach the threshold. It does nothing if fewer than `min_keep` tokens would be left.
+///
+/// Its coin depends only on `seed`, the generator's stream and the number of draws so far.
+class Xtc {
+ public:
+  static constexpr std::string_view name = "xtc";
+
+  static Status check(double probability, double threshold = 0.1, std::uint64_t /*seed*/ = 0,
+                      Count min_keep = 1) {
+    return detail::check_all({detail::check_range("xtc probability", probability, 0, 1),
+                              detail::check_range("xtc threshold", threshold, 0, 1),
+                              detail::check_count("min_keep", min_keep, 1)});
+  }
+
+  explicit Xtc(double probability, double threshold = 0.1, std::uint64_t seed = 0,
+               Count min_keep = 1)
+      : probability_{probability}, threshold_{threshold}, seed_{seed}, min_keep_{min_keep} {
+    check(probability, threshold, seed, min_keep).value();
+  }
+
+  void apply(Candidates& candidates) const {
+    if (threshold_ > 0.5 || coin(candidates.draw_index()) >= probability_) return;
+    const double gap = detail::gap_to_logprob(candidates.top_logprob(), std::log(threshold_));
+    const std::span<const Candidate> best = candidates.top(1);
+    if (best.empty() || gap < 0) return;
+    const double floor = threshold_ == 0 ? -detail::infinity : best[0].logit - gap;
+    const Count removed = candidates.count(floor) - 1;
+    if (removed < 1 || (min_keep_ > 1 && candidates.count() - removed < min_keep_)) return;
+    detail::ban_each(candidates, [&](const auto& ban) {
+      for (const Candidate& token : candidates.top(removed)) ban(token.id);
+    });
+  }
+
+  void describe(Description& out) const {
+    out.add("probability", probability_);
+    out.add("threshold", threshold_);
+    out.add("seed", seed_);
+    if (min_keep_ != 1) out.add("min_keep", min_keep_);
+  }
+
+ private:
+  /// From the far half of the stream, so that it is independent of the draw under the same seed
+  /// too.
+  [[nodiscard]] double coin(DrawIndex index) const {
+    Philox bits{seed_, index.stream};
+    bits.seek((std::uint64_t{1} << 63U) + index.position);
+    return static_cast<double>(bits() >> 11U) * 0x1p-53;
+  }
+
+  double probability_;
+  double threshold_;
+  std::uint64_t seed_;
+  Count min_keep_;
+};
+
+}  // namespace tokendraw
