@@ -104,6 +104,7 @@ class Logits {
   [[nodiscard]] bool is_sparse() const { return data_.sparse; }
 
   friend const detail::LogitData& data_of(const Logits& logits) { return logits.data_; }
+  friend detail::LogitData& data_of(Logits& logits) { return logits.data_; }
 
  private:
   explicit Logits(const detail::LogitData& data) : data_{data} {}

@@ -17,6 +17,7 @@
 #include "tokendraw/sampler/chain.hpp"
 #include "tokendraw/sampler/draw.hpp"
 #include "tokendraw/sampler/envelope.hpp"
+#include "tokendraw/sampler/explain.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/sampler/source.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
@@ -137,6 +138,16 @@ class Sampler {
     std::vector<TokenProbability> kept;
     detail::fill_distribution(step, kept);
     return kept;
+  }
+
+  /// What each stage does to the row. It lists every token kept, so it is far slower than a draw.
+  Explanation explain(const Logits& logits, const StepInputs& inputs = {}) const {
+    return try_explain(logits, inputs).value();
+  }
+
+  Result<Explanation> try_explain(const Logits& logits, const StepInputs& inputs = {}) const {
+    detail::Step step = parts_.step(inputs);
+    return detail::explain(parts_.chain, step, logits);
   }
 
   /// The logprob of any token; -inf if it is masked or cut.

@@ -1,0 +1,1 @@
+tokendraw_add_tests(serving batch_test.cpp explain_test.cpp)
