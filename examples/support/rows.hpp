@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <random>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,6 +27,25 @@ inline std::vector<float> zipf_row(std::size_t size, double exponent, std::uint6
     std::swap(row[i], row[bits() % (i + 1)]);
   }
   return row;
+}
+
+/// The row in bfloat16, rounded towards zero.
+inline std::vector<std::uint16_t> bf16_bits(std::span<const float> row) {
+  std::vector<std::uint16_t> halves(row.size());
+  std::transform(row.begin(), row.end(), halves.begin(), [](float logit) {
+    return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(logit) >> 16);
+  });
+  return halves;
+}
+
+/// The row in float16, rounded towards zero. From 2^16 on a logit is infinite. None is NaN.
+inline std::vector<std::uint16_t> f16_bits(std::span<const float> row) {
+  std::vector<std::uint16_t> halves(row.size());
+  std::transform(row.begin(), row.end(), halves.begin(), [](float logit) {
+    const std::uint32_t size = std::bit_cast<std::uint32_t>(std::abs(logit) * 0x1p-112F) >> 13;
+    return static_cast<std::uint16_t>(std::min(size, 0x7c00U) | (std::signbit(logit) ? 0x8000 : 0));
+  });
+  return halves;
 }
 
 }  // namespace support

@@ -1,0 +1,74 @@
+#pragma once
+
+// Times several contenders on the same rows, in turns, so that noise falls on all alike.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <ctime>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bench {
+
+class Contender {
+ public:
+  /// `step(i)` does one step on row i.
+  Contender(std::string name, std::function<void(std::size_t)> step)
+      : name_{std::move(name)}, step_{std::move(step)} {}
+
+  void warm_up() const { step_(0); }
+
+  /// Goes round the rows for a few milliseconds, and at least once.
+  void take_turn(std::size_t rows) {
+    using Clock = std::chrono::steady_clock;
+    const double cpu_before = cpu_seconds();
+    const Clock::time_point start = Clock::now();
+    for (Clock::time_point last = start; last - start < std::chrono::milliseconds{4};) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        step_(row);
+        const Clock::time_point now = Clock::now();
+        steps_.push_back(std::chrono::duration<double>{now - std::exchange(last, now)}.count());
+      }
+    }
+    cpu_ += cpu_seconds() - cpu_before;
+  }
+
+  /// CPU time a step, rare slow steps included.
+  [[nodiscard]] double mean_seconds() const { return cpu_ / static_cast<double>(steps_.size()); }
+
+  void report(benchmark::UserCounters& counters) {
+    const auto middle = steps_.begin() + std::ssize(steps_) / 2;
+    std::nth_element(steps_.begin(), middle, steps_.end());
+    counters[name_ + "_us"] = 1e6 * mean_seconds();
+    counters[name_ + "_median_us"] = 1e6 * *middle;
+  }
+
+ private:
+  static double cpu_seconds() {
+    std::timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  }
+
+  std::string name_;
+  std::function<void(std::size_t)> step_;
+  double cpu_ = 0;
+  std::vector<double> steps_;
+};
+
+/// One iteration is one turn each. The benchmark's own time is the first contender's, a step.
+inline void race(benchmark::State& state, std::vector<Contender> contenders, std::size_t rows) {
+  for (const Contender& contender : contenders) contender.warm_up();
+  while (state.KeepRunning()) {
+    for (Contender& contender : contenders) contender.take_turn(rows);
+    state.SetIterationTime(contenders[0].mean_seconds());
+  }
+  for (Contender& contender : contenders) contender.report(state.counters);
+}
+
+}  // namespace bench
