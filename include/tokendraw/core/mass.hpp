@@ -65,6 +65,11 @@ class Mass {
   [[nodiscard]] bool is_exact() const { return tolerance_ == 0; }
   [[nodiscard]] std::span<const double> sums() const { return sums_; }
 
+  [[nodiscard]] bool is_mostly_exact() const {
+    return 2 * std::count(precisions_.begin(), precisions_.end(), Precision::exact) >
+           std::ssize(precisions_);
+  }
+
   /// Without the block's part of `deep_error`.
   [[nodiscard]] double block_error(std::size_t block) const {
     static constexpr std::array<double, 3> shares{crude_sum_error, fine_sum_error, 0};

@@ -14,7 +14,7 @@ namespace tokendraw {
 struct DrawCounts {
   Count draws = 0;
   Count refined = 0;  ///< The crudest pass could not decide these.
-  Count float64 = 0;  ///< Of those, the ones that needed the whole row in float64.
+  Count float64 = 0;  ///< Of those, the ones that needed most of the row in float64.
 };
 
 namespace detail {
@@ -75,9 +75,11 @@ inline Token draw_token(Pool& pool, Mass& mass, double u, DrawCounts& counts) {
   if (!pool.lazy && pool.list.size() == 1) return pool.list.ids()[0];
   for (std::size_t round = 0;; ++round) {
     mass.refine(tolerances[round]);
-    if (round == 1) ++counts.refined;
-    if (tolerances[round] == 0) ++counts.float64;
-    if (const Pick found = pick(pool, mass, u); found.certain) return found.token;
+    const Pick found = pick(pool, mass, u);
+    if (!found.certain) continue;
+    if (round > 0) ++counts.refined;
+    if (round > 0 && mass.is_mostly_exact()) ++counts.float64;
+    return found.token;
   }
 }
 

@@ -1,0 +1,1 @@
+tokendraw_add_tests(random philox_test.cpp)

@@ -1,0 +1,93 @@
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+#include <new>
+#include <numeric>
+
+#include "support/rows.hpp"
+#include "support/sampling.hpp"
+
+namespace td = tokendraw;
+using namespace support;
+
+namespace {
+
+std::size_t allocated_bytes = 0;
+
+template <std::invocable Work>
+std::size_t bytes_allocated_by(const Work& work) {
+  const std::size_t before = allocated_bytes;
+  work();
+  return allocated_bytes - before;
+}
+
+}  // namespace
+
+// Every form that the program uses is replaced, so that each allocation is freed as it was made.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  allocated_bytes += size;
+  return std::malloc(size + 1);
+}
+void* operator new(std::size_t size) {
+  if (void* memory = operator new(size, std::nothrow)) return memory;
+  throw std::bad_alloc{};
+}
+void* operator new[](std::size_t size) { return operator new(size); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+void operator delete[](void* memory) noexcept { operator delete(memory); }
+void operator delete[](void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+
+TEST_CASE("After reserve, a step allocates nothing") {
+  const Row row = zipf_row(5000, flat, 1);
+  Tokens ids(100);
+  std::iota(ids.rbegin(), ids.rend(), 0);
+  const std::vector<std::uint32_t> words(200, 0x7f7f7f7f);
+  const td::Pipeline penalties{td::RepetitionPenalty{1.1}, td::FrequencyPenalty{0.1, 16},
+                               td::PresencePenalty{-0.1}};
+  for (const td::AnyStage& cut : std::vector<td::AnyStage>{
+           td::Greedy{}, td::Pipeline{}, td::TopK{40}, td::TopK{3000}, td::TopP{0.99},
+           td::MinP{0.05}, td::Typical{0.9}, td::AdaptiveP{0.3}}) {
+    td::AnySampler sampler = sampler_of(td::Bitmask{}, penalties, td::Temperature{0.8}, cut);
+    sampler.reserve(5000, 160);
+    td::Logprobs out{.top = 20};
+    out.alternatives.reserve(20);
+    CHECK(bytes_allocated_by([&] {
+            sampler.prompt(ids);
+            for (int step = 0; step < 30; ++step) {
+              sampler.sample(row, {.mask = words});
+              sampler.sample(row, out);
+              sampler.sample(td::Logits::sparse(ids, std::span{row}.first(100)));
+              sampler.rollback(step % 2 + 1);
+            }
+          }) == 0);
+  }
+}
+
+TEST_CASE("Scratch takes at most 16 bytes a token; a copy and a borrower take none") {
+  for (const std::size_t size : {4096, 32000, 262144}) {
+    const Row row = zipf_row(size, flat, 2);
+    td::AnySampler sampler = sampler_of(td::TopP{0.999});
+    const std::size_t scratch = bytes_allocated_by([&] { sampler.draw(row); });
+    CHECK(scratch > size);
+    CHECK(scratch <= 16 * size);
+
+    td::Workspace shared;
+    sampler.reserve(std::ssize(row), 0, &shared);
+    CHECK(bytes_allocated_by([&] { td::AnySampler{sampler}.draw(row, {.workspace = &shared}); }) <
+          1000);
+  }
+}
+
+TEST_CASE("With limits, ten million steps allocate nothing after the first thousand", "[heavy]") {
+  td::Sampler sampler{td::Pipeline{td::RepetitionPenalty{1.1, 64}, td::AdaptiveP{0.3}},
+                      td::Philox{1}};
+  sampler.limit({.rollback_depth = 8, .history = 64});
+  const Row row = zipf_row(200, flat, 3);
+  const auto run = [&](int steps) {
+    for (int step = 0; step < steps; ++step) {
+      sampler.accept(step % 100 == 0 ? sampler.draw(row) : step % 100000);
+    }
+  };
+  run(1000);
+  CHECK(bytes_allocated_by([&] { run(10000000); }) == 0);
+}
