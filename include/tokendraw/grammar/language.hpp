@@ -38,6 +38,7 @@ struct Completion {
   std::vector<NamedToken> tokens;
 
   void add_token(Token token) { tokens.push_back({bytes.size(), token}); }
+  void make_unknown() { bytes.resize(max_bytes + 1); }
   [[nodiscard]] std::size_t size() const { return bytes.size() + tokens.size(); }
 };
 
@@ -67,6 +68,9 @@ class Parser {
 
   /// Drops the oldest `steps`, which will never be undone. Called once in many steps.
   virtual void forget(Count steps) = 0;
+
+  /// Makes room to remember so many steps.
+  virtual void reserve(Count /*steps*/) {}
 
   [[nodiscard]] virtual bool is_complete() = 0;
 

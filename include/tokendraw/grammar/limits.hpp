@@ -17,6 +17,8 @@ struct GrammarLimits {
   static constexpr Count max_nesting = 200;
   /// The numbers in `{m,n}`.
   static constexpr Count max_repeat = 1'000'000'000;
+  /// What each byte of the source adds to `work`.
+  static constexpr Count work_per_source_byte = 64;
 
   /// Work to build the grammar, and for any one mask or token. A unit is about one word of
   /// automaton built or visited: 10 to 50 ns.

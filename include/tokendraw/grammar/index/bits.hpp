@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw::detail {
@@ -17,15 +18,11 @@ namespace tokendraw::detail {
 using MaskWords = std::vector<std::uint32_t>;
 
 inline void allow_token(std::span<std::uint32_t> words, Token token) {
-  words[static_cast<std::size_t>(token) / 32] |= 1U << (token & 31);
+  put_bit(words, token, true);
 }
 
 inline void forbid_token(std::span<std::uint32_t> words, Token token) {
-  words[static_cast<std::size_t>(token) / 32] &= ~(1U << (token & 31));
-}
-
-inline bool has_token(std::span<const std::uint32_t> words, Token token) {
-  return (words[static_cast<std::size_t>(token) / 32] >> (token & 31) & 1U) != 0;
+  put_bit(words, token, false);
 }
 
 inline void allow_tokens(std::span<std::uint32_t> words, std::span<const Token> tokens) {
@@ -68,15 +65,6 @@ inline bool is_empty_mask(std::span<const std::uint32_t> words) {
   return std::all_of(words.begin(), words.end(), [](std::uint32_t word) { return word == 0; });
 }
 
-template <std::invocable<Token> Visit>
-void for_each_token(std::span<const std::uint32_t> words, Visit visit) {
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    for (std::uint32_t word = words[at]; word != 0; word &= word - 1) {
-      visit(static_cast<Token>(at * 32) + std::countr_zero(word));
-    }
-  }
-}
-
 class ByteSet {
  public:
   void add(std::uint8_t byte) { words_[byte / 64U] |= std::uint64_t{1} << (byte % 64U); }
@@ -102,6 +90,8 @@ class ByteSet {
   [[nodiscard]] bool contains(std::uint8_t byte) const {
     return (words_[byte / 64U] >> (byte % 64U) & 1U) != 0;
   }
+
+  [[nodiscard]] bool empty() const { return (words_[0] | words_[1] | words_[2] | words_[3]) == 0; }
 
   [[nodiscard]] int size() const {
     int total = 0;

@@ -16,6 +16,7 @@
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
+#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/text/utf8.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -43,11 +44,16 @@ class TokenIndex {
     std::vector<TrieEntry> entries;
     entries.reserve(static_cast<std::size_t>(vocabulary.size()));
     for (Token token = 0; token < vocabulary.size(); ++token) {
+      fingerprint_ =
+          hash_bytes(vocabulary.bytes(token), fingerprint_ + (vocabulary.is_stop(token) ? 1 : 0));
       if (vocabulary.is_special(token) || vocabulary.is_stop(token)) continue;
       entries.push_back(file_token(token, vocabulary.bytes(token), ascii_groups));
     }
     for (std::size_t length = 1; length < by_length_.size(); ++length) {
       unite_masks(by_length_[length], by_length_[length - 1]);
+    }
+    for (const SpecialToken& special : vocabulary.special_tokens()) {
+      fingerprint_ = hash_bytes(concat(special.id, " ", special.name), fingerprint_);
     }
     trie_ = TokenTrie{std::move(entries)};
   }
@@ -59,6 +65,9 @@ class TokenIndex {
   [[nodiscard]] const TokenTrie& trie() const { return trie_; }
   [[nodiscard]] std::size_t mask_words() const { return words_; }
   [[nodiscard]] std::size_t longest_token() const { return longest_token_; }
+
+  /// Tells vocabularies apart when a saved matcher is restored.
+  [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
 
   /// Every token in the trie.
   [[nodiscard]] std::span<const std::uint32_t> text_tokens() const { return text_; }
@@ -163,6 +172,7 @@ class TokenIndex {
 
   std::size_t words_;
   std::size_t longest_token_ = 0;
+  std::uint64_t fingerprint_ = 1;
   ByteSet single_bytes_;
   std::array<CharSet, group_count> alphabets_ = make_alphabets();
   MaskWords text_;

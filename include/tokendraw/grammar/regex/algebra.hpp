@@ -31,9 +31,11 @@ struct RegexFacts {
   std::uint32_t min_bytes = 0;  ///< Exact unless `needs_search`; else a lower bound.
   std::uint32_t min_chars = 0;
   std::uint32_t max_chars = 0;
-  std::uint32_t depth = 0;    ///< Of recursion over it. The tail of a concat is a loop.
-  std::uint8_t nullable = 0;  ///< The `Before` kinds after which the text may end here.
-  bool asserts = false;       ///< It has assertions outside any scope.
+  std::uint32_t depth = 0;          ///< Of recursion over it. The tail of a concat is a loop.
+  std::uint32_t size = 1;           ///< Its nodes, if no part were shared.
+  std::uint32_t largest_count = 0;  ///< Of its repeats.
+  std::uint8_t nullable = 0;        ///< The `Before` kinds after which the text may end here.
+  bool asserts = false;             ///< It has assertions outside any scope.
   bool looks_behind = false;
   bool needs_search = false;  ///< It may be empty without being `nothing`.
   bool has_symbols = false;
@@ -214,6 +216,8 @@ class RegexAlgebra : public Terms {
       const RegexFacts& part = facts_[link(regex, at)];
       const bool is_tail = kind(regex) == TermKind::concat && at == 1;
       own.depth = std::max(own.depth, part.depth + (is_tail ? 0 : 1));
+      own.size = plus(own.size, part.size);
+      own.largest_count = std::max(own.largest_count, part.largest_count);
       own.asserts |= part.asserts;
       own.looks_behind |= part.looks_behind;
       own.needs_search |= part.needs_search;
@@ -263,6 +267,8 @@ class RegexAlgebra : public Terms {
         own.needs_search = true;
         return set(before_any ^ a.nullable, 0, 0, unbounded);
       case TermKind::repeat:
+        own.largest_count =
+            std::max(own.largest_count, value(regex, value(regex, 1) == unbounded ? 0 : 1));
         return set(value(regex) == 0 ? unsigned{before_any} : a.nullable,
                    times(a.min_bytes, value(regex)), times(a.min_chars, value(regex)),
                    times(a.max_chars, value(regex, 1)));

@@ -58,7 +58,7 @@ class Terms {
 
   /// The spans must not point into this store.
   Term make(TermKind kind, Words links, Words values) {
-    spend(4 + links.size() + values.size());
+    spend(8 + links.size() + values.size());
     TermHash hash{static_cast<std::uint64_t>(kind) + 1, links.size() << 32 | values.size()};
     hash.mix(0);
     for (const Term link : links) {

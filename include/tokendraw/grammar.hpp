@@ -1,0 +1,12 @@
+#pragma once
+
+// Constrained decoding: grammars, vocabularies, the matcher and its stage.
+
+#include "tokendraw/grammar/choice.hpp"
+#include "tokendraw/grammar/gbnf.hpp"
+#include "tokendraw/grammar/grammar_mask.hpp"
+#include "tokendraw/grammar/index_vocabulary.hpp"
+#include "tokendraw/grammar/loaders/tiktoken.hpp"
+#include "tokendraw/grammar/loaders/tokenizer_json.hpp"
+#include "tokendraw/grammar/matcher.hpp"
+#include "tokendraw/grammar/regex.hpp"

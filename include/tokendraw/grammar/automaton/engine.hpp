@@ -1,0 +1,182 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/automaton/machine.hpp"
+#include "tokendraw/grammar/automaton/state_masks.hpp"
+#include "tokendraw/grammar/automaton/term_transfer.hpp"
+#include "tokendraw/grammar/limits.hpp"
+
+namespace tokendraw::detail {
+
+/// What an engine is made from.
+class MachineSource {
+ public:
+  virtual ~MachineSource() = default;
+
+  /// Fails if the grammar names a token that the vocabulary lacks.
+  [[nodiscard]] virtual Result<std::unique_ptr<Machine>> make_machine(
+      Lexemes& lexemes, const Vocabulary& vocabulary) const = 0;
+
+  /// Sets the limits, and lets the first terms be made within them.
+  Status set_limits(const GrammarLimits& given, std::size_t source_bytes) {
+    limits = given;
+    if (Status status = check_limits(given); !status) return status;
+    limits.work += GrammarLimits::work_per_source_byte * static_cast<Count>(source_bytes);
+    regexes.allow_work(limits.work);
+    return {};
+  }
+
+  [[nodiscard]] Error out_of_work(std::string_view task) const {
+    return make_error(ErrorCode::limit_exceeded, "grammar: ", task,
+                      " takes more than the work limit of ", limits.work);
+  }
+
+  Regexes regexes;  ///< Every engine starts with a copy, so these terms keep their ids.
+  GrammarLimits limits;
+};
+
+/// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
+/// It only grows; once past the cap it is full, and each matcher carries its states to the next.
+class Engine {
+ public:
+  /// The automaton, for as long as `Engine::run` holds the lock.
+  struct Access {
+    Access(Lexemes& store, std::unique_ptr<Machine> made, const Vocabulary& vocabulary)
+        : machine{std::move(made)},
+          transitions{*machine},
+          masks{store, *machine, transitions, vocabulary} {}
+
+    State after(State state, Token token, std::string_view bytes) {
+      State next = bytes.empty() ? dead : state;
+      for (const char byte : bytes) next = transitions.step(next, static_cast<std::uint8_t>(byte));
+      if (token == no_token) return next;
+      for (const TokenEdge& edge : machine->token_edges(state)) {
+        const bool taken =
+            edge.negated ? edge.token != token && !bytes.empty() : edge.token == token;
+        if (taken) next = next == dead ? edge.target : machine->unite(next, edge.target);
+      }
+      return next;
+    }
+
+    std::unique_ptr<Machine> machine;
+    Transitions transitions;
+    StateMasks masks;
+    Memo completion_bounds;
+  };
+
+  static Result<std::shared_ptr<Engine>> make(const MachineSource& source,
+                                              const Vocabulary& vocabulary) {
+    auto engine = std::make_shared<Engine>(source);
+    if (const Status status = engine->start_afresh(vocabulary); !status) return status.error();
+    engine->kept_ = engine->memory();
+    return engine;
+  }
+
+  explicit Engine(const MachineSource& source) : source_{source}, lexemes_{source.regexes} {}
+
+  [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
+
+  /// Runs a task under the lock, within `rounds` times the work limit.
+  template <std::invocable<Access&> Task>
+  Status run(const Vocabulary& vocabulary, Count rounds, Task task) {
+    const std::lock_guard lock{mutex_};
+    lexemes_.allow_work(source_.limits.work * rounds);
+    task(*access_);
+    if (lexemes_.exhausted()) return recover(vocabulary);
+    if (memory() > 2 * kept_ + static_cast<std::size_t>(source_.limits.cache_bytes)) {
+      full_.store(true, std::memory_order_relaxed);
+    }
+    return {};
+  }
+
+  std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
+    const std::lock_guard lock{mutex_};
+    return export_terms(lexemes_, states, shared);
+  }
+
+  /// What matchers bring along is no cache, so it does not count against the cap.
+  std::optional<std::vector<State>> import_states(std::span<const std::uint32_t> words, Term shared,
+                                                  std::size_t history_bytes) {
+    const std::lock_guard lock{mutex_};
+    const std::size_t before = memory();
+    auto states = import_terms(lexemes_, words, shared);
+    if (lexemes_.size() > 0) lexemes_.facts(lexemes_.size() - 1);
+    kept_ += memory() - before;
+    kept_ = std::max(kept_, history_bytes);
+    return states;
+  }
+
+ private:
+  Status start_afresh(const Vocabulary& vocabulary) {
+    Result<std::unique_ptr<Machine>> machine = source_.make_machine(lexemes_, vocabulary);
+    if (!machine) return machine.error();
+    access_ = std::make_unique<Access>(lexemes_, std::move(*machine), vocabulary);
+    return {};
+  }
+
+  /// All that was remembered since the work ran out is wrong. The terms themselves never are.
+  [[gnu::cold]] Error recover(const Vocabulary& vocabulary) {
+    lexemes_.forget();
+    start_afresh(vocabulary).value();
+    full_.store(true, std::memory_order_relaxed);
+    return source_.out_of_work("this step");
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return lexemes_.lexeme_memory() + access_->machine->memory() + access_->transitions.memory() +
+           access_->masks.memory() + access_->completion_bounds.memory();
+  }
+
+  const MachineSource& source_;
+  std::mutex mutex_;
+  Lexemes lexemes_;
+  std::unique_ptr<Access> access_;
+  std::size_t kept_ = 0;  // bytes that the next generation would need again
+  std::atomic<bool> full_ = false;
+};
+
+/// The newest engine of one grammar for each vocabulary that is still alive.
+class EnginePool {
+ public:
+  Result<std::shared_ptr<Engine>> newest(const MachineSource& source,
+                                         const Vocabulary& vocabulary) {
+    const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
+    const std::lock_guard lock{mutex_};
+    std::erase_if(entries_, [](const Entry& entry) {
+      return entry.vocabulary.expired() || entry.engine->is_full();
+    });
+    for (const Entry& entry : entries_) {
+      if (!entry.vocabulary.owner_before(identity) && !identity.owner_before(entry.vocabulary)) {
+        return entry.engine;
+      }
+    }
+    Result<std::shared_ptr<Engine>> made = Engine::make(source, vocabulary);
+    if (made) entries_.push_back({identity, *made});
+    return made;
+  }
+
+ private:
+  struct Entry {
+    std::weak_ptr<const void> vocabulary;
+    std::shared_ptr<Engine> engine;
+  };
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tokendraw::detail

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/index/token_trie.hpp"
+#include "tokendraw/grammar/regex/terms.hpp"
+#include "tokendraw/text/vocabulary.hpp"
+
+namespace tokendraw::detail {
+
+/// Tokens as a list while they are few, and as a mask once they are many.
+struct TokenSet {
+  std::vector<Token> list;
+  MaskWords words;
+
+  /// Settles the form, after tokens were added to the list.
+  void compact(std::size_t mask_words) {
+    if (words.empty() && list.size() > mask_words / 4) words.resize(mask_words);
+    if (!words.empty()) allow_tokens(words, std::exchange(list, {}));
+    list.shrink_to_fit();
+  }
+
+  [[nodiscard]] std::size_t memory() const { return (list.capacity() + words.capacity()) * 4; }
+};
+
+/// What one lexeme does with the tokens below one trie node. It names no term, so it serves every
+/// grammar that has the lexeme.
+struct LexemeTokens {
+  /// Tokens that stay inside the lexeme, and leave it needing the same completion.
+  struct Inside {
+    std::string path;  ///< The bytes of one of them.
+    TokenSet tokens;
+  };
+
+  /// The places at which tokens may leave the lexeme by the same exit.
+  struct Exit {
+    std::string path;                      ///< Bytes that lead to that exit.
+    std::vector<TokenTrie::Node> nodes;    ///< Each one byte past the exit, by label.
+    std::vector<TokenTrie::Node> parents;  ///< Nodes at the exit with too much below to list.
+  };
+
+  std::vector<Inside> inside;  ///< All in one, unless they were sorted by completion.
+  std::vector<Exit> exits;
+
+  [[nodiscard]] std::size_t memory() const {
+    std::size_t total = 256;
+    for (const Inside& group : inside) {
+      total += sizeof(Inside) + group.path.size() + group.tokens.memory();
+    }
+    for (const Exit& exit : exits) {
+      total += sizeof(Exit) + exit.path.size() + (exit.nodes.capacity() + exit.parents.size()) * 4;
+    }
+    return total;
+  }
+};
+
+/// The `LexemeTokens` of one vocabulary, shared by all grammars and threads. Emptied when full.
+class LexemeCache {
+ public:
+  static constexpr std::size_t default_cap = 32 << 20;
+
+  explicit LexemeCache(const Vocabulary& /*vocabulary*/) {}
+
+  std::shared_ptr<const LexemeTokens> find(const TermHash& key) {
+    const std::lock_guard lock{mutex_};
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second;
+  }
+
+  void add(const TermHash& key, const std::shared_ptr<const LexemeTokens>& tokens) {
+    const std::size_t bytes = tokens->memory();
+    const std::lock_guard lock{mutex_};
+    if (bytes > cap_) return;
+    if (bytes_ + bytes > cap_) clear();
+    if (entries_.emplace(key, tokens).second) bytes_ += bytes;
+  }
+
+  /// Gives the bytes in use.
+  std::size_t set_cap(std::size_t bytes) {
+    const std::lock_guard lock{mutex_};
+    cap_ = bytes;
+    if (bytes_ > cap_) clear();
+    return bytes_;
+  }
+
+ private:
+  struct Hasher {
+    std::size_t operator()(const TermHash& key) const { return static_cast<std::size_t>(key.high); }
+  };
+
+  void clear() {
+    entries_.clear();
+    bytes_ = 0;
+  }
+
+  std::mutex mutex_;
+  std::unordered_map<TermHash, std::shared_ptr<const LexemeTokens>, Hasher> entries_;
+  std::size_t bytes_ = 0;
+  std::size_t cap_ = default_cap;
+};
+
+}  // namespace tokendraw::detail

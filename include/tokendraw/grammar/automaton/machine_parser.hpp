@@ -1,0 +1,214 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/automaton/engine.hpp"
+#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/saved_text.hpp"
+
+namespace tokendraw::detail {
+
+/// Follows a text through a machine. A place is one state id, so undoing and forking are free.
+class MachineParser final : public Parser {
+ public:
+  MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
+                Vocabulary vocabulary)
+      : source_{&source},
+        pool_{&pool},
+        engine_{std::move(engine)},
+        vocabulary_{std::move(vocabulary)} {}
+
+  Status begin() {
+    Step first;
+    Status status = engine_->run(vocabulary_, 1, [&](Engine::Access& access) {
+      first.state = access.machine->start();
+      first.is_final = first.state != dead && access.machine->is_final(first.state);
+    });
+    steps_.assign(1, first);
+    return status;
+  }
+
+  [[nodiscard]] std::unique_ptr<Parser> clone() const override {
+    return std::make_unique<MachineParser>(*this);
+  }
+
+  Result<bool> push(Token token, std::string_view bytes) override {
+    Step next{.token = token};
+    const Status status = run([&](Engine::Access& access, State state) {
+      next.state = access.after(state, token, bytes);
+      next.is_final = next.state != dead && access.machine->is_final(next.state);
+    });
+    if (!status) return status.error();
+    if (next.state != dead) steps_.push_back(next);
+    return next.state != dead;
+  }
+
+  void pop(Count steps) override { steps_.resize(steps_.size() - static_cast<std::size_t>(steps)); }
+
+  void forget(Count steps) override {
+    recall(static_cast<std::size_t>(steps));
+    steps_.erase(steps_.begin(), steps_.begin() + steps);
+  }
+
+  void reserve(Count steps) override { steps_.reserve(static_cast<std::size_t>(steps) + 1); }
+
+  [[nodiscard]] bool is_complete() override { return steps_.back().is_final; }
+
+  Status fill_mask(std::span<std::uint32_t> words) override {
+    return run([&](Engine::Access& access, State state) { access.masks.fill(state, words); });
+  }
+
+  Result<ByteSet> next_bytes() override {
+    return ask<ByteSet>([&](Engine::Access& access, State state) {
+      ByteSet bytes = access.transitions.next_bytes(state);
+      if (!access.machine->token_edges(state).empty()) bytes.add_range(0, 255);
+      return bytes;
+    });
+  }
+
+  Result<bool> complete(Completion& completion) override {
+    return ask<bool>([&](Engine::Access& access, State state) {
+      return access.machine->complete(state, completion);
+    });
+  }
+
+  Result<Count> completion_bound() override {
+    return ask<Count>([&](Engine::Access& access, State state) -> Count {
+      if (access.completion_bounds.find(state) == Memo::missing) {
+        LongestCompletion longest;
+        access.masks.group(state, longest);
+        access.completion_bounds.set(state, static_cast<std::uint32_t>(longest.size));
+      }
+      const std::uint32_t bound = access.completion_bounds.find(state);
+      return bound > Completion::max_bytes ? unknown_size : bound;
+    });
+  }
+
+  Status group_tokens(TokenGroups& groups) override {
+    return run([&](Engine::Access& access, State state) { access.masks.group(state, groups); });
+  }
+
+  Result<std::string> oldest_place() override {
+    StateWriter out;
+    for (const std::uint32_t word : engine_->export_states({&steps_[0].state, 1}, 0))
+      out.write_count(word);
+    return text_of(out.bytes());
+  }
+
+  Status resume(std::string_view place) override {
+    std::vector<std::uint32_t> words;
+    StateReader in{std::as_bytes(std::span{place})};
+    while (in.ok() && !in.at_end()) words.push_back(static_cast<std::uint32_t>(in.read_bits()));
+    const auto states = in.ok() ? engine_->import_states(words, 0, 0) : std::nullopt;
+    if (!states || states->size() != 1) return damaged_matcher();
+    steps_.assign(1, {.state = states->front()});
+    return run([&](Engine::Access& access, State state) {
+      steps_[0].is_final = access.machine->is_final(state);
+    });
+  }
+
+ private:
+  /// A state that was left behind in an old engine, and can be reached again from an earlier one.
+  static constexpr State left_behind = ~State{0};
+  static constexpr std::size_t checkpoint_gap = 64;
+
+  struct Step {
+    State state = dead;
+    Token token = no_token;
+    bool is_final = false;
+  };
+
+  struct LongestCompletion final : TokenGroups {
+    void add_mask(std::span<const std::uint32_t> /*words*/, const Completion& next) override {
+      size = std::max(size, next.size());
+    }
+    void add_list(std::span<const Token> /*tokens*/, const Completion& next) override {
+      size = std::max(size, next.size());
+    }
+    std::size_t size = 0;
+  };
+
+  template <std::invocable<Engine::Access&, State> Task>
+  Status run(Task task) {
+    if (steps_.back().state == left_behind) recall(steps_.size() - 1);
+    if (engine_->is_full()) move_to_newest_engine();
+    const State state = steps_.back().state;
+    return engine_->run(vocabulary_, 1, [&](Engine::Access& access) { task(access, state); });
+  }
+
+  template <class Answer, std::invocable<Engine::Access&, State> Question>
+  Result<Answer> ask(Question question) {
+    Answer answer{};
+    const Status status =
+        run([&](Engine::Access& access, State state) { answer = question(access, state); });
+    if (!status) return status.error();
+    return answer;
+  }
+
+  /// These steps were each taken within the work limit once, so they get as much as they need.
+  void recall(std::size_t index) {
+    std::size_t at = index;
+    while (steps_[at].state == left_behind) --at;
+    if (at == index) return;
+    const auto replay = [&](Engine::Access& access) {
+      for (; at < index; ++at) {
+        Step& next = steps_[at + 1];
+        next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
+      }
+    };
+    engine_->run(vocabulary_, Count{1} << 24, replay).value();
+  }
+
+  [[gnu::noinline]] void move_to_newest_engine() {
+    std::vector<State> kept;
+    std::size_t gap = checkpoint_gap;
+    for (Step& step : steps_) {
+      const bool needed =
+          ++gap > checkpoint_gap || step.token == no_token || &step == &steps_.back();
+      if (!needed) step.state = left_behind;
+      if (step.state == left_behind) continue;
+      kept.push_back(step.state);
+      gap = 0;
+    }
+    const Term shared = source_->regexes.size();
+    const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
+    engine_ = pool_->newest(*source_, vocabulary_).value();
+    kept = engine_->import_states(words, shared, steps_.size() * sizeof(Step)).value();
+    auto state = kept.begin();
+    for (Step& step : steps_) {
+      if (step.state != left_behind) step.state = *state++;
+    }
+  }
+
+  const MachineSource* source_;
+  EnginePool* pool_;
+  std::shared_ptr<Engine> engine_;
+  Vocabulary vocabulary_;
+  std::vector<Step> steps_;  // the first is the oldest place
+};
+
+/// A language that a `Machine` reads.
+class MachineLanguage : public Language, public MachineSource {
+ public:
+  [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
+    Result<std::shared_ptr<Engine>> engine = pool_.newest(*this, vocabulary);
+    if (!engine) return engine.error();
+    auto parser = std::make_unique<MachineParser>(*this, pool_, std::move(*engine), vocabulary);
+    if (const Status status = parser->begin(); !status) return status.error();
+    return std::unique_ptr<Parser>{std::move(parser)};
+  }
+
+ private:
+  mutable EnginePool pool_;
+};
+
+}  // namespace tokendraw::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tokendraw/grammar/regex/terms.hpp"
+
+namespace tokendraw::detail {
+
+/// Flattens `roots` and all that they link to. Terms below `shared` are in both stores already.
+/// The layout is the number of terms; each as kind, links, values, then those; then the roots.
+inline std::vector<std::uint32_t> export_terms(const Terms& terms, std::span<const Term> roots,
+                                               Term shared) {
+  std::vector<std::uint32_t> words{0};
+  Memo numbers;
+  const auto number_of = [&](Term term) { return term < shared ? term : numbers.find(term); };
+  std::vector<Term> stack{roots.begin(), roots.end()};
+  while (!stack.empty()) {
+    const Term term = stack.back();
+    const std::size_t height = stack.size();
+    if (number_of(term) != Memo::missing) {
+      stack.pop_back();
+      continue;
+    }
+    for (const Term link : terms.links(term)) {
+      if (number_of(link) == Memo::missing) stack.push_back(link);
+    }
+    if (stack.size() > height) continue;
+    numbers.set(term, shared + words[0]++);
+    words.push_back(static_cast<std::uint32_t>(terms.kind(term)));
+    words.push_back(static_cast<std::uint32_t>(terms.link_count(term)));
+    words.push_back(static_cast<std::uint32_t>(terms.values(term).size()));
+    for (const Term link : terms.links(term)) words.push_back(number_of(link));
+    for (const std::uint32_t value : terms.values(term)) words.push_back(value);
+  }
+  for (const Term root : roots) words.push_back(number_of(root));
+  return words;
+}
+
+/// The roots of an export, made in `terms`. Nothing if the words do not have the layout.
+inline std::optional<std::vector<Term>> import_terms(Terms& terms,
+                                                     std::span<const std::uint32_t> words,
+                                                     Term shared) {
+  if (words.empty()) return std::nullopt;
+  std::vector<Term> made;
+  std::vector<Term> found;
+  const auto look_up = [&](std::span<const std::uint32_t> numbers) {
+    found.clear();
+    for (const std::uint32_t number : numbers) {
+      if (number >= shared + made.size()) return false;
+      found.push_back(number < shared ? number : made[number - shared]);
+    }
+    return true;
+  };
+  const std::uint32_t count = words[0];
+  for (words = words.subspan(1); made.size() < count;) {
+    if (words.size() < 3 || words.size() - 3 < std::size_t{words[1]} + words[2] ||
+        words[0] > static_cast<std::uint32_t>(TermKind::items) ||
+        !look_up(words.subspan(3, words[1]))) {
+      return std::nullopt;
+    }
+    made.push_back(terms.make(static_cast<TermKind>(words[0]), Terms::Words{found},
+                              words.subspan(3 + std::size_t{words[1]}, words[2])));
+    words = words.subspan(3 + std::size_t{words[1]} + words[2]);
+  }
+  if (!look_up(words)) return std::nullopt;
+  return found;
+}
+
+}  // namespace tokendraw::detail

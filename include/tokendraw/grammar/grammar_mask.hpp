@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "tokendraw/core/parameters.hpp"
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/grammar/matcher.hpp"
+
+namespace tokendraw {
+
+/// The stage that keeps only the tokens that a matcher allows. It masks before any other stage, so
+/// a draw follows the model's distribution conditioned on the legal tokens.
+class GrammarMask {
+ public:
+  static constexpr std::string_view name = "grammar";
+
+  /// Owns a copy, and `reset` returns to where that stood. The sampler sets its rollback depth.
+  explicit GrammarMask(Matcher matcher) : matcher_{std::move(matcher)} {
+    matcher_.limit_rollback(unlimited);
+    origin_ = std::make_shared<const Matcher>(matcher_);
+  }
+
+  /// Where the text stands, as for `is_complete` and `forced_tokens`.
+  [[nodiscard]] const Matcher& matcher() const { return matcher_; }
+
+  void mask(Candidates& candidates) const {
+    scratch_.words.resize(static_cast<std::size_t>(matcher_.vocabulary().mask_words()));
+    const Status status = matcher_.try_fill_mask(scratch_.words);
+    if (!status) return candidates.fail(status.error());
+    candidates.allow(scratch_.words);
+  }
+
+  [[nodiscard]] bool allows(Token token) const {
+    const Result<Count> legal = matcher_.try_count_legal({&token, 1});
+    return legal && *legal == 1;
+  }
+
+  void accept(Token token) {
+    if (matcher_.accept(token)) return;
+    detail::raise(
+        detail::make_error(ErrorCode::forbidden_token, "the grammar forbids token ", token));
+  }
+
+  void rollback(Count count) { matcher_.rollback(count); }
+
+  void reset() {
+    matcher_ = *origin_;
+    matcher_.limit_rollback(depth_);
+    matcher_.trail_.reserve(reserved_);
+  }
+
+  void reserve(const Capacity& capacity) {
+    scratch_.words.resize(static_cast<std::size_t>(matcher_.vocabulary().mask_words()));
+    reserved_ = std::max(reserved_, capacity.tokens);
+    matcher_.trail_.reserve(reserved_);
+  }
+
+  void limit(const Limits& limits) { matcher_.limit_rollback(depth_ = limits.rollback_depth); }
+
+  void describe(Description& out) const {
+    out.add("fingerprint", matcher_.trail_.setup().fingerprint());
+  }
+
+  void save(StateWriter& out) const { matcher_.trail_.save(out).value(); }
+
+  void restore(StateReader& in) {
+    Result<detail::Trail> trail = matcher_.trail_.restarted();
+    if (in.require(trail && trail->restore(in))) matcher_.trail_ = std::move(*trail);
+  }
+
+ private:
+  /// A copy starts empty.
+  struct Scratch {
+    Scratch() = default;
+    Scratch(const Scratch& /*other*/) {}
+    Scratch(Scratch&&) noexcept = default;
+    Scratch& operator=(Scratch /*other*/) noexcept { return *this; }
+    ~Scratch() = default;
+
+    detail::MaskWords words;
+  };
+
+  Matcher matcher_;
+  std::shared_ptr<const Matcher> origin_;
+  Count depth_ = unlimited;
+  Count reserved_ = 0;
+  mutable Scratch scratch_;
+};
+
+}  // namespace tokendraw

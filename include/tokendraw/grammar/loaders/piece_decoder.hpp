@@ -1,0 +1,114 @@
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/json/value.hpp"
+#include "tokendraw/text/utf8.hpp"
+
+namespace tokendraw::detail {
+
+/// The text of a member that is a string, else "".
+inline std::string_view text_member(const Json& object, std::string_view key) {
+  const Json* member = object.is_object() ? object.find(key) : nullptr;
+  return member != nullptr && member->is_string() ? std::string_view{member->text()} : "";
+}
+
+/// Turns a piece, as `tokenizer.json` spells it, into its bytes in the middle of a text.
+class PieceDecoder {
+ public:
+  /// Adds a step of the file's `decoder`. Without one, its `pre_tokenizer` tells the same.
+  Status add(const Json& step, bool is_decoder) {
+    const std::string_view type = text_member(step, "type");
+    if (type == "Sequence") {
+      const Json* steps = step.find(is_decoder ? "decoders" : "pretokenizers");
+      if (steps == nullptr || !steps->is_array()) return refuse("a Sequence without its list");
+      for (const Json& inner : steps->items()) {
+        if (Status status = add(inner, is_decoder); !status) return status;
+      }
+    } else if (type == "ByteLevel") {
+      byte_level_ = fused_ = true;
+    } else if (type == "Metaspace") {
+      return add_replacement(text_member(step, "replacement"), " ");
+    } else if (type == "Replace") {
+      const Json* pattern = step.find("pattern");
+      return add_replacement(pattern != nullptr ? text_member(*pattern, "String") : "",
+                             text_member(step, "content"));
+    } else if (type == "ByteFallback") {
+      byte_fallback = true;
+    } else if (type == "Fuse") {
+      fused_ = true;
+    } else if (is_decoder && !(type == "Strip" && fused_)) {
+      // After Fuse, Strip touches only the ends of the whole text.
+      return refuse(concat("the decoder '", type, "'"));
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::string bytes(std::string piece) const {
+    if (const std::optional<char> byte = fallback_byte(piece)) return {*byte};
+    for (const auto& [from, to] : replacements_) {
+      for (std::size_t at = piece.find(from);
+           at != std::string::npos && piece.size() <= max_piece_bytes;
+           at = piece.find(from, at + to.size())) {
+        piece.replace(at, from.size(), to);
+      }
+    }
+    return byte_level_ ? from_byte_level(piece).value_or(piece) : piece;
+  }
+
+  bool byte_fallback = false;
+
+ private:
+  static constexpr std::size_t max_piece_bytes = 1 << 16;  // Far past what a vocabulary takes.
+  static constexpr std::size_t max_replacements = 16;
+
+  static Error refuse(std::string_view what) {
+    return make_error(ErrorCode::unsupported, "tokenizer.json: ", what,
+                      " does not give each token fixed bytes");
+  }
+
+  Status add_replacement(std::string_view from, std::string_view to) {
+    if (from.empty()) return refuse("replacing anything but a plain string");
+    if (replacements_.size() == max_replacements) {
+      return make_error(ErrorCode::limit_exceeded, "tokenizer.json: the decoder has over ",
+                        max_replacements, " replacements");
+    }
+    replacements_.emplace_back(from, to);
+    return {};
+  }
+
+  [[nodiscard]] std::optional<char> fallback_byte(std::string_view piece) const {
+    if (!byte_fallback || piece.size() != 6 || !piece.starts_with("<0x") || piece[5] != '>')
+      return {};
+    std::uint8_t byte = 0;
+    if (std::from_chars(&piece[3], &piece[5], byte, 16).ptr != &piece[5]) return std::nullopt;
+    return static_cast<char>(byte);
+  }
+
+  /// GPT-2 writes a visible Latin-1 byte as itself, and the 68 others in order from U+0100.
+  static std::optional<std::string> from_byte_level(std::string_view piece) {
+    std::string bytes;
+    while (!piece.empty()) {
+      const Utf8Char next = read_utf8(piece);
+      piece.remove_prefix(static_cast<std::size_t>(next.size));
+      const char32_t code = next.low;
+      if (code <= ' ' || (code >= 0x7F && code <= 0xA0) || code == 0xAD || code > 0x143) return {};
+      bytes += static_cast<char>(code <= 0x120 ? code & 0xFF : code < 0x143 ? code - 0xA2 : 0xAD);
+    }
+    return bytes;
+  }
+
+  std::vector<std::pair<std::string, std::string>> replacements_;
+  bool byte_level_ = false;
+  bool fused_ = false;
+};
+
+}  // namespace tokendraw::detail

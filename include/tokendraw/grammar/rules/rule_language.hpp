@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/automaton/machine_parser.hpp"
+#include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/rules/rule_machine.hpp"
+
+namespace tokendraw::detail {
+
+/// A regex or a GBNF grammar.
+class RuleLanguage final : public MachineLanguage {
+ public:
+  [[nodiscard]] Result<std::unique_ptr<Machine>> make_machine(
+      Lexemes& lexemes, const Vocabulary& vocabulary) const override {
+    std::vector<Token> named;
+    std::vector<Token> taken;
+    for (const TokenSymbol& symbol : rules.tokens) {
+      const std::optional<Token> token = find_token(symbol, vocabulary);
+      const std::string written = symbol.id ? concat("<[", *symbol.id, "]>") : symbol.name;
+      if (!token) {
+        return make_error(ErrorCode::bad_vocabulary, "gbnf: the vocabulary has no token ", written);
+      }
+      if (!symbol.negated && vocabulary.is_stop(*token)) {
+        return make_error(ErrorCode::unsupported, "gbnf: ", written,
+                          " is a stop id, which may come only when the text is complete");
+      }
+      named.push_back(*token);
+      taken.push_back(symbol.negated ? other_token(*token, vocabulary) : *token);
+    }
+    return std::unique_ptr<Machine>{
+        std::make_unique<RuleMachine>(lexemes, rules, std::move(named), std::move(taken))};
+  }
+
+  RuleSet rules;
+
+ private:
+  static std::optional<Token> find_token(const TokenSymbol& symbol, const Vocabulary& vocabulary) {
+    if (symbol.id) return vocabulary.contains(*symbol.id) ? symbol.id : std::nullopt;
+    if (const std::optional<Token> special = vocabulary.find_special(symbol.name)) return special;
+    const TokenTrie& trie = TokenIndex::of(vocabulary).trie();
+    const TokenTrie::Node node = trie.find(symbol.name);
+    if (node == TokenTrie::none || trie.tokens_at(node).empty()) return std::nullopt;
+    return trie.tokens_at(node)[0];
+  }
+
+  static Token other_token(Token avoided, const Vocabulary& vocabulary) {
+    for (const Token token : TokenIndex::of(vocabulary).trie().tokens_under(TokenTrie::root)) {
+      if (token != avoided) return token;
+    }
+    return no_token;
+  }
+};
+
+}  // namespace tokendraw::detail
