@@ -19,7 +19,7 @@
 namespace tokendraw::detail {
 
 /// Tokens as a list while they are few, and as a mask once they are many.
-struct TokenSet {
+struct PackedTokens {
   std::vector<Token> list;
   MaskWords words;
 
@@ -39,7 +39,7 @@ struct LexemeTokens {
   /// Tokens that stay inside the lexeme, and leave it needing the same completion.
   struct Inside {
     std::string path;  ///< The bytes of one of them.
-    TokenSet tokens;
+    PackedTokens tokens;
   };
 
   /// The places at which tokens may leave the lexeme by the same exit.

@@ -134,7 +134,7 @@ class LexemeWalk {
     return all_inside;
   }
 
-  TokenSet& group_for(Lexeme end) {
+  PackedTokens& group_for(Lexeme end) {
     if (!query_.by_completion) return found_.inside[0].tokens;
     const Lexeme key = lexemes_.relax(end, 0, false);
     if (group_slots_.find(key) == Memo::missing) {

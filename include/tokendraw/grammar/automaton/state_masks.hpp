@@ -112,7 +112,7 @@ class StateMasks {
     MaskWords words(index_.mask_words());
     draft_.write(words);
     for (const TokenEdge& edge : edges) {
-      const TokenSet tokens = tokens_of(edge);
+      const PackedTokens tokens = tokens_of(edge);
       allow_tokens(words, tokens.list);
       if (!tokens.words.empty()) unite_masks(words, tokens.words);
     }
@@ -121,9 +121,9 @@ class StateMasks {
     return recipe;
   }
 
-  [[nodiscard]] TokenSet tokens_of(const TokenEdge& edge) const {
+  [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) const {
     if (!edge.negated) return {{edge.token}, {}};
-    TokenSet others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
+    PackedTokens others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
     forbid_token(others.words, edge.token);
     return others;
   }
@@ -139,7 +139,7 @@ class StateMasks {
     if (threads.empty()) return walk(state, node);
     for (const Thread& thread : threads) {
       const LexemeTokens& tokens = tokens_in(thread, node, false);
-      const TokenSet& inside = tokens.inside[0].tokens;
+      const PackedTokens& inside = tokens.inside[0].tokens;
       draft_.listed.insert(draft_.listed.end(), inside.list.begin(), inside.list.end());
       const bool is_new = std::count(draft_.ready.begin(), draft_.ready.end(), &inside.words) == 0;
       if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
@@ -232,7 +232,7 @@ class StateMasks {
     }
   }
 
-  void report(State end, const TokenSet& tokens, TokenGroups& groups) {
+  void report(State end, const PackedTokens& tokens, TokenGroups& groups) {
     if (lexemes_.exhausted()) return;
     Completion completion;
     if (!machine_.complete(end, completion)) completion.make_unknown();
