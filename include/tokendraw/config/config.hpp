@@ -1,0 +1,225 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tokendraw/core/error.hpp"
+#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/token.hpp"
+#include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/stages/logit_bias.hpp"
+#include "tokendraw/stages/sequence_bias.hpp"
+
+namespace tokendraw {
+
+/// Whose names, defaults, ranges and stage order a JSON text follows.
+enum class Dialect { native, llama_cpp, transformers, vllm, openai, anthropic, gemini };
+
+/// The stages whose order matters, in the native order. Masks always run first.
+enum class StageKind {
+  guidance,
+  logit_bias,
+  sequence_bias,
+  repetition_penalty,
+  frequency_penalty,
+  presence_penalty,
+  dry,
+  stop_boost,
+  temperature,
+  top_n_sigma,
+  top_h,
+  top_k,
+  top_p,
+  min_p,
+  typical,
+  epsilon,
+  eta,
+  xtc,
+  mirostat,
+  adaptive_p,
+};
+
+/// A bias on each token of a text. -inf bans them.
+struct TextBias {
+  std::string text;
+  double bias;
+};
+
+namespace detail::configs {
+
+inline std::vector<StageKind> native_order() {
+  std::vector<StageKind> order;
+  for (int kind = 0; kind <= static_cast<int>(StageKind::adaptive_p); ++kind)
+    order.push_back(static_cast<StageKind>(kind));
+  return order;
+}
+
+/// 53 bits, so that a reader that takes JSON numbers for doubles keeps it exactly.
+inline std::uint64_t random_seed() {
+  std::random_device device;
+  return (std::uint64_t{device()} << 32U | device()) >> 11U;
+}
+
+}  // namespace detail::configs
+
+/// The settings of a request. Every stage is off by default. Each member down to `stream` is a
+/// field of the native dialect, under the same name.
+struct Config {
+  static constexpr Count max_bytes = 64 << 20;    ///< Of the JSON text.
+  static constexpr Count max_depth = 128;         ///< Of its arrays and objects inside each other.
+  static constexpr Count max_values = 2'000'000;  ///< In the whole of it.
+
+  /// Reads a request. A field that it lacks takes the dialect's default.
+  static Config parse(std::string_view json, Dialect dialect = Dialect::native);
+  /// `parse`, without exceptions.
+  static Result<Config> try_parse(std::string_view json, Dialect dialect = Dialect::native);
+
+  /// Reads a request over a model's or a server's settings. Those count where their JSON named
+  /// them, or where they differ from the defaults of their own dialect.
+  static Config parse(std::string_view json, Dialect dialect, const Config& defaults);
+  /// `parse`, without exceptions.
+  static Result<Config> try_parse(std::string_view json, Dialect dialect, const Config& defaults);
+
+  /// The record of a run, in the native dialect: the format version, the stages in their order,
+  /// their values, the generator and the seed. It parses back to the same sampler, for good.
+  [[nodiscard]] std::string to_json() const;
+  /// `to_json`, without exceptions. It fails if a member is out of range.
+  [[nodiscard]] Result<std::string> try_to_json() const;
+
+  /// The tokens at which the engine stops: `eos_ids` unless they are ignored, and `extra_stop_ids`.
+  [[nodiscard]] std::vector<Token> stop_ids() const {
+    std::vector<Token> ids = ignore_eos ? std::vector<Token>{} : eos_ids;
+    ids.insert(ids.end(), extra_stop_ids.begin(), extra_stop_ids.end());
+    return ids;
+  }
+
+  /// What to pass to `sample`, if logprobs are asked for.
+  [[nodiscard]] std::optional<Logprobs> logprob_request() const {
+    if (!logprobs) return std::nullopt;
+    return Logprobs{.top = top_logprobs, .kind = logprob_kind};
+  }
+
+  /// A stage runs if it stands here and is not off.
+  std::vector<StageKind> order = detail::configs::native_order();
+  bool greedy = false;  ///< Takes the top token in place of temperature and all cuts.
+
+  // Changes to single logits.
+
+  double guidance_scale = 1;                    ///< Needs `StepInputs::guidance`. 1 is off.
+  std::vector<TokenBias> logit_bias{};          ///< See `LogitBias`.
+  std::vector<TextBias> text_bias{};            ///< Joins `logit_bias`. Needs an `Encode`.
+  std::vector<BiasedSequence> sequence_bias{};  ///< See `SequenceBias`.
+  double repetition_penalty = 1;                ///< Sees the prompt. 1 is off.
+  double frequency_penalty = 0;                 ///< 0 is off.
+  double presence_penalty = 0;                  ///< 0 is off.
+  Count penalty_window = unlimited;             ///< For the three penalties above.
+  bool penalize_prompt = false;                 ///< Frequency and presence see the prompt too.
+  double dry_multiplier = 0;                    ///< See `DryOptions`. 0 is off.
+  double dry_base = 1.75;                       ///< At least 1.
+  Count dry_allowed_length = 2;                 ///< Shorter repeats go free.
+  Count dry_window = unlimited;                 ///< 0 is off.
+  /// They need a `Vocabulary` or an `Encode`.
+  std::vector<std::string> dry_sequence_breakers{"\n", ":", "\"", "*"};
+  Count stop_boost_start = 0;    ///< See `StopBoost`.
+  double stop_boost_factor = 1;  ///< 1 is off.
+
+  // Temperature and cuts.
+
+  double temperature = 1;                   ///< 0 keeps the top token. 1 is off.
+  double dynatemp_range = 0;                ///< Above 0, the stage is `DynamicTemperature`.
+  double dynatemp_exponent = 1;             ///< At least 0.
+  double top_n_sigma = 0;                   ///< 0 is off.
+  double top_h = 0;                         ///< 0 is off.
+  Count top_k = 0;                          ///< 0 is off.
+  double top_p = 1;                         ///< 1 is off.
+  double min_p = 0;                         ///< 0 is off.
+  double typical_p = 1;                     ///< 1 is off.
+  double epsilon_cutoff = 0;                ///< 0 is off.
+  double eta_cutoff = 0;                    ///< 0 is off.
+  double xtc_probability = 0;               ///< 0 is off.
+  double xtc_threshold = 0.1;               ///< Above 0.5 is off.
+  Count mirostat = 0;                       ///< The version, 1 or 2. 0 is off.
+  double mirostat_tau = 5;                  ///< The target surprise, in bits.
+  double mirostat_eta = 0.1;                ///< The learning rate.
+  std::optional<double> adaptive_target{};  ///< See `AdaptiveP`.
+  double adaptive_decay = 0.9;              ///< From 0 to 0.99.
+  Count min_keep = 1;                       ///< For top-p, min-p, typical, epsilon, eta and XTC.
+  bool keep_ties = false;                   ///< Top-k and typical keep what ties with their last.
+
+  // Masks.
+
+  std::vector<Token> allowed_token_ids{};           ///< Empty allows all.
+  std::vector<Token> suppress_tokens{};             ///< Banned.
+  std::vector<Token> begin_suppress_tokens{};       ///< Banned as the first of the output.
+  std::vector<std::vector<Token>> bad_words_ids{};  ///< Banned sequences; they see the prompt.
+  std::vector<std::string> bad_words{};             ///< Banned in the output. Needs an `Encode`.
+  Count no_repeat_ngram_size = 0;                   ///< 0 is off.
+  Count min_tokens = 0;                             ///< No stop id before this much output.
+  Count min_length = 0;                             ///< The same, with the prompt counted.
+  bool ban_eos = false;                             ///< `eos_ids` are never drawn.
+  std::vector<Token> forced_bos_ids{};              ///< Forced after a history of one token.
+  std::vector<Token> forced_eos_ids{};              ///< Forced as the last token within a limit.
+  bool repair_logits = false;                       ///< See `RepairLogits`.
+
+  // Constraints, which need `make_sampler(config, vocabulary)`. At most one of the first four.
+
+  /// A function that the model may call.
+  struct Tool {
+    std::string name;
+    std::string schema;  ///< The JSON Schema of its arguments.
+  };
+
+  /// Whether a tool is called. `automatic` is enforced only where `tool_call_before` is set.
+  enum class ToolUse { automatic, required, none };
+
+  std::string json_schema{};                 ///< A JSON Schema.
+  std::string regex{};                       ///< A regular expression.
+  std::string grammar{};                     ///< GBNF.
+  std::vector<std::string> choice{};         ///< Labels, of which the output is one.
+  bool schema_key_order = false;             ///< JSON keys come in the schema's order.
+  bool fixed_whitespace = false;             ///< JSON has one space after `,` and `:`, no other.
+  std::vector<Tool> tools{};                 ///< Those that may be called.
+  ToolUse tool_choice = ToolUse::automatic;  ///< `required` sets the other constraints aside.
+  bool parallel_tool_calls = false;          ///< Allows more than one call.
+  std::string tool_call_before{};            ///< The model's text before a call: `<tool_call>`.
+  std::string tool_call_after{};             ///< Its text after one.
+
+  // For the engine to read.
+
+  /// When a beam search ends: Transformers' `false`, `true` and `"never"`.
+  enum class Stopping { heuristic, early, never };
+
+  Count n = 1;                                    ///< Samples of the prompt; see `fork_samples`.
+  Count max_tokens = unlimited;                   ///< Of the output.
+  Count max_length = unlimited;                   ///< Of the prompt and the output together.
+  std::vector<std::string> stop{};                ///< Texts that end the output.
+  bool include_stop = false;                      ///< The stop text stays in the output.
+  std::vector<Token> eos_ids{};                   ///< The model's end tokens.
+  std::vector<Token> extra_stop_ids{};            ///< The request's own.
+  bool ignore_eos = false;                        ///< `eos_ids` do not end the output.
+  bool logprobs = false;                          ///< Logprobs are asked for.
+  Count top_logprobs = 0;                         ///< With this many alternatives.
+  LogprobKind logprob_kind = LogprobKind::raw;    ///< Of this distribution.
+  std::optional<Count> prompt_logprobs{};         ///< Alternatives for each token of the prompt.
+  Count num_beams = 1;                            ///< Above 1, use `make_stages` and `BeamSearch`.
+  double length_penalty = 1;                      ///< For beams.
+  Stopping early_stopping = Stopping::heuristic;  ///< For beams.
+
+  std::optional<std::uint64_t> seed{};  ///< Of the Philox generator.
+  std::uint64_t stream = 0;             ///< Its stream.
+
+  /// The seed if `seed` is not set. Each new config has its own; a copy has the same.
+  std::uint64_t fresh_seed = detail::configs::random_seed();
+
+  // Filled in by `parse`.
+
+  Dialect dialect = Dialect::native;  ///< That of the text.
+  std::vector<std::string> given{};   ///< The members that the text, or its defaults, set.
+  std::vector<std::string> notes{};   ///< What the text asks for that has no effect, and why.
+};
+
+}  // namespace tokendraw

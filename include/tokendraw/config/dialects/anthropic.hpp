@@ -1,0 +1,32 @@
+#pragma once
+
+// The body of an Anthropic Messages request.
+
+#include <array>
+
+#include "tokendraw/config/rules.hpp"
+
+namespace tokendraw::detail::configs {
+
+/// The hosted APIs take a budget for thinking as advice to the model, not as a rule for sampling.
+[[gnu::cold]] inline void note_thinking_budget(const Field& budget, Config& config) {
+  if (!budget) return;
+  config.notes.push_back(concat(budget.path(), " has no effect: it is for the engine to honour"));
+}
+
+inline void read_thinking(const Field& field, const Range& /*range*/, Config& config) {
+  if (field.json().is_object()) note_thinking_budget(field["budget_tokens"], config);
+}
+
+inline constexpr auto anthropic_rules = std::to_array<Rule>({
+    {"temperature", "temperature", share},
+    {"top_k"},
+    {"top_p"},
+    {"max_tokens"},
+    {"stop_sequences", "stop"},
+    {"thinking", "", {}, read_thinking},
+});
+
+inline void set_anthropic_defaults(Config& config) { config.parallel_tool_calls = true; }
+
+}  // namespace tokendraw::detail::configs

@@ -1,0 +1,204 @@
+#pragma once
+
+// The fields that ask for structured output or tool calls, as OpenAI and its followers write them.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/config/rules.hpp"
+
+namespace tokendraw::detail::configs {
+
+inline constexpr std::string_view any_object = R"({"type":"object"})";
+inline constexpr std::string_view no_arguments =
+    R"({"type":"object","additionalProperties":false})";
+
+/// Two fields may give the same constraint, but not two different ones.
+[[gnu::cold]] inline void constrain(const Field& field, std::string text, std::string& member) {
+  if (text.empty()) return;
+  if (!member.empty() && member != text)
+    field.fail(ErrorCode::bad_config, "gives a second constraint on the output; choose one");
+  member = std::move(text);
+}
+
+inline void read_schema(const Field& field, const Range& /*range*/, Config& config) {
+  constrain(field, schema_in(field), config.json_schema);
+}
+
+inline void read_regex(const Field& field, const Range& /*range*/, Config& config) {
+  // An empty member means no constraint, so the pattern of the empty text is spelled out.
+  constrain(field, field.is("") ? "(?:)" : text_in(field), config.regex);
+}
+
+inline void read_grammar(const Field& field, const Range& /*range*/, Config& config) {
+  constrain(field, text_in(field), config.grammar);
+}
+
+inline void read_choice(const Field& field, const Range& range, Config& config) {
+  if (field.size() == 0) field.refuse("a list of at least one text");
+  read(field, range, config.choice);
+}
+
+inline void read_json_object(const Field& field, const Range& /*range*/, Config& config) {
+  if (flag_in(field)) constrain(field, std::string{any_object}, config.json_schema);
+}
+
+inline void refuse_unless_off(const Field& field, const Range& range, Config& /*config*/) {
+  const Json& json = field.json();
+  const bool empty = (json.is_array() || json.is_object() || json.is_string()) &&
+                     json.items().empty() && json.members().empty() && json.text().empty();
+  if (!empty && !json.is_false() && json.to_double() != range.low) field.unsupported();
+}
+
+/// A field that is refused unless it is empty, false or the number `off`.
+constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
+  return {key, "", Range{off}, refuse_unless_off};
+}
+
+/// OpenAI's `response_format`, and the flat form of its Responses API, Anthropic and llama.cpp.
+[[gnu::cold]] inline void read_format(const Field& format, const Range& range, Config& config) {
+  static constexpr auto types =
+      std::to_array<std::string_view>({"text", "json_object", "json_schema"});
+  const Field type = format["type"];
+  if (type.is("structural_tag") || type.is("grammar")) return type.unsupported();
+  if (!format || format.json().members().empty()) return;
+  // Even plain text is a choice, which sets aside a constraint of the defaults.
+  mark_given(config, "json_schema");
+  if (one_of(type, types) == 0) return;
+  const Field wrapper = format["json_schema"];
+  const Field schema = wrapper ? wrapper["schema"] : format["schema"];
+  if (schema || type.is("json_schema")) return read_schema(schema, range, config);
+  if (config.json_schema.empty()) config.json_schema = any_object;
+}
+
+/// An object that holds a `format`.
+inline void read_nested_format(const Field& field, const Range& range, Config& config) {
+  if (field.json().is_object()) read_format(field["format"], range, config);
+}
+
+/// vLLM's `structured_outputs`.
+[[gnu::cold]] inline void read_structured(const Field& field, const Range& /*range*/,
+                                          Config& config) {
+  static constexpr auto rules = std::to_array<Rule>({
+      {"json", "", {}, read_schema},
+      {"regex", "", {}, read_regex},
+      {"grammar", "", {}, read_grammar},
+      {"choice", "", {}, read_choice},
+      {"json_object", "", {}, read_json_object},
+      {"disable_any_whitespace", "fixed_whitespace"},
+      unsupported("structural_tag"),
+      unsupported("whitespace_pattern"),
+      unsupported("disable_additional_properties"),
+  });
+  RuleReader reader{field, config};
+  reader.apply(rules);
+  for (const JsonMember& member : field.json().members()) {
+    const bool picks_engine =
+        member.key.find("backend") != std::string::npos || member.key == "disable_fallback";
+    if (const Field unknown = reader.claim(member.key); unknown && !picks_engine)
+      unknown.unsupported();
+  }
+}
+
+[[gnu::cold]] inline void note_builtin_tool(const Field& tool, Config& config) {
+  config.notes.push_back(concat(tool.path(), " has no effect: it is no function with a schema"));
+}
+
+/// Functions as OpenAI's chat, its Responses API or Anthropic lists them.
+[[gnu::cold]] inline void read_tools(const Field& field, const Range& /*range*/, Config& config) {
+  for (std::size_t at = 0; at < field.size(); ++at) {
+    const Field tool = field.item(at);
+    const Field type = tool["type"];
+    if (type && !type.is("function") && !tool["input_schema"]) {
+      note_builtin_tool(tool, config);
+      continue;
+    }
+    const Field function = tool["function"] ? tool["function"] : tool;
+    const Field schema = tool["input_schema"] ? tool["input_schema"] : function["parameters"];
+    config.tools.push_back(
+        {text_in(function["name"]), schema ? schema_in(schema) : std::string{no_arguments}});
+  }
+}
+
+/// Drops the tools that `names` leaves out.
+[[gnu::cold]] inline void keep_tools(const Field& field, const std::vector<std::string>& names,
+                                     Config& config) {
+  std::vector<Config::Tool> kept;
+  if (names.size() > 1024) return field.fail(ErrorCode::limit_exceeded, "names over 1024 tools");
+  for (const std::string& name : names) {
+    const auto is_named = [&name](const Config::Tool& tool) { return tool.name == name; };
+    if (std::any_of(kept.begin(), kept.end(), is_named)) continue;
+    const auto found = std::find_if(config.tools.begin(), config.tools.end(), is_named);
+    if (found == config.tools.end()) {
+      return field.fail(ErrorCode::bad_config,
+                        concat("names \"", shortened(name), "\", which is not among the tools"));
+    }
+    kept.push_back(*found);
+  }
+  config.tools = std::move(kept);
+}
+
+inline std::string tool_name_in(const Field& choice) {
+  return text_in(choice["function"] ? choice["function"]["name"] : choice["name"]);
+}
+
+inline void allow_one_call(Config& config) {
+  config.parallel_tool_calls = false;
+  mark_given(config, "parallel_tool_calls");
+}
+
+/// A mode, one function or a subset, in OpenAI's words or Anthropic's. The tools have been read.
+[[gnu::cold]] inline void read_tool_choice(const Field& field, const Range& range, Config& config) {
+  if (!field.json().is_object()) return read(field, range, config.tool_choice);
+  if (flag_in(field["disable_parallel_tool_use"])) allow_one_call(config);
+  const Field type = field["type"];
+  if (type.is("allowed_tools")) {
+    const Field subset = field["allowed_tools"] ? field["allowed_tools"] : field;
+    const Field tools = subset["tools"];
+    std::vector<std::string> names;
+    for (std::size_t at = 0; at < tools.size(); ++at) names.push_back(tool_name_in(tools.item(at)));
+    keep_tools(tools, names, config);
+    read(subset["mode"], range, config.tool_choice);
+  } else if (!type || type.is("function") || type.is("tool")) {
+    keep_tools(field, {tool_name_in(field)}, config);
+    config.tool_choice = Config::ToolUse::required;
+    if (!type.is("tool")) allow_one_call(config);
+  } else if (type.is("any")) {
+    config.tool_choice = Config::ToolUse::required;
+  } else if (type.is("auto") || type.is("none")) {
+    read(type, range, config.tool_choice);
+  } else {
+    type.unsupported();
+  }
+}
+
+inline constexpr auto constraint_rules = std::to_array<Rule>({
+    {"json_schema", "", {}, read_schema},
+    {"grammar", "", {}, read_grammar},
+    {"regex", "", {}, read_regex},
+    {"structured_outputs", "", {}, read_structured},
+    {"guided_decoding", "", {}, read_structured},
+    {"guided_json", "", {}, read_schema},
+    {"guided_regex", "", {}, read_regex},
+    {"guided_grammar", "", {}, read_grammar},
+    {"guided_choice", "", {}, read_choice},
+    {"response_format", "", {}, read_format},
+    {"output_format", "", {}, read_format},
+    {"output_config", "", {}, read_nested_format},
+    {"text", "", {}, read_nested_format},
+    {"tools", "tools", {}, read_tools},
+    {"functions", "tools", {}, read_tools},
+    {"parallel_tool_calls"},
+    {"tool_choice", "tool_choice", {}, read_tool_choice},
+    {"function_call", "tool_choice", {}, read_tool_choice},
+    unsupported("grammar_lazy"),
+    unsupported("structural_tag"),
+    unsupported("guided_whitespace_pattern"),
+});
+
+}  // namespace tokendraw::detail::configs

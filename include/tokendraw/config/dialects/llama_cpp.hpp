@@ -1,0 +1,185 @@
+#pragma once
+
+// A request to llama-server.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tokendraw/config/dialects/constraints.hpp"
+#include "tokendraw/config/rules.hpp"
+
+namespace tokendraw::detail::configs {
+
+/// A name in `samplers`, with `-` read as `_`, and its letter in the short form.
+struct LlamaSampler {
+  std::string_view name;
+  char letter;
+  StageKind kind;
+};
+
+inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
+    {"penalties", 'e', StageKind::repetition_penalty},
+    {"dry", 'd', StageKind::dry},
+    {"top_n_sigma", 's', StageKind::top_n_sigma},
+    {"top_k", 'k', StageKind::top_k},
+    {"typ_p", 'y', StageKind::typical},
+    {"top_p", 'p', StageKind::top_p},
+    {"min_p", 'm', StageKind::min_p},
+    {"xtc", 'x', StageKind::xtc},
+    {"temperature", 't', StageKind::temperature},
+    {"adaptive_p", 'a', StageKind::adaptive_p},
+    {"typical_p", 'y', StageKind::typical},
+    {"typical", 'y', StageKind::typical},
+    {"typ", 'y', StageKind::typical},
+    {"nucleus", 'p', StageKind::top_p},
+    {"temp", 't', StageKind::temperature},
+});
+
+/// The chain that llama.cpp builds from a list of samplers, given by their letters.
+[[gnu::cold]] inline std::vector<StageKind> llama_order(std::string_view letters) {
+  std::vector<StageKind> order{StageKind::guidance, StageKind::logit_bias, StageKind::sequence_bias,
+                               StageKind::stop_boost};
+  for (const char letter : letters) {
+    if (letter == 'a') continue;
+    for (const LlamaSampler& sampler : llama_samplers) {
+      if (sampler.letter != letter) continue;
+      order.push_back(sampler.kind);
+      break;
+    }
+    if (letter != 'e') continue;
+    order.push_back(StageKind::frequency_penalty);
+    order.push_back(StageKind::presence_penalty);
+  }
+  // These two take the place of the draw.
+  order.push_back(StageKind::mirostat);
+  if (letters.find('a') != std::string_view::npos) order.push_back(StageKind::adaptive_p);
+  return order;
+}
+
+[[gnu::cold]] inline char llama_letter(const Field& field) {
+  std::string name = text_in(field);
+  std::replace(name.begin(), name.end(), '-', '_');
+  for (const LlamaSampler& sampler : llama_samplers) {
+    if (sampler.name == name) return sampler.letter;
+  }
+  if (name == "infill") field.unsupported();
+  field.refuse(
+      "one of penalties, dry, top_n_sigma, top_k, typ_p, top_p, min_p, xtc, temperature, "
+      "adaptive_p");
+  return 't';
+}
+
+[[gnu::cold]] inline void read_samplers(const Field& field, const Range& /*range*/,
+                                        Config& config) {
+  std::string letters = field.json().text();
+  if (!field.json().is_string()) {
+    for (std::size_t at = 0; at < field.size(); ++at) letters += llama_letter(field.item(at));
+  }
+  if (letters.find_first_not_of("edskypmxtai") != std::string::npos)
+    field.refuse("a list of names, or letters from edskypmxta");
+  if (letters.find('i') != std::string::npos)
+    field.fail(ErrorCode::unsupported, "has i for infill, which tokendraw cannot honour");
+  if (letters.size() > max_order) field.refuse(concat("at most ", max_order, " long"));
+  if (field) config.order = llama_order(letters);
+}
+
+inline void read_llama_biases(const Field& field, const Range& range, Config& config) {
+  read_biases(field, range, true, config);
+  mark_given(config, "text_bias");
+}
+
+inline void read_llama_seed(const Field& field, const Range& range, Config& config) {
+  if (field.json().to_int64() != 0xFFFFFFFF) read_seed_or_fresh(field, range, config);
+}
+
+/// 0 alternatives means no logprobs here.
+inline void read_llama_logprobs(const Field& field, const Range& range, Config& config) {
+  if (field.json().to_int64() == 0 && config.logprobs) return;
+  read_logprobs(field, range, config);
+  if (field.json().is_number()) config.logprobs = config.top_logprobs > 0;
+  mark_given(config, "logprobs");
+}
+
+inline void read_post_sampling(const Field& field, const Range& /*range*/, Config& config) {
+  config.logprob_kind = flag_in(field) ? LogprobKind::final : LogprobKind::raw;
+}
+
+/// A base under 1 turns DRY off, so it is read before the multiplier.
+inline void read_dry_base(const Field& field, const Range& /*range*/, Config& config) {
+  const double base = number_in(field, {});
+  if (base >= 1) {
+    config.dry_base = base;
+  } else {
+    mark_given(config, "dry_multiplier");
+  }
+}
+
+inline constexpr Range off_below_zero{0, no_bound, Beyond::off};
+inline constexpr Range count_or_all{0, no_bound, Beyond::minus_one};
+inline constexpr Range off_from_one{0, 1, Beyond::clamp, Beyond::off};
+
+inline constexpr auto llama_rules = std::to_array<Rule>({
+    {"temperature", "temperature", Range{0, no_bound, Beyond::clamp}},
+    {"dynatemp_range", "dynatemp_range", off_below_zero},
+    {"dynatemp_exponent"},
+    {"top_k", "top_k", off_below_zero},
+    {"top_p", "top_p", off_from_one},
+    {"min_p", "min_p", Range{0, 1, Beyond::off}},
+    {"typical_p", "typical_p", off_from_one},
+    {"top_n_sigma", "top_n_sigma", off_below_zero},
+    {"min_keep", "min_keep", Range{1, no_bound, Beyond::off}},
+    {"xtc_probability", "xtc_probability", Range{0, 1, Beyond::off, Beyond::clamp}},
+    {"xtc_threshold", "xtc_threshold", Range{0, 1, Beyond::error, Beyond::clamp}},
+    {"repeat_penalty", "repetition_penalty"},
+    {"repeat_last_n", "penalty_window", count_or_all},
+    {"frequency_penalty"},
+    {"presence_penalty"},
+    {"dry_base", "dry_base", {}, read_dry_base},
+    {"dry_multiplier"},
+    {"dry_allowed_length"},
+    {"dry_penalty_last_n", "dry_window", count_or_all},
+    {"dry_sequence_breakers"},
+    {"mirostat"},
+    {"mirostat_tau"},
+    {"mirostat_eta"},
+    {"adaptive_target", "adaptive_target", Range{0, 1, Beyond::off}},
+    {"adaptive_decay", "adaptive_decay", Range{0, 0.99, Beyond::clamp, Beyond::clamp}},
+    {"samplers", "order", {}, read_samplers},
+    {"logit_bias", "logit_bias", {}, read_llama_biases},
+    {"ignore_eos", "ban_eos"},
+    {"n_predict", "max_tokens", off_below_zero},
+    {"max_completion_tokens", "max_tokens", off_below_zero},
+    {"max_tokens", "max_tokens", off_below_zero},
+    {"stop"},
+    {"seed", "seed", {}, read_llama_seed},
+    {"n_cmpl", "n"},
+    {"n"},
+    {"logprobs", "logprobs", not_negative, read_llama_logprobs},
+    {"n_probs", "", not_negative, read_llama_logprobs},
+    {"top_logprobs", "top_logprobs", {}, read_top_logprobs},
+    {"post_sampling_probs", "logprob_kind", {}, read_post_sampling},
+    unsupported("tfs_z", 1),
+    unsupported("top_a", 0),
+    unsupported("smoothing_factor", 0),
+    unsupported("reasoning_budget_tokens", -1),
+    unsupported("thinking_budget_tokens", -1),
+});
+
+inline void set_llama_defaults(Config& config) {
+  config.order = llama_order("edskypmxt");
+  // The cuts that llama.cpp lacks go before its temperature, as its own do.
+  config.order.insert(std::find(config.order.begin(), config.order.end(), StageKind::xtc),
+                      {StageKind::top_h, StageKind::epsilon, StageKind::eta});
+  config.temperature = 0.8;
+  config.top_k = 40;
+  config.top_p = 0.95;
+  config.min_p = 0.05;
+  config.penalty_window = 64;
+  config.penalize_prompt = true;
+}
+
+}  // namespace tokendraw::detail::configs

@@ -1,0 +1,82 @@
+#pragma once
+
+// vLLM's SamplingParams, or a request to its server.
+
+#include <algorithm>
+#include <array>
+
+#include "tokendraw/config/dialects/constraints.hpp"
+#include "tokendraw/config/rules.hpp"
+
+namespace tokendraw::detail::configs {
+
+inline void read_allowed_ids(const Field& field, const Range& range, Config& config) {
+  read(field, range, config.allowed_token_ids);
+  if (config.allowed_token_ids.empty()) field.refuse("a list of at least one id");
+}
+
+inline void read_prompt_logprobs(const Field& field, const Range& range, Config& config) {
+  config.prompt_logprobs = alternatives_in(field, range);
+}
+
+/// It asks for nothing new while it equals `n`, which has been read.
+inline void read_best_of(const Field& field, const Range& /*range*/, Config& config) {
+  if (field.json().to_int64() != config.n && field.json().to_int64() != 1) field.unsupported();
+}
+
+inline constexpr Range two_either_way{-2, 2};
+
+inline constexpr auto vllm_rules = std::to_array<Rule>({
+    {"temperature", "temperature", Range{0, 2}},
+    {"top_k", "top_k", Range{0, no_bound, Beyond::minus_one}},
+    {"top_p", "top_p", Range{above_zero, 1}},
+    {"min_p"},
+    {"repetition_penalty"},
+    {"frequency_penalty", "frequency_penalty", two_either_way},
+    {"presence_penalty", "presence_penalty", two_either_way},
+    {"logit_bias", "logit_bias", {}, read_id_biases},
+    {"bad_words"},
+    {"allowed_token_ids", "allowed_token_ids", {}, read_allowed_ids},
+    {"ignore_eos"},
+    {"max_completion_tokens", "max_tokens", Range{1}},
+    {"max_tokens", "max_tokens", Range{1}},
+    {"min_tokens"},
+    {"stop"},
+    {"stop_token_ids", "extra_stop_ids"},
+    {"include_stop_str_in_output", "include_stop"},
+    {"seed", "seed", {}, read_seed_or_fresh},
+    {"n"},
+    {"best_of", "", {}, read_best_of},
+    {"logprobs", "logprobs", Range{-1}, read_logprobs},
+    {"top_logprobs", "top_logprobs", Range{-1}, read_top_logprobs},
+    {"prompt_logprobs", "prompt_logprobs", Range{-1}, read_prompt_logprobs},
+    unsupported("use_beam_search"),
+    unsupported("logits_processors"),
+    unsupported("thinking_token_budget", -1),
+    unsupported("repetition_detection"),
+});
+
+/// Moves one stage to just before another.
+inline void move_stage(Config& config, StageKind kind, StageKind before) {
+  std::erase(config.order, kind);
+  config.order.insert(std::find(config.order.begin(), config.order.end(), before), kind);
+}
+
+inline void set_vllm_defaults(Config& config) {
+  move_stage(config, StageKind::min_p, StageKind::top_k);
+  config.keep_ties = true;
+  config.max_tokens = 16;
+  config.parallel_tool_calls = true;
+}
+
+[[gnu::cold]] inline void finish_vllm(const Field& body, Config& config) {
+  // The default of 16 is for a completion. A chat, or a null, runs to the end of the context.
+  if (!is_given(config, "max_tokens") && (body["max_tokens"].is_null() || body["messages"]))
+    config.max_tokens = unlimited;
+  if (config.temperature > 0) config.temperature = std::max(config.temperature, 0.01);
+  if (config.temperature == 0 && config.n > 1 && body["n"]) body["n"].refuse("1 at temperature 0");
+  if (config.min_tokens > config.max_tokens && body["min_tokens"])
+    body["min_tokens"].refuse(concat("at most max_tokens, which is ", config.max_tokens));
+}
+
+}  // namespace tokendraw::detail::configs

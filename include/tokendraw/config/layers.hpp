@@ -1,0 +1,64 @@
+#pragma once
+
+// A request over its defaults.
+
+#include <algorithm>
+#include <iterator>
+#include <string_view>
+#include <vector>
+
+#include "tokendraw/config/plan.hpp"
+#include "tokendraw/config/settings.hpp"
+
+namespace tokendraw::detail::configs {
+
+/// Settings that the request decides by naming another.
+[[gnu::cold]] inline void mark_implied(Config& request) {
+  if (is_given(request, "json_schema") || !text_constraints(request).empty()) {
+    for (const std::string_view name : {"json_schema", "regex", "grammar", "choice"})
+      mark_given(request, name);
+  }
+  if (request.dialect != Dialect::transformers && is_given(request, "temperature"))
+    mark_given(request, "greedy");
+}
+
+/// Gives a place in an inherited order to each stage that only the request turns on: after the
+/// stage that precedes it in the request's own order.
+[[gnu::cold]] inline void place_new_stages(const Config& request, std::vector<StageKind>& order) {
+  auto place = order.begin();
+  for (const StageKind kind : request.order) {
+    const auto found = std::find(order.begin(), order.end(), kind);
+    const auto turns_on = [&](const Setting& setting) {
+      return setting.stage == kind && is_given(request, setting.name) && is_on(request, kind);
+    };
+    if (found != order.end()) {
+      place = std::next(found);
+    } else if (std::any_of(settings().begin(), settings().end(), turns_on)) {
+      place = std::next(order.insert(place, kind));
+    }
+  }
+}
+
+/// Fills what the request leaves out from `defaults`. `baseline` is the bare dialect of those: that
+/// Transformers has a top-k of 50 says nothing about a model whose file names none.
+[[gnu::cold]] inline Config layered(const Config& request, const Config& defaults,
+                                    const Config& baseline) {
+  Config result = request;
+  for (const Setting& setting : settings()) {
+    if (is_given(request, setting.name)) continue;
+    if (!is_given(defaults, setting.name) && !setting.differs(defaults, baseline)) continue;
+    setting.copy(defaults, result);
+    mark_given(result, setting.name);
+  }
+  // llama-server's own list of samplers binds its requests.
+  const bool binds = request.dialect == Dialect::llama_cpp && defaults.dialect == request.dialect;
+  if (!binds) place_new_stages(request, result.order);
+  // Only Transformers has to be told to sample.
+  if (defaults.dialect != Dialect::transformers && !is_given(result, "greedy") &&
+      is_given(defaults, "temperature")) {
+    result.greedy = false;
+  }
+  return result;
+}
+
+}  // namespace tokendraw::detail::configs

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "tokendraw/core/message.hpp"
+
+namespace tokendraw::detail::configs {
+
+/// What a number past one end of its range means.
+enum class Beyond {
+  error,
+  off,        ///< The setting's native default.
+  minus_one,  ///< As `off` for -1, and an error for any other.
+  clamp,
+};
+
+inline constexpr double no_bound = std::numeric_limits<double>::max();
+inline constexpr double above_zero = std::numeric_limits<double>::denorm_min();
+inline constexpr double below_one = 1 - 0x1p-53;
+
+/// The numbers that a field takes, both ends included.
+struct Range {
+  double low = -no_bound;
+  double high = no_bound;
+  Beyond below = Beyond::error;
+  Beyond above = Beyond::error;
+
+  /// For messages, such as "a number from 0 to 1".
+  [[nodiscard, gnu::cold]] std::string text(std::string_view noun) const {
+    const bool has_low = low > -no_bound && (below == Beyond::error || below == Beyond::minus_one);
+    const bool has_high = high < no_bound && above == Beyond::error;
+    const auto spell = [](double bound) {
+      const auto whole = static_cast<long long>(bound);
+      return static_cast<double>(whole) == bound ? concat(whole) : concat(bound);
+    };
+    std::string text = concat(below == Beyond::minus_one ? "-1 or " : "", noun);
+    if (has_low && low == above_zero) {
+      text += has_high ? " above 0 and at most " : " above 0";
+    } else if (has_low) {
+      text += concat(has_high ? " from " : " of at least ", spell(low), has_high ? " to " : "");
+    } else if (has_high) {
+      text += " of at most ";
+    }
+    return has_high ? text + spell(high) : text;
+  }
+};
+
+inline constexpr Range not_negative{0};
+inline constexpr Range positive{above_zero};
+inline constexpr Range share{0, 1};
+
+}  // namespace tokendraw::detail::configs
