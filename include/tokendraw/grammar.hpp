@@ -10,3 +10,5 @@
 #include "tokendraw/grammar/loaders/tokenizer_json.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 #include "tokendraw/grammar/regex.hpp"
+#include "tokendraw/grammar/schema/json_schema.hpp"
+#include "tokendraw/grammar/schema/tool_calls.hpp"

@@ -10,6 +10,7 @@
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/limits.hpp"
+#include "tokendraw/grammar/schema/options.hpp"
 
 namespace tokendraw {
 
@@ -36,6 +37,28 @@ class Grammar {
   /// `choice`, without exceptions.
   static Result<Grammar> try_choice(std::vector<std::string> labels,
                                     const GrammarLimits& limits = {});
+
+  /// Any JSON value.
+  static Grammar json(const JsonOptions& options = {});
+  /// `json`, without exceptions.
+  static Result<Grammar> try_json(const JsonOptions& options = {});
+
+  /// The instances of a JSON Schema. What cannot be enforced exactly is an error.
+  static Grammar json_schema(std::string_view schema, const JsonOptions& options = {});
+  /// `json_schema`, without exceptions.
+  static Result<Grammar> try_json_schema(std::string_view schema, const JsonOptions& options = {});
+
+  /// Calls that name one of the tools, with arguments that fit it.
+  static Grammar tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options = {});
+  /// `tool_calls`, without exceptions.
+  static Result<Grammar> try_tool_calls(const std::vector<Tool>& tools,
+                                        const ToolCallOptions& options = {});
+
+  /// The same, from the JSON text of a request's `tools` array in OpenAI's format.
+  static Grammar tool_calls(std::string_view tools, const ToolCallOptions& options = {});
+  /// `tool_calls`, without exceptions.
+  static Result<Grammar> try_tool_calls(std::string_view tools,
+                                        const ToolCallOptions& options = {});
 
   /// What the source asked for that is not enforced, one remark each.
   [[nodiscard]] std::span<const std::string> notes() const { return language_->notes; }

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/schema/compile/context.hpp"
+
+namespace tokendraw::detail::schema {
+
+template <std::equality_comparable T>
+bool holds(const std::vector<T>& list, const T& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+template <std::equality_comparable T>
+void add_new(std::vector<T>& list, const std::vector<T>& more) {
+  for (const T& item : more) {
+    if (!holds(list, item)) list.push_back(item);
+  }
+}
+
+inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tally& tally) {
+  if (tally.min == 0) return true;
+  const Count end = std::min(array.max, std::max(std::ssize(array.prefix), tally.from) + 1);
+  for (Count at = tally.from; at < end; ++at) {
+    if (!context.is_plainly_empty(context.terms.both(array.item(at), tally.term))) return true;
+  }
+  return false;
+}
+
+inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
+                 std::vector<ArrayShape>& out) {
+  if (const ArrayShape any; a == any || b == any) {
+    out.push_back(a == any ? b : a);
+    return true;
+  }
+  ArrayShape both = a.unique ? a : b;
+  both.min = std::max(a.min, b.min);
+  both.max = std::min(a.max, b.max);
+  both.rest = context.terms.both(a.rest, b.rest);
+  both.prefix.resize(std::max(a.prefix.size(), b.prefix.size()));
+  context.work.spend(both.prefix.size() + a.tallies.size() * b.tallies.size());
+  for (Count at = 0; at <= std::ssize(both.prefix) && at < both.max; ++at) {
+    const Term item = context.terms.both(a.item(at), b.item(at));
+    if (at < std::ssize(both.prefix)) both.prefix[index(at)] = item;
+    if (item == no_value || (at < both.min && context.is_plainly_empty(item))) both.max = at;
+  }
+  if (both.min > both.max) return true;
+  if (both.max < std::ssize(both.prefix)) both.prefix.resize(index(both.max));
+  add_new(both.tallies, (a.unique ? b : a).tallies);
+  for (const Tally& tally : both.tallies) {
+    if (!can_reach_tally(context, both, tally)) return true;
+  }
+  out.push_back(std::move(both));
+  return true;
+}
+
+inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& within,
+                       std::vector<ArrayShape>& out) {
+  if (a.min > 0) out.push_back({.max = a.min - 1});
+  if (a.max < infinite) out.push_back({.min = a.max + 1});
+  // In a short array, name the item that fails: several tallies could not be enforced there.
+  const Count longest = std::min(a.max, within.max);
+  const Count named = longest <= 16 ? longest : std::ssize(a.prefix);
+  for (Count at = 0; at < named && context.work.spend(index(at) / 8); ++at) {
+    if (a.item(at) == any_value) continue;
+    ArrayShape& failing = out.emplace_back(ArrayShape{.min = at + 1});
+    failing.prefix.assign(index(at), any_value);
+    failing.prefix.push_back(negated(a.item(at)));
+  }
+  const auto count = [&](Term term, Count from, Count min, Count max) {
+    out.push_back({.tallies = {Tally{term, from, min, max, context.place}}});
+  };
+  if (named < longest && a.rest != any_value) count(negated(a.rest), named, 1, infinite);
+  for (const Tally& tally : a.tallies) {
+    if (tally.min > 0) count(tally.term, tally.from, 0, tally.min - 1);
+    if (tally.max < infinite) count(tally.term, tally.from, tally.max + 1, infinite);
+  }
+  return !a.unique || within.unique || longest <= 1;
+}
+
+inline bool covers(Context& context, const ArrayShape& a, const ArrayShape& b) {
+  if (b.min < a.min || b.max > a.max || (a.unique && !b.unique)) return false;
+  const Count positions = std::max(std::ssize(a.prefix), std::ssize(b.prefix)) + 1;
+  context.work.spend(index(positions) / 4);
+  for (Count at = 0; at < std::min(positions, b.max); ++at) {
+    if (!context.terms.implies(b.item(at), a.item(at))) return false;
+  }
+  return std::all_of(a.tallies.begin(), a.tallies.end(),
+                     [&](const Tally& tally) { return holds(b.tallies, tally); });
+}
+
+}  // namespace tokendraw::detail::schema

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/schema/compile/algebra.hpp"
+#include "tokendraw/grammar/schema/compile/subschema.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// Works out each term once.
+///
+/// To drop empty shapes early, the algebra probes the terms inside them. In a recursive schema a
+/// probe can arrive at a term that is still being worked out; it is then abandoned, and says "not
+/// plainly empty". Without a probe in between, such an arrival is a cycle in the schema.
+class Expander final : public Context {
+ public:
+  using Context::Context;
+
+  /// A term for values that no subschema describes. `node` stands for it in messages.
+  Term adopt(Union values, Node node) {
+    const Term term = terms.reserve(node);
+    memos_[term].values = std::move(values);
+    return term;
+  }
+
+  const Union& expand(Term term) override {
+    Memo& memo = memos_[term];
+    if (memo.values) return *memo.values;
+    if (abandoned_ || work.exhausted()) return everything_;
+    if (memo.level == level_) {
+      return refused(ErrorCode::syntax, "it applies a schema to the same value without end");
+    }
+    if (memo.level != idle) return abandon(&memo);
+    if (memo.waits_for != nullptr && memo.waits_for->level != idle) return abandon(memo.waits_for);
+    if (depth_ > max_applicator_depth) {
+      if (level_ > 0) return abandon(nullptr);
+      return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
+                                                       " references and combinators"));
+    }
+    const Place outer = place;
+    memo.level = level_;
+    ++depth_;
+    Union values = work_out(term);
+    --depth_;
+    memo.level = idle;
+    place = outer;
+    work.spend(8 + values.weight());
+    if (!abandoned_) return memo.values.emplace(std::move(values));
+    memo.waits_for = obstacle_;
+    return everything_;
+  }
+
+  bool is_plainly_empty(Term term) override {
+    if (term == any_value || term == no_value) return term == no_value;
+    if (abandoned_) return false;
+    ++level_;
+    const bool is_empty = expand(term).empty();
+    --level_;
+    abandoned_ = false;
+    return is_empty;
+  }
+
+  bool are_plainly_apart(Term a, Term b) override {
+    // The tags of a large oneOf meet in every pair: spare them a term each.
+    if (const Union* x = only_words(a), *y = only_words(b); x != nullptr && y != nullptr) {
+      work.spend(x->words.size() / 4);
+      return std::none_of(x->words.begin(), x->words.end(), [y](std::string_view word) {
+        return std::binary_search(y->words.begin(), y->words.end(), word);
+      });
+    }
+    return is_plainly_empty(terms.both(a, b));
+  }
+
+ private:
+  static constexpr int idle = -1;
+
+  struct Memo {
+    std::optional<Union> values;
+    int level = idle;  // while it is worked out: how many probes were open when that began
+    const Memo* waits_for = nullptr;
+  };
+
+  const Union* only_words(Term term) {
+    if (!terms[term].is_leaf || is_plainly_empty(term)) return nullptr;
+    const std::optional<Union>& values = memos_[term].values;
+    const bool fits = values && values->literals == 0 && values->numbers.empty() &&
+                      values->strings.empty() && values->arrays.empty() && values->objects.empty();
+    return fits ? &*values : nullptr;
+  }
+
+  const Union& abandon(const Memo* obstacle) {
+    abandoned_ = true;
+    obstacle_ = obstacle;
+    return everything_;
+  }
+
+  const Union& refused(ErrorCode code, std::string reason) {
+    Union& values = refused_.emplace_back(everything_);
+    work.spend(values.weight());
+    values.mark_all(refuse(code, place, std::move(reason)));
+    return values;
+  }
+
+  Union work_out(Term term) {
+    if (term == any_value || term == no_value) return term == any_value ? everything_ : Union{};
+    const Terms::Entry entry = terms[term];
+    const bool is_constant = entry.kind == Terms::Kind::constant;
+    place = {is_constant ? "const" : "the schema", entry.node.json, entry.node.scope->document};
+    if (is_negated(term)) return conjunction({term});
+    if (entry.kind == Terms::Kind::conjunction) return conjunction(entry.parts);
+    if (is_constant) return read_constants(*this, {entry.node.json, 1}, *entry.node.scope);
+    if (entry.node.json->is_object()) return Subschema{*this, entry.node}.expand();
+    return refused(ErrorCode::syntax,
+                   concat("it must be an object or a boolean, not ", entry.node.json->kind_name()));
+  }
+
+  Union conjunction(const std::vector<Term>& parts) {
+    Union values = everything_;
+    for (const Term part : parts) {
+      if (!is_negated(part) && !values.empty()) values = intersect(*this, values, expand(part));
+    }
+    for (const Term part : parts) {
+      if (is_negated(part) && !values.empty()) subtract(*this, values, expand(negated(part)));
+    }
+    return values;
+  }
+
+  const Union everything_ = Union::everything();
+  std::unordered_map<Term, Memo> memos_;
+  std::deque<Union> refused_;
+  int depth_ = 0;
+  int level_ = 0;
+  bool abandoned_ = false;
+  const Memo* obstacle_ = nullptr;
+};
+
+}  // namespace tokendraw::detail::schema

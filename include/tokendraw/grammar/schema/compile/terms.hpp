@@ -1,0 +1,140 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/schema/compile/keywords.hpp"
+#include "tokendraw/grammar/schema/limits.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// Names a set of JSON values without working it out: a subschema, a constant, what several terms
+/// have in common, or, with the lowest bit set, all that another term lacks.
+using Term = std::uint32_t;
+
+inline constexpr Term any_value = 0;
+inline constexpr Term no_value = 1;
+
+constexpr Term negated(Term term) { return term ^ 1U; }
+constexpr bool is_negated(Term term) { return (term & 1U) != 0; }
+
+/// Gives equal terms equal numbers, so that recursion through a schema comes to an end.
+class Terms {
+ public:
+  enum class Kind : std::uint8_t { subschema, constant, conjunction };
+
+  struct Entry {
+    Kind kind = Kind::conjunction;
+    bool is_leaf = true;  ///< Working it out needs no other term.
+    Node node{};          ///< Of a conjunction: that of its first part.
+    std::vector<Term> parts{};
+  };
+
+  explicit Terms(Work& work) : work_{work}, entries_(1) {}
+
+  [[nodiscard]] const Entry& operator[](Term term) const { return entries_[term / 2]; }
+
+  /// A subschema that says nothing, or only refers to another, gets no term of its own.
+  Term of_subschema(Node node, int hops = 0) {
+    if (node.json->is_bool()) return node.json->is_true() ? any_value : no_value;
+    if (const auto known = subschemas_.find(node.json); known != subschemas_.end()) {
+      return known->second;
+    }
+    const Keywords keywords{node};
+    work_.spend(1 + node.json->members().size());
+    Term term = any_value;
+    if (const Node target = alias_of(keywords, hops); target.json != nullptr) {
+      term = of_subschema(target, hops + 1);
+    } else if (keywords.has_only(Key::negation) && hops < max_applicator_depth) {
+      term = negated(of_subschema(keywords.enter(*keywords[Key::negation]), hops + 1));
+    } else if (!keywords.empty() || !node.json->is_object() || keywords.foreign != nullptr ||
+               node.json->find("nullable") != nullptr) {
+      const bool nests = keywords.has(Key::constant) || keywords.has(Key::enumeration);
+      term =
+          add({Kind::subschema, !keywords.has_subschemas() && !(nests && is_deep(keywords)), node});
+    }
+    subschemas_[node.json] = term;
+    return term;
+  }
+
+  Term of_constant(Node node) {
+    const auto [entry, added] = constants_.try_emplace(node.json);
+    if (added) entry->second = add({Kind::constant, is_scalar(*node.json), node});
+    return entry->second;
+  }
+
+  /// A new term, whose values the caller supplies.
+  Term reserve(Node node) { return add({Kind::subschema, false, node}); }
+
+  Term both(Term a, Term b) {
+    if (a == b || b == any_value || a == no_value) return a;
+    if (a == any_value || b == no_value) return b;
+    const auto left = parts_of(a);
+    const auto right = parts_of(b);
+    work_.spend(1 + (left.size() + right.size()) / 4);
+    std::vector<Term> parts;
+    std::set_union(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(parts));
+    const auto opposed = [](Term x, Term y) { return x == negated(y); };
+    if (opposed(a, b) || std::adjacent_find(parts.begin(), parts.end(), opposed) != parts.end()) {
+      return no_value;
+    }
+    const auto [entry, added] = conjunctions_.try_emplace(parts);
+    if (added) {
+      const bool is_leaf = (*this)[a].is_leaf && (*this)[b].is_leaf;
+      entry->second = add({Kind::conjunction, is_leaf, (*this)[parts[0]].node, std::move(parts)});
+    }
+    return entry->second;
+  }
+
+  /// Whether the names alone show that every value of `a` is one of `b`.
+  [[nodiscard]] bool implies(Term a, Term b) const {
+    if (a == b || a == no_value || b == any_value) return true;
+    const auto more = parts_of(a);
+    const auto fewer = parts_of(b);
+    return std::includes(more.begin(), more.end(), fewer.begin(), fewer.end());
+  }
+
+ private:
+  static bool is_scalar(const Json& value) { return !value.is_array() && !value.is_object(); }
+
+  static bool is_deep(const Keywords& keywords) {
+    if (keywords.has(Key::constant) && !is_scalar(*keywords[Key::constant])) return true;
+    if (!keywords.has(Key::enumeration)) return false;
+    const auto values = keywords[Key::enumeration]->items();
+    return !std::all_of(values.begin(), values.end(), is_scalar);
+  }
+
+  static Node alias_of(const Keywords& keywords, int hops) {
+    if (!keywords.has_only(Key::ref) || !keywords[Key::ref]->is_string()) return {};
+    if (hops >= max_applicator_depth) return {};
+    const Scope& scope = *keywords.node.scope;
+    const Result<Node> target = scope.document->resolve(keywords[Key::ref]->text(), scope);
+    return target ? *target : Node{};
+  }
+
+  [[nodiscard]] std::span<const Term> parts_of(const Term& term) const {
+    const Entry& entry = (*this)[term];
+    if (is_negated(term) || entry.parts.empty()) return {&term, 1};
+    return entry.parts;
+  }
+
+  Term add(Entry entry) {
+    work_.spend(6);
+    entries_.push_back(std::move(entry));
+    return static_cast<Term>(entries_.size() - 1) * 2;
+  }
+
+  Work& work_;
+  std::vector<Entry> entries_;
+  std::unordered_map<const Json*, Term> subschemas_;
+  std::unordered_map<const Json*, Term> constants_;
+  std::map<std::vector<Term>, Term> conjunctions_;
+};
+
+}  // namespace tokendraw::detail::schema

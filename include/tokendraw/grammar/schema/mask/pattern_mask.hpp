@@ -1,0 +1,245 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/schema/mask/string_tokens.hpp"
+#include "tokendraw/grammar/schema/text/spelling.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// Finds the plain tokens that a pattern takes at one place, without trying most of them.
+///
+/// Nearly every token is one leading character and a run of letters. A survey of the automaton
+/// gives an alphabet and a length within which every run is legal, and the characters that are
+/// legal only sometimes. Masks by character then settle all tokens but those that hold one of
+/// these.
+class PatternMask {
+ public:
+  PatternMask(const Vocabulary& vocabulary, StringTokens& tokens, const StringRule& rule,
+              TextPlace place)
+      : vocabulary_{vocabulary}, tokens_{tokens}, rule_{rule}, dfa_{*rule.dfa}, place_{place} {}
+
+  MaskWords make() {
+    const Outlook first = outlook(place_.state, place_.length);
+    const Letters words = letters('a', 'z') | letters('A', 'Z');
+    if ((first.some & words).count() <= 4 && !first.some[' '] && !first.some[0]) {
+      MaskWords mask(tokens_.plain.size());
+      walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
+      return mask;
+    }
+    return by_survey(first);
+  }
+
+ private:
+  static constexpr Count horizon = StringTokens::max_ready_chars - 1;
+
+  /// The characters that may come next. Beyond ASCII, `all` and `some` differ.
+  struct Outlook {
+    Letters all;
+    Letters some;
+  };
+
+  /// What becomes of the runs over an alphabet from one state.
+  struct Survey {
+    Letters alphabet;
+    Count length = 0;      // every run up to it is legal
+    bool is_tight = true;  // no longer one is
+    Letters sometimes{};   // legal somewhere along a run
+  };
+
+  static Letters letters(char32_t low, char32_t high) {
+    low = std::max<char32_t>(low, ' ');
+    high = std::min<char32_t>(high, 127);
+    return low > high ? Letters{} : ~Letters{} >> (127 - (high - low)) << low;
+  }
+
+  /// With a `target`, only the characters that lead there.
+  [[nodiscard]] Outlook outlook(Dfa::State state, Count length,
+                                Dfa::State target = Dfa::dead) const {
+    Outlook next;
+    char32_t wide = 0;
+    for (const Dfa::Edge& edge : dfa_.edges(state)) {
+      if ((target != Dfa::dead && edge.target != target) || !rule_.is_live(edge.target, length + 1))
+        continue;
+      next.all |= letters(edge.low, edge.high);
+      if (edge.high >= 128) wide += edge.high + 1 - std::max<char32_t>(edge.low, 128);
+    }
+    next.some = next.all.reset('"').reset('\\');
+    next.some[0] = wide > 0;
+    next.all[0] = wide == max_code_point - 127 - (last_surrogate + 1 - first_surrogate);
+    return next;
+  }
+
+  /// Where the commonest legal letter leads, or the dead state.
+  [[nodiscard]] Dfa::State usual_target(Dfa::State state, Count length) const {
+    for (const char32_t code : std::u32string_view{U"etaEA1 \u0430\u4E00sz"}) {
+      if (rule_.is_live(dfa_.next(state, code), length + 1)) return dfa_.next(state, code);
+    }
+    for (const Dfa::Edge& edge : dfa_.edges_from(state, ' ')) {
+      if (rule_.is_live(edge.target, length + 1)) return edge.target;
+    }
+    return Dfa::dead;
+  }
+
+  [[nodiscard]] Survey survey(Dfa::State from, const Letters& alphabet) const {
+    Survey found{alphabet};
+    std::vector<Dfa::State> layer{from};
+    std::vector<Dfa::State> next;
+    for (Count length = place_.length + 1;; ++length, ++found.length, std::swap(layer, next)) {
+      Letters always = alphabet;
+      Letters ever;
+      next.clear();
+      for (const Dfa::State state : layer) {
+        const Outlook here = outlook(state, length);
+        always &= here.all;
+        ever |= here.some;
+        for (const Dfa::Edge& edge : dfa_.edges(state)) {
+          const bool is_used =
+              (alphabet[0] && edge.high >= 128) || (letters(edge.low, edge.high) & alphabet).any();
+          if (is_used && std::find(next.begin(), next.end(), edge.target) == next.end())
+            next.push_back(edge.target);
+        }
+      }
+      found.sometimes |= ever & ~alphabet;
+      found.is_tight = (ever & alphabet).none();
+      if (always != alphabet || alphabet.none() || found.length == horizon || next.size() > 64)
+        return found;
+      if (next == layer && length >= rule_.min &&
+          rule_.max - length > tokens_.longest + dfa_.farthest()) {
+        return {alphabet, infinite, true, found.sometimes};
+      }
+    }
+  }
+
+  /// Tries every legal character as the alphabet, then only those that stay with the usual letter.
+  [[nodiscard]] Survey best_survey(Dfa::State from) const {
+    const Count length = place_.length + 1;
+    const Survey wide = survey(from, outlook(from, length).all);
+    if (wide.is_tight || wide.length >= horizon) return wide;
+    Letters alphabet = wide.alphabet;
+    Dfa::State state = from;
+    for (Count step = 0; step < 4; ++step) {
+      const Dfa::State target = usual_target(state, length + step);
+      if (target == Dfa::dead) break;
+      const Letters common = alphabet & outlook(state, length + step, target).all;
+      if (common.none()) break;
+      alphabet = common;
+      state = target;
+    }
+    return alphabet == wide.alphabet ? wide : survey(from, alphabet);
+  }
+
+  /// The first characters after which `runs` holds. Widens it by what the others allow.
+  Letters leading_letters(Survey& runs, Dfa::State usual) const {
+    Letters leading = outlook(place_.state, place_.length, usual).all;
+    std::vector<Dfa::State> tried{usual};
+    for (const Dfa::Edge& edge : dfa_.edges_from(place_.state, ' ')) {
+      if (std::find(tried.begin(), tried.end(), edge.target) != tried.end() || tried.size() > 8)
+        continue;
+      tried.push_back(edge.target);
+      if (!rule_.is_live(edge.target, place_.length + 1)) continue;
+      const Survey other = survey(edge.target, runs.alphabet);
+      const bool agrees = runs.is_tight ? other.is_tight && other.length == runs.length
+                                        : other.length >= runs.length;
+      if (!agrees) continue;
+      leading |= outlook(place_.state, place_.length, edge.target).all;
+      runs.sometimes |= other.sometimes;
+    }
+    return leading;
+  }
+
+  MaskWords by_survey(const Outlook& first) {
+    const Dfa::State usual = usual_target(place_.state, place_.length);
+    Survey runs = best_survey(usual);
+    const Letters leading = leading_letters(runs, usual);
+    const Letters all = letters(' ', 127).set(0);
+    const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));
+
+    MaskWords mask = *tokens_.having(StringTokens::first, leading);
+    MaskWords unsettled = *tokens_.having(StringTokens::later, runs.sometimes);
+    if (!runs.is_tight) {
+      merge_masks(unsettled, short_enough, [](std::uint32_t a, std::uint32_t b) { return a | ~b; });
+    }
+    intersect_masks(unsettled, mask);
+    if (first.some != leading)
+      unite_masks(unsettled, *tokens_.having(StringTokens::first, first.some & ~leading));
+    if (!is_empty_mask(unsettled)) {
+      subtract_mask(unsettled, *tokens_.having(StringTokens::later, all & ~letters_in_use()));
+    }
+    subtract_mask(mask, *tokens_.having(StringTokens::later, all & ~runs.alphabet));
+    if (runs.length < infinite) intersect_masks(mask, short_enough);
+    for_each_bit(unsettled, [&](Token token) {
+      if (takes(vocabulary_.bytes(token))) allow_token(mask, token);
+    });
+    return mask;
+  }
+
+  [[nodiscard]] Letters letters_in_use() const {
+    if (dfa_.edges().size() > 2000) return ~Letters{};
+    Letters used;
+    for (const Dfa::Edge& edge : dfa_.edges()) {
+      used |= letters(edge.low, edge.high);
+      if (edge.high >= 128) used.set(0);
+    }
+    return used;
+  }
+
+  /// A state that cannot end at an allowed length leads only to such states, so the last decides.
+  [[nodiscard]] bool takes(std::string_view bytes) const {
+    TextPlace at = place_;
+    for (; !bytes.empty() && at.state != Dfa::dead; ++at.length) {
+      if (const auto byte = static_cast<std::uint8_t>(bytes[0]); byte < 128) {
+        at.state = dfa_.next(at.state, byte);
+        bytes.remove_prefix(1);
+        continue;
+      }
+      const Utf8Char next = read_utf8(bytes);
+      if (next.kind != Utf8Char::whole) return takes_any(at, next);
+      at.state = dfa_.next(at.state, next.low);
+      bytes.remove_prefix(static_cast<std::size_t>(next.size));
+    }
+    return rule_.is_live(at.state, at.length);
+  }
+
+  [[nodiscard]] bool takes_any(TextPlace at, const Utf8Char& unfinished) const {
+    for (const Dfa::Edge& edge : dfa_.edges_from(at.state, unfinished.low)) {
+      if (edge.low > unfinished.high) break;
+      if (rule_.is_live(edge.target, at.length + 1)) return true;
+    }
+    return false;
+  }
+
+  /// Where few tokens can begin, the trie finds them sooner.
+  void walk(const TokenTrie& trie, TokenTrie::Node node, TextPlace at, MaskWords& mask) const {
+    const auto edges = dfa_.edges(at.state);
+    const bool takes_wide = !edges.empty() && edges.back().high >= 128;
+    for (TokenTrie::Node child = trie.first_child(node); child != trie.end_child(node); ++child) {
+      const std::uint8_t byte = trie.label(child);
+      if (byte >= 128) {
+        if (!takes_wide) return;
+        for (const Token token : trie.tokens_under(child)) {
+          if (has_bit(tokens_.plain, token) && takes(vocabulary_.bytes(token)))
+            allow_token(mask, token);
+        }
+        continue;
+      }
+      const TextPlace next{dfa_.next(at.state, byte), at.length + 1};
+      if (!rule_.is_live(next.state, next.length) || byte < ' ' || byte == '"' || byte == '\\')
+        continue;
+      allow_tokens(mask, trie.tokens_at(child));
+      if (!trie.is_leaf(child)) walk(trie, child, next, mask);
+    }
+  }
+
+  const Vocabulary& vocabulary_;
+  StringTokens& tokens_;
+  const StringRule& rule_;
+  const Dfa& dfa_;
+  TextPlace place_;
+};
+
+}  // namespace tokendraw::detail::schema

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/mask/mask_cache.hpp"
+#include "tokendraw/grammar/schema/text/string_decoder.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// A set of the characters that need no escape. Bit 0 stands for all beyond ASCII.
+using Letters = std::bitset<128>;
+
+/// What a token does when it begins inside a string.
+struct StringToken {
+  StringToken(std::string_view bytes, StringDecoder decoder = {}) {
+    for (; size < bytes.size(); ++size) {
+      outcome = decoder.step(static_cast<std::uint8_t>(bytes[size]));
+      if (outcome == StringDecoder::invalid || outcome == StringDecoder::closed) return;
+      if (outcome != StringDecoder::whole) continue;
+      append_utf8(text, decoder.code());
+      ++chars;
+    }
+    chars += Count{outcome == StringDecoder::partial};
+  }
+
+  [[nodiscard]] bool stays_inside() const {
+    return outcome == StringDecoder::whole || outcome == StringDecoder::partial;
+  }
+
+  StringDecoder::Outcome outcome = StringDecoder::whole;
+  std::size_t size = 0;  ///< Bytes before the closing quote.
+  std::string text;      ///< Decoded.
+  Count chars = 0;       ///< An unfinished one counts.
+};
+
+/// A vocabulary as seen from inside a JSON string. Built once, and shared by all schemas.
+class StringTokens {
+ public:
+  static constexpr Count max_ready_chars = 32;
+
+  /// What a token that closes the string holds before its quote.
+  struct Head {
+    std::string text;
+    Count chars = 0;
+  };
+
+  struct Closer {
+    Token token = 0;
+    std::uint32_t head = 0;
+    /// It reaches into a later string of the container, which may have to differ from this one.
+    bool reaches_sibling = false;
+  };
+
+  explicit StringTokens(const Vocabulary& vocabulary)
+      : words_{static_cast<std::size_t>(vocabulary.mask_words())},
+        cache{std::max<std::size_t>(cache_bytes / (4 * words_ + 200), 8)} {
+    plain = whole_plain = after_backslash = MaskWords(words_);
+    within_.fill(plain);
+    for (auto& masks : by_letter_) masks.resize(Letters{}.size() - ' ' + 1, plain);
+    Pending pending;
+    for_each_bit(TokenIndex::of(vocabulary).text_tokens(),
+                 [&](Token token) { file(token, vocabulary.bytes(token), pending); });
+    for (std::size_t chars = 1; chars < within_.size(); ++chars) {
+      unite_masks(within_[chars], within_[chars - 1]);
+    }
+    escaped = TokenTrie{std::move(pending.escaped)};
+    quoted = TokenTrie{std::move(pending.quoted)};
+    file_closers(vocabulary, pending.closers);
+  }
+
+  /// The tokens that stay inside the string and have at most so many characters, if that is at
+  /// most `max_ready_chars`; otherwise however many.
+  [[nodiscard]] const MaskWords& within(Count chars) const {
+    return within_[index(std::min(chars, max_ready_chars + 1))];
+  }
+
+  /// Takes the tokens of more than `chars` characters out of what `within` gave.
+  void drop_longer(Count chars, std::span<std::uint32_t> words) const {
+    if (chars <= max_ready_chars || chars >= longest) return;
+    for (const auto& [token, size] : long_tokens_) {
+      if (size > chars) forbid_token(words, token);
+    }
+  }
+
+  enum Where : std::uint8_t { first, later };
+
+  /// The plain tokens whose first character, or any later one, is among `letters`.
+  SharedMask having(Where where, const Letters& letters) {
+    const Letters low_half{~std::uint64_t{0}};
+    return cache.get(
+        {where, (letters & low_half).to_ullong(), (letters >> 64).to_ullong(), 0}, [&] {
+          MaskWords words(words_);
+          for (char32_t code = 0; code < letters.size(); code = code == 0 ? ' ' : code + 1) {
+            if (letters[code]) unite_masks(words, by_letter_[where][slot(code)]);
+          }
+          return words;
+        });
+  }
+
+ private:
+  static constexpr std::size_t cache_bytes = std::size_t{16} << 20U;
+
+  struct Pending {
+    std::vector<TrieEntry> escaped;
+    std::vector<TrieEntry> quoted;
+    std::map<std::string, std::vector<Token>> closers;  // by head
+  };
+
+  static std::size_t slot(char32_t code) { return code >= ' ' && code < 128 ? code - ' ' + 1 : 0; }
+
+  void file(Token token, std::string_view bytes, Pending& pending) {
+    if (bytes.find('"') != std::string_view::npos) pending.quoted.push_back({bytes, token});
+    StringDecoder escaping;
+    escaping.step('\\');
+    if (StringToken{bytes, escaping}.stays_inside()) allow_token(after_backslash, token);
+    longest = std::max(longest, std::ssize(bytes));
+    const StringToken read{bytes};
+    if (read.outcome == StringDecoder::closed) pending.closers[read.text].push_back(token);
+    if (!read.stays_inside()) return;
+    allow_token(within_[index(std::min(read.chars, max_ready_chars + 1))], token);
+    if (read.chars > max_ready_chars) long_tokens_.emplace_back(token, read.chars);
+    if (bytes.find('\\') != std::string_view::npos)
+      return pending.escaped.push_back({bytes, token});
+    allow_token(plain, token);
+    if (read.outcome == StringDecoder::whole) allow_token(whole_plain, token);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      const auto byte = static_cast<std::uint8_t>(bytes[at]);
+      if (!is_continuation(byte))
+        allow_token(by_letter_[at == 0 ? first : later][slot(byte)], token);
+    }
+  }
+
+  void file_closers(const Vocabulary& vocabulary,
+                    const std::map<std::string, std::vector<Token>>& by_head) {
+    std::vector<TrieEntry> entries;
+    for (const auto& [text, tokens] : by_head) {
+      Count chars = 0;
+      for (const Token token : tokens) {
+        const StringToken read{vocabulary.bytes(token)};
+        const std::string_view tail = vocabulary.bytes(token).substr(read.size + 1);
+        const std::size_t sibling = tail.find('"', std::min(tail.find(','), tail.size()));
+        entries.push_back({tail, static_cast<Token>(closers.size())});
+        closers.push_back({token, static_cast<std::uint32_t>(heads.size()),
+                           sibling != std::string_view::npos && sibling + 1 < tail.size()});
+        chars = read.chars;
+      }
+      heads.push_back({text, chars});
+    }
+    tails = TokenTrie{std::move(entries)};
+  }
+
+  std::size_t words_;
+  std::array<MaskWords, max_ready_chars + 2> within_;
+  std::vector<std::pair<Token, Count>> long_tokens_;
+  std::array<std::vector<MaskWords>, 2> by_letter_;
+
+ public:
+  Count longest = 0;          ///< Bytes of the longest token.
+  MaskWords plain;            ///< They stay inside and have no backslash.
+  MaskWords whole_plain;      ///< Those that do not end in the middle of a character.
+  MaskWords after_backslash;  ///< They finish an escape and stay inside.
+  TokenTrie escaped;          ///< They stay inside and have a backslash.
+  TokenTrie quoted;           ///< All that have a quote.
+  std::vector<Head> heads;    ///< Sorted.
+  std::vector<Closer> closers;
+  TokenTrie tails;  ///< What follows the closing quote. Its "tokens" are places in `closers`.
+  MaskCache cache;  ///< For sets of letters, and for the states of formats.
+};
+
+}  // namespace tokendraw::detail::schema

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/number/search.hpp"
+#include "tokendraw/grammar/schema/options.hpp"
+#include "tokendraw/grammar/schema/text/string_rule.hpp"
+#include "tokendraw/json/value.hpp"
+
+// A compiled schema. It never changes, and every rule in it has a text. A `size` is the bytes of a
+// shortest text, or `infinite`; that of an item or a member counts the comma before it.
+
+namespace tokendraw::detail::schema {
+
+struct Values;
+
+struct ArrayRule {
+  struct Counted {
+    const Values* match = nullptr;  ///< The items that count.
+    const Values* skip = nullptr;   ///< Items that may be taken without counting.
+  };
+
+  struct Position {
+    const Values* item = nullptr;
+    std::vector<Counted> tallies{};
+    Count size_before = 0;  ///< Of all earlier items.
+  };
+
+  struct Range {
+    Count min = 0;
+    Count max = infinite;
+  };
+
+  [[nodiscard]] const Position& at(Count position) const {
+    return positions[std::min(index(position), positions.size() - 1)];
+  }
+
+  /// One tally is kept as a number. Several each ask for one match, and are kept as bits.
+  [[nodiscard]] Count matches(std::uint64_t kept, std::size_t tally) const {
+    return static_cast<Count>(tallies.size() == 1 ? kept : kept >> (tally % 64) & 1U);
+  }
+
+  /// The size of the items that must follow `done` items, or `infinite` if no ending is legal.
+  [[nodiscard]] Count remaining(Count done, std::uint64_t kept) const;
+
+  std::vector<Position> positions;  ///< The last stands for all later ones.
+  std::vector<Range> tallies;
+  Count min = 0;
+  Count max = infinite;
+  Count comma = 1;
+  bool unique = false;
+  Count size = infinite;
+
+ private:
+  [[nodiscard]] Count size_before(Count position) const;
+  [[nodiscard]] Count remaining_for(std::size_t tally, Count done, Count matched) const;
+};
+
+struct ObjectRule {
+  struct Slot {
+    const Values* value = nullptr;
+    Count size = infinite;
+    /// Keys come in the order of their ranks. Any number may have the last one.
+    std::uint32_t rank = 0;
+    bool required = false;
+  };
+
+  /// Keys that are not among the names, and whose values obey the same rules.
+  struct KeyClass {
+    StringRule keys;
+    Slot slot;
+    std::vector<const Values*> witnesses{};  ///< For each need, the values that meet it.
+    Count supply = 0;
+  };
+
+  struct Rank {
+    std::uint32_t barrier = 0;  ///< The first required key from this rank on.
+    Count supply = 0;           ///< The keys of this and later ranks that can have a value.
+  };
+
+  std::vector<std::string_view> names;  ///< Sorted.
+  std::vector<Slot> slots;              ///< One for each name.
+  std::vector<KeyClass> classes;
+  std::vector<Rank> ranks;
+  std::vector<Count> need_sizes;
+  Count min = 0;
+  Count max = infinite;
+  Count required = 0;
+  Count required_size = 0;
+  Count cheapest_optional = 0;
+  Count size = infinite;
+};
+
+/// The values that may stand in one place.
+struct Values {
+  [[nodiscard]] bool exist() const { return size < infinite; }
+
+  std::uint8_t literals = 0;
+  std::vector<NumberRule> numbers;
+  std::vector<std::string_view> words;  ///< Sorted.
+  std::vector<StringRule> strings;
+  std::vector<ArrayRule> arrays;
+  std::vector<ObjectRule> objects;
+  Count number_size = infinite;
+  Count string_size = infinite;
+  Count size = infinite;
+};
+
+struct Plan {
+  JsonOptions options;
+  const Values* root = nullptr;
+  /// Bounds what a completion adds for one more open value, or is `infinite` if nothing does.
+  Count widest = 0;
+  std::deque<Values> values;
+  std::vector<std::unique_ptr<Dfa>> automata;
+  std::deque<Json> sources;  ///< Names and words point into these.
+};
+
+inline Count ArrayRule::size_before(Count position) const {
+  const Count listed = std::min(position, std::ssize(positions) - 1);
+  return plus(at(listed).size_before, times(position - listed, plus(at(listed).item->size, comma)));
+}
+
+inline Count ArrayRule::remaining(Count done, std::uint64_t kept) const {
+  if (done > max || min > max) return infinite;
+  if (tallies.empty()) {
+    if (done >= min) return 0;
+    const Count all = size_before(min);
+    return all >= plenty ? all : all - size_before(done);
+  }
+  Count total = 0;
+  for (std::size_t tally = 0; tally < tallies.size(); ++tally) {
+    total = plus(total, remaining_for(tally, done, matches(kept, tally)));
+  }
+  return total;
+}
+
+/// Takes the shortest array with room for the matches still owed, which also forces the fewest.
+inline Count ArrayRule::remaining_for(std::size_t tally, Count done, Count matched) const {
+  Count owed = std::max<Count>(tallies[tally].min - matched, 0);
+  Count total = 0;
+  while (done < min || owed > 0) {
+    const Counted& here = at(done).tallies[tally];
+    const bool matches_here = here.match->exist() && (owed > 0 || !here.skip->exist());
+    Count run = 1;
+    if (done >= std::ssize(positions) - 1) {
+      if (owed > 0 && !matches_here) return infinite;
+      run = owed > 0 ? owed : min - done;
+    }
+    total = plus(total, times(run, plus((matches_here ? here.match : here.skip)->size, comma)));
+    if (matches_here) owed = std::max<Count>(owed - run, 0);
+    if (!here.skip->exist()) matched += run;
+    done += run;
+  }
+  return done <= max && matched <= tallies[tally].max ? total : infinite;
+}
+
+}  // namespace tokendraw::detail::schema

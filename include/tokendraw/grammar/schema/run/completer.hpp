@@ -1,0 +1,195 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/schema/run/machine.hpp"
+#include "tokendraw/json/write.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// Finishes a text. At each choice it takes the way whose size, with all that must follow, is
+/// least. The machine reads what it writes, so a completion is valid even where a size is a guess.
+class Completer {
+ public:
+  Completer(Machine& machine, const Cursor& from, Completion& out)
+      : machine_{machine}, at_{from}, out_{out} {}
+
+  /// False if the completion would be too long.
+  bool run() {
+    while (!machine_.is_complete(at_)) {
+      if (out_.size() > Completion::max_bytes || !advance()) return false;
+    }
+    return true;
+  }
+
+ private:
+  bool write(std::string_view text) {
+    Cursor next = at_;
+    if (!machine_.step(next, text)) return false;
+    at_ = next;
+    out_.bytes += text;
+    return true;
+  }
+
+  bool advance() {
+    if (at_.phase <= Phase::after_value && machine_.spaces_left(at_) > 0 &&
+        machine_.plan.options.whitespace == JsonWhitespace::fixed) {
+      return write(" ");
+    }
+    switch (at_.phase) {
+      case Phase::value: return open_value();
+      case Phase::first_item: return try_to_close() || open_value();
+      case Phase::first_key: return try_to_close() || write("\"");
+      case Phase::key: return write("\"");
+      case Phase::colon: return write(":");
+      case Phase::after_value: return try_to_close() || write(",");
+      case Phase::in_string:
+      case Phase::in_key: return at_.decoder.is_between_chars() ? finish_string() : go_on_in_char();
+      case Phase::in_number: return finish_number();
+      case Phase::in_literal: return write(literal_words[at_.word_bytes].substr(index(at_.length)));
+      default: return write_symbol(machine_.next_symbol(at_));
+    }
+  }
+
+  bool write_symbol(Symbol symbol) {
+    if (symbol < first_token_symbol) return write(std::string(1, static_cast<char>(symbol)));
+    out_.add_token(static_cast<Token>(symbol - first_token_symbol));
+    return machine_.step_envelope(at_, symbol);
+  }
+
+  bool try_to_close() {
+    const Frame& frame = *at_.frame;
+    Count closing = infinite;
+    Count going_on = infinite;
+    for (const Alternative& alternative : frame.alternatives) {
+      Count& best = Frame::remaining(alternative, at_.done()) == 0 ? closing : going_on;
+      // The first part has no comma before it.
+      const Count saved = &best == &going_on && at_.phase != Phase::after_value ? 1 : 0;
+      best = std::min(best, frame.ending(alternative, at_.done()) - saved);
+    }
+    return closing <= going_on && write(frame.kind == Frame::array ? "]" : "}");
+  }
+
+  bool open_value() {
+    std::vector<std::pair<Count, char>> ways;
+    for (const Offer& offer : at_.frame->offers) {
+      const Values& values = *offer.values;
+      const auto add = [&](Count size, char first) {
+        if (size < infinite) ways.emplace_back(plus(size, offer.after), first);
+      };
+      add(values.number_size, '0');
+      add(values.string_size, '"');
+      for (std::size_t at = 0; at < literal_words.size(); ++at) {
+        if ((values.literals >> at & 1) != 0)
+          add(std::ssize(literal_words[at]), literal_words[at][0]);
+      }
+      for (const ArrayRule& rule : values.arrays) add(rule.size, '[');
+      for (const ObjectRule& rule : values.objects) add(rule.size, '{');
+    }
+    // Only where values are used up does the best way fail.
+    for (; !ways.empty(); ways.pop_back()) {
+      std::swap(*std::min_element(ways.begin(), ways.end()), ways.back());
+      const auto [size, first] = ways.back();
+      if (size > static_cast<Count>(Completion::max_bytes)) return false;
+      if (first != '0' ? write({&first, 1}) : write_number()) return true;
+    }
+    return false;
+  }
+
+  bool write_number() {
+    const Cursor before = at_;
+    if (open_number(machine_.stacks, at_) && finish_number()) return true;
+    at_ = before;
+    return false;
+  }
+
+  bool finish_number() {
+    const std::string_view typed = machine_.stacks.text_of(at_);
+    Count least = infinite;
+    std::string best;
+    for (const Thread& thread : machine_.stacks.threads_of(at_)) {
+      const auto text =
+          NumberSearch{thread.number_rule(), typed, used_numbers(at_, thread)}.shortest();
+      const Count size =
+          text ? plus(std::ssize(*text), at_.frame->offers[thread.owner].after) : infinite;
+      if (size >= least) continue;
+      least = size;
+      best = text->substr(typed.size());
+    }
+    return least < infinite && write(best) && machine_.end_number(at_);
+  }
+
+  bool go_on_in_char() {
+    for (const char byte : std::string_view{"\"\\/nrtbfu0123456789acde"}) {
+      if (at_.decoder.is_escaped() && write({&byte, 1})) return true;
+    }
+    for (unsigned byte = 0x80; byte < 0xC0; ++byte) {
+      if (write(std::string(1, static_cast<char>(byte)))) return true;
+    }
+    return false;
+  }
+
+  /// The size of all that follows the string, if it ends under this thread.
+  [[nodiscard]] Count size_after(const Thread& thread, std::size_t slot_number) const {
+    const Frame& frame = *at_.frame;
+    if (at_.phase == Phase::in_string) return frame.offers[thread.owner].after;
+    const ObjectRule& rule = *frame.alternatives[thread.owner].object;
+    const ObjectRule::Slot& slot = slot_of(rule, slot_number);
+    const Alternative next = after_key(frame.alternatives[thread.owner], slot);
+    Count least = plus(slot.value->size, frame.ending(next, frame.count + 1));
+    if (slot_number < rule.slots.size()) return least;
+    const auto& witnesses = rule.classes[slot_number - rule.slots.size()].witnesses;
+    for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
+      Alternative served = next;
+      served.tally |= std::uint64_t{1} << need;
+      least = std::min(least, plus(witnesses[need]->size, frame.ending(served, frame.count + 1)));
+    }
+    return least;
+  }
+
+  bool finish_string() {
+    Count least = infinite;
+    std::string best;
+    const auto consider = [&](std::string_view rest, Count after) {
+      const Count size = plus(written_size(rest), after);
+      if (size >= least) return;
+      least = size;
+      best = rest;
+    };
+    for (Thread thread : machine_.stacks.threads_of(at_)) {
+      if (thread.kind == Thread::words) {
+        for (; skip_barred_words(at_, thread); ++thread.first) {
+          consider(thread.word_list()[thread.first].substr(at_.word_bytes),
+                   size_after(thread, thread.first));
+        }
+        continue;
+      }
+      const StringRule& rule = thread.string_rule();
+      const Count after = size_after(thread, thread.second);
+      const Count chars = rule.remaining(thread.first, at_.length);
+      if (chars > static_cast<Count>(Completion::max_bytes) || plus(chars, after) >= least)
+        continue;
+      std::string text{machine_.stacks.text_of(at_)};
+      const std::size_t typed = text.size();
+      if (const auto place =
+              leave_used(rule, {thread.first, at_.length}, used_strings(at_, thread), text)) {
+        spell(rule, *place, text);
+        consider(std::string_view{text}.substr(typed), after);
+      }
+    }
+    std::string quoted;
+    write_json_string(quoted, best);
+    return least < infinite && write(std::string_view{quoted}.substr(1));
+  }
+
+  Machine& machine_;
+  Cursor at_;
+  Completion& out_;
+};
+
+}  // namespace tokendraw::detail::schema

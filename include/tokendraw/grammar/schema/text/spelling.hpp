@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/index/char_set.hpp"
+#include "tokendraw/grammar/schema/text/string_rule.hpp"
+#include "tokendraw/grammar/schema/text/text_set.hpp"
+
+// Finds texts of a rule. Here and in a `TextSet`, a string is a quote and then its decoded text.
+
+namespace tokendraw::detail::schema {
+
+/// The bytes that `text` takes between the quotes of a JSON string.
+inline Count written_size(std::string_view text) {
+  Count size = std::ssize(text);
+  for (const char c : text) {
+    if (c == '"' || c == '\\') ++size;
+    if (static_cast<unsigned char>(c) < 0x20) size += c >= '\b' && c <= '\r' && c != '\v' ? 1 : 5;
+  }
+  return size;
+}
+
+/// The strings that may not come again: an object's named and earlier keys, or earlier items.
+struct UsedStrings {
+  std::span<const std::string_view> names{};  ///< Sorted, without the quote.
+  const TextSet* seen = nullptr;
+
+  /// The least one that is not below `text`, without its quote.
+  [[nodiscard]] std::optional<std::string_view> first_from(std::string_view text) const {
+    std::optional<std::string_view> first;
+    const auto name = std::lower_bound(names.begin(), names.end(), text.substr(1));
+    if (name != names.end()) first = *name;
+    const std::string* earlier = seen != nullptr ? seen->lower_bound(text) : nullptr;
+    if (earlier == nullptr || earlier->front() != '"') return first;
+    const std::string_view other = std::string_view{*earlier}.substr(1);
+    return first && *first < other ? first : other;
+  }
+
+  [[nodiscard]] bool contains(std::string_view text) const {
+    return first_from(text) == text.substr(1);
+  }
+
+  [[nodiscard]] bool has_prefix(std::string_view text) const {
+    const auto first = first_from(text);
+    return first && first->starts_with(text.substr(1));
+  }
+};
+
+/// A place in a rule's automaton.
+struct TextPlace {
+  Dfa::State state = Dfa::dead;
+  Count length = 0;
+};
+
+/// Offers the characters that may come next, the short and plain ones first, until one is taken.
+template <std::predicate<char32_t, Dfa::State> Take>
+bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, const Take& take) {
+  static constexpr std::array<CharRange, 12> preferred{{{'a', 'z'},
+                                                        {'0', '['},
+                                                        {'#', '/'},
+                                                        {' ', '!'},
+                                                        {']', '`'},
+                                                        {'{', 0x7F},
+                                                        {'"', '"'},
+                                                        {'\\', '\\'},
+                                                        {'\b', '\r'},
+                                                        {0x80, max_code_point},
+                                                        {0, 7},
+                                                        {0x0E, 0x1F}}};
+  const Count most = shortest_only ? rule.remaining(place.state, place.length) : infinite;
+  for (const CharRange range : preferred) {
+    for (const Dfa::Edge& edge : rule.dfa->edges_from(place.state, range.low)) {
+      if (edge.low > range.high) break;
+      if (rule.remaining(edge.target, place.length + 1) >= most) continue;
+      const char32_t last = std::min(edge.high, range.high);
+      for (char32_t code = std::max(edge.low, range.low); code <= last; ++code) {
+        if (take(code, edge.target)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Appends the fewest characters that finish a text from a live place.
+inline void spell(const StringRule& rule, TextPlace place, std::string& text) {
+  while (rule.remaining(place.state, place.length) > 0) {
+    offer_chars(rule, place, true, [&](char32_t code, Dfa::State target) {
+      append_utf8(text, code);
+      place = {target, place.length + 1};
+      return true;
+    });
+  }
+}
+
+/// Extends `text`, which has led to a live place, until it is finished and unused or no used string
+/// begins with it. Gives the place reached, or nothing if every way to finish it is used.
+inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace place,
+                                           const UsedStrings& used, std::string& text) {
+  if (!used.has_prefix(text)) return place;
+  std::vector<std::pair<TextPlace, std::string>> queue{{place, text}};
+  for (std::size_t at = 0; at < queue.size(); ++at) {
+    const TextPlace from = queue[at].first;
+    const std::string stem = std::move(queue[at].second);
+    text = stem;
+    if (rule.remaining(from.state, from.length) == 0 && !used.contains(text)) return from;
+    for (const bool shortest_only : {true, false}) {
+      const auto leaves = [&](char32_t code, Dfa::State target) {
+        text.resize(stem.size());
+        append_utf8(text, code);
+        place = {target, from.length + 1};
+        if (!used.has_prefix(text)) return true;
+        if (!shortest_only) queue.emplace_back(place, text);
+        return false;
+      };
+      if (offer_chars(rule, from, shortest_only, leaves)) return place;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether a text that has led to a live place can be finished as an unused one.
+inline bool has_unused(const StringRule& rule, TextPlace place, const UsedStrings& used,
+                       std::string_view text) {
+  if (rule.is_roomy(place.state, place.length) || !used.has_prefix(text)) return true;
+  std::string longer{text};
+  return leave_used(rule, place, used, longer).has_value();
+}
+
+}  // namespace tokendraw::detail::schema

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tokendraw::detail::schema {
+
+/// A sorted set of texts whose copies share their memory: a treap that copies the path to a change.
+class TextSet {
+ public:
+  [[nodiscard]] bool empty() const { return !root_; }
+
+  /// The least member that is not below `text`, or null.
+  [[nodiscard]] const std::string* lower_bound(std::string_view text) const {
+    const std::string* found = nullptr;
+    for (const Node* node = root_.get(); node != nullptr;) {
+      const bool is_below = node->text < text;
+      if (!is_below) found = &node->text;
+      node = is_below ? node->right.get() : node->left.get();
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool contains(std::string_view text) const {
+    const std::string* found = lower_bound(text);
+    return found != nullptr && *found == text;
+  }
+
+  void insert(std::string_view text) {
+    root_ = with(root_.get(), text, std::hash<std::string_view>{}(text));
+  }
+
+  /// Appends the members in order.
+  void write(std::string& out) const { write(root_.get(), out); }
+
+ private:
+  struct Node {
+    std::string text;
+    std::size_t priority = 0;
+    std::shared_ptr<Node> left;
+    std::shared_ptr<Node> right;
+  };
+
+  /// The result's top is new, so the caller may still turn it.
+  static std::shared_ptr<Node> with(const Node* node, std::string_view text, std::size_t priority) {
+    if (node == nullptr) return std::make_shared<Node>(Node{std::string{text}, priority, {}, {}});
+    auto top = std::make_shared<Node>(*node);
+    if (text == top->text) return top;
+    const bool goes_left = text < top->text;
+    std::shared_ptr<Node>& side = goes_left ? top->left : top->right;
+    side = with(side.get(), text, priority);
+    if (side->priority <= top->priority) return top;
+    std::shared_ptr<Node> risen = std::move(side);
+    std::shared_ptr<Node>& inner = goes_left ? risen->right : risen->left;
+    side = std::exchange(inner, top);
+    return risen;
+  }
+
+  static void write(const Node* node, std::string& out) {
+    for (; node != nullptr; node = node->right.get()) {
+      write(node->left.get(), out);
+      out += node->text;
+    }
+  }
+
+  std::shared_ptr<Node> root_;
+};
+
+}  // namespace tokendraw::detail::schema

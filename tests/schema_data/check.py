@@ -1,0 +1,122 @@
+"""Holds the JSON Schema engine to the public data and to Python's jsonschema.
+
+    check.py DRIVER [maskbench] [suite] [walks] [--schemas N] [--verbose]
+"""
+
+import argparse
+import collections
+import random
+import re
+import sys
+
+import corpus
+import judge
+
+DRAFTS = {"draft4": 1, "draft7": 3, "draft2020-12": 5}  # as in SchemaDraft
+
+
+def mistakes(group, report):
+    """The tests on which the verdict differs from the label."""
+    verdicts = report.get("accepted", [False] * len(group["tests"]))
+    return [test for test, verdict in zip(group["tests"], verdicts, strict=True) if test["valid"] != verdict]
+
+
+def show(options, group, report, wrong):
+    for fault in report["faults"]:
+        print(f"  FAULT in {group['name']}: {fault[:40]} ... {fault[-200:]!r}")
+    if "error" in report:
+        if options.verbose:
+            print(f"  refused {group['name']}: {report['error'][:260]}")
+        return
+    for test in wrong:
+        if options.verbose or not test["valid"]:
+            print(f"  {'rejected' if test['valid'] else 'ACCEPTED'} in {group['name']}: {test['text'][:150]}")
+
+
+def maskbench(options):
+    groups = list(corpus.read("maskbench"))
+    jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"])} for group in groups]
+    reports = corpus.run(options.driver, jobs)
+    count = collections.Counter()
+    for group, report in zip(groups, reports, strict=True):
+        wrong = mistakes(group, report)
+        show(options, group, report, wrong)
+        count["built"] += "error" not in report
+        count["tested"] += bool(group["tests"])
+        count["right"] += bool(group["tests"]) and "error" not in report and not wrong
+        count["unsound"] += sum(not test["valid"] for test in wrong)
+        count["faults"] += len(report["faults"])
+    slowest = max(report["first_mask_ns"] for report in reports) / 1e6
+    print(f"MaskBench: {count['built']} of {len(groups)} schemas compile; {count['right']} of the "
+          f"{count['tested']} with tests are right on all ({count['right'] / count['tested']:.2%}); "
+          f"{count['unsound']} invalid instances accepted; slowest build {slowest:.0f} ms; "
+          f"peak memory {reports[-1]['peak_kb'] // 1024} MB")
+    return count["right"] >= 0.96 * count["tested"] and not count["unsound"] and not count["faults"]
+
+
+def suite(options):
+    groups = list(corpus.read("json-schema-suite"))
+    jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"]), "formats": False,
+             "draft": DRAFTS[group["draft"]]} for group in groups]
+    counts = collections.defaultdict(collections.Counter)
+    for group, report in zip(groups, corpus.run(options.driver, jobs), strict=True):
+        count = counts[group["draft"]]
+        wrong = mistakes(group, report)
+        is_refused = "error" in report and not report["unsatisfiable"]
+        if is_refused and re.search(r"unevaluated|\$dynamicRef", group["source"]):
+            count["left out"] += len(group["tests"])
+            continue
+        show(options, group, report, wrong)
+        count["tests"] += len(group["tests"])
+        count["right"] += 0 if is_refused else len(group["tests"]) - len(wrong)
+        count["unsound"] += sum(not test["valid"] for test in wrong)
+        count["faults"] += len(report["faults"])
+    for draft, count in counts.items():
+        print(f"{draft}: {count['right']} of {count['tests']} tests right "
+              f"({count['right'] / count['tests']:.2%}), {count['left out']} left out, "
+              f"{count['unsound']} invalid instances accepted")
+    return all(c["right"] >= 0.9 * c["tests"] and not c["unsound"] and not c["faults"] for c in counts.values())
+
+
+def walks(options):
+    groups = random.Random(options.seed).sample(list(corpus.read("maskbench")), options.schemas)
+    jobs = [{"schema": group["source"], "walks": options.walks, "seed": options.seed + number,
+             "audit": int(number % options.audit_every == 0), "ordered": number % 4 == 3}
+            for number, group in enumerate(groups)]
+    count = collections.Counter()
+    for group, report in zip(groups, corpus.run(options.driver, jobs), strict=True):
+        if "error" in report:
+            continue
+        show(options, group, report, [])
+        count.update(schemas=1, walks=len(report["walks"]), faults=len(report["faults"]))
+        validator = judge.validator_for(group["source"])
+        for text in filter(None, report["walks"]):
+            count["finished"] += 1
+            if error := next(validator.iter_errors(judge.loads(text)), None):
+                count["invalid"] += 1
+                print(f"  INVALID in {group['name']}: {error.message[-200:]} at {error.json_path[:80]}")
+    print(f"Walks: {count['walks']} over {count['schemas']} schemas, half with a budget; "
+          f"{count['finished']} finished, {count['invalid']} of them invalid; {count['faults']} dead "
+          "ends, broken budgets or wrong masks")
+    return count["finished"] > 0 and not count["invalid"] and not count["faults"]
+
+
+def main():
+    checks = {check.__name__: check for check in (maskbench, suite, walks)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("driver")
+    parser.add_argument("checks", nargs="*", choices=list(checks))
+    parser.add_argument("--schemas", type=int, default=1050, help="how many to walk through")
+    parser.add_argument("--walks", type=int, default=2, help="for each schema")
+    parser.add_argument("--audit-every", type=int, default=5, help="schemas between masks checked in full")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--verbose", action="store_true", help="list every refusal and rejection")
+    options = parser.parse_args()
+    if not corpus.DATA.is_dir():
+        print(f"skipped: no {corpus.DATA}")
+        return 0
+    return 0 if all([checks[name](options) for name in options.checks or checks]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
