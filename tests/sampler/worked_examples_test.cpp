@@ -115,6 +115,13 @@ TEST_CASE("A very small top-p keeps one token") {
     CHECK(kept_by(sampler_of(td::TopP{p}), Row{0.5, 2, 1.5, -1}) == Tokens{1});
 }
 
+TEST_CASE("A minimum count holds however small the cut") {
+  const Row row{0.5, 2, 1.5, -1};
+  for (const double p : {0.0, 1e-30, 0.5})
+    CHECK(kept_by(sampler_of(td::TopP{p, {.min_keep = 3}}), row) == Tokens{0, 1, 2});
+  CHECK(kept_by(sampler_of(td::MinP{1, {.min_keep = 9}}), row).size() == 4);
+}
+
 TEST_CASE("Ties go to the lower id") {
   const Row row{1, 3, 1, 1, 0};
   check_probabilities(sampler_of(td::TopK{2}), row, {0.119203, 0.880797, 0, 0, 0});

@@ -182,6 +182,28 @@ TEST_CASE("The first pass notices NaN and +inf in every lane, unless it is maske
   }
 }
 
+TEST_CASE("The first pass notices every 16-bit NaN and +inf, among positive and negative logits") {
+  for (const td::Kernels* kernels : all_sets()) {
+    for (const auto view : {td::Logits::f16, td::Logits::bf16}) {
+      int wrong = 0;
+      for (unsigned bits = 0; bits < 65536; bits += (bits & 0x7800U) == 0x7800 ? 1 : 64) {
+        std::vector<std::uint16_t> patterns(block_size, bits % 3 == 0 ? 0x3c00 : 0xbc00);
+        patterns[bits % 127] = static_cast<std::uint16_t>(bits);
+        const td::Logits logits = view(patterns);
+        td::detail::BlockedRow row;
+        row.load(logits);
+        float maximum = 0;
+        const bool suspect = kernels->rows.block_maxima(row, 0, {&maximum, 1}).suspect;
+        const float logit = logits[bits % 127];
+        wrong += (logit < infinity ? !suspect && maximum == std::max(logit, logits[127]) : suspect)
+                     ? 0
+                     : 1;
+      }
+      CHECK(wrong == 0);
+    }
+  }
+}
+
 TEST_CASE("List kernels match plain loops") {
   std::mt19937_64 bits{2};
   for (const td::Kernels* kernels : all_sets()) {

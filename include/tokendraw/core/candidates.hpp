@@ -142,7 +142,7 @@ class Candidates {
 
   /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
   template <std::invocable<double> Function>
-  void reweigh(const Function& function) {
+  void reweigh(Function function) {
     if (!pool_.ready() || halts_for_probe() || !list_all()) return;
     const std::span<double> values = pool_.list.values();
     const double total = pool_.kernels.lists.weigh(values, pool_.exponent(), values).mass;
@@ -187,7 +187,7 @@ class Candidates {
   /// likely. Unlike `keep_between`, it is exact at any temperature.
   void keep_within(double gap, Cut cut = {}) {
     if (!is_number(gap) || !pool_.ready()) return;
-    const double top = pool_.top().logit;
+    const double top = pool_.top_value();
     // A gap too small to move the top logit still has a sign.
     const double floor = gap < 0 ? detail::infinity : top - gap * pool_.temperature;
     detail::keep_between(pool_, floor, detail::infinity, cut);
@@ -274,9 +274,9 @@ class Candidates {
   }
 
   void check_list() {
-    pool_.changed();
     const detail::Entries all = pool_.list.entries();
-    if (pool_.kernels.lists.range(all.values).finite) return;
+    if (const detail::Range range = pool_.kernels.lists.range(all.values); range.finite)
+      return pool_.changed(range.max);
     for (std::size_t at = 0; at < all.size(); ++at) {
       if (!detail::is_legal_logit(all.values[at])) return pool_.fail_overflow(all.ids[at]);
     }

@@ -42,7 +42,7 @@ inline void cut_at(Pool& pool, Boundary last, Ties ties, Order order = {}) {
   if (ties == Ties::keep_all) last.last_id = std::numeric_limits<Token>::max();
   if (pool.lazy && ties == Ties::keep_all) return pool.materialize(last.key);
   if (pool.lazy) pool.adopt_head();
-  pool.list.keep(last, order);
+  pool.list.keep(pool.kernels.lists, last, order);
   const bool by_logit = order.center == infinity;
   drop_unlisted(pool, by_logit ? last.key : order.center + last.key);
   ++pool.version;
@@ -75,7 +75,7 @@ inline Count count_between(const Pool& pool, double low, double high) {
 /// If too few values lie between the bounds, keeps the top-ranked `cut.min_keep` instead.
 inline void keep_between(Pool& pool, double low, double high, Cut cut) {
   low = std::max(low, lowest_double);
-  const double top = pool.top().logit;
+  const double top = pool.top_value();
   if (!pool.ok() || (low == lowest_double && high >= top)) return;
   const bool keeps_top = low <= top && top <= high;
   if (!(keeps_top && cut.min_keep <= 1) &&
@@ -85,22 +85,8 @@ inline void keep_between(Pool& pool, double low, double high, Cut cut) {
   pool.materialize(low);
   drop_unlisted(pool, low);
   if (keeps_top) return;
-  pool.list.keep_if([high](Token, double value) { return value <= high; });
+  pool.list.keep_between(pool.kernels.lists, low, high);
   pool.changed();
-}
-
-/// The weight of a list, summed a block at a time.
-inline double weight_of(const ListKernels& kernels, std::span<const double> values,
-                        Exponent<double> exponent) {
-  BlockValues weights;
-  double mass = 0;
-  for (std::size_t at = 0; at < values.size(); at += block_size) {
-    mass +=
-        kernels
-            .weigh(values.subspan(at, std::min(block_size, values.size() - at)), exponent, weights)
-            .mass;
-  }
-  return mass;
 }
 
 /// Fills the head with top tokens of the view that meet `goal`. False if it has no room for them.
@@ -108,7 +94,7 @@ inline bool gather_mass(Pool& pool, const Goal& goal, double total) {
   // A tail of weight w holds some tens of tokens of w / 64 in a peaked row, thousands in a flat
   // one.
   const double tail = total - goal.mass;
-  for (double spread = 64; spread < 1e12; spread *= 16) {
+  for (double spread = 64; spread < 1e12; spread *= 4) {
     const double floor =
         std::max(goal.exponent.top + std::log2(tail / spread) / goal.exponent.scale, lowest_double);
     bool fits = true;
@@ -122,14 +108,15 @@ inline bool gather_mass(Pool& pool, const Goal& goal, double total) {
     const double missing =
         goal.mass - weight_of(pool.kernels.lists, pool.head.values(), goal.exponent);
     if (missing < 0 && pool.head.size() >= goal.count) return true;
-    if (missing * spread / tail > static_cast<double>(pool.head.capacity())) return false;
+    // Each missing token weighs less than the floor, and most far less.
+    if (3 * missing * spread / tail > static_cast<double>(pool.head.capacity())) return false;
   }
   return false;
 }
 
 /// Top-p on the view's head, with a total that is only as precise as the decision needs.
 inline bool keep_mass_in_head(Pool& pool, Mass& mass, double share, Goal goal, Ties ties) {
-  double gathered = 0;
+  double gathered = -1;
   for (const double tolerance : tolerances) {
     mass.refine(tolerance);
     if (4 * mass.error() >= (1 - share) * mass.total()) continue;
@@ -150,26 +137,30 @@ inline bool keep_mass_in_head(Pool& pool, Mass& mass, double share, Goal goal, T
   return false;
 }
 
+/// Where the mass of the unlisted tokens is known only within bounds, both must give the same cut.
+inline void keep_mass_of_sparse(Pool& pool, double listed, Goal goal, Order order, Ties ties) {
+  const Interval rest = pool.unlisted->mass(goal.exponent.top, pool.temperature);
+  Goal least = goal;
+  least.mass *= listed + rest.low;
+  if (goal.mass != 0) goal.mass *= listed + rest.high;
+  const Boundary last = pool.list.boundary(pool.kernels.lists, goal, order);
+  const bool enough = goal.mass <= listed && goal.count <= pool.list.size();
+  if (!enough || pool.list.boundary(pool.kernels.lists, least, order).last_id != last.last_id) {
+    return pool.fail(truncated_list(pool.stage));
+  }
+  cut_at(pool, last, ties, order);
+}
+
 /// Keeps the shortest prefix, in `order`, that holds `share` of the mass.
 inline void keep_mass(Pool& pool, Mass& mass, double share, Order order, Cut cut) {
-  Goal goal{static_cast<std::size_t>(std::max<Count>(cut.min_keep, 1)), 0, pool.exponent()};
+  Goal goal{static_cast<std::size_t>(std::max<Count>(cut.min_keep, 1)), share, pool.exponent()};
   if (!pool.ok()) return;
+  if (pool.unlisted) return keep_mass_of_sparse(pool, mass.exact_total(), goal, order, cut.ties);
   if (pool.lazy && order.center == infinity && keep_mass_in_head(pool, mass, share, goal, cut.ties))
     return;
-  const double listed = mass.exact_total();
   pool.materialize();
-  const Interval rest =
-      pool.unlisted ? pool.unlisted->mass(goal.exponent.top, pool.temperature) : Interval{};
-  goal.mass = share == 0 ? 0 : share * (listed + rest.high);
-  const Boundary last = pool.list.boundary(pool.kernels.lists, goal, order);
-  if (pool.unlisted) {
-    const bool enough = goal.mass <= listed && goal.count <= pool.list.size();
-    goal.mass = share * (listed + rest.low);
-    if (!enough || pool.list.boundary(pool.kernels.lists, goal, order).last_id != last.last_id) {
-      return pool.fail(truncated_list(pool.stage));
-    }
-  }
-  cut_at(pool, last, cut.ties, order);
+  goal.is_share = true;
+  cut_at(pool, pool.list.boundary(pool.kernels.lists, goal, order), cut.ties, order);
 }
 
 }  // namespace detail

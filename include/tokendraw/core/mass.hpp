@@ -16,7 +16,7 @@ namespace tokendraw::detail {
 
 /// The tolerances that a decision tries in turn, until it is certain. The last is float64
 /// throughout.
-inline constexpr std::array<double, 5> tolerances{1e-4, 1e-6, 1e-8, 1e-10, 0};
+inline constexpr std::array<double, 5> tolerances{4e-5, 2e-6, 1e-8, 1e-10, 0};
 
 /// The error that a logprob's total may have.
 inline constexpr double logprob_error = 2e-6;
@@ -121,7 +121,10 @@ class Mass {
     pool_.view.settle();
     bind();
     // Where nearly every block would be weighed again, the crude pass only costs time.
-    weigh(0, sums_.size(), tolerance < tolerances[1] ? Precision::fine : Precision::crude);
+    const bool crude =
+        tolerance >= tolerances[1] &&
+        std::abs(double{raw_exponent_.top} * raw_exponent_.scale) <= max_crude_offset;
+    weigh(0, sums_.size(), crude ? Precision::crude : Precision::fine);
     total_ = pool_.kernels.lists.power_sums(sums_, 0).first;
     tolerance_ = infinity;
   }

@@ -64,9 +64,9 @@ class Pool {
     return ok();
   }
 
-  /// Forgets what was computed from the values.
-  void changed() {
-    top_.reset();
+  /// Forgets what was computed from the values. The caller may know the new top value.
+  void changed(std::optional<double> top = std::nullopt) {
+    top_ = top;
     ++version;
   }
 
@@ -74,7 +74,9 @@ class Pool {
     if (lazy) {
       view.allow(words);
     } else {
-      list.keep_if([words](Token id, double) { return has_bit(words, id); });
+      for (std::size_t at = 0; at < list.size(); ++at) {
+        if (!has_bit(words, list.ids()[at])) list.values()[at] = -infinity;
+      }
     }
     if (unlisted) unlisted->exact = false;
     scanned_ = false;
@@ -107,8 +109,9 @@ class Pool {
 
   void finish_edits() {
     changed();
-    if (lazy) return;
-    list.keep_if([](Token, double value) { return value != -infinity; });
+    // Before the scan, a list may still hold NaN, which the filter would drop unseen.
+    if (lazy || !scanned_) return;
+    list.keep_between(kernels.lists, lowest_double);
     if (list.size() == 0) fail_empty();
   }
 
@@ -129,9 +132,7 @@ class Pool {
   bool commit(double shift = 0) {
     if (!ready() || (temperature == 1 && shift == 0)) return ok();
     const PendingEdit map = PendingEdit::affine(std::exchange(temperature, 1), shift);
-    const Candidate best = top();
-    if (!ok()) return false;
-    if (!std::isfinite(map.map(best.logit))) fail_overflow(best.id);
+    if (!std::isfinite(map.map(top_value())) && ok()) fail_overflow(top().id);
     if (unlisted) unlisted->map(map.divisor, map.shift);
     if (ok()) defer(map);
     return ok();
@@ -147,7 +148,7 @@ class Pool {
       });
       lazy = false;
     } else if (floor > lowest_double) {
-      list.keep_at_least(floor);
+      list.keep_between(kernels.lists, floor);
     }
     ++version;
     if (list.size() == 0) fail_empty();
@@ -170,7 +171,7 @@ class Pool {
     const std::size_t crowded = std::min(2 * count + 64, head.capacity() - 2 * block_size);
     const auto thin_out = [&] {
       const Boundary last = head.boundary(kernels.lists, {.count = count});
-      head.keep(last);
+      head.keep(kernels.lists, last);
       return last.key;
     };
     // Block maxima know nothing of lowered tokens, so the first floor may prove too high.
@@ -190,20 +191,26 @@ class Pool {
     if (head.size() == 0) fail_empty();
   }
 
-  /// The top-ranked token and its value. Meaningless if the step has failed.
-  Candidate top() {
-    if (top_) return *top_;
-    if (lazy) gather_leaders(1);
-    if (!ok()) return {};
-    const Entries all = lazy ? head.entries() : list.entries();
-    const auto best =
-        std::find(all.values.begin(), all.values.end(), kernels.lists.range(all.values).max);
-    top_ = Candidate{all.ids[static_cast<std::size_t>(best - all.values.begin())], *best};
+  /// The highest value. Meaningless if the step has failed.
+  double top_value() {
+    if (!top_ && lazy) gather_leaders(1);
+    if (!ok()) return 0;
+    if (!top_) top_ = kernels.lists.range(lazy ? head.values() : list.values()).max;
     return *top_;
   }
 
+  /// The top-ranked token and its value. The step has not failed.
+  Candidate top() {
+    if (lazy) gather_leaders(1);
+    const Entries all = lazy ? head.entries() : list.entries();
+    const double best = kernels.lists.range(all.values).max;
+    std::size_t at = 0;
+    while (all.values[at] != best) ++at;
+    return {all.ids[at], best};
+  }
+
   /// Gives the top token the weight 1.
-  Exponent<double> exponent() { return {top().logit, std::min(log2_e / temperature, 1e300)}; }
+  Exponent<double> exponent() { return {top_value(), std::min(log2_e / temperature, 1e300)}; }
 
   /// Visits at least the tokens that reach `floor`, in id order.
   void visit(double floor, FunctionRef<void(Entries)> take) const {
@@ -274,9 +281,9 @@ class Pool {
       const Entries all = list.entries();
       for (std::size_t at = 0; at < all.size(); ++at)
         all.values[at] = checked(all.ids[at], all.values[at]);
-      finish_edits();
     }
     scanned_ = true;
+    finish_edits();
   }
 
   void scan_view() {
@@ -312,7 +319,7 @@ class Pool {
   }
 
   bool scanned_ = false;
-  std::optional<Candidate> top_;
+  std::optional<double> top_;
 };
 
 }  // namespace tokendraw::detail

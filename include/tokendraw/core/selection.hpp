@@ -8,38 +8,35 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <utility>
 
+#include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
-
-/// Tokens in id order, each with a finite logit.
-struct Entries {
-  std::span<Token> ids;
-  std::span<double> values;
-
-  [[nodiscard]] std::size_t size() const { return ids.size(); }
-  [[nodiscard]] Entries first(std::size_t count) const {
-    return {ids.first(count), values.first(count)};
-  }
-};
-
-/// Ranks by logit, or by nearness to a finite center. A larger key comes first, then a lower id.
-struct Order {
-  double center = infinity;
-
-  [[nodiscard]] double key(double value) const {
-    return center == infinity ? value : std::max(-std::abs(value - center), lowest_double);
-  }
-};
 
 /// A cut keeps the shortest prefix that has this many tokens and this much weight.
 struct Goal {
   std::size_t count = 1;
   double mass = 0;
   Exponent<double> exponent{};
+  bool is_share = false;  ///< `mass` is a share of the list's own weight.
 };
+
+/// The weight of a list, summed a block at a time.
+inline double weight_of(const ListKernels& kernels, std::span<const double> values,
+                        Exponent<double> exponent) {
+  BlockValues weights;
+  double mass = 0;
+  for (std::size_t at = 0; at < values.size(); at += block_size) {
+    mass +=
+        kernels
+            .weigh(values.subspan(at, std::min(block_size, values.size() - at)), exponent, weights)
+            .mass;
+  }
+  return mass;
+}
 
 /// The last token that a cut keeps.
 struct Boundary {
@@ -67,6 +64,7 @@ class Selection {
   /// If the list falls short of the goal, its last token is the boundary.
   Boundary find() {
     while (low_ < high_) narrow();
+    if (goal_.is_share) goal_.mass *= weight_of(kernels_, source_.values, goal_.exponent);
     return split_ties();
   }
 
@@ -88,6 +86,9 @@ class Selection {
           static_cast<int>(std::min((high_ - key) * boost_ * scale_, last_)));
     }
 
+    /// The key at a fractional place among the buckets.
+    [[nodiscard]] double key_at(double place) const { return high_ - place / scale_ / boost_; }
+
    private:
     double high_, boost_, scale_, last_;
   };
@@ -104,7 +105,7 @@ class Selection {
     std::fill_n(counts.begin(), used, 0);
     std::fill_n(masses.begin(), used, 0);
     const Order order = order_;
-    for_each_chunk([&](Entries chunk) {
+    for_each_chunk(low_, high_, [&](Entries chunk) {
       if (goal_.mass == 0) {
         for (const double value : chunk.values) ++counts[bucket_of(order.key(value))];
         return;
@@ -117,22 +118,27 @@ class Selection {
         masses[bucket] += weights[at];
       }
     });
+    if (std::exchange(goal_.is_share, false))
+      goal_.mass *= kernels_.power_sums(std::span{masses}.first(used), 0).first;
     std::size_t chosen = 0;
     for (; chosen + 1 < used && !reached(counts[chosen], masses[chosen]); ++chosen) {
       count_before_ += counts[chosen];
       mass_before_ += masses[chosen];
     }
-    enter(bucket_of, chosen, counts[chosen]);
+    enter(bucket_of, chosen, counts[chosen], chosen + 1 == used);
   }
 
   /// Shrinks the range to one bucket, and copies its tokens to the band once they fit.
-  void enter(const Buckets& bucket_of, std::size_t chosen, std::size_t count) {
+  void enter(const Buckets& bucket_of, std::size_t chosen, std::size_t count, bool is_last) {
     const bool fits = count <= band_size;
     const Order order = order_;
     double low = infinity;
     double high = -infinity;
     std::size_t size = 0;
-    for_each_chunk([&](Entries chunk) {
+    // A slightly wider range is filtered with SIMD; the buckets themselves then decide.
+    const auto place = static_cast<double>(chosen);
+    const double near_low = is_last ? low_ : std::max(low_, bucket_of.key_at(place + 1.01));
+    for_each_chunk(near_low, std::min(high_, bucket_of.key_at(place - 0.01)), [&](Entries chunk) {
       for (std::size_t at = 0; at < chunk.size(); ++at) {
         const double key = order.key(chunk.values[at]);
         if (bucket_of(key) != chosen) continue;
@@ -153,8 +159,8 @@ class Selection {
   Boundary split_ties() {
     Boundary boundary{.key = high_};
     bool found = false;
-    for_each_chunk([&](Entries chunk) {
-      if (found || chunk.size() == 0) return;
+    for_each_chunk(low_, high_, [&](Entries chunk) {
+      if (found) return;
       BlockValues weights;
       const bool weighed = goal_.mass != 0;
       const double mass = weighed ? kernels_.weigh(chunk.values, goal_.exponent, weights).mass : 0;
@@ -179,31 +185,17 @@ class Selection {
     return boundary;
   }
 
-  /// Visits the tokens inside the range, in id order, at most a block at a time.
-  template <std::invocable<Entries> Visit>
-  void for_each_chunk(const Visit& visit) const {
+  /// Visits the tokens whose keys lie between two bounds, in id order, at most a block at a time.
+  void for_each_chunk(double low, double high, FunctionRef<void(Entries)> visit) const {
+    const bool takes_all = inside_ == source_.size() && low == low_ && high == high_;
     std::array<Token, block_size> ids;
     BlockValues values;
+    const Entries copy{ids, values};
     for (std::size_t first = 0; first < source_.size(); first += block_size) {
-      const std::size_t size = std::min(block_size, source_.size() - first);
-      Entries chunk{source_.ids.subspan(first, size), source_.values.subspan(first, size)};
-      if (inside_ != source_.size()) chunk = copy_inside(chunk, {ids, values});
-      visit(chunk);
+      Entries chunk = source_.from(first).first(std::min(block_size, source_.size() - first));
+      if (!takes_all) chunk = copy.first(kernels_.filter(chunk, order_, low, high, copy));
+      if (chunk.size() != 0) visit(chunk);
     }
-  }
-
-  [[nodiscard]] Entries copy_inside(Entries chunk, Entries out) const {
-    const Order order = order_;
-    const double low = low_;
-    const double high = high_;
-    std::size_t size = 0;
-    for (std::size_t at = 0; at < chunk.size(); ++at) {
-      const double key = order.key(chunk.values[at]);
-      out.ids[size] = chunk.ids[at];
-      out.values[size] = chunk.values[at];
-      size += static_cast<std::size_t>(key >= low) & static_cast<std::size_t>(key <= high);
-    }
-    return out.first(size);
   }
 
   const ListKernels& kernels_;

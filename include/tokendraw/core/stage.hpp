@@ -41,6 +41,8 @@ concept ForgetsConst = (!Masks<S> &&
 ///     bool allows(Token) const;               // false makes `accept` fail and change nothing
 ///     void accept(Token);                     // or (Token, const History&), which has the token
 ///     void rollback(Count);                   // or (Count, const History&), which still has them
+///     bool is_finished() const;               // only a stop id may follow
+///     std::vector<Token> forced_tokens() const;  // may be appended without a row
 ///     void reset();
 ///     void rebuild(const History&);           // after `prompt` and `restore`
 ///     void reserve(const Capacity&);

@@ -32,7 +32,7 @@ namespace detail {
 /// The weight of the unlisted tokens, for a result that needs it exactly.
 inline double unlisted_mass(Pool& pool) {
   if (!pool.unlisted) return 0;
-  const Interval rest = pool.unlisted->mass(pool.top().logit, pool.temperature);
+  const Interval rest = pool.unlisted->mass(pool.top_value(), pool.temperature);
   if (rest.high - rest.low > 1e-12) pool.fail(truncated_list(pool.stage));
   return rest.low;
 }
@@ -52,11 +52,11 @@ inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
   const WeightSums sums = mass.exact_sums();
   if (!pool.ok()) return {};
   const double log_mass = std::log(sums.mass);
-  return {pool.top().logit / pool.temperature + log_mass, -log_mass, entropy_of(sums)};
+  return {pool.top_value() / pool.temperature + log_mass, -log_mass, entropy_of(sums)};
 }
 
 inline Moments moments(Pool& pool) {
-  const double top = pool.top().logit;
+  const double top = pool.top_value();
   if (!require_all_listed(pool)) return {};
   // Each block's own mean and squares are merged, so no large sums cancel.
   double count = 0;

@@ -48,7 +48,7 @@ struct Step {
 
   /// ln(weight), where the top token weighs 1.
   double log_weight(Token id) {
-    const double top = pool.top().logit;
+    const double top = pool.top_value();
     return (pool.value(id) - top) / pool.temperature;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
+#include <cmath>
 #include <cstddef>
 #include <span>
 
@@ -39,26 +39,18 @@ class Survivors {
     return &memory_.values[static_cast<std::size_t>(place - listed.begin())];
   }
 
-  template <std::predicate<Token, double> Keep>
-  void keep_if(Keep keep) {
-    const Entries all = entries();
-    std::size_t kept = 0;
-    for (std::size_t at = 0; at < all.size(); ++at) {
-      const Token id = all.ids[at];
-      const double value = all.values[at];
-      all.ids[kept] = id;
-      all.values[kept] = value;
-      kept += static_cast<std::size_t>(keep(id, value));
-    }
-    size_ = kept;
+  void keep_between(const ListKernels& kernels, double low, double high = infinity) {
+    size_ = kernels.filter(entries(), {}, low, high, memory_);
   }
 
-  void keep_at_least(double floor) {
-    keep_if([floor](Token, double value) { return value >= floor; });
-  }
-
-  void keep(Boundary boundary, Order order = {}) {
-    keep_if([=](Token id, double value) { return boundary.keeps(order.key(value), id); });
+  void keep(const ListKernels& kernels, Boundary last, Order order = {}) {
+    // Up to the boundary's own id, equal keys stay; after it they go.
+    const auto split = static_cast<std::size_t>(
+        std::upper_bound(ids().begin(), ids().end(), last.last_id) - ids().begin());
+    const std::size_t early =
+        kernels.filter(entries().first(split), order, last.key, infinity, memory_);
+    size_ = early + kernels.filter(entries().from(split), order, std::nextafter(last.key, infinity),
+                                   infinity, memory_.from(early));
   }
 
   [[nodiscard]] Boundary boundary(const ListKernels& kernels, const Goal& goal,

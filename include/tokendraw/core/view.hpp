@@ -144,7 +144,8 @@ class View {
       kernels_.rows.collect(row_, maxima_, edited_, raw_floor, hits);
       Survivors found{{hits.ids, hits.values}, hits.size};
       if (has_edits() || !pending_.empty()) apply_edits(found.entries());
-      if (has_edits() || !pending_.empty() || raw_floor < floor) found.keep_at_least(floor);
+      if (has_edits() || !pending_.empty() || raw_floor < floor)
+        found.keep_between(kernels_.lists, floor);
       const double next = take(found.entries());
       if (next == infinity) return;
       if (next != floor) raw_floor = pending_.lowest_raw_reaching(next);

@@ -28,7 +28,7 @@ inline void finish_run(Step& step) {
                               "add Bitmask or Guidance to the pipeline"));
   }
   // The masks and edits may have left nothing, which a lazy view learns only when it looks.
-  if (step.pool.ready()) step.pool.top();
+  if (step.pool.ready()) step.pool.top_value();
 }
 
 /// Stages and the history that they follow: a sampler without a generator, as a beam is.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/stage.hpp"
@@ -142,6 +143,25 @@ struct FindLearner {
   }
 };
 
+struct FindFinished {
+  bool& finished;
+
+  void operator()(const Stage auto& stage) const {
+    if constexpr (requires { stage.is_finished(); }) finished = finished || stage.is_finished();
+  }
+};
+
+/// The first stage that forces any tokens decides.
+struct FindForced {
+  std::vector<Token>& tokens;
+
+  void operator()(const Stage auto& stage) const {
+    if constexpr (requires { stage.forced_tokens(); }) {
+      if (tokens.empty()) tokens = stage.forced_tokens();
+    }
+  }
+};
+
 struct Save {
   StateWriter& out;
 
@@ -225,8 +245,8 @@ struct Restore {
   }
 };
 
-using All = std::tuple<Mask, Apply, Visit, Check, FindLearner, Save, Draw, Accept, Rollback, Reset,
-                       Rebuild, Reserve, Limit, Restore>;
+using All = std::tuple<Mask, Apply, Visit, Check, FindLearner, FindFinished, FindForced, Save, Draw,
+                       Accept, Rollback, Reset, Rebuild, Reserve, Limit, Restore>;
 
 }  // namespace event
 

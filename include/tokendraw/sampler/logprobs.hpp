@@ -55,7 +55,7 @@ inline void rewind_to(LogprobKind kind, Step& step) {
   step.pool.repairs = repairs;
   step.pool.stage = kind == LogprobKind::raw ? "a raw logprob" : "a tempered logprob";
   if (kind == LogprobKind::tempered) Candidates{step}.temper(std::min(divisor, largest_double));
-  if (step.pool.ready()) step.pool.top();
+  if (step.pool.ready()) step.pool.top_value();
 }
 
 /// ln of the total weight. The draw is among the listed tokens, so a final one counts no others.
@@ -84,7 +84,7 @@ inline Status fill_logprobs(Step& step, Token token, Logprobs& out) {
   out.chosen = step.log_weight(token) - total;
   out.rank = rank_of(step.pool, token);
   out.alternatives.clear();
-  const double top = step.pool.top().logit;
+  const double top = step.pool.top_value();
   for (const Candidate& other : ranked(step.pool, static_cast<std::size_t>(out.top))) {
     out.alternatives.push_back({other.id, (other.logit - top) / step.pool.temperature - total});
   }

@@ -318,7 +318,7 @@ class Sampler {
     if (kind == LogprobKind::raw) {
       // No stage runs, so a finished grammar or a missing input is no obstacle to scoring.
       step.load(logits);
-      if (step.pool.ready()) step.pool.top();
+      if (step.pool.ready()) step.pool.top_value();
       if (step.pool.ok() || step.pool.error->code() != ErrorCode::bad_logit) return;
     }
     parts_.chain.run(step,

@@ -77,6 +77,8 @@ using Arch = xsimd::default_arch;
 
 using Floats = xsimd::batch<float, Arch>;
 using Doubles = xsimd::batch<double, Arch>;
+using Shorts = xsimd::batch<std::int16_t, Arch>;
+using Patterns = xsimd::batch<std::uint16_t, Arch>;
 using Ints = xsimd::batch<std::int32_t, Arch>;
 using Longs = xsimd::batch<std::int64_t, Arch>;
 

@@ -16,6 +16,9 @@ inline constexpr double fine_sum_error = 8e-6;
 /// What a token far below the top may add to those, where the top token weighs 1.
 inline constexpr double deep_token_error = 1e-17;
 
+/// The crude pass never subtracts the top logit, so top * scale must be small enough to cancel.
+inline constexpr double max_crude_offset = 1024;
+
 /// The scales for which the bounds hold. Other temperatures go straight to float64.
 inline constexpr double min_float_scale = 0x1p-60;
 inline constexpr double max_float_scale = 0x1p60;

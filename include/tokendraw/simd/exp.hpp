@@ -4,17 +4,30 @@
 // Their bounds hold whether or not the compiler fuses a multiply and an add.
 
 #include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
-/// `crude_exp2` overstates by up to 6.15%. A sum of its values times this factor is centred.
+/// `CrudeExp2` overstates by up to 6.15%. A sum of its values times this factor is centred.
 inline constexpr double crude_centring = 1 / 1.03074;
 
-/// Writes t as a float's bits, which draws a straight line between the powers of two.
-TOKENDRAW_INLINE Floats crude_exp2(Floats distance, Floats scale) {
-  const Floats bits = xsimd::fma(distance, scale * 0x1p23F, Floats{127 * 0x1p23F});
-  return xsimd::bitwise_cast<float>(xsimd::to_int(xsimd::max(bits, Floats{0})));
-}
+/// 2^((logit - top) * scale) in three instructions. It writes the exponent as a float's bits, which
+/// draws a straight line between the powers of two. `top * scale` is within `max_crude_offset`.
+class CrudeExp2 {
+ public:
+  TOKENDRAW_INLINE explicit CrudeExp2(Exponent<float> exponent)
+      : slope_{exponent.scale * 0x1p23F},
+        intercept_{static_cast<float>((127 - double{exponent.top} * exponent.scale) * 0x1p23)} {}
+
+  TOKENDRAW_INLINE Floats operator()(Floats logits) const {
+    const Floats bits = xsimd::max(Floats{0}, xsimd::fma(logits, slope_, intercept_));
+    return xsimd::bitwise_cast<float>(xsimd::to_int(bits));
+  }
+
+ private:
+  Floats slope_;
+  Floats intercept_;
+};
 
 TOKENDRAW_INLINE Floats fine_exp2(Floats t) {
   t = xsimd::max(t, Floats{-127});

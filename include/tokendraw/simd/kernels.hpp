@@ -79,6 +79,29 @@ struct Range {
   bool finite;
 };
 
+/// Tokens in id order, each with a finite logit.
+struct Entries {
+  std::span<std::int32_t> ids;
+  std::span<double> values;
+
+  [[nodiscard]] std::size_t size() const { return ids.size(); }
+  [[nodiscard]] Entries first(std::size_t count) const {
+    return {ids.first(count), values.first(count)};
+  }
+  [[nodiscard]] Entries from(std::size_t at) const { return {ids.subspan(at), values.subspan(at)}; }
+};
+
+/// Ranks by logit, or by nearness to a finite center. A larger key comes first, then a lower id.
+struct Order {
+  double center = infinity;
+
+  [[nodiscard]] double key(double value) const {
+    if (center == infinity) return value;
+    const double key = value < center ? value - center : center - value;
+    return key > lowest_double ? key : lowest_double;
+  }
+};
+
 using BlockValues = std::array<double, block_size>;
 
 /// The passes over a row.
@@ -106,6 +129,10 @@ struct ListKernels {
                       std::span<double> weights);
   PowerSums (*power_sums)(std::span<const double> values, double center);
   Range (*range)(std::span<const double> values);
+  /// Copies the entries whose key is from `low` to `high`, and gives their number. `out` has room
+  /// for all; it may overlap `in` if it starts no later.
+  std::size_t (*filter)(const Entries& in, Order order, double low, double high,
+                        const Entries& out);
   void (*scale)(std::span<float> values, float factor);
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,

@@ -3,7 +3,11 @@
 // The passes over float64 lists.
 
 #include <array>
+#include <bit>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "tokendraw/simd/arch.hpp"
@@ -83,6 +87,39 @@ inline Range range(std::span<const double> values) {
     zero |= value * 0;
   });
   return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(zero == 0)};
+}
+
+inline std::size_t filter(const Entries& in, Order order, double low, double high,
+                          const Entries& out) {
+  const auto passes = [=](Doubles key) TOKENDRAW_LAMBDA {
+    if (order.center != infinity)
+      key = xsimd::max(-xsimd::abs(key - order.center), Doubles{lowest_double});
+    return (key >= low && key <= high).mask();
+  };
+  const Entries from = in;
+  const Entries to = out;
+  std::size_t size = 0;
+  for (std::size_t first = 0; first < from.size(); first += 64) {
+    const std::size_t count = from.size() - first < 64 ? from.size() - first : 64;
+    const std::span<const double> values = from.values.subspan(first, count);
+    std::uint64_t bits = 0;
+    std::size_t at = 0;
+    for (; at + Doubles::size <= count; at += Doubles::size)
+      bits |= passes(Doubles::load_unaligned(values.data() + at)) << at;
+    if (at < count) bits |= passes(load_rest(values, 0)) << at & ((std::uint64_t{1} << count) - 1);
+    if (bits == ~std::uint64_t{0}) {
+      std::memmove(to.ids.data() + size, from.ids.data() + first, 64 * sizeof(std::int32_t));
+      std::memmove(to.values.data() + size, values.data(), 64 * sizeof(double));
+      size += 64;
+      continue;
+    }
+    for (; bits != 0; bits &= bits - 1) {
+      const std::size_t hit = first + static_cast<std::size_t>(std::countr_zero(bits));
+      to.ids[size] = from.ids[hit];
+      to.values[size++] = from.values[hit];
+    }
+  }
+  return size;
 }
 
 inline void scale(std::span<float> values, float factor) {

@@ -1,9 +1,10 @@
 #pragma once
 
-// Loads of each format. The 16-bit ones use intrinsics: xsimd has no half type, and g++ makes its
-// converting load ten times slower than these.
+// The few steps that need intrinsics: above all 16-bit loads. xsimd has no half type, and g++ makes
+// its converting load ten times slower than these.
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -12,6 +13,12 @@
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
+
+/// A vector from bytes at any alignment.
+template <std::semiregular Vector>
+TOKENDRAW_INLINE Vector load_bytes(const std::byte* source) {
+  return Vector::load_unaligned(reinterpret_cast<const typename Vector::value_type*>(source));
+}
 
 /// Each 16-bit pattern in the upper half of a lane.
 TOKENDRAW_INLINE Ints load_upper_halves(const std::byte* source) {
@@ -62,6 +69,17 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 #endif
 }
 
+/// `xsimd::reduce_max`, which on AVX2 takes three slow permutes that cross the halves.
+TOKENDRAW_INLINE float max_lane(Floats vector) {
+#if defined(__AVX__) && !defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
+  const __m128 four = _mm_max_ps(_mm256_castps256_ps128(vector), _mm256_extractf128_ps(vector, 1));
+  const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+  return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
+#else
+  return xsimd::reduce_max(vector);
+#endif
+}
+
 /// Logits of one format, read a vector at a time.
 template <Format format>
 struct Reader {
@@ -69,9 +87,7 @@ struct Reader {
   TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
     const std::byte* source = data + at * bytes_per_logit(format);
     if constexpr (format == Format::f32) {
-      Floats logits;
-      std::memcpy(static_cast<void*>(&logits), source, lanes * sizeof(float));
-      return logits;
+      return load_bytes<Floats>(source);
     } else if constexpr (format == Format::bf16) {
       return xsimd::bitwise_cast<float>(load_upper_halves(source));
     } else {

@@ -13,21 +13,20 @@
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
-/// The sum of `weigh(at)` over a block. No term goes through more than 20 additions.
+/// The sum of `weigh(at)` over a block. No term goes through more than 12 additions.
 template <std::invocable<std::size_t> Weigh>
 TOKENDRAW_INLINE Floats block_sum(const Weigh& weigh) {
-  Floats even{0};
-  Floats odd{0};
-  for (std::size_t at = 0; at < block_size; at += 2 * lanes) {
-    even += weigh(at);
-    odd += weigh(at + lanes);
+  Floats sum{0};
+  for (std::size_t at = 0; at < block_size; at += 4 * lanes) {
+    sum += (weigh(at) + weigh(at + lanes)) + (weigh(at + 2 * lanes) + weigh(at + 3 * lanes));
   }
-  return even + odd;
+  return sum;
 }
 
 inline void crude_sums(const Row& source, Exponent<float> exponent, std::size_t first,
                        std::span<double> sums) {
   const Row row = source;
+  const CrudeExp2 exp2{exponent};
   BlockBuffer buffer;
   for (std::size_t index = 0; index < sums.size(); ++index) {
     Block block{row, first + index};
@@ -36,9 +35,7 @@ inline void crude_sums(const Row& source, Exponent<float> exponent, std::size_t 
     if (block.words != nullptr) block.unpack(buffer);
     sums[index] =
         crude_centring * xsimd::reduce_add(block.read_in_place([&](auto read) TOKENDRAW_LAMBDA {
-          return block_sum([&](std::size_t at) TOKENDRAW_LAMBDA {
-            return crude_exp2(read(at) - exponent.top, Floats{exponent.scale});
-          });
+          return block_sum([&](std::size_t at) TOKENDRAW_LAMBDA { return exp2(read(at)); });
         }));
   }
 }

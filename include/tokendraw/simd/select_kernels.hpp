@@ -1,6 +1,6 @@
 #pragma once
 
-// The passes that find a row's largest logits.
+// The passes that pick out a row's largest logits.
 
 #include <bit>
 #include <concepts>
@@ -15,52 +15,6 @@
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
-
-/// The maximum of a block, given as `read(word, lane)`. A maximum loses NaN but `sum` keeps it, and
-/// the additions run beside the comparisons for free.
-template <std::invocable<std::size_t, std::size_t> Read>
-TOKENDRAW_INLINE Floats max_of_block(Floats& sum, const Read& read) {
-  Floats max{-float_infinity};
-  for (std::size_t word = 0; word < block_words; ++word) {
-    Floats word_max = read(word, 0);
-    Floats word_sum = word_max;
-    TOKENDRAW_UNROLL
-    for (std::size_t lane = lanes; lane < 32; lane += lanes) {
-      const Floats logits = read(word, lane);
-      word_max = xsimd::max(word_max, logits);
-      word_sum += logits;
-    }
-    max = xsimd::max(max, word_max);
-    sum += word_sum;
-  }
-  return max;
-}
-
-inline Scan block_maxima(const Row& source, std::size_t first, std::span<float> maxima) {
-  const Row row = source;  // A copy, which no store can alias.
-  BlockBuffer buffer;
-  Floats sum{0};
-  Floats all{-float_infinity};
-  for (std::size_t index = 0; index < maxima.size(); ++index) {
-    Block block{row, first + index};
-    Floats max{-float_infinity};
-    if (block.words == nullptr) {
-      max = block.read_in_place([&](auto read) TOKENDRAW_LAMBDA {
-        return max_of_block(sum, [&](std::size_t word, std::size_t lane)
-                                     TOKENDRAW_LAMBDA { return read(word * 32 + lane); });
-      });
-    } else if (!block.empty) {
-      const std::uint32_t* words = std::exchange(block.words, nullptr);
-      const Reader<Format::f32> read = block.unpack(buffer);
-      max = max_of_block(sum, [&](std::size_t word, std::size_t lane) TOKENDRAW_LAMBDA {
-        return apply_mask(read(word * 32 + lane), words[word], lane);
-      });
-    }
-    maxima[index] = xsimd::reduce_max(max);
-    all = xsimd::max(all, max);
-  }
-  return {xsimd::reduce_max(all), !xsimd::all(sum < float_infinity)};
-}
 
 inline std::size_t count_at_least(const Row& source, float floor) {
   const Row row = source;

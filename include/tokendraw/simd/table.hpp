@@ -4,6 +4,7 @@
 #include "tokendraw/simd/kernels.hpp"
 #include "tokendraw/simd/list_kernels.hpp"
 #include "tokendraw/simd/mass_kernels.hpp"
+#include "tokendraw/simd/scan_kernel.hpp"
 #include "tokendraw/simd/select_kernels.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
@@ -12,6 +13,6 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 inline constexpr Kernels table{
     TOKENDRAW_TEXT(TOKENDRAW_VECTORS),
     {block_maxima, count_at_least, collect, widen, crude_sums, fine_sums},
-    {weigh, power_sums, range, scale, log_weights}};
+    {weigh, power_sums, range, filter, scale, log_weights}};
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA
