@@ -13,7 +13,9 @@ def run(program, cases):
         flags = [f"--benchmark_filter={cases}", f"--benchmark_out={out.name}", "--turns=4"]
         subprocess.run([program, *flags], check=True, stdout=subprocess.DEVNULL)
         report = json.load(out)
-    return {each["name"].split("/iterations")[0]: each["tokendraw_us"] for each in report["benchmarks"]}
+    return {
+        each["name"].split("/iterations")[0]: each["tokendraw_us"] for each in report["benchmarks"]
+    }
 
 
 def main():
@@ -23,7 +25,9 @@ def main():
     parser.add_argument("--repeats", type=int, default=3, help="the best of them counts")
     args = parser.parse_args()
 
-    programs = [args.folder.resolve() / name for name in ("bench_sampling", "bench_sampling_native")]
+    programs = [
+        args.folder.resolve() / name for name in ("bench_sampling", "bench_sampling_native")
+    ]
     rounds = [[run(program, args.cases) for program in programs] for _ in range(args.repeats)]
     print("| case | dispatch µs | native µs | ratio |\n|---|--:|--:|--:|")
     for name in rounds[0][0]:

@@ -126,8 +126,8 @@ void add_stages(Cases& cases, const RowSet& set) {
                          td::PresencePenalty{0.1, 1000, td::Prompt::included}},
             [](int) { return llama_sampler_init_penalties(1000, 1.1F, 0.1F, 0.1F); }),
       1000);
-  add(stage("dry", td::Dry{{.window = 1000}},
-            [](int) { return llama_sampler_init_dry_testing(1000, 0.8F, 1.75F, 2, 1000, {}); }),
+  add(stage("dry", td::Dry{{.window = 1000, .breakers = {{13}}}},
+            [](int) { return llama_sampler_init_dry_testing(1000, 0.8F, 1.75F, 2, 1000, {{13}}); }),
       1000);
 }
 

@@ -41,14 +41,20 @@ def main():
         ours, theirs = run["tokendraw_us"], run["llama_us"]
         axes.plot([ours, theirs], [place, place], color="#c8ccd0", zorder=1)
         axes.text((ours * theirs) ** 0.5, place - 0.12, f"{theirs / ours:.0f}× faster", ha="center")
-    for key, label, colour, marker in [("floor_us", "one read of the row", "#222222", "|"),
-                                       ("tokendraw_us", "tokendraw", "#1565c0", "o"),
-                                       ("llama_us", "llama.cpp", "#c75b12", "s")]:
-        axes.scatter([run[key] for run in runs], range(len(runs)), 50, colour, marker=marker, label=label)
+    for key, label, colour, marker in [
+        ("floor_us", "one read of the row", "#222222", "|"),
+        ("tokendraw_us", "tokendraw", "#1565c0", "o"),
+        ("llama_us", "llama.cpp", "#c75b12", "s"),
+    ]:
+        axes.scatter(
+            [run[key] for run in runs], range(len(runs)), 50, colour, marker=marker, label=label
+        )
     axes.set(xscale="log", ylim=(len(runs) - 0.5, -0.7), xlabel="µs a token")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_yticks(range(len(runs)), CHAINS.values())
-    axes.set_title(f"{args.size:,} logits on {report['context']['cpu']}, {report['context']['kernels']}")
+    axes.set_title(
+        f"{args.size:,} logits on {report['context']['cpu']}, {report['context']['kernels']}"
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="upper right", frameon=False)
     figure.savefig(args.chart, metadata={"Date": None})

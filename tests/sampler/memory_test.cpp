@@ -91,3 +91,32 @@ TEST_CASE("With limits, ten million steps allocate nothing after the first thous
   run(1000);
   CHECK(bytes_allocated_by([&] { run(10000000); }) == 0);
 }
+
+TEST_CASE("Nor does a step of any of the other stages") {
+  const Row row = zipf_row(5000, 0.5, 1);
+  Tokens prompt(400);
+  for (std::size_t at = 0; at < prompt.size(); ++at)
+    prompt[at] = static_cast<td::Token>(at % 2 * at);
+  const td::Pipeline lists{td::LogitBias{{{1, 2.0}, {2, -inf}}}, td::SequenceBias{{{{0, 3}, 1.0}}},
+                           td::BannedSequences{{{0, 4}}},        td::BannedTokens{{5}},
+                           td::BannedFirstTokens{{6}},           td::MinLength{9, {7}},
+                           td::StopBoost{3, 1.01, {7}},          td::ForcedTokens{5, {4999}}};
+  for (const td::AnyStage& stage : std::vector<td::AnyStage>{
+           lists, td::AllowedTokens{prompt}, td::Dry{{.allowed_length = 1}},
+           td::Dry{{.window = 16}}, td::NoRepeatNgram{2}, td::NoRepeatNgram{2, 16},
+           td::Epsilon{3e-4}, td::Eta{3e-4}, td::TopNSigma{3}, td::TopH{0.9}, td::Xtc{1, 3e-3},
+           td::Xtc{1, 1e-4}, td::DynamicTemperature{1, 0.5}, td::Mirostat1{9}, td::Mirostat2{9},
+           td::RepairLogits{}}) {
+    td::AnySampler sampler = sampler_of(td::Guidance{1.5}, stage);
+    CAPTURE(sampler.describe());
+    sampler.reserve(5000, 460);
+    CHECK(bytes_allocated_by([&] {
+            sampler.prompt(prompt);
+            for (int step = 0; step < 30; ++step) {
+              sampler.accept(0);
+              sampler.sample(row, {.guidance = row});
+              sampler.rollback(step % 3 / 2);
+            }
+          }) == 0);
+  }
+}

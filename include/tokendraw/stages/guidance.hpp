@@ -24,12 +24,15 @@ class Guidance {
     if (scale_ == 1) return candidates.shift(-candidates.softmax().log_total);
     const Result<double> other_total = log_total_of(other, candidates);
     if (!other_total) return candidates.fail(other_total.error());
-    const double total = candidates.softmax().log_total;
+    // Kept apart, as a huge top logit would swallow the rest of the log total.
+    const double top_logprob = candidates.top_logprob();
+    if (candidates.top(1).empty()) return;
+    const double top = candidates.top(1)[0].logit;
     candidates.transform([&, other_total = *other_total](Token id, double logit) {
       const double b = static_cast<double>(other[id]) - other_total;
       // Where b is -inf, a scale under 1 masks the token, and one over 1 overflows.
       if (std::isinf(b)) return (1 - scale_) * b;
-      const double guided = std::fma(scale_, logit - total - b, b);
+      const double guided = std::fma(scale_, logit - top + top_logprob - b, b);
       return std::isinf(guided) ? detail::infinity : guided;
     });
   }

@@ -27,10 +27,11 @@ class StopBoost {
   }
 
   void apply(Candidates& candidates) const {
+    const auto stop_ids = stop_ids_.within(candidates);
     const Count excess = candidates.history().output_size() - start_;
     if (excess <= 0) return;
     const double growth = std::pow(factor_, static_cast<double>(excess)) - 1;
-    candidates.edit(stop_ids_.within(candidates), [growth](double logit) {
+    candidates.edit(stop_ids, [growth](double logit) {
       return detail::add_to_logit(logit, detail::rounded(std::abs(logit) * growth));
     });
   }

@@ -41,6 +41,7 @@ class Xtc {
     const double floor = threshold_ == 0 ? -detail::infinity : best[0].logit - gap;
     const Count removed = candidates.count(floor) - 1;
     if (removed < 1 || (min_keep_ > 1 && candidates.count() - removed < min_keep_)) return;
+    if (removed > 100) return remove_many(candidates, floor);
     detail::ban_each(candidates, [&](const auto& ban) {
       for (const Candidate& token : candidates.top(removed)) ban(token.id);
     });
@@ -54,6 +55,19 @@ class Xtc {
   }
 
  private:
+  /// Two passes, where ranking so many tokens would take a sort and memory for it.
+  static void remove_many(Candidates& candidates, double floor) {
+    Candidate spared{0, detail::infinity};
+    candidates.transform([&](Token id, double logit) {
+      if (logit >= floor && (logit < spared.logit || (logit == spared.logit && id > spared.id)))
+        spared = {id, logit};
+      return logit;
+    });
+    candidates.transform([&](Token id, double logit) {
+      return logit >= floor && id != spared.id ? -detail::infinity : logit;
+    });
+  }
+
   /// From the far half of the stream, so that it is independent of the draw under the same seed
   /// too.
   [[nodiscard]] double coin(DrawIndex index) const {

@@ -35,27 +35,43 @@ inline double chi_square_tail(double statistic, Count degrees) {
 struct FitCell {
   double observed = 0;
   double expected = 0;
+
+  void operator+=(const FitCell& other) {
+    observed += other.observed;
+    expected += other.expected;
+  }
 };
+
+inline bool expects_less(const FitCell& a, const FitCell& b) { return a.expected < b.expected; }
 
 /// One cell a token, but the rarest share cells until each expects enough for the test to hold.
 inline std::vector<FitCell> pool_tail(std::vector<FitCell> tokens) {
   constexpr double least_expected = 10;
   // Stable, so that the pools never depend on what was observed.
-  std::stable_sort(tokens.begin(), tokens.end(),
-                   [](const FitCell& a, const FitCell& b) { return a.expected < b.expected; });
+  std::stable_sort(tokens.begin(), tokens.end(), expects_less);
   std::vector<FitCell> cells(1);
   for (const FitCell& token : tokens) {
     if (cells.back().expected >= least_expected) cells.emplace_back();
-    cells.back().observed += token.observed;
-    cells.back().expected += token.expected;
+    cells.back() += token;
   }
   if (cells.size() > 1 && cells.back().expected < least_expected) {
     const FitCell rest = cells.back();
     cells.pop_back();
-    cells.back().observed += rest.observed;
-    cells.back().expected += rest.expected;
+    cells.back() += rest;
   }
   return cells;
+}
+
+/// Where all tokens fell into one cell: the chance of as many draws of all but the likeliest.
+inline double rare_tail(const std::vector<FitCell>& tokens) {
+  const auto likeliest = std::max_element(tokens.begin(), tokens.end(), expects_less);
+  FitCell rare;
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    if (token != likeliest) rare += *token;
+  }
+  if (rare.observed == 0) return 1;
+  // The tail of a Poisson count is the other side of a chi-square's.
+  return 1 - chi_square_tail(2 * rare.expected, 2 * static_cast<Count>(rare.observed));
 }
 
 }  // namespace tokendraw::detail
@@ -117,7 +133,9 @@ inline Result<Fit> try_fit(std::span<const Count> counts, std::span<const double
     fit.chi_square += (observed - expected) * (observed - expected) / expected;
   }
   fit.degrees = std::ssize(cells) - 1;
-  fit.p_value = fit.impossible > 0 ? 0 : detail::chi_square_tail(fit.chi_square, fit.degrees);
+  fit.p_value = fit.degrees > 0 ? detail::chi_square_tail(fit.chi_square, fit.degrees)
+                                : detail::rare_tail(possible);
+  if (fit.impossible > 0) fit.p_value = 0;
   return fit;
 }
 

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# A project outside the checkout samples through find_package, add_subdirectory and FetchContent.
+source .ci/common.sh
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+cp -r tests/package/consumer "$outside"
+
+# consume NAME LIBRARY OPTION...: prints the name of the kernels that the program ran on.
+consume() {
+  local folder=$outside/$1-$2
+  { cmake -G Ninja -S "$outside/consumer" -B "$folder" --no-warn-unused-cli "-DLIBRARY=$2" "${@:3}" &&
+    cmake --build "$folder" --parallel "$jobs"; } >"$folder.log" 2>&1 || {
+    cat "$folder.log" >&2
+    return 1
+  }
+  "$folder/consumer"
+}
+
+# The package is moved after it is installed, and must bring or find its dependencies by itself.
+cmake --install build --prefix "$outside/staged" >/dev/null
+mv "$outside/staged" "$outside/prefix"
+baseline=$(consume installed tokendraw "-DCMAKE_PREFIX_PATH=$outside/prefix")
+installed=$(consume installed dispatch "-DCMAKE_PREFIX_PATH=$outside/prefix")
+subdirectory=$(consume subdirectory dispatch "-DSUBDIRECTORY=$PWD" "${package_flags[@]}")
+
+git init --quiet --initial-branch main "$outside/origin"
+cp -r CMakeLists.txt LICENSE cmake include src "$outside/origin"
+git -C "$outside/origin" add --all
+git -C "$outside/origin" -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
+fetched=$(consume fetched tokendraw "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
+
+echo "kernels: $baseline header-only, $installed with dispatch"
+[[ $fetched == "$baseline" && $subdirectory == "$installed" ]]
+if grep -qw avx2 /proc/cpuinfo; then [[ $installed != "$baseline" ]]; fi

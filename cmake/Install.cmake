@@ -1,0 +1,34 @@
+# The installed package: the headers, the dispatch library and tokendrawConfig.cmake.
+option(TOKENDRAW_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+if(NOT TOKENDRAW_INSTALL)
+  return()
+endif()
+include(CMakePackageConfigHelpers)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/tokendraw")
+set_target_properties(tokendraw_dispatch PROPERTIES EXCLUDE_FROM_ALL FALSE)
+install(TARGETS tokendraw tokendraw_dispatch EXPORT tokendraw)
+install(EXPORT tokendraw NAMESPACE tokendraw:: FILE tokendrawTargets.cmake
+        DESTINATION "${package_folder}")
+install(DIRECTORY include/tokendraw TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+configure_package_config_file(cmake/tokendrawConfig.cmake.in tokendrawConfig.cmake
+                              INSTALL_DESTINATION "${package_folder}")
+write_basic_package_version_file(tokendrawConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/tokendrawConfig.cmake"
+              "${PROJECT_BINARY_DIR}/tokendrawConfigVersion.cmake" DESTINATION "${package_folder}")
+
+# A package that came from conda-forge lives in the build folder, which may be deleted, so it is
+# installed beside us. One that came from git has install rules of its own.
+function(tokendraw_install_fetched name headers)
+  set(prefix "${PROJECT_BINARY_DIR}/_deps/${name}")
+  cmake_path(IS_PREFIX prefix "${${name}_DIR}" fetched)
+  if(fetched)
+    file(RELATIVE_PATH config_folder "${prefix}" "${${name}_DIR}")
+    install(DIRECTORY "${prefix}/include/${headers}" DESTINATION include)
+    install(DIRECTORY "${${name}_DIR}/" DESTINATION "${config_folder}")
+  endif()
+endfunction()
+tokendraw_install_fetched(xsimd xsimd)
+tokendraw_install_fetched(nlohmann_json nlohmann)

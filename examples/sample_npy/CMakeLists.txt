@@ -1,0 +1,1 @@
+tokendraw_add_program(sample_npy main.cpp)

@@ -1,0 +1,13 @@
+// The bytes choose a pipeline, rows and what happens between steps. The reference must agree.
+#include <cstdio>
+#include <cstdlib>
+
+#include "support/random_run.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  support::Choices choices{0, {data, size}};
+  const support::RunReport report = support::RandomRun{choices, 1500}.run(6);
+  if (report.fault.empty()) return 0;
+  std::fprintf(stderr, "%s\n", report.fault.c_str());
+  std::abort();
+}

@@ -1,0 +1,1 @@
+tokendraw_add_tests(testing fit_test.cpp)
