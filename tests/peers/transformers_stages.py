@@ -224,6 +224,20 @@ def deliberate_differences(replay):
     )
 
 
+def guidance_is_normalised_after_masks(replay):
+    """Token 0 is banned and token 1 penalised, so our logprobs of -ln 2 face their -ln 3."""
+    row = numpy.zeros(3, numpy.float32)
+    replay.start([("guidance", 1), ("banned", [0]), ("repetition", 2, WHOLE, True)], [1])
+    replay.load("f32", row)
+    processors = [
+        guidance_processor(1, row),
+        hf.SuppressTokensLogitsProcessor([0]),
+        hf.RepetitionPenaltyLogitsProcessor(2.0),
+    ]
+    p, q = replay.distribution(3)[0], theirs(hf.LogitsProcessorList(processors), row, [1])[0]
+    return numpy.allclose([p[1], q[1]], [1 / 3, 1 / 4])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("replay", help="the replay program")
@@ -253,6 +267,7 @@ def main():
         if found != expected:
             print(f"{name}: kept {found}, not {expected}")
         results.append(("deliberate", found == expected))
+    results.append(("guidance under a mask", guidance_is_normalised_after_masks(replay)))
     replay.close()
 
     wrong = [name for name, same in results if not same]

@@ -18,7 +18,7 @@
 
 namespace tokendraw {
 
-/// The settings of `Dry`. The defaults are those that its author advises.
+/// The settings of `Dry`.
 struct DryOptions {
   double multiplier = 0.8;   ///< The penalty at `allowed_length`. 0 is off.
   double base = 1.75;        ///< Each further token of a repeat multiplies the penalty by this.
