@@ -143,9 +143,11 @@ class Candidates {
   /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
   template <std::invocable<double> Function>
   void reweigh(Function function) {
-    if (!pool_.ready() || halts_for_probe() || !list_all()) return;
+    if (!pool_.ready() || halts_for_probe()) return;
+    const detail::Exponent<double> exponent = pool_.exponent();
+    if (!list_all()) return;
     const std::span<double> values = pool_.list.values();
-    const double total = pool_.kernels.lists.weigh(values, pool_.exponent(), values).mass;
+    const double total = pool_.kernels.lists.weigh(values, exponent, values).mass;
     if (!step_.prior_total) step_.prior_total = total;
     const double scale = 1 / total;
     // Runs of a fixed length, which compilers vectorise at -O2.

@@ -16,7 +16,7 @@ namespace tokendraw::detail {
 
 /// The tolerances that a decision tries in turn, until it is certain. The last is float64
 /// throughout.
-inline constexpr std::array<double, 5> tolerances{4e-5, 2e-6, 1e-8, 1e-10, 0};
+inline constexpr std::array<double, 6> tolerances{4e-5, 3e-6, 2e-7, 1e-8, 1e-10, 0};
 
 /// The error that a logprob's total may have.
 inline constexpr double logprob_error = 2e-6;

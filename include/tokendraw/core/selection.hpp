@@ -72,78 +72,93 @@ class Selection {
   static constexpr std::size_t max_buckets = 1024;
   static constexpr std::size_t band_size = 1024;
 
-  /// Maps the range evenly to buckets, best first. Its two ends never share one.
-  class Buckets {
-   public:
-    Buckets(double low, double high, std::size_t count)
-        : high_{high},
-          boost_{high - low < 1e-200 ? 1e200 : 1},
-          scale_{static_cast<double>(count) / std::min((high - low) * boost_, largest_double)},
-          last_{static_cast<double>(count - 1)} {}
-
-    std::size_t operator()(double key) const {
-      return static_cast<std::size_t>(
-          static_cast<int>(std::min((high_ - key) * boost_ * scale_, last_)));
-    }
-
-    /// The key at a fractional place among the buckets.
-    [[nodiscard]] double key_at(double place) const { return high_ - place / scale_ / boost_; }
-
-   private:
-    double high_, boost_, scale_, last_;
+  struct Bucket {
+    double count;
+    double mass;
   };
+
+  /// The range's two ends never share a bucket, so every round narrows it.
+  [[nodiscard]] Buckets divide(std::size_t count) const {
+    const double width = std::min(high_ - low_, largest_double);
+    const double boost = width < 1 ? 1e100 : 1e-100;
+    const auto last = static_cast<double>(count - 1);
+    return {order_, high_, boost, last / (width * boost), last};
+  }
 
   [[nodiscard]] bool reached(std::size_t count, double mass) const {
     return count_before_ + count >= goal_.count && mass_before_ + mass >= goal_.mass;
   }
 
   void narrow() {
-    const std::size_t used = std::clamp<std::size_t>(inside_ / 2, 4, max_buckets);
-    const Buckets bucket_of{low_, high_, used};
-    std::array<std::uint32_t, max_buckets> counts;
-    std::array<double, max_buckets> masses;
-    std::fill_n(counts.begin(), used, 0);
-    std::fill_n(masses.begin(), used, 0);
-    const Order order = order_;
-    for_each_chunk(low_, high_, [&](Entries chunk) {
-      if (goal_.mass == 0) {
-        for (const double value : chunk.values) ++counts[bucket_of(order.key(value))];
-        return;
-      }
-      BlockValues weights;
-      kernels_.weigh(chunk.values, goal_.exponent, weights);
-      for (std::size_t at = 0; at < chunk.size(); ++at) {
-        const std::size_t bucket = bucket_of(order.key(chunk.values[at]));
-        ++counts[bucket];
-        masses[bucket] += weights[at];
-      }
-    });
-    if (std::exchange(goal_.is_share, false))
-      goal_.mass *= kernels_.power_sums(std::span{masses}.first(used), 0).first;
+    std::array<Bucket, max_buckets> memory;
+    const std::span<Bucket> histogram =
+        std::span{memory}.first(std::clamp<std::size_t>(inside_ / 2, 4, max_buckets));
+    std::fill(histogram.begin(), histogram.end(), Bucket{});
+    const Buckets buckets = divide(histogram.size());
+    double total = 0;
+    for_each_chunk(low_, high_,
+                   [&](Entries chunk) { total += tally(chunk.values, buckets, histogram); });
+    if (std::exchange(goal_.is_share, false)) goal_.mass *= total;
     std::size_t chosen = 0;
-    for (; chosen + 1 < used && !reached(counts[chosen], masses[chosen]); ++chosen) {
-      count_before_ += counts[chosen];
-      mass_before_ += masses[chosen];
+    const auto count_at = [&](std::size_t at) {
+      return static_cast<std::size_t>(static_cast<Count>(histogram[at].count));
+    };
+    for (; chosen + 1 < histogram.size() && !reached(count_at(chosen), histogram[chosen].mass);
+         ++chosen) {
+      count_before_ += count_at(chosen);
+      mass_before_ += histogram[chosen].mass;
     }
-    enter(bucket_of, chosen, counts[chosen], chosen + 1 == used);
+    enter(buckets, static_cast<Count>(chosen), count_at(chosen));
+  }
+
+  /// Adds a chunk to the histogram, and gives its weight.
+  double tally(std::span<const double> values, const Buckets& buckets,
+               std::span<Bucket> histogram) const {
+    BlockValues weights;
+    const double mass = weigh(values, weights);
+    BlockBuckets places;
+    kernels_.bucket(values, buckets, places);
+    const auto add = [&](std::int64_t place, double weight) {
+      Bucket& bucket = histogram[static_cast<std::size_t>(place)];
+      bucket = {bucket.count + 1, bucket.mass + weight};
+    };
+    // Four places are read before any is written, so that no read waits behind a store.
+    std::size_t at = 0;
+    for (; at + 4 <= values.size(); at += 4) {
+      const std::array four{places[at], places[at + 1], places[at + 2], places[at + 3]};
+      add(four[0], weights[at]);
+      add(four[1], weights[at + 1]);
+      add(four[2], weights[at + 2]);
+      add(four[3], weights[at + 3]);
+    }
+    for (; at < values.size(); ++at) add(places[at], weights[at]);
+    return mass;
+  }
+
+  /// A goal without a mass needs no weights, and gets zeros.
+  double weigh(std::span<const double> values, BlockValues& weights) const {
+    if (goal_.mass != 0) return kernels_.weigh(values, goal_.exponent, weights).mass;
+    std::fill_n(weights.begin(), values.size(), 0);
+    return 0;
   }
 
   /// Shrinks the range to one bucket, and copies its tokens to the band once they fit.
-  void enter(const Buckets& bucket_of, std::size_t chosen, std::size_t count, bool is_last) {
+  void enter(const Buckets& buckets, Count chosen, std::size_t count) {
     const bool fits = count <= band_size;
-    const Order order = order_;
     double low = infinity;
     double high = -infinity;
     std::size_t size = 0;
-    // A slightly wider range is filtered with SIMD; the buckets themselves then decide.
+    // A slightly wider range is filtered; the buckets themselves then decide.
     const auto place = static_cast<double>(chosen);
-    const double near_low = is_last ? low_ : std::max(low_, bucket_of.key_at(place + 1.01));
-    for_each_chunk(near_low, std::min(high_, bucket_of.key_at(place - 0.01)), [&](Entries chunk) {
+    const double near_low =
+        place == buckets.last ? low_ : std::max(low_, buckets.key_at(place + 0.51));
+    for_each_chunk(near_low, std::min(high_, buckets.key_at(place - 0.51)), [&](Entries chunk) {
+      BlockBuckets places;
+      kernels_.bucket(chunk.values, buckets, places);
       for (std::size_t at = 0; at < chunk.size(); ++at) {
-        const double key = order.key(chunk.values[at]);
-        if (bucket_of(key) != chosen) continue;
-        low = std::min(low, key);
-        high = std::max(high, key);
+        if (places[at] != chosen) continue;
+        low = std::min(low, order_.key(chunk.values[at]));
+        high = std::max(high, order_.key(chunk.values[at]));
         if (!fits) continue;
         band_ids_[size] = chunk.ids[at];
         band_values_[size++] = chunk.values[at];
@@ -162,21 +177,13 @@ class Selection {
     for_each_chunk(low_, high_, [&](Entries chunk) {
       if (found) return;
       BlockValues weights;
-      const bool weighed = goal_.mass != 0;
-      const double mass = weighed ? kernels_.weigh(chunk.values, goal_.exponent, weights).mass : 0;
+      const double mass = weigh(chunk.values, weights);
       // A chunk that falls short is passed whole, which also keeps a long sum accurate.
-      std::size_t at = 0;
-      double before = 0;
-      if (reached(chunk.size(), mass)) {
-        for (; at + 1 < chunk.size() && !reached(at + 1, before + (weighed ? weights[at] : 0));
-             ++at) {
-          before += weighed ? weights[at] : 0;
-        }
-        found = true;
-      } else {
-        at = chunk.size() - 1;
-        before = weighed ? mass - weights[at] : 0;
-      }
+      found = reached(chunk.size(), mass);
+      std::size_t at = found ? 0 : chunk.size() - 1;
+      double before = found ? 0 : mass - weights[at];
+      for (; at + 1 < chunk.size() && !reached(at + 1, before + weights[at]); ++at)
+        before += weights[at];
       boundary.last_id = chunk.ids[at];
       boundary.mass_before = mass_before_ + before;
       count_before_ += chunk.size();

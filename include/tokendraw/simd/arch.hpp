@@ -83,6 +83,6 @@ using Ints = xsimd::batch<std::int32_t, Arch>;
 using Longs = xsimd::batch<std::int64_t, Arch>;
 
 inline constexpr std::size_t lanes = Floats::size;
-static_assert(32 % lanes == 0, "a mask word must cover whole vectors");
+static_assert(16 % lanes == 0, "the kernels take vectors of up to 16 floats");
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -102,6 +102,19 @@ struct Order {
   }
 };
 
+/// Maps the keys below `high` evenly to buckets, best first.
+struct Buckets {
+  Order order;
+  double high;
+  double boost;  ///< Apart from `scale`, since their product may overflow.
+  double scale;
+  double last;
+
+  /// The key at a fractional place among the buckets.
+  [[nodiscard]] double key_at(double place) const { return high - place / scale / boost; }
+};
+
+using BlockBuckets = std::array<std::int64_t, block_size>;
 using BlockValues = std::array<double, block_size>;
 
 /// The passes over a row.
@@ -133,6 +146,8 @@ struct ListKernels {
   /// for all; it may overlap `in` if it starts no later.
   std::size_t (*filter)(const Entries& in, Order order, double low, double high,
                         const Entries& out);
+  /// The nearest bucket of each value. There is at most a block of them.
+  void (*bucket)(std::span<const double> values, const Buckets& buckets, BlockBuckets& out);
   void (*scale)(std::span<float> values, float factor);
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,

@@ -89,11 +89,28 @@ inline Range range(std::span<const double> values) {
   return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(zero == 0)};
 }
 
+TOKENDRAW_INLINE Doubles keys_of(Doubles values, Order order) {
+  return order.center == infinity
+             ? values
+             : xsimd::max(-xsimd::abs(values - order.center), Doubles{lowest_double});
+}
+
+inline void bucket(std::span<const double> values, const Buckets& source, BlockBuckets& out) {
+  const Buckets buckets = source;
+  std::int64_t* next = out.data();
+  for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
+    const Doubles place =
+        (buckets.high - keys_of(value, buckets.order)) * buckets.boost * buckets.scale;
+    const Doubles rounded = xsimd::min(place, Doubles{buckets.last}) + 0x1p52;
+    (xsimd::bitwise_cast<std::int64_t>(rounded) & Longs{0xffff}).store_unaligned(next);
+    next += Doubles::size;
+  });
+}
+
 inline std::size_t filter(const Entries& in, Order order, double low, double high,
                           const Entries& out) {
-  const auto passes = [=](Doubles key) TOKENDRAW_LAMBDA {
-    if (order.center != infinity)
-      key = xsimd::max(-xsimd::abs(key - order.center), Doubles{lowest_double});
+  const auto passes = [=](Doubles values) TOKENDRAW_LAMBDA {
+    const Doubles key = keys_of(values, order);
     return (key >= low && key <= high).mask();
   };
   const Entries from = in;

@@ -88,6 +88,15 @@ class Scanner {
   Patterns most_negative_{0};  ///< Where a 16-bit NaN with its sign set ends up.
 };
 
+/// The reductions between blocks leave the CPU's own prefetcher a little behind.
+TOKENDRAW_INLINE void prefetch(const Row& row, std::size_t block) {
+  constexpr std::size_t bytes = block_size * sizeof(float);
+  if (block * bytes >= row.whole.size()) return;
+  TOKENDRAW_UNROLL
+  for (std::size_t line = 0; line < bytes; line += 64)
+    __builtin_prefetch(row.whole.data() + block * bytes + line);
+}
+
 inline Scan block_maxima(const Row& source, std::size_t first, std::span<float> maxima) {
   const Row row = source;  // A copy, which no store can alias.
   Scanner scanner;
@@ -96,6 +105,7 @@ inline Scan block_maxima(const Row& source, std::size_t first, std::span<float> 
     const Block block{row, first + index};
     Floats max{-float_infinity};
     if (block.words == nullptr) {
+      if (row.format == Format::f32) prefetch(row, first + index + 3);
       max = block.format == Format::f32 ? scanner.floats({block.data}) : scanner.halves(block);
     } else if (!block.empty) {
       max = scanner.masked(block);

@@ -2,6 +2,7 @@
 
 // The passes that pick out a row's largest logits.
 
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -65,13 +66,17 @@ struct BlockBits {
   std::uint64_t high;
 };
 
+alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 /// Appends the logits of a block whose bits are set. Gives the new number of hits.
 TOKENDRAW_INLINE std::size_t append_hits(Reader<Format::f32> read, std::int32_t first_id,
                                          BlockBits bits, Hits& hits, std::size_t size) {
   if ((bits.low & bits.high) == ~std::uint64_t{0}) {
     widen_block(read, hits.values.data() + size);
-    for (std::size_t at = 0; at < block_size; ++at)
-      hits.ids[size + at] = first_id + static_cast<std::int32_t>(at);
+    Ints ids = Ints::load_aligned(lane_numbers.data()) + first_id;
+    for (std::size_t at = 0; at < block_size; at += lanes, ids += Ints{lanes})
+      ids.store_unaligned(hits.ids.data() + size + at);
     return size + block_size;
   }
   // One loop over both halves, without a branch on the half: most blocks have a single hit.
