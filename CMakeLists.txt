@@ -25,6 +25,7 @@ target_include_directories(tokendraw INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURC
 target_link_libraries(tokendraw INTERFACE xsimd nlohmann_json::nlohmann_json)
 
 include(cmake/Dispatch.cmake)
+include(cmake/Install.cmake)
 include(cmake/Programs.cmake)
 
 if(TOKENDRAW_BUILD_TESTS)
