@@ -15,7 +15,7 @@ done < <(grep -E '^(xsimd|nlohmann_json|Catch2)_DIR:' build/CMakeCache.txt)
 
 # configure FOLDER OPTION...: another build of the project, with the same dependencies.
 configure() {
-  cmake -G Ninja -S . -B "$1" --log-level=WARNING "${package_flags[@]}" "${@:2}" >/dev/null
+  cmake -G Ninja -S . -B "$1" --log-level=WARNING --no-warn-unused-cli "${package_flags[@]}" "${@:2}" >/dev/null
 }
 
 # sanitized_tests NAME FLAGS FILTER PROGRAM...: builds Catch2 programs with Clang and runs them.

@@ -6,10 +6,19 @@ endif()
 include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/tokendraw")
-set_target_properties(tokendraw_dispatch PROPERTIES EXCLUDE_FROM_ALL FALSE)
-install(TARGETS tokendraw tokendraw_dispatch EXPORT tokendraw)
-install(EXPORT tokendraw NAMESPACE tokendraw:: FILE tokendrawTargets.cmake
-        DESTINATION "${package_folder}")
+install(TARGETS tokendraw EXPORT tokendrawTargets)
+install(EXPORT tokendrawTargets NAMESPACE tokendraw:: DESTINATION "${package_folder}")
+
+# Optional, so that the headers can be installed without building anything.
+install(TARGETS tokendraw_dispatch EXPORT tokendrawDispatch OPTIONAL)
+install(EXPORT tokendrawDispatch NAMESPACE tokendraw:: DESTINATION "${package_folder}")
+get_target_property(dispatch_type tokendraw_dispatch TYPE)
+set(dispatch_file "")
+if(dispatch_type STREQUAL "STATIC_LIBRARY")
+  set_target_properties(tokendraw_dispatch PROPERTIES EXCLUDE_FROM_ALL FALSE DEBUG_POSTFIX "")
+  set(dispatch_file "${CMAKE_STATIC_LIBRARY_PREFIX}tokendraw_dispatch${CMAKE_STATIC_LIBRARY_SUFFIX}")
+endif()
+
 install(DIRECTORY include/tokendraw TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

@@ -19,8 +19,13 @@ consume() {
 # The package is moved after it is installed, and must bring or find its dependencies by itself.
 cmake --install build --prefix "$outside/staged" >/dev/null
 mv "$outside/staged" "$outside/prefix"
-baseline=$(consume installed tokendraw "-DCMAKE_PREFIX_PATH=$outside/prefix")
 installed=$(consume installed dispatch "-DCMAKE_PREFIX_PATH=$outside/prefix")
+
+# The headers can be installed without building anything.
+configure "$outside/unbuilt" -DTOKENDRAW_BUILD_TESTS=OFF -DTOKENDRAW_BUILD_EXAMPLES=OFF
+cmake --install "$outside/unbuilt" --prefix "$outside/headers" >/dev/null
+baseline=$(consume installed tokendraw "-DCMAKE_PREFIX_PATH=$outside/headers")
+
 subdirectory=$(consume subdirectory dispatch "-DSUBDIRECTORY=$PWD" "${package_flags[@]}")
 
 git init --quiet --initial-branch main "$outside/origin"
