@@ -3,7 +3,9 @@
 // The slow, plain judge: a textbook Earley recogniser over unrolled rules.
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,8 +31,9 @@ class Oracle {
 
   /// Whether some member of the language begins with these bytes.
   bool is_prefix(const std::string& bytes) {
-    const std::string rest = read(bytes);
-    if (rest.empty() || rest.size() > 3) return rest.empty() && !chart_.back().empty();
+    if (bytes.empty()) return !chart_[0].empty();
+    // No rule is barren, so the last character, whole or not, need only be awaited.
+    const std::string rest = read(bytes.substr(0, bytes.size() - 1)) + bytes.back();
     // UTF-8 keeps the order of code points, so those that begin with `rest` are a run.
     const char32_t low = first_from(rest);
     const char32_t end = first_from(rest + "\xFF");
@@ -56,7 +59,9 @@ class Oracle {
     std::size_t production;
     std::size_t dot;
     std::size_t origin;
-    bool operator==(const Item&) const = default;
+
+    [[nodiscard]] Item moved() const { return {rule, production, dot + 1, origin}; }
+    auto operator<=>(const Item&) const = default;
   };
 
   Symbol add_rule(std::vector<Production> productions) {
@@ -75,11 +80,12 @@ class Oracle {
       for (const Symbol& part : parts) choices.push_back({part});
       return add_rule(choices);
     }
-    for (int count = tree.min; count <= std::max(tree.min, tree.max); ++count) {
-      choices.emplace_back(static_cast<std::size_t>(count), parts[0]);
-    }
-    if (tree.max < 0) choices.push_back({{static_cast<int>(productions_.size()), {}}, parts[0]});
-    return add_rule(choices);
+    Symbol more = add_rule({Production{}});
+    if (tree.max < 0) productions_.back().push_back({more, parts[0]});
+    for (int count = tree.min; count < tree.max; ++count) more = add_rule({{}, {parts[0], more}});
+    Production all(static_cast<std::size_t>(tree.min), parts[0]);
+    all.push_back(more);
+    return add_rule({all});
   }
 
   void drop_barren_productions() {
@@ -155,33 +161,33 @@ class Oracle {
   void scan(char32_t code) {
     std::vector<Item> moved;
     for (const Item& item : chart_.back()) {
-      if (awaits_char(item, code, code))
-        moved.push_back({item.rule, item.production, item.dot + 1, item.origin});
+      if (awaits_char(item, code, code)) moved.push_back(item.moved());
     }
     chart_.push_back(std::move(moved));
     close();
   }
 
-  /// Predicts and completes, over and over, until nothing is new.
+  /// Predicts and completes, until nothing is new.
   void close() {
     std::vector<Item>& items = chart_.back();
+    std::set<Item> seen{items.begin(), items.end()};
+    std::set<std::pair<int, std::size_t>> ended;
+    const std::size_t here = chart_.size() - 1;
     const auto add = [&](const Item& item) {
-      if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+      if (seen.insert(item).second) items.push_back(item);
     };
-    for (std::size_t before = 0; before < items.size();) {
-      before = items.size();
-      for (std::size_t at = 0; at < items.size(); ++at) {
-        const Item item = items[at];
-        const Symbol* symbol = awaited(item);
-        if (symbol != nullptr && symbol->rule >= 0) {
-          const std::size_t choices = productions_[static_cast<std::size_t>(symbol->rule)].size();
-          for (std::size_t choice = 0; choice < choices; ++choice)
-            add({symbol->rule, choice, 0, chart_.size() - 1});
-        }
-        for (std::size_t i = 0; symbol == nullptr && i < chart_[item.origin].size(); ++i) {
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      const Item item = items[at];
+      const Symbol* symbol = awaited(item);
+      if (symbol != nullptr && symbol->rule >= 0) {
+        const std::size_t choices = productions_[static_cast<std::size_t>(symbol->rule)].size();
+        for (std::size_t choice = 0; choice < choices; ++choice)
+          add({symbol->rule, choice, 0, here});
+        if (ended.contains({symbol->rule, here})) add(item.moved());
+      } else if (symbol == nullptr && ended.emplace(item.rule, item.origin).second) {
+        for (std::size_t i = 0; i < chart_[item.origin].size(); ++i) {
           const Item caller = chart_[item.origin][i];
-          if (awaited(caller) == nullptr || awaited(caller)->rule != item.rule) continue;
-          add({caller.rule, caller.production, caller.dot + 1, caller.origin});
+          if (awaited(caller) != nullptr && awaited(caller)->rule == item.rule) add(caller.moved());
         }
       }
     }

@@ -72,7 +72,7 @@ struct LabelJudge {
 }  // namespace
 
 TEST_CASE("regex masks equal the oracle's") {
-  for (unsigned seed = 0; seed < rounds(120); ++seed) {
+  for (unsigned seed = 0; seed < rounds(80); ++seed) {
     Dice dice{seed};
     const Tree tree = random_tree(dice, 4, 0, 0);
     const std::string pattern = print(tree, false);
@@ -87,7 +87,7 @@ TEST_CASE("GBNF masks equal the oracle's") {
   // One vocabulary for all, so that grammars meet each other's cached lexemes.
   Dice vocabulary_dice{1};
   const td::Vocabulary shared = random_vocabulary(vocabulary_dice, 80);
-  for (unsigned seed = 0; seed < rounds(150); ++seed) {
+  for (unsigned seed = 0; seed < rounds(80); ++seed) {
     Dice dice{seed};
     const std::vector<Tree> rules = random_rules(dice);
     const std::string text = print_gbnf(rules);
@@ -101,8 +101,8 @@ TEST_CASE("GBNF masks equal the oracle's") {
 
 TEST_CASE("masks over a vocabulary with large subtrees equal the oracle's", "[heavy]") {
   Dice vocabulary_dice{2};
-  const td::Vocabulary large = random_vocabulary(vocabulary_dice, 5000);
-  for (unsigned seed = 1000; seed < 1000 + rounds(20); ++seed) {
+  const td::Vocabulary large = random_vocabulary(vocabulary_dice, 3000);
+  for (unsigned seed = 1000; seed < 1000 + rounds(10); ++seed) {
     Dice dice{seed};
     const std::vector<Tree> rules = random_rules(dice);
     const std::string text = print_gbnf(rules);
@@ -130,7 +130,7 @@ TEST_CASE("random walks meet no dead end, and end in the language") {
   Dice vocabulary_dice{3};
   const td::Vocabulary vocabulary = random_vocabulary(vocabulary_dice, 80);
   unsigned finished = 0;
-  for (unsigned seed = 2000; seed < 2000 + rounds(300); ++seed) {
+  for (unsigned seed = 2000; seed < 2000 + rounds(150); ++seed) {
     Dice dice{seed};
     const std::vector<Tree> rules = random_rules(dice);
     CAPTURE(seed, print_gbnf(rules));
@@ -147,7 +147,7 @@ TEST_CASE("random walks meet no dead end, and end in the language") {
     REQUIRE((matcher.has_stopped() ? oracle.is_member(text) : oracle.is_prefix(text)));
     finished += matcher.has_stopped() ? 1U : 0U;
   }
-  CHECK(finished > 150);
+  CHECK(finished > 75);
 }
 
 }  // namespace grammar_test

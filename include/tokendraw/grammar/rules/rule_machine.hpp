@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
 #include "tokendraw/grammar/rules/thread_set.hpp"
+#include "tokendraw/grammar/rules/thread_terms.hpp"
 
 namespace tokendraw::detail {
 
@@ -37,18 +39,18 @@ class RuleMachine final : public Machine {
   State start() override { return state_of({rules_.start, whole_text, no_call}); }
 
   State step(State state, std::uint8_t byte) override {
-    found_.clear();
-    for_each_thread(state, [&](Thread thread) {
+    seeds_.clear();
+    sets_.for_each(state, [&](Thread thread) {
       if (!rx_.front(thread.lexeme).bytes.contains(byte)) return;
       thread.lexeme = rx_.step(thread.lexeme, byte);
-      found_.add(thread);
+      seeds_.push_back(thread);
     });
     return close();
   }
 
   ByteSet next_bytes(State state) override {
     ByteSet bytes;
-    for_each_thread(state, [&](const Thread& thread) { bytes |= rx_.front(thread.lexeme).bytes; });
+    sets_.for_each(state, [&](const Thread& thread) { bytes |= rx_.front(thread.lexeme).bytes; });
     return bytes;
   }
 
@@ -57,7 +59,7 @@ class RuleMachine final : public Machine {
   std::vector<Thread> threads(State state) override {
     std::vector<Thread> all;
     all.reserve(rx_.link_count(state) / 2);
-    for_each_thread(state, [&](const Thread& thread) { all.push_back(thread); });
+    sets_.for_each(state, [&](const Thread& thread) { all.push_back(thread); });
     return all;
   }
 
@@ -66,15 +68,14 @@ class RuleMachine final : public Machine {
   }
 
   State state_of(const Thread& thread) override {
-    found_.clear();
-    found_.add(thread);
+    seeds_.assign(1, thread);
     return close();
   }
 
   std::vector<TokenEdge> token_edges(State state) override {
     std::vector<TokenEdge> edges;
     if (tokens_.empty()) return edges;
-    for_each_thread(state, [&](const Thread& thread) {
+    sets_.for_each(state, [&](const Thread& thread) {
       for (const Front::Symbol& symbol : rx_.front(thread.lexeme).symbols) {
         if (symbol.id < RuleSet::first_token) continue;
         const std::size_t at = symbol.id - RuleSet::first_token;
@@ -88,9 +89,9 @@ class RuleMachine final : public Machine {
   State unite(State a, State b) override {
     kept_.clear();
     for (const State state : {a, b}) {
-      for_each_thread(state, [&](const Thread& thread) { kept_.push_back(thread); });
+      sets_.for_each(state, [&](const Thread& thread) { kept_.push_back(thread); });
     }
-    return pack(TermKind::items, is_final(a) || is_final(b) ? 1 : 0);
+    return sets_.make(TermKind::items, is_final(a) || is_final(b) ? 1 : 0, kept_);
   }
 
   /// Dijkstra's search, from the threads out through their calls.
@@ -109,7 +110,7 @@ class RuleMachine final : public Machine {
       queue.push(cost, visits.size());
       visits.push_back({thread, at, cost});
     };
-    for_each_thread(state, reach);
+    sets_.for_each(state, reach);
     for (Memo ended; visits[at].thread.rule != whole_text;) {
       if (queue.empty() || rx_.exhausted()) return false;
       at = queue.pop();
@@ -123,7 +124,9 @@ class RuleMachine final : public Machine {
                        [&](Lexeme lexeme) { return shortest_.append(lexeme, completion); });
   }
 
-  [[nodiscard]] std::size_t memory() const override { return opening_bytes_ + shortest_.memory(); }
+  [[nodiscard]] std::size_t memory() const override {
+    return opening_bytes_ + shortest_.memory() + sets_.memory() + after_call_.memory();
+  }
 
  private:
   static constexpr std::uint32_t whole_text = RuleSet::first_token - 1;
@@ -142,32 +145,6 @@ class RuleMachine final : public Machine {
     std::vector<Thread> readers;
     std::vector<Waiter> waiters;  // by the rule awaited
   };
-
-  /// States and calls alike: links are lexeme and call by turns; values a head, then the rules.
-  template <std::invocable<Thread> Visit>
-  void for_each_thread(Term set, Visit visit) {
-    const std::size_t count = rx_.link_count(set) / 2;
-    rx_.spend(count);
-    for (std::size_t at = 0; at < count; ++at) {
-      visit(Thread{rx_.link(set, 2 * at), rx_.value(set, at + 1), rx_.link(set, 2 * at + 1)});
-    }
-  }
-
-  Term pack(TermKind kind, std::uint32_t head) {
-    std::sort(kept_.begin(), kept_.end(), [&](const Thread& a, const Thread& b) {
-      if (a.rule != b.rule) return a.rule < b.rule;
-      return a.call != b.call ? rx_.precedes(a.call, b.call) : rx_.precedes(a.lexeme, b.lexeme);
-    });
-    kept_.erase(std::unique(kept_.begin(), kept_.end()), kept_.end());
-    links_.clear();
-    values_.assign(1, head);
-    for (const Thread& thread : kept_) {
-      links_.push_back(thread.lexeme);
-      links_.push_back(thread.call);
-      values_.push_back(thread.rule);
-    }
-    return rx_.make(kind, Terms::Words{links_}, Terms::Words{values_});
-  }
 
   static bool reads(const Front& front) {
     const auto is_token = [](Front::Symbol symbol) { return symbol.id >= RuleSet::first_token; };
@@ -197,17 +174,25 @@ class RuleMachine final : public Machine {
     return *(openings_[called] = std::make_unique<Opening>(std::move(found)));
   }
 
-  /// The threads that go on when the rule of `ended` ends.
+  [[nodiscard]] bool ends_call(const Thread& ended) const {
+    return ended.rule == rx_.value(ended.call);
+  }
+
+  /// The threads of the same call that go on when the rule of `ended` ends.
   template <std::invocable<Thread> Visit>
-  void for_each_after(const Thread& ended, Visit visit) {
-    const std::uint32_t called = rx_.value(ended.call);
-    const std::vector<Waiter>& waiters = opening(called).waiters;
+  void for_each_waiter(const Thread& ended, Visit visit) {
+    const std::vector<Waiter>& waiters = opening(rx_.value(ended.call)).waiters;
     auto waiter = std::lower_bound(waiters.begin(), waiters.end(), Waiter{ended.rule, {}});
     for (; waiter != waiters.end() && waiter->awaited == ended.rule; ++waiter) {
       rx_.spend(2);
       visit(Thread{waiter->thread.lexeme, waiter->thread.rule, ended.call});
     }
-    if (ended.rule == called) for_each_thread(ended.call, visit);
+  }
+
+  template <std::invocable<Thread> Visit>
+  void for_each_after(const Thread& ended, Visit visit) {
+    for_each_waiter(ended, visit);
+    if (ends_call(ended)) sets_.for_each(ended.call, visit);
   }
 
   /// A thread with nothing left gives way to those that follow it.
@@ -223,16 +208,36 @@ class RuleMachine final : public Machine {
         kept_.push_back(thread);
       } else if (thread.rule == called && rx_.value(thread.call) == called) {
         // The new call brings the rule's own left recursion again, so `e ::= e "+" e` stays small.
-        for_each_thread(thread.call, add);
+        sets_.for_each(thread.call, add);
       } else {
         for_each_after(thread, add);
       }
     }
-    return pack(TermKind::call, called);
+    return sets_.make(TermKind::call, called, kept_);
   }
 
-  /// The state of the threads in `found_`, and of all that follow from them without reading.
+  /// The state of the seeds, and of all that follow from them without reading. The state after
+  /// each call is kept, so that a long chain of calls that may all end here is followed only once.
   State close() {
+    wanted_.clear();
+    while (!rx_.exhausted()) {
+      found_.clear();
+      if (wanted_.empty()) {
+        for (const Thread& seed : seeds_) found_.add(seed);
+        if (const std::optional<State> state = try_close()) return *state;
+      } else if (const Term call = wanted_.back(); after_call_.find(call) != Memo::missing) {
+        wanted_.pop_back();
+      } else {
+        sets_.for_each(call, [&](const Thread& thread) { found_.add(thread); });
+        if (const std::optional<State> state = try_close()) after_call_.set(call, *state);
+      }
+    }
+    return dead;
+  }
+
+  /// The same for `found_`. Nothing if it needs the state after some calls, which it then asks for.
+  std::optional<State> try_close() {
+    const std::size_t wanted_before = wanted_.size();
     bool may_end = false;
     readers_.clear();
     waiters_.clear();
@@ -245,15 +250,24 @@ class RuleMachine final : public Machine {
         if (symbol.id >= RuleSet::first_token) continue;
         waiters_.push_back({symbol.id, {symbol.rest, thread.rule, thread.call}});
       }
-      if (!rx_.is_nullable(thread.lexeme)) continue;
-      may_end = may_end || thread.rule == whole_text;
-      if (thread.rule == whole_text) continue;
-      for_each_after(thread, [&](const Thread& next) { found_.add(next); });
+      if (rx_.is_nullable(thread.lexeme) && follow_end(thread)) may_end = true;
     }
+    if (wanted_.size() > wanted_before) return std::nullopt;
     open_calls();
     if (rx_.exhausted() || (readers_.empty() && !may_end)) return dead;
-    kept_.swap(readers_);
-    return pack(TermKind::items, may_end ? 1 : 0);
+    return sets_.make(TermKind::items, may_end ? 1 : 0, readers_);
+  }
+
+  /// Adds what follows the end of the thread's rule, and says whether the text may end with it.
+  bool follow_end(const Thread& ended) {
+    if (ended.rule == whole_text) return true;
+    for_each_waiter(ended, [&](const Thread& next) { found_.add(next); });
+    if (!ends_call(ended)) return false;
+    const State after = after_call_.find(ended.call);
+    if (after == Memo::missing) wanted_.push_back(ended.call);
+    if (after == Memo::missing || after == dead) return false;
+    sets_.for_each(after, [&](const Thread& reader) { readers_.push_back(reader); });
+    return is_final(after);
   }
 
   void open_calls() {
@@ -273,16 +287,18 @@ class RuleMachine final : public Machine {
   const RuleSet& rules_;
   std::vector<Token> tokens_;
   std::vector<Token> token_for_;
+  ThreadTerms sets_{rx_};
   ShortestText shortest_;
   std::vector<std::unique_ptr<Opening>> openings_;
   std::size_t opening_bytes_ = 0;
+  Memo after_call_;
   // Scratch.
+  std::vector<Thread> seeds_;
+  std::vector<Term> wanted_;
   ThreadSet found_;
   std::vector<Thread> readers_;
   std::vector<Thread> kept_;
   std::vector<Waiter> waiters_;
-  std::vector<std::uint32_t> links_;
-  std::vector<std::uint32_t> values_;
 };
 
 }  // namespace tokendraw::detail
