@@ -46,7 +46,7 @@ class Learner {
 
   void save(StateWriter& out) const {
     out.write_real(value_);
-    out.write_real(proposal_);
+    out.write_real(proposer_ == nobody ? 0 : proposal_);
     out.write_count(Count{proposer_} + 1);
     out.write_bits(trail_.size());
     for (const double value : trail_) out.write_real(value);

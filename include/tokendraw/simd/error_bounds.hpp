@@ -10,7 +10,7 @@ inline constexpr double crude_exp_error = 0.0299;
 inline constexpr double fine_exp_error = 4e-7;
 
 /// Errors of a block's sum, as a share of the computed sum.
-inline constexpr double crude_sum_error = 0.031;
+inline constexpr double crude_sum_error = 0.0311;
 inline constexpr double fine_sum_error = 8e-6;
 
 /// What a token far below the top may add to those, where the top token weighs 1.

@@ -52,20 +52,16 @@ TOKENDRAW_INLINE Doubles exact_exp2(Doubles t) {
   const Doubles rounder{0x1.8p52 + 1023};
   const Doubles rounded = t + rounder;
   const Doubles f = t - (rounded - rounder);
-  // Odd and even terms apart: two short chains run faster than one long one.
+  // Terms in pairs, which halves the chain of steps that wait for one another.
+  const auto pair = [f](double low, double high)
+                        TOKENDRAW_LAMBDA { return xsimd::fma(f, Doubles{high}, Doubles{low}); };
   const Doubles square = f * f;
-  Doubles odd =
-      xsimd::fma(square, Doubles{1.0148341268202081e-07}, Doubles{1.5252990011882775e-05});
-  Doubles even =
-      xsimd::fma(square, Doubles{1.3258335398449777e-06}, Doubles{1.540344088448824e-04});
-  odd = xsimd::fma(square, odd, Doubles{0.0013333557625477476});
-  even = xsimd::fma(square, even, Doubles{0.009618129181163879});
-  odd = xsimd::fma(square, odd, Doubles{0.05550410866841569});
-  even = xsimd::fma(square, even, Doubles{0.2402265069572282});
-  odd = xsimd::fma(square, odd, Doubles{0.6931471805598851});
-  even = xsimd::fma(square, even, Doubles{1});
-  return xsimd::fma(f, odd, even) *
-         xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::int64_t>(rounded) << 52);
+  Doubles p = pair(1.3258335398449777e-06, 1.0148341268202081e-07);
+  p = xsimd::fma(p, square, pair(1.540344088448824e-04, 1.5252990011882775e-05));
+  p = xsimd::fma(p, square, pair(0.009618129181163879, 0.0013333557625477476));
+  p = xsimd::fma(p, square, pair(0.2402265069572282, 0.05550410866841569));
+  p = xsimd::fma(p, square, pair(1, 0.6931471805598851));
+  return p * xsimd::bitwise_cast<double>(xsimd::bitwise_cast<std::int64_t>(rounded) << 52);
 }
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

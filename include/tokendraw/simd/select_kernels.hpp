@@ -35,7 +35,7 @@ inline std::size_t count_at_least(const Row& source, float floor) {
 }
 
 TOKENDRAW_INLINE void widen_block(Reader<Format::f32> read, double* out) {
-  for (std::size_t at = 0; at < block_size; at += lanes) {
+  _Pragma("GCC unroll 4") for (std::size_t at = 0; at < block_size; at += lanes) {
     const auto halves = xsimd::widen(read(at));
     halves[0].store_unaligned(out + at);
     halves[1].store_unaligned(out + at + Doubles::size);

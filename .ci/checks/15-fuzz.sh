@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Each libFuzzer target under ASan and UBSan, from its seeds. CI makes a short, seeded pass;
+# TOKENDRAW_FUZZ_SECONDS makes a long one, and arguments name the targets to run.
+source .ci/common.sh
+mkdir -p build/fuzz
+flags=(-std=c++20 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -gline-tables-only)
+limits=(-timeout=60 -rss_limit_mb=4096 -max_len=4096)
+if [[ -v TOKENDRAW_FUZZ_SECONDS ]]; then
+  flags+=(-O1)
+  limits+=(-max_total_time="$TOKENDRAW_FUZZ_SECONDS")
+else
+  limits+=(-seed=1 -runs=2000 -max_total_time=10)
+fi
+
+fuzz() {
+  local program=build/fuzz/$1 seeds=()
+  [[ -d fuzz/seeds/$1 ]] && seeds=("fuzz/seeds/$1")
+  clang++ "${flags[@]}" "${include_flags[@]}" "fuzz/$1.cpp" -o "$program"
+  mkdir -p "$program.corpus"
+  "$program" "${limits[@]}" -artifact_prefix="$program-" "$program.corpus" "${seeds[@]}" >"$program.log" 2>&1 ||
+    { tail -n 60 "$program.log"; return 1; }
+  echo "$1: $(tail -n 1 "$program.log")"
+}
+
+(($#)) || set -- $(basename -s .cpp fuzz/*.cpp)
+script="set -e; $(declare -p include_flags flags limits; declare -f fuzz); fuzz \"\$@\""
+printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c "$script" fuzz
