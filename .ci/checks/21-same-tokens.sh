@@ -9,7 +9,7 @@ PYTHONDONTWRITEBYTECODE=1 python tests/golden/make_tokens.py | cmp - "$tokens"
 check() {
   local kernels=$1 compiler=$2 level=$3 target=$4 program=build/golden/$1-$2$3 runner=() result
   [[ $kernels == neon* ]] && runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
-  "$compiler" -std=c++20 "$level" "$target" "${include_flags[@]}" -idirafter /usr/include \
+  "$compiler" -std=c++20 -Wno-psabi "$level" "$target" "${include_flags[@]}" -idirafter /usr/include \
     tests/golden/check_tokens.cpp -o "$program"
   result=$("${runner[@]}" "$program" <"$tokens") || { echo "$compiler $level: $result"; return 1; }
   echo "$compiler $level: $result"
