@@ -1,15 +1,17 @@
 """Holds the JSON Schema engine to the public data and to Python's jsonschema.
 
-    check.py DRIVER [maskbench] [suite] [walks] [--schemas N] [--verbose]
+    check.py DRIVER [maskbench] [suite] [walks] [generated] [--schemas N] [--verbose]
 """
 
 import argparse
 import collections
+import json
 import random
 import re
 import sys
 
 import corpus
+import generate
 import judge
 
 DRAFTS = {"draft4": 1, "draft7": 3, "draft2020-12": 5}  # as in SchemaDraft
@@ -78,6 +80,17 @@ def suite(options):
     return all(c["right"] >= 0.9 * c["tests"] and not c["unsound"] and not c["faults"] for c in counts.values())
 
 
+def judge_walks(options, group, report, count):
+    show(options, group, report, [])
+    count.update(schemas=1, walks=len(report["walks"]), faults=len(report["faults"]))
+    validator = judge.validator_for(group["source"])
+    for text in filter(None, report["walks"]):
+        count["finished"] += 1
+        if error := next(validator.iter_errors(judge.loads(text)), None):
+            count["invalid"] += 1
+            print(f"  INVALID in {group['name']}: {error.message[-200:]} at {error.json_path[:80]}")
+
+
 def walks(options):
     groups = random.Random(options.seed).sample(list(corpus.read("maskbench")), options.schemas)
     jobs = [{"schema": group["source"], "walks": options.walks, "seed": options.seed + number,
@@ -87,22 +100,43 @@ def walks(options):
     for group, report in zip(groups, corpus.run(options.driver, jobs), strict=True):
         if "error" in report:
             continue
-        show(options, group, report, [])
-        count.update(schemas=1, walks=len(report["walks"]), faults=len(report["faults"]))
-        validator = judge.validator_for(group["source"])
-        for text in filter(None, report["walks"]):
-            count["finished"] += 1
-            if error := next(validator.iter_errors(judge.loads(text)), None):
-                count["invalid"] += 1
-                print(f"  INVALID in {group['name']}: {error.message[-200:]} at {error.json_path[:80]}")
+        judge_walks(options, group, report, count)
     print(f"Walks: {count['walks']} over {count['schemas']} schemas, half with a budget; "
           f"{count['finished']} finished, {count['invalid']} of them invalid; {count['faults']} dead "
           "ends, broken budgets or wrong masks")
     return count["finished"] > 0 and not count["invalid"] and not count["faults"]
 
 
+def generated(options):
+    """Random schemas: our verdict on random values is the judge's, and walks end in valid ones."""
+    rng = random.Random(options.seed)
+    groups = []
+    for _ in range(options.schemas):
+        source = json.dumps(generate.schema(rng))
+        validator = judge.validator_for(source)
+        texts = [json.dumps(generate.value(rng)) for _ in range(40)]
+        tests = [{"text": text, "valid": validator.is_valid(judge.loads(text))} for text in texts]
+        groups.append({"name": source, "source": source, "tests": tests})
+    jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"]), "seed": number,
+             "walks": options.walks if number % 4 == 0 else 1} for number, group in enumerate(groups)]
+    count = collections.Counter()
+    for group, report in zip(groups, corpus.run(options.driver, jobs), strict=True):
+        if "error" not in report:
+            judge_walks(options, group, report, count)
+        elif not report["unsatisfiable"]:
+            count["refused"] += 1
+            show(options, group, report, [])
+            continue
+        for test in mistakes(group, report):
+            count["wrong"] += 1
+            print(f"  WRONG under {group['source']}: {test}")
+    print(f"Generated: {len(groups)} schemas, {count['refused']} refused; {count['wrong']} wrong verdicts; "
+          f"{count['invalid']} of {count['finished']} finished walks invalid; {count['faults']} faults")
+    return count["finished"] > 0 and not count["wrong"] and not count["invalid"] and not count["faults"]
+
+
 def main():
-    checks = {check.__name__: check for check in (maskbench, suite, walks)}
+    checks = {check.__name__: check for check in (maskbench, suite, walks, generated)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver")
     parser.add_argument("checks", nargs="*", choices=list(checks))

@@ -5,10 +5,8 @@
 // A job has "schema" (its text), and may have "draft", "formats", "ordered", "texts" (lists of
 // tokens to replay), "timed", "walks" (how many), "seed" and "audit" (masks to check in full).
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <numeric>
@@ -34,8 +32,21 @@ td::Count number_in(const Json& job, std::string_view key, td::Count otherwise =
   return value->is_bool() ? td::Count{value->is_true()} : value->to_int64().value();
 }
 
+/// Nanoseconds of this thread's CPU time.
 td::Count now() {
-  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * td::Count{1'000'000'000} + time.tv_nsec;
+}
+
+/// Of this program alone: getrusage would count the parent's memory too. 0 off Linux.
+td::Count peak_kilobytes() {
+  std::ifstream status{"/proc/self/status"};
+  td::Count size = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> size;
+  }
+  return size;
 }
 
 class Job {
@@ -65,9 +76,7 @@ class Job {
       report.add("accepted", replay_all(*grammar));
       report.add("walks", walk_all(*grammar));
     }
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    report.add("peak_kb", Json::number(usage.ru_maxrss));
+    report.add("peak_kb", Json::number(peak_kilobytes()));
     report.add("step_ns", std::move(step_times_));
     report.add("faults", std::move(faults_));
     return report;
@@ -96,12 +105,13 @@ class Job {
   bool replay(const td::Grammar& grammar, const Json& tokens, bool is_timed) {
     td::Matcher matcher{grammar, vocabulary_};
     text_.clear();
+    Json& times = step_times_.push(Json::array());
     for (const Json& id : tokens.items()) {
       const auto token = static_cast<td::Token>(id.to_int64().value());
       const td::Count start = now();
       matcher.fill_mask(mask_);
       const bool taken = matcher.accept(token);
-      if (is_timed) step_times_.push(Json::number(now() - start));
+      if (is_timed) times.push(Json::number(now() - start));
       if (taken != has_bit(mask_, token)) fault("the mask and accept disagree");
       if (!taken) return false;
       text_ += vocabulary_.bytes(token);

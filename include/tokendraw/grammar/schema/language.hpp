@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <limits>
 #include <memory>
 #include <string>
@@ -22,13 +21,12 @@ class JsonLanguage final : public Language {
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
     auto envelope = std::make_shared<Envelope>();
     envelope->max_calls = max_calls;
-    Count end = 0;
-    for (const auto& [text, mark] : {std::pair{&separator, &envelope->first_opening},
-                                     {&before, &envelope->value_at},
-                                     {&after, &end}}) {
-      if (const Status added = envelope->add(*text, vocabulary); !added) return added.error();
-      *mark = std::ssize(envelope->symbols);
-    }
+    Status added = envelope->add(separator, vocabulary);
+    envelope->first_opening = std::ssize(envelope->symbols);
+    if (added) added = envelope->add(before, vocabulary);
+    envelope->value_at = std::ssize(envelope->symbols);
+    if (added) added = envelope->add(after, vocabulary);
+    if (!added) return added.error();
     return std::unique_ptr<Parser>{
         std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
   }
@@ -45,9 +43,9 @@ class Compiler {
  public:
   explicit Compiler(const JsonOptions& options) : expander{options} {
     language->plan.options = options;
-    digest(concat("json ", static_cast<int>(options.draft), static_cast<int>(options.key_order),
-                  static_cast<int>(options.whitespace), options.formats, options.lenient,
-                  options.max_whitespace));
+    digest(join({"json ", static_cast<int>(options.draft), static_cast<int>(options.key_order),
+                 static_cast<int>(options.whitespace), options.formats, options.lenient,
+                 options.max_whitespace}));
   }
 
   void digest(std::string_view text) {
@@ -57,30 +55,31 @@ class Compiler {
   /// Gives a value a home as long as the plan's. `title` names it in an error.
   Result<const Json*> read(std::string_view text, std::string_view title) {
     const auto too_large = [&](std::size_t limit, const char* what) {
-      return make_error(ErrorCode::limit_exceeded, title, ": more than ", limit, what);
+      return failure(ErrorCode::limit_exceeded, {title, ": more than ", limit, what});
     };
     if ((bytes_ += text.size()) > max_schema_bytes) return too_large(max_schema_bytes, " bytes");
     Result<Json> json = parse_json(text, {.values = max_schema_values});
-    if (!json) return make_error(json.error().code(), title, ": ", json.error().what());
+    if (!json) return failure(json.error().code(), {title, ": ", json.error().what()});
     digest(text);
     return &keep(std::move(*json));
   }
 
-  const Json& keep(Json json) { return language->plan.sources.emplace_back(std::move(json)); }
+  const Json& keep(Json json) { return language->plan.sources.add(std::move(json)); }
 
   /// The root of a kept schema. `title` comes before each pointer into it.
   Result<Node> open(const Json& schema, std::string title) {
     Document& document =
-        documents_.emplace_back(schema, std::move(title), expander.options.draft, expander.work);
+        documents_.add(schema, std::move(title), expander.options.draft, expander.work);
     const Json* name = schema.find("$schema");
     if (name != nullptr && expander.options.draft == SchemaDraft::detect &&
         !declared_draft(schema)) {
       const Place place{"$schema", name, &document};
       if (name->text().find("json-schema.org/draft") != std::string::npos &&
           !expander.options.lenient) {
-        return make_error(
-            ErrorCode::unsupported, "JSON Schema: ",
-            Context::describe(place, "only drafts 4, 6, 7, 2019-09 and 2020-12 are known"));
+        return failure(
+            ErrorCode::unsupported,
+            {"JSON Schema: ",
+             Context::describe(place, "only drafts 4, 6, 7, 2019-09 and 2020-12 are known")});
       }
       expander.note(place, "it names no known draft, and is passed over");
     }
@@ -89,8 +88,8 @@ class Compiler {
 
   Result<Grammar> finish(Term root) {
     if (const Count most = expander.options.max_whitespace; most < 1 || most > 1000) {
-      return make_error(ErrorCode::bad_parameter, "max_whitespace is ", most,
-                        "; it must be 1 to 1000");
+      return failure(ErrorCode::bad_parameter,
+                     {"max_whitespace is ", most, "; it must be 1 to 1000"});
     }
     if (const Status planned = Planner{expander, language->plan}.run(root); !planned)
       return planned.error();
@@ -102,7 +101,7 @@ class Compiler {
   Expander expander;
 
  private:
-  std::deque<Document> documents_;
+  Pool<Document> documents_;
   std::size_t bytes_ = 0;
 };
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
@@ -56,9 +55,8 @@ class JsonParser final : public Parser {
     // Each byte left its own threads behind. Only the last are needed.
     if (const std::size_t floor = here().threads_end; next.threads_begin > floor) {
       const auto threads = machine_.stacks.threads_of(next);
-      std::copy(threads.begin(), threads.end(), machine_.stacks.threads.data() + floor);
-      next.threads_begin = floor;
-      next.threads_end = floor + threads.size();
+      next.threads_begin = next.threads_end = floor;
+      for (const Thread& thread : threads) machine_.stacks.add_thread(next, thread);
     }
     bytes_ += is_special ? std::string_view{&Digest::token_mark, 1} : bytes;
     steps_.push_back({next, bytes_.size()});
@@ -66,7 +64,7 @@ class JsonParser final : public Parser {
   }
 
   void pop(Count steps) override {
-    steps_.resize(steps_.size() - index(steps));
+    steps_.truncate(steps_.size() - index(steps));
     bytes_.resize(steps_.back().bytes_end);
   }
 
@@ -75,7 +73,7 @@ class JsonParser final : public Parser {
     Machine replay{machine_, steps_[0].cursor};
     digest(replay, steps_[0].cursor, std::string_view{bytes_}.substr(0, size));
     bytes_.erase(0, size);
-    steps_.erase(steps_.begin(), steps_.begin() + steps);
+    steps_.drop_front(index(steps));
     const Cursor oldest = steps_[0].cursor;
     machine_.stacks.drop_below(oldest);
     for (Step& step : steps_) {
@@ -83,6 +81,8 @@ class JsonParser final : public Parser {
       step.bytes_end -= size;
     }
   }
+
+  void reserve(Count steps) override { steps_.reserve(index(steps) + 1); }
 
   [[nodiscard]] bool is_complete() override { return machine_.is_complete(here()); }
 
@@ -126,9 +126,8 @@ class JsonParser final : public Parser {
   Status resume(std::string_view place) override {
     Machine trial{machine_, here()};
     Cursor at = here();
-    if (!std::all_of(place.begin(), place.end(),
-                     [&](char byte) { return step(trial, at, byte); })) {
-      return make_error(ErrorCode::bad_state, "the saved text does not fit the schema");
+    if (!all_of(place, [&](char byte) { return step(trial, at, byte); })) {
+      return failure(ErrorCode::bad_state, {"the saved text does not fit the schema"});
     }
     steps_ = {{digest(machine_, here(), place)}};
     return {};
@@ -165,7 +164,7 @@ class JsonParser final : public Parser {
   std::shared_ptr<MaskCache> patterns_;
   Machine machine_;
   Masker masker_;
-  std::vector<Step> steps_;
+  List<Step> steps_;
   std::string bytes_;  // of the steps that can be undone
   Digest forgotten_;
 };

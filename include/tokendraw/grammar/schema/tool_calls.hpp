@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,7 +25,7 @@ class ToolCallCompiler {
   Result<Grammar> build(const std::vector<Tool>& tools) {
     for (const Tool& tool : tools) {
       const auto schema =
-          compiler_.read(tool.schema, concat("the schema of tool \"", tool.name, '"'));
+          compiler_.read(tool.schema, join({"the schema of tool \"", tool.name, '"'}));
       if (!schema) return schema.error();
       if (const Status added = add(tool.name, **schema); !added) return added.error();
     }
@@ -39,11 +37,11 @@ class ToolCallCompiler {
     const auto tools = compiler_.read(text, "tools");
     if (!tools) return tools.error();
     if (!(*tools)->is_array())
-      return make_error(ErrorCode::syntax, "tools: it must be an array, not ",
-                        (*tools)->kind_name());
+      return failure(ErrorCode::syntax,
+                     {"tools: it must be an array, not ", (*tools)->kind_name()});
     for (const Json& entry : (*tools)->items()) {
       const auto malformed = [&](ErrorCode code, const char* what) {
-        return make_error(code, "tools[", &entry - (*tools)->items().data(), "]: ", what);
+        return failure(code, {"tools[", &entry - (*tools)->items().data(), "]: ", what});
       };
       const Json* type = entry.find("type");
       if (type != nullptr && type->text() != "function") {
@@ -60,9 +58,9 @@ class ToolCallCompiler {
   }
 
  private:
-  template <MessagePart... Parts>
-  static Error refuse(const Parts&... parts) {
-    return make_error(ErrorCode::bad_parameter, "tool calls: ", parts...);
+  static Error refuse(std::string_view what, std::string_view name = {}) {
+    return failure(ErrorCode::bad_parameter,
+                   {"tool calls: ", what, name.empty() ? "" : join({'"', name, '"'})});
   }
 
   const Json& parameters_of(const Json& function) {
@@ -77,7 +75,7 @@ class ToolCallCompiler {
 
   Status add(const std::string& name, const Json& schema) {
     if (name.empty() || !is_valid_utf8(name)) return refuse("a tool's name is empty or not UTF-8");
-    if (!names_.insert(name).second) return refuse("two tools are named \"", name, '"');
+    if (!names_.insert(name)) return refuse("two tools are named ", name);
     if (!options_.only.empty() && name != options_.only) return {};
     compiler_.digest(name);
     const Result<Node> root = compiler_.open(schema, name);
@@ -102,7 +100,7 @@ class ToolCallCompiler {
 
   [[nodiscard]] Status check_options() const {
     if (options_.max_calls < 1)
-      return refuse("max_calls is ", options_.max_calls, "; it must be at least 1");
+      return refuse(join({"max_calls is ", options_.max_calls, "; it must be at least 1"}));
     if (options_.name_key == options_.arguments_key)
       return refuse("name_key and arguments_key are the same");
     for (const std::string* text : {&options_.before, &options_.after, &options_.separator,
@@ -110,8 +108,8 @@ class ToolCallCompiler {
       if (!is_valid_utf8(*text) || text->size() > 4096)
         return refuse("a text is not UTF-8 or has more than 4096 bytes");
     }
-    if (names_.empty()) return refuse("there is no tool");
-    if (calls_.objects.empty()) return refuse("no tool is named \"", options_.only, '"');
+    if (names_.size() == 0) return refuse("there is no tool");
+    if (calls_.objects.empty()) return refuse("no tool is named ", options_.only);
     return {};
   }
 
@@ -137,28 +135,30 @@ class ToolCallCompiler {
       language.triggers = {trigger()};
     for (const std::string& part :
          {language.before, language.after, language.separator, options_.name_key,
-          options_.arguments_key, concat(language.max_calls, ' ', language.triggers.size())}) {
+          options_.arguments_key, join({language.max_calls, ' ', language.triggers.size()})}) {
       compiler_.digest(part);
     }
     const std::size_t wanted = calls_.objects.size();
     Result<Grammar> grammar = compiler_.finish(compiler_.expander.adopt(std::move(calls_), last_));
     if (!grammar || language.plan.root->objects.size() == wanted) return grammar;
-    return make_error(ErrorCode::unsatisfiable, "tool calls: no object satisfies the schema of \"",
-                      missing_tool(*language.plan.root), '"');
+    return failure(ErrorCode::unsatisfiable, {"tool calls: no object satisfies the schema of \"",
+                                              missing_tool(*language.plan.root), '"'});
   }
 
   /// One for which the plan has no rule.
-  std::string missing_tool(const Values& calls) {
+  std::string_view missing_tool(const Values& calls) const {
+    // The rules keep the order of the tools.
+    std::size_t at = 0;
     for (const ObjectRule& call : calls.objects) {
-      const std::size_t tag = call.slots[0].rank == 0 ? 0 : 1;
-      names_.erase(std::string{call.slots[tag].value->words[0]});
+      if (call.slots[call.slots[0].rank].value->words[0] != names_.key(at)) break;
+      ++at;
     }
-    return *names_.begin();
+    return names_.key(at);
   }
 
   const ToolCallOptions& options_;
   Compiler compiler_;
-  std::set<std::string> names_;
+  KeyNumbers names_;
   Union calls_;
   Term objects_ = any_value;
   Node last_;

@@ -5,7 +5,6 @@
 #include <iterator>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
@@ -17,7 +16,7 @@
 namespace tokendraw::detail::schema {
 
 template <class T>
-concept Shape = requires(Context& context, const T& shape, std::vector<T>& out) {
+concept Shape = requires(Context& context, const T& shape, List<T>& out) {
   { meet(context, shape, shape, out) } -> std::same_as<bool>;
   { complement(context, shape, shape, out) } -> std::same_as<bool>;
   { covers(context, shape, shape) } -> std::same_as<bool>;
@@ -25,21 +24,20 @@ concept Shape = requires(Context& context, const T& shape, std::vector<T>& out) 
 
 /// Drops the shapes that another one covers, unless there are too many pairs to try.
 template <Shape S>
-void drop_covered(Context& context, std::vector<S>& shapes) {
+void drop_covered(Context& context, List<S>& shapes) {
   if (shapes.size() < 2 || shapes.size() > 200) return;
   context.work.spend(shapes.size() * shapes.size() / 4);
   for (S& shape : std::exchange(shapes, {})) {
     const auto wider = [&](const S& kept) { return covers(context, kept, shape); };
-    if (std::any_of(shapes.begin(), shapes.end(), wider)) continue;
-    std::erase_if(shapes, [&](const S& kept) { return covers(context, shape, kept); });
+    if (any_of(shapes, wider)) continue;
+    shapes.erase_if([&](const S& kept) { return covers(context, shape, kept); });
     shapes.push_back(std::move(shape));
   }
 }
 
 /// Whether the result is exact.
 template <Shape S>
-bool intersect_lists(Context& context, const std::vector<S>& a, const std::vector<S>& b,
-                     std::vector<S>& out) {
+bool intersect_lists(Context& context, const List<S>& a, const List<S>& b, List<S>& out) {
   const std::size_t most = std::max({max_alternatives, a.size(), b.size()});
   bool exact = true;
   for (const S& x : a) {
@@ -56,8 +54,8 @@ bool intersect_lists(Context& context, const std::vector<S>& a, const std::vecto
 
 /// Appends what `shape` holds and `hole` does not. Whether that is exact.
 template <Shape S>
-bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, std::vector<S>& out) {
-  std::vector<S> pieces;
+bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, List<S>& out) {
+  List<S> pieces;
   meet(context, shape, hole, pieces);
   const bool overlaps = !std::exchange(pieces, {}).empty();
   if (!overlaps || !hole_is_exact || !complement(context, hole, shape, pieces)) {
@@ -72,12 +70,11 @@ bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, std::vect
 }
 
 template <Shape S>
-bool subtract_lists(Context& context, std::vector<S>& shapes, const std::vector<S>& holes,
-                    bool holes_are_exact) {
+bool subtract_lists(Context& context, List<S>& shapes, const List<S>& holes, bool holes_are_exact) {
   const std::size_t most = std::max(max_alternatives, shapes.size());
   bool exact = true;
   for (const S& hole : holes) {
-    std::vector<S> left;
+    List<S> left;
     for (const S& shape : shapes) {
       exact = cut(context, shape, hole, holes_are_exact, left) && exact;
       if (left.size() > most || !context.work.spend(1)) return false;
@@ -91,9 +88,8 @@ bool subtract_lists(Context& context, std::vector<S>& shapes, const std::vector<
 inline bool holds_word(Context& context, const Union& values, std::string_view word) {
   context.work.spend(values.strings.size() * (1 + word.size() / 16));
   const auto matches = [word](const StringShape& shape) { return shape.matches(word); };
-  return std::binary_search(values.words.begin(), values.words.end(), word) ||
-         (!context.work.exhausted() &&
-          std::any_of(values.strings.begin(), values.strings.end(), matches));
+  return holds_sorted(values.words, word) ||
+         (!context.work.exhausted() && any_of(values.strings, matches));
 }
 
 inline Union intersect(Context& context, const Union& a, const Union& b) {
@@ -106,7 +102,7 @@ inline Union intersect(Context& context, const Union& a, const Union& b) {
     for (const std::string_view word : b.words) {
       if (holds_word(context, a, word)) both.words.push_back(word);
     }
-    if (!a.words.empty()) both.sort_words();
+    if (!a.words.empty()) sort_distinct(both.words);
   }
   const std::array exact{true, intersect_lists(context, a.numbers, b.numbers, both.numbers),
                          intersect_lists(context, a.strings, b.strings, both.strings),
@@ -126,9 +122,9 @@ inline bool subtract_strings(Context& context, Union& values, const Union& holes
   if (!holes.has(string_type)) return true;
   context.work.spend(values.words.size() / 4);
   const auto is_hole = [&](std::string_view word) { return holds_word(context, holes, word); };
-  bool exact = holes_are_exact || std::none_of(values.words.begin(), values.words.end(), is_hole);
-  if (holes_are_exact) std::erase_if(values.words, is_hole);
-  std::vector<StringShape> shapes = holes.strings;
+  bool exact = holes_are_exact || !any_of(values.words, is_hole);
+  if (holes_are_exact) values.words.erase_if(is_hole);
+  List<StringShape> shapes = holes.strings;
   if (!values.strings.empty() && !holes.words.empty()) {
     const Dfa* words = context.automata.of_words(holes.words);
     if (words == nullptr) return false;
@@ -146,8 +142,8 @@ inline void subtract(Context& context, Union& values, const Union& holes) {
       subtract_strings(context, values, holes),
       subtract_lists(context, values.arrays, holes.arrays, is_exact(array_type)),
       subtract_lists(context, values.objects, holes.objects, is_exact(object_type))};
-  const auto unique = std::find_if(holes.arrays.begin(), holes.arrays.end(),
-                                   [](const ArrayShape& array) { return array.unique; });
+  const ArrayShape* unique =
+      first_that(holes.arrays, [](const ArrayShape& array) { return array.unique; });
   for (const Type type : all_types) {
     if (!values.has(type)) values.refusals[type] = nullptr;
     if (exact[type]) continue;
@@ -155,7 +151,7 @@ inline void subtract(Context& context, Union& values, const Union& holes) {
       values.mark(type, holes.refusals[type]);
       if (context.options.lenient)
         context.note(context.place, "ignored: it needs an ignored keyword");
-    } else if (type == array_type && unique != holes.arrays.end()) {
+    } else if (type == array_type && unique != nullptr) {
       values.mark(type, context.refuse(ErrorCode::unsupported, unique->unique_place,
                                        "an array would have to repeat an item"));
     } else {

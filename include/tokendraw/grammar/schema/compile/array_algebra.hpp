@@ -2,23 +2,10 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
 namespace tokendraw::detail::schema {
-
-template <std::equality_comparable T>
-bool holds(const std::vector<T>& list, const T& item) {
-  return std::find(list.begin(), list.end(), item) != list.end();
-}
-
-template <std::equality_comparable T>
-void add_new(std::vector<T>& list, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (!holds(list, item)) list.push_back(item);
-  }
-}
 
 inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tally& tally) {
   if (tally.min == 0) return true;
@@ -30,7 +17,7 @@ inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tal
 }
 
 inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
-                 std::vector<ArrayShape>& out) {
+                 List<ArrayShape>& out) {
   if (const ArrayShape any; a == any || b == any) {
     out.push_back(a == any ? b : a);
     return true;
@@ -57,7 +44,7 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
 }
 
 inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& within,
-                       std::vector<ArrayShape>& out) {
+                       List<ArrayShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   // In a short array, name the item that fails: several tallies could not be enforced there.
@@ -65,8 +52,8 @@ inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& 
   const Count named = longest <= 16 ? longest : std::ssize(a.prefix);
   for (Count at = 0; at < named && context.work.spend(index(at) / 8); ++at) {
     if (a.item(at) == any_value) continue;
-    ArrayShape& failing = out.emplace_back(ArrayShape{.min = at + 1});
-    failing.prefix.assign(index(at), any_value);
+    ArrayShape& failing = out.push_back(ArrayShape{.min = at + 1});
+    failing.prefix.resize(index(at));
     failing.prefix.push_back(negated(a.item(at)));
   }
   const auto count = [&](Term term, Count from, Count min, Count max) {
@@ -87,8 +74,7 @@ inline bool covers(Context& context, const ArrayShape& a, const ArrayShape& b) {
   for (Count at = 0; at < std::min(positions, b.max); ++at) {
     if (!context.terms.implies(b.item(at), a.item(at))) return false;
   }
-  return std::all_of(a.tallies.begin(), a.tallies.end(),
-                     [&](const Tally& tally) { return holds(b.tallies, tally); });
+  return all_of(a.tallies, [&](const Tally& tally) { return holds(b.tallies, tally); });
 }
 
 }  // namespace tokendraw::detail::schema

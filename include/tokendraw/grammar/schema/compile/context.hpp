@@ -1,12 +1,11 @@
 #pragma once
 
-#include <deque>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/compile/shapes.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
@@ -32,25 +31,25 @@ class Context {
 
   const Refusal* refuse(ErrorCode code, const Place& at, std::string reason) {
     work.spend(4 + reason.size() / 32);
-    if (options.lenient) note(at, concat("ignored: ", reason));
-    return &refusals_.emplace_back(Refusal{code, at, std::move(reason)});
+    if (options.lenient) note(at, join({"ignored: ", reason}));
+    return &refusals_.add(Refusal{code, at, std::move(reason)});
   }
 
   /// For an operation on shapes that cannot be carried out at `place`.
   const Refusal* refuse_as_too_large() {
     return refuse(ErrorCode::limit_exceeded, place,
-                  concat("it takes more than ", max_alternatives, " alternatives, ", max_dfa_states,
-                         " automaton states or 18 digits of a multiple"));
+                  join({"it takes more than ", max_alternatives, " alternatives, ", max_dfa_states,
+                        " automaton states or 18 digits of a multiple"}));
   }
 
   void note(const Place& at, std::string_view remark) {
-    if (work.exhausted() || !noted_.insert(at.value).second) return;
+    if (work.exhausted() || !noted_.insert(key_of(at.value))) return;
     notes.push_back(describe(at, remark));
     work.spend(notes.back().size() / 16);
   }
 
   static std::string describe(const Place& at, std::string_view remark) {
-    return concat(at.keyword, " at ", at.document->place_of(*at.value), ": ", remark);
+    return join({at.keyword, " at ", at.document->place_of(*at.value), ": ", remark});
   }
 
   const JsonOptions options;
@@ -61,8 +60,8 @@ class Context {
   std::vector<std::string> notes;
 
  private:
-  std::deque<Refusal> refusals_;
-  std::set<const Json*> noted_;
+  Pool<Refusal> refusals_;
+  KeyNumbers noted_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
-#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/compile/uri.hpp"
-#include "tokendraw/grammar/schema/limits.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/json/value.hpp"
 
@@ -75,9 +74,8 @@ class Document {
     if (address.empty() || (ref_stands_alone(outer.draft) && json.find("$ref") != nullptr)) {
       return {&json, &outer};
     }
-    const auto [entry, added] = scopes_.try_emplace(&json);
-    Scope& scope = entry->second;
-    if (added) {
+    Scope& scope = scopes_[key_of(&json)];
+    if (scope.root == nullptr) {
       scope = {this, outer.draft, resolve_uri(outer.base, address), &json};
       if (may_switch_) scope.draft = declared_draft(json).value_or(outer.draft);
       if (scope.draft == SchemaDraft::detect && json.find("$id") == nullptr) {
@@ -98,34 +96,40 @@ class Document {
     const bool is_pointer = fragment.empty() || fragment.starts_with('/');
     Node start{scope.root, &scope};
     if (!address.empty() || !is_pointer) {
-      if (named_.empty()) name_all(root());
+      if (named_.size() == 0) name_all(root());
       work_.spend(scope.base.size() / 16);
       const std::string uri = resolve_uri(scope.base, address);
-      if (!named_.contains(uri)) {
-        return make_error(ErrorCode::unsupported, "\"", reference,
-                          "\" is in another document, which is never fetched");
+      if (named_.find(uri) == nullptr) {
+        return failure(ErrorCode::unsupported,
+                       {"\"", reference, "\" is in another document, which is never fetched"});
       }
-      const auto found = named_.find(is_pointer ? uri : concat(uri, '#', fragment));
-      start = found == named_.end() ? Node{} : found->second;
+      const Node* found = named_.find(is_pointer ? uri : join({uri, '#', fragment}));
+      start = found == nullptr ? Node{} : *found;
     }
     const Node target = is_pointer ? follow(start, fragment) : start;
     if (target.json != nullptr) return target;
-    return make_error(ErrorCode::syntax, "\"", reference, "\" names no single place in the schema");
+    return failure(ErrorCode::syntax, {"\"", reference, "\" names no single place in the schema"});
   }
 
   /// The title and the JSON pointer of a value, for messages.
   std::string place_of(const Json& value) {
-    if (parents_.empty()) note_parents(*top_.root);
+    if (parents_.size() == 0) note_parents(*top_.root);
     std::string pointer;
-    for (const Json* at = &value; at != top_.root; at = parents_[at].first) {
-      const auto [parent, position] = parents_[at];
-      pointer.insert(0, parent->is_array() ? concat('/', position)
+    for (const Json* at = &value; at != top_.root;) {
+      const auto [parent, position] = parents_[key_of(at)];
+      at = parent;
+      pointer.insert(0, parent->is_array() ? join({'/', position})
                                            : pointer_step(parent->members()[position].key));
     }
-    return concat(title_, '#', pointer);
+    return join({title_, '#', pointer});
   }
 
  private:
+  struct Parent {
+    const Json* json = nullptr;
+    std::size_t position = 0;
+  };
+
   static std::string_view address_of(std::string_view uri) { return uri.substr(0, uri.find('#')); }
 
   static std::string_view id_of(const Json& json, SchemaDraft draft) {
@@ -158,18 +162,17 @@ class Document {
       return is_index && position < parent.items().size() ? &parent.items()[position] : nullptr;
     }
     if (parent.members().size() <= 64) return parent.find(key);
-    auto& keys = large_objects_[&parent];
-    if (keys.empty()) {
-      for (const JsonMember& member : parent.members()) keys.emplace(member.key, &member.value);
-    }
-    const auto found = keys.find(key);
-    return found == keys.end() ? nullptr : found->second;
+    KeyNumbers& keys = large_objects_[key_of(&parent)];
+    for (const JsonMember& member : parent.members().subspan(keys.size())) keys.add(member.key);
+    const std::size_t found = keys.find(key);
+    return found == KeyNumbers::none ? nullptr : &parent.members()[found].value;
   }
 
   /// A name that two subschemas claim leads nowhere, unless one is the whole document.
   void name(const std::string& uri, Node node) {
     if (!work_.spend(4 + uri.size() / 16)) return;
-    Node& known = named_.try_emplace(uri, node).first->second;
+    if (named_.find(uri) == nullptr) named_[uri] = node;
+    Node& known = named_[uri];
     if (known.json != node.json && known.json != top_.root) known = {};
   }
 
@@ -178,12 +181,12 @@ class Document {
     if (node.json == scope.root) name(scope.base, node);
     const std::string_view id = id_of(*node.json, scope.draft);
     if (const auto fragment = id.substr(address_of(id).size()); fragment.size() > 1) {
-      name(concat(scope.base, fragment), node);
+      name(join({scope.base, fragment}), node);
     }
     for (const Json& item : node.json->items()) name_all(enter(item, scope));
     for (const auto& [key, value] : node.json->members()) {
       if ((key == "$anchor" || key == "$dynamicAnchor") && value.is_string()) {
-        name(concat(scope.base, '#', value.text()), node);
+        name(join({scope.base, '#', value.text()}), node);
       } else if (holds_names(key)) {
         for (const JsonMember& member : value.members()) name_all(enter(member.value, scope));
       } else if (key != "const" && key != "enum" && key != "default" && key != "examples") {
@@ -195,7 +198,7 @@ class Document {
   void note_parents(const Json& parent) {
     for (std::size_t at = 0; at < parent.items().size() + parent.members().size(); ++at) {
       const Json& inner = parent.is_array() ? parent.items()[at] : parent.members()[at].value;
-      parents_[&inner] = {&parent, at};
+      parents_[key_of(&inner)] = {&parent, at};
       note_parents(inner);
     }
   }
@@ -204,10 +207,10 @@ class Document {
   bool may_switch_;
   Work& work_;
   Scope top_;
-  std::unordered_map<const Json*, Scope> scopes_;
-  std::map<std::string, Node> named_;
-  std::unordered_map<const Json*, std::map<std::string_view, const Json*>> large_objects_;
-  std::unordered_map<const Json*, std::pair<const Json*, std::size_t>> parents_;
+  Table<Scope> scopes_;
+  Table<Node> named_;
+  Table<KeyNumbers> large_objects_;
+  Table<Parent> parents_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <optional>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
@@ -23,12 +20,12 @@ class Expander final : public Context {
   /// A term for values that no subschema describes. `node` stands for it in messages.
   Term adopt(Union values, Node node) {
     const Term term = terms.reserve(node);
-    memos_[term].values = std::move(values);
+    memos_[key_of(term)].values = std::move(values);
     return term;
   }
 
   const Union& expand(Term term) override {
-    Memo& memo = memos_[term];
+    Memo& memo = memos_[key_of(term)];
     if (memo.values) return *memo.values;
     if (abandoned_ || work.exhausted()) return everything_;
     if (memo.level == level_) {
@@ -38,8 +35,8 @@ class Expander final : public Context {
     if (memo.waits_for != nullptr && memo.waits_for->level != idle) return abandon(memo.waits_for);
     if (depth_ > max_applicator_depth) {
       if (level_ > 0) return abandon(nullptr);
-      return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
-                                                       " references and combinators"));
+      return refused(ErrorCode::limit_exceeded, join({"it nests more than ", max_applicator_depth,
+                                                      " references and combinators"}));
     }
     const Place outer = place;
     memo.level = level_;
@@ -47,7 +44,7 @@ class Expander final : public Context {
     Union values = work_out(term);
     --depth_;
     memo.level = idle;
-    place = outer;
+    if (!work.exhausted()) place = outer;
     work.spend(8 + values.weight());
     if (!abandoned_) return memo.values.emplace(std::move(values));
     memo.waits_for = obstacle_;
@@ -68,9 +65,7 @@ class Expander final : public Context {
     // The tags of a large oneOf meet in every pair: spare them a term each.
     if (const Union* x = only_words(a), *y = only_words(b); x != nullptr && y != nullptr) {
       work.spend(x->words.size() / 4);
-      return std::none_of(x->words.begin(), x->words.end(), [y](std::string_view word) {
-        return std::binary_search(y->words.begin(), y->words.end(), word);
-      });
+      return !any_of(x->words, [y](std::string_view word) { return holds_sorted(y->words, word); });
     }
     return is_plainly_empty(terms.both(a, b));
   }
@@ -86,7 +81,7 @@ class Expander final : public Context {
 
   const Union* only_words(Term term) {
     if (!terms[term].is_leaf || is_plainly_empty(term)) return nullptr;
-    const std::optional<Union>& values = memos_[term].values;
+    const std::optional<Union>& values = memos_[key_of(term)].values;
     const bool fits = values && values->literals == 0 && values->numbers.empty() &&
                       values->strings.empty() && values->arrays.empty() && values->objects.empty();
     return fits ? &*values : nullptr;
@@ -99,7 +94,7 @@ class Expander final : public Context {
   }
 
   const Union& refused(ErrorCode code, std::string reason) {
-    Union& values = refused_.emplace_back(everything_);
+    Union& values = refused_.add(everything_);
     work.spend(values.weight());
     values.mark_all(refuse(code, place, std::move(reason)));
     return values;
@@ -115,10 +110,10 @@ class Expander final : public Context {
     if (is_constant) return read_constants(*this, {entry.node.json, 1}, *entry.node.scope);
     if (entry.node.json->is_object()) return Subschema{*this, entry.node}.expand();
     return refused(ErrorCode::syntax,
-                   concat("it must be an object or a boolean, not ", entry.node.json->kind_name()));
+                   join({"it must be an object or a boolean, not ", entry.node.json->kind_name()}));
   }
 
-  Union conjunction(const std::vector<Term>& parts) {
+  Union conjunction(const List<Term>& parts) {
     Union values = everything_;
     for (const Term part : parts) {
       if (!is_negated(part) && !values.empty()) values = intersect(*this, values, expand(part));
@@ -130,8 +125,8 @@ class Expander final : public Context {
   }
 
   const Union everything_ = Union::everything();
-  std::unordered_map<Term, Memo> memos_;
-  std::deque<Union> refused_;
+  Table<Memo> memos_;
+  Pool<Union> refused_;
   int depth_ = 0;
   int level_ = 0;
   bool abandoned_ = false;

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
@@ -73,7 +72,7 @@ inline bool has_room_for(Context& context, const ObjectShape& object, const KeyR
 
 /// `object` names keys that `origin` did not, and one of them may be what a need of `origin` asks.
 inline void place_need(Context& context, ObjectShape object, const ObjectShape& origin,
-                       const KeyRule& need, std::vector<ObjectShape>& out) {
+                       const KeyRule& need, List<ObjectShape>& out) {
   const std::size_t before = out.size();
   for (std::size_t at = 0; at < object.properties.size() && !context.work.exhausted(); ++at) {
     const Property& property = object.properties[at];
@@ -85,7 +84,7 @@ inline void place_need(Context& context, ObjectShape object, const ObjectShape& 
     }
     if (context.are_plainly_apart(property.value, need.value)) continue;
     context.work.spend(object.properties.size());
-    Property& chosen = out.emplace_back(object).properties[at];
+    Property& chosen = out.push_back(object).properties[at];
     chosen.required = true;
     chosen.value = context.terms.both(property.value, need.value);
   }
@@ -95,7 +94,7 @@ inline void place_need(Context& context, ObjectShape object, const ObjectShape& 
 }
 
 inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
-                 std::vector<ObjectShape>& out) {
+                 List<ObjectShape>& out) {
   if ((a.is_any() && b.needs.empty()) || (b.is_any() && a.needs.empty())) {
     out.push_back(a.is_any() ? b : a);
     return true;
@@ -116,7 +115,7 @@ inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
   });
   context.work.spend(4 + both.properties.size() + a.rules.size() * b.rules.size());
   if (required > both.max) return true;
-  std::vector<ObjectShape> ways;
+  List<ObjectShape> ways;
   ways.push_back(std::move(both));
   bool exact = true;
   for (const ObjectShape* origin : {&a, &b}) {
@@ -133,7 +132,7 @@ inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
 }
 
 inline bool complement(Context& context, const ObjectShape& a, const ObjectShape& within,
-                       std::vector<ObjectShape>& out) {
+                       List<ObjectShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   for (const Property& property : a.properties) {
@@ -147,7 +146,7 @@ inline bool complement(Context& context, const ObjectShape& a, const ObjectShape
   }
   const auto with_same_names = [&]() -> ObjectShape& {
     context.work.spend(a.properties.size());
-    ObjectShape& shape = out.emplace_back();
+    ObjectShape& shape = out.push_back({});
     for (const Property& property : a.properties) shape.properties.push_back({property.key});
     return shape;
   };
@@ -161,9 +160,8 @@ inline bool complement(Context& context, const ObjectShape& a, const ObjectShape
 }
 
 inline bool covers(Context& context, const ObjectShape& a, const ObjectShape& b) {
-  const auto all_in = [](const std::vector<KeyRule>& some, const std::vector<KeyRule>& more) {
-    return std::all_of(some.begin(), some.end(),
-                       [&](const KeyRule& rule) { return holds(more, rule); });
+  const auto all_in = [](const List<KeyRule>& some, const List<KeyRule>& more) {
+    return all_of(some, [&](const KeyRule& rule) { return holds(more, rule); });
   };
   if (b.min < a.min || b.max > a.max || !all_in(a.rules, b.rules) || !all_in(a.needs, b.needs)) {
     return false;

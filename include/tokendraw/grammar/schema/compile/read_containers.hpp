@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
@@ -19,7 +18,7 @@ inline std::pair<Key, Key> item_keywords(const Keywords& keywords) {
   return {Key::prefix_items, Key::items};
 }
 
-inline void read_array(Reader& reader, std::vector<ArrayShape>& out) {
+inline void read_array(Reader& reader, List<ArrayShape>& out) {
   const auto [leading, others] = item_keywords(reader.keywords);
   ArrayShape shape{reader.terms(leading), reader.term(others), reader.count(Key::min_items, 0),
                    reader.count(Key::max_items, infinite)};
@@ -100,22 +99,21 @@ inline void read_properties(Reader& reader, ObjectShape& shape) {
   }
 }
 
-inline void require(Context& context, ObjectShape& shape,
-                    const std::vector<std::string_view>& keys) {
-  std::vector<Property> undeclared;
+inline void require(Context& context, ObjectShape& shape, const List<std::string_view>& keys) {
+  List<Property> undeclared;
   for (const std::string_view key : keys) {
     if (const Property* known = shape.find(key)) {
-      shape.properties[index(known - shape.properties.data())].required = true;
+      shape.properties[index(known - shape.properties.begin())].required = true;
     } else {
       undeclared.push_back({key, by_rules(context, shape, key).value, true});
     }
   }
   if (undeclared.empty()) return;
-  shape.properties.insert(shape.properties.end(), undeclared.begin(), undeclared.end());
+  shape.properties.append(undeclared.begin(), undeclared.end());
   shape.sort();
 }
 
-inline void read_object(Reader& reader, std::vector<ObjectShape>& out) {
+inline void read_object(Reader& reader, List<ObjectShape>& out) {
   ObjectShape shape{.min = reader.count(Key::min_properties, 0),
                     .max = reader.count(Key::max_properties, infinite)};
   read_properties(reader, shape);

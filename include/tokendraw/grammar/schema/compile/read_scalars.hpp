@@ -6,7 +6,6 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/reader.hpp"
 #include "tokendraw/grammar/schema/compile/scalar_algebra.hpp"
@@ -39,7 +38,7 @@ inline Types read_types(Reader& reader) {
     Types types;
     const auto names = value->is_array() ? value->items() : std::span{value, 1};
     const auto add = [&](const Json& name) { return name.is_string() && types.add(name.text()); };
-    if (std::all_of(names.begin(), names.end(), add)) return types;
+    if (all_of(names, add)) return types;
     reader.malformed(Key::type,
                      "null, boolean, integer, number, string, array, object or a list of them");
   }
@@ -64,7 +63,7 @@ inline std::optional<Bound> read_bound(Reader& reader, Key plain, Key exclusive,
   return bound;
 }
 
-inline void read_number(Reader& reader, bool integer, std::vector<NumberShape>& out) {
+inline void read_number(Reader& reader, bool integer, List<NumberShape>& out) {
   NumberShape shape{read_bound(reader, Key::minimum, Key::exclusive_minimum, 1),
                     read_bound(reader, Key::maximum, Key::exclusive_maximum, -1)};
   if (const auto step = reader.number(Key::multiple_of)) {
@@ -89,16 +88,16 @@ inline StringShape read_format(Reader& reader) {
   const Format* format = find_format(name->text());
   if (format == nullptr) {
     reader.context.note(reader.keywords.place(Key::format),
-                        concat('"', name->text(), "\" is no format of the specification"));
+                        join({'"', name->text(), "\" is no format of the specification"}));
   } else if (format->pattern == nullptr) {
-    reader.refuse(Key::format, string_type, concat('"', name->text(), "\" cannot be enforced"));
+    reader.refuse(Key::format, string_type, join({'"', name->text(), "\" cannot be enforced"}));
   } else {
     return {.dfa = &automaton_of(*format), .max = format->max_length};
   }
   return {};
 }
 
-inline void read_string(Reader& reader, std::vector<StringShape>& out) {
+inline void read_string(Reader& reader, List<StringShape>& out) {
   StringShape shape{.min = reader.count(Key::min_length, 0),
                     .max = reader.count(Key::max_length, infinite)};
   if (const Json* source = reader.get(Key::pattern, Json::Kind::string, "a string")) {
@@ -111,14 +110,13 @@ inline void read_string(Reader& reader, std::vector<StringShape>& out) {
 }
 
 /// Runs of whole numbers become ranges, which keeps a long enum cheap.
-inline std::vector<NumberShape> shapes_of(std::vector<Decimal> values) {
-  std::sort(values.begin(), values.end(),
-            [](const Decimal& a, const Decimal& b) { return compare(a, b) < 0; });
+inline List<NumberShape> shapes_of(List<Decimal> values) {
+  sort<Decimal>(values, [](const Decimal& a, const Decimal& b) { return compare(a, b) < 0; });
   const auto follows = [](const Decimal& last, const Decimal& next) {
     return !last.negative && last.is_integer() &&
            Step::power_of_ten(0).round_up(last, true) == next;
   };
-  std::vector<NumberShape> shapes;
+  List<NumberShape> shapes;
   for (const Decimal& value : values) {
     if (shapes.empty() || !follows(shapes.back().high->value, value)) {
       if (shapes.empty() || shapes.back().high->value != value)
@@ -140,7 +138,7 @@ inline bool can_be_written(const Decimal& value) {
 /// Exactly these values, of `const` or `enum` or inside one.
 inline Union read_constants(Context& context, std::span<const Json> values, const Scope& scope) {
   Union set;
-  std::vector<Decimal> numbers;
+  List<Decimal> numbers;
   const auto term = [&](const Json& part) { return context.terms.of_constant({&part, &scope}); };
   for (const Json& value : values) {
     if (value.is_string()) {
@@ -149,10 +147,10 @@ inline Union read_constants(Context& context, std::span<const Json> values, cons
       numbers.push_back(Decimal::parse(value.text()));
     } else if (value.is_array()) {
       const Count size = std::ssize(value.items());
-      ArrayShape& array = set.arrays.emplace_back(ArrayShape{.min = size, .max = size});
+      ArrayShape& array = set.arrays.push_back(ArrayShape{.min = size, .max = size});
       for (const Json& item : value.items()) array.prefix.push_back(term(item));
     } else if (value.is_object()) {
-      ObjectShape& object = set.objects.emplace_back(ObjectShape{.rules = {{.value = no_value}}});
+      ObjectShape& object = set.objects.push_back(ObjectShape{.rules = {{.value = no_value}}});
       for (const auto& [key, inner] : value.members()) {
         object.properties.push_back({key, term(inner), true, object.ranks++});
       }
@@ -161,8 +159,8 @@ inline Union read_constants(Context& context, std::span<const Json> values, cons
       set.literals |= value.is_null() ? null_bit : value.is_true() ? true_bit : false_bit;
     }
   }
-  set.sort_words();
-  if (std::all_of(numbers.begin(), numbers.end(), can_be_written)) {
+  sort_distinct(set.words);
+  if (all_of(numbers, can_be_written)) {
     set.numbers = shapes_of(std::move(numbers));
   } else {
     set.numbers = {NumberShape{}};

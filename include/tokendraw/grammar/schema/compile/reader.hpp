@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 #include "tokendraw/grammar/schema/compile/keywords.hpp"
@@ -52,8 +51,8 @@ class Reader {
   Term term(const Json& subschema) { return context.terms.of_subschema(keywords.enter(subschema)); }
   Term term(Key key) { return keywords.has(key) ? term(*keywords[key]) : any_value; }
 
-  std::vector<Term> terms(Key key) {
-    std::vector<Term> list;
+  List<Term> terms(Key key) {
+    List<Term> list;
     if (const Json* array = get(key, Json::Kind::array, "an array of schemas")) {
       for (const Json& item : array->items()) list.push_back(term(item));
     }
@@ -61,28 +60,28 @@ class Reader {
   }
 
   /// Sorted, each once. `array` is the keyword's value or a part of it.
-  std::vector<std::string_view> names(Key key, const Json& array) {
-    Union list;
+  List<std::string_view> names(Key key, const Json& array) {
+    List<std::string_view> list;
     for (const Json& item : array.items()) {
-      if (item.is_string()) list.words.push_back(item.text());
+      if (item.is_string()) list.push_back(item.text());
     }
-    if (!array.is_array() || list.words.size() < array.items().size()) {
+    if (!array.is_array() || list.size() < array.items().size()) {
       malformed(key, "an array of strings");
     }
-    list.sort_words();
-    return std::move(list.words);
+    sort_distinct(list);
+    return list;
   }
 
   /// Null if it is refused.
   const Dfa* pattern(Key key, Type type, std::string_view source) {
     const Result<const Dfa*> dfa = context.automata.pattern(source);
     if (dfa) return *dfa;
-    refuse(key, type, concat('"', source, "\": ", dfa.error().what()), dfa.error().code());
+    refuse(key, type, join({'"', source, "\": ", dfa.error().what()}), dfa.error().code());
     return nullptr;
   }
 
   void malformed(Key key, std::string_view expected) {
-    refuse_all(key, concat("it must be ", expected), ErrorCode::syntax);
+    refuse_all(key, join({"it must be ", expected}), ErrorCode::syntax);
   }
 
   void refuse(Key key, Type type, std::string reason, ErrorCode code = ErrorCode::unsupported) {

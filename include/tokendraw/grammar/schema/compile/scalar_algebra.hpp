@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
@@ -13,7 +12,7 @@
 namespace tokendraw::detail::schema {
 
 inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
-                 std::vector<NumberShape>& out) {
+                 List<NumberShape>& out) {
   context.work.spend(2 + a.avoided.size() * b.avoided.size() / 8);
   NumberShape both = a;
   const bool exact = both.narrow(b);
@@ -22,7 +21,7 @@ inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
 }
 
 inline bool complement(Context& /*context*/, const NumberShape& a, const NumberShape& /*within*/,
-                       std::vector<NumberShape>& out) {
+                       List<NumberShape>& out) {
   out = a.complement();
   return true;
 }
@@ -33,7 +32,7 @@ inline bool covers(Context& /*context*/, const NumberShape& a, const NumberShape
 }
 
 inline bool meet(Context& context, const StringShape& a, const StringShape& b,
-                 std::vector<StringShape>& out) {
+                 List<StringShape>& out) {
   StringShape both{a.dfa, std::max(a.min, b.min), std::min(a.max, b.max)};
   if (both.min > both.max) return true;
   const Dfa* dfa = context.automata.both(a.dfa, b.dfa);
@@ -45,7 +44,7 @@ inline bool meet(Context& context, const StringShape& a, const StringShape& b,
 }
 
 inline bool complement(Context& context, const StringShape& a, const StringShape& within,
-                       std::vector<StringShape>& out) {
+                       List<StringShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   if (a.dfa->takes_all() || a.dfa == within.dfa) return true;

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/grammar/schema/compile/terms.hpp"
@@ -29,11 +28,11 @@ struct Tally {
 };
 
 struct ArrayShape {
-  std::vector<Term> prefix{};
+  List<Term> prefix{};
   Term rest = any_value;
   Count min = 0;
   Count max = infinite;
-  std::vector<Tally> tallies{};
+  List<Tally> tallies{};
   bool unique = false;
   Place unique_place{};
 
@@ -63,9 +62,9 @@ struct KeyRule {
 };
 
 struct ObjectShape {
-  std::vector<Property> properties{};  ///< Sorted by key.
-  std::vector<KeyRule> rules{};        ///< Each such key has such a value.
-  std::vector<KeyRule> needs{};        ///< At least one has.
+  List<Property> properties{};  ///< Sorted by key.
+  List<KeyRule> rules{};        ///< Each such key has such a value.
+  List<KeyRule> needs{};        ///< At least one has.
   Count min = 0;
   Count max = infinite;
   Count ranks = 0;  ///< Above every declared rank.
@@ -76,14 +75,14 @@ struct ObjectShape {
   }
 
   [[nodiscard]] const Property* find(std::string_view key) const {
-    const auto at = std::partition_point(properties.begin(), properties.end(),
-                                         [key](const Property& p) { return p.key < key; });
+    const auto at = first_not(properties.begin(), properties.end(),
+                              [key](const Property& p) { return p.key < key; });
     return at != properties.end() && at->key == key ? &*at : nullptr;
   }
 
   void sort() {
-    std::sort(properties.begin(), properties.end(),
-              [](const Property& a, const Property& b) { return a.key < b.key; });
+    schema::sort<Property>(properties,
+                           [](const Property& a, const Property& b) { return a.key < b.key; });
   }
 };
 
@@ -104,11 +103,11 @@ inline constexpr std::uint8_t false_bit = 4;
 
 struct Union {
   std::uint8_t literals = 0;
-  std::vector<NumberShape> numbers{};
-  std::vector<std::string_view> words{};  ///< Single strings, sorted.
-  std::vector<StringShape> strings{};
-  std::vector<ArrayShape> arrays{};
-  std::vector<ObjectShape> objects{};
+  List<NumberShape> numbers{};
+  List<std::string_view> words{};  ///< Single strings, sorted.
+  List<StringShape> strings{};
+  List<ArrayShape> arrays{};
+  List<ObjectShape> objects{};
   /// Where set, the shapes of that type hold too much. That is an error only if a text can reach
   /// them, so a keyword in a branch that others rule out does no harm.
   std::array<const Refusal*, all_types.size()> refusals{};
@@ -133,7 +132,7 @@ struct Union {
   }
 
   [[nodiscard]] bool empty() const {
-    return std::none_of(all_types.begin(), all_types.end(), [&](Type type) { return has(type); });
+    return !any_of(all_types, [&](Type type) { return has(type); });
   }
 
   /// Keeps the first refusal.
@@ -156,7 +155,7 @@ struct Union {
     return total;
   }
 
-  /// Adds the values of `other`. Call `sort_words` after the last one.
+  /// Adds the values of `other`. The words are then out of order.
   void add(Union other) {
     const auto append = [](auto& to, auto& from) {
       for (auto& shape : from) to.push_back(std::move(shape));
@@ -168,11 +167,6 @@ struct Union {
     append(arrays, other.arrays);
     append(objects, other.objects);
     for (const Type type : all_types) mark(type, other.refusals[type]);
-  }
-
-  void sort_words() {
-    std::sort(words.begin(), words.end());
-    words.erase(std::unique(words.begin(), words.end()), words.end());
   }
 };
 

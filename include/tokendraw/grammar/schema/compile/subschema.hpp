@@ -2,7 +2,6 @@
 
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
@@ -87,7 +86,7 @@ class Subschema {
     }
   }
 
-  std::vector<Term> reference() {
+  List<Term> reference() {
     const Json* text = reader_.get(Key::ref, Json::Kind::string, "a string");
     if (text == nullptr) return {};
     const Scope& scope = *keywords_.node.scope;
@@ -101,7 +100,7 @@ class Subschema {
   void apply_conjuncts() {
     for (const Key key : {Key::all_of, Key::ref}) {
       if (!begin(key)) continue;
-      const std::vector<Term> parts = key == Key::ref ? reference() : reader_.terms(key);
+      const List<Term> parts = key == Key::ref ? reference() : reader_.terms(key);
       const bool leads =
           keywords_.has(Key::properties) && keywords_[key] < keywords_[Key::properties];
       for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
@@ -124,7 +123,7 @@ class Subschema {
   }
 
   void apply_alternatives(Key key) {
-    const std::vector<Term> branches = reader_.terms(key);
+    const List<Term> branches = reader_.terms(key);
     if (branches.empty()) return reader_.malformed(key, "an array of one or more schemas");
     Union all;
     for (std::size_t at = 0; at < branches.size(); ++at) {
@@ -177,7 +176,7 @@ class Subschema {
     if (all.objects.size() > most || all.arrays.size() > most) {
       return values_.mark_all(context_.refuse_as_too_large());
     }
-    all.sort_words();
+    sort_distinct(all.words);
     drop_covered(context_, all.numbers);
     drop_covered(context_, all.strings);
     drop_covered(context_, all.arrays);

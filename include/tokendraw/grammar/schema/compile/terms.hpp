@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
-#include <map>
-#include <span>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/ranges.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/compile/keywords.hpp"
-#include "tokendraw/grammar/schema/limits.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -33,7 +31,7 @@ class Terms {
     Kind kind = Kind::conjunction;
     bool is_leaf = true;  ///< Working it out needs no other term.
     Node node{};          ///< Of a conjunction: that of its first part.
-    std::vector<Term> parts{};
+    List<Term> parts{};
   };
 
   explicit Terms(Work& work) : work_{work}, entries_(1) {}
@@ -43,9 +41,7 @@ class Terms {
   /// A subschema that says nothing, or only refers to another, gets no term of its own.
   Term of_subschema(Node node, int hops = 0) {
     if (node.json->is_bool()) return node.json->is_true() ? any_value : no_value;
-    if (const auto known = subschemas_.find(node.json); known != subschemas_.end()) {
-      return known->second;
-    }
+    if (const Term* known = subschemas_.find(key_of(node.json))) return *known;
     const Keywords keywords{node};
     work_.spend(1 + node.json->members().size());
     Term term = any_value;
@@ -59,14 +55,14 @@ class Terms {
       term =
           add({Kind::subschema, !keywords.has_subschemas() && !(nests && is_deep(keywords)), node});
     }
-    subschemas_[node.json] = term;
+    subschemas_[key_of(node.json)] = term;
     return term;
   }
 
   Term of_constant(Node node) {
-    const auto [entry, added] = constants_.try_emplace(node.json);
-    if (added) entry->second = add({Kind::constant, is_scalar(*node.json), node});
-    return entry->second;
+    Term& term = constants_[key_of(node.json)];
+    if (term == any_value) term = add({Kind::constant, is_scalar(*node.json), node});
+    return term;
   }
 
   /// A new term, whose values the caller supplies.
@@ -77,19 +73,18 @@ class Terms {
     if (a == any_value || b == no_value) return b;
     const auto left = parts_of(a);
     const auto right = parts_of(b);
-    work_.spend(1 + (left.size() + right.size()) / 4);
-    std::vector<Term> parts;
-    std::set_union(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(parts));
-    const auto opposed = [](Term x, Term y) { return x == negated(y); };
-    if (opposed(a, b) || std::adjacent_find(parts.begin(), parts.end(), opposed) != parts.end()) {
-      return no_value;
-    }
-    const auto [entry, added] = conjunctions_.try_emplace(parts);
-    if (added) {
+    work_.spend(left.size() + right.size());
+    List<Term> parts(left.begin(), left.end());
+    parts.append(right.begin(), right.end());
+    sort_distinct(parts);
+    const auto is_opposed = [&](Term part) { return holds_sorted(parts, negated(part)); };
+    if (a == negated(b) || any_of(parts, is_opposed)) return no_value;
+    Term& term = conjunctions_[key_of(parts[0], parts.size())];
+    if (term == any_value) {
       const bool is_leaf = (*this)[a].is_leaf && (*this)[b].is_leaf;
-      entry->second = add({Kind::conjunction, is_leaf, (*this)[parts[0]].node, std::move(parts)});
+      term = add({Kind::conjunction, is_leaf, (*this)[parts[0]].node, std::move(parts)});
     }
-    return entry->second;
+    return term;
   }
 
   /// Whether the names alone show that every value of `a` is one of `b`.
@@ -97,7 +92,7 @@ class Terms {
     if (a == b || a == no_value || b == any_value) return true;
     const auto more = parts_of(a);
     const auto fewer = parts_of(b);
-    return std::includes(more.begin(), more.end(), fewer.begin(), fewer.end());
+    return all_of(fewer, [&](Term part) { return holds(more, part); });
   }
 
  private:
@@ -107,7 +102,7 @@ class Terms {
     if (keywords.has(Key::constant) && !is_scalar(*keywords[Key::constant])) return true;
     if (!keywords.has(Key::enumeration)) return false;
     const auto values = keywords[Key::enumeration]->items();
-    return !std::all_of(values.begin(), values.end(), is_scalar);
+    return !all_of(values, is_scalar);
   }
 
   static Node alias_of(const Keywords& keywords, int hops) {
@@ -118,9 +113,9 @@ class Terms {
     return target ? *target : Node{};
   }
 
-  [[nodiscard]] std::span<const Term> parts_of(const Term& term) const {
+  [[nodiscard]] View<Term> parts_of(const Term& term) const {
     const Entry& entry = (*this)[term];
-    if (is_negated(term) || entry.parts.empty()) return {&term, 1};
+    if (is_negated(term) || entry.parts.empty()) return {&term, &term + 1};
     return entry.parts;
   }
 
@@ -131,10 +126,10 @@ class Terms {
   }
 
   Work& work_;
-  std::vector<Entry> entries_;
-  std::unordered_map<const Json*, Term> subschemas_;
-  std::unordered_map<const Json*, Term> constants_;
-  std::map<std::vector<Term>, Term> conjunctions_;
+  List<Entry> entries_;
+  Table<Term> subschemas_;
+  Table<Term> constants_;
+  Table<Term> conjunctions_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
@@ -16,6 +14,7 @@ class Evaluated {
  public:
   Evaluated(Context& context, const Keywords& keywords) : context_{context} {
     visit(keywords, false, 0);
+    sort_distinct(keys_);
   }
 
   /// What `unevaluatedProperties` asks of an object.
@@ -27,9 +26,8 @@ class Evaluated {
       const Dfa* keys = reader.pattern(Key::unevaluated_properties, object_type, source);
       unmatched = context_.automata.without(unmatched, keys);
     }
-    const auto is_sure = [&](std::string_view key) { return keys_.contains(key); };
-    if (unmatched == nullptr || keys_vary_ ||
-        !std::all_of(branch_keys_.begin(), branch_keys_.end(), is_sure)) {
+    const auto is_sure = [&](std::string_view key) { return holds_sorted(keys_, key); };
+    if (unmatched == nullptr || keys_vary_ || !all_of(branch_keys_, is_sure)) {
       reader.refuse(Key::unevaluated_properties, object_type, "the evaluated keys vary by branch");
       return shape;
     }
@@ -46,7 +44,7 @@ class Evaluated {
       reader.refuse(Key::unevaluated_items, array_type, "the evaluated items vary by branch");
       return {};
     }
-    return {std::vector<Term>(index(items_), any_value), reader.term(Key::unevaluated_items)};
+    return {List<Term>(index(items_)), reader.term(Key::unevaluated_items)};
   }
 
  private:
@@ -95,7 +93,7 @@ class Evaluated {
         (key == Key::pattern_properties ? patterns_
          : in_branch                    ? branch_keys_
                                         : keys_)
-            .insert(member.key);
+            .push_back(member.key);
       }
     }
   }
@@ -110,9 +108,9 @@ class Evaluated {
   }
 
   Context& context_;
-  std::set<std::string_view> keys_;
-  std::set<std::string_view> branch_keys_;
-  std::set<std::string_view> patterns_;
+  List<std::string_view> keys_;
+  List<std::string_view> branch_keys_;
+  List<std::string_view> patterns_;
   bool all_keys_ = false;
   bool keys_vary_ = false;
   Count items_ = 0;

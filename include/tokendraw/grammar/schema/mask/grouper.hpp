@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 
@@ -25,19 +24,23 @@ class Grouper {
     if (!at.is_in_quotes()) return;
     if (!at.decoder.is_between_chars()) return group_after_backslash(at);
     const auto open = machine_.stacks.threads_of(at);
-    std::vector<Thread> threads{open.begin(), open.end()};
-    std::erase_if(threads, [](const Thread& thread) { return thread.kind != Thread::text; });
-    for (auto thread = threads.begin(); thread != threads.end(); ++thread) {
-      const auto is_alike = [&](const Thread& other) { return are_alike(other, *thread); };
-      if (std::any_of(threads.begin(), thread, is_alike)) continue;
-      std::vector<Thread> alike;
-      std::copy_if(thread, threads.end(), std::back_inserter(alike), is_alike);
+    List<Thread> threads(open.begin(), open.end());
+    threads.erase_if([](const Thread& thread) { return thread.kind != Thread::text; });
+    while (!threads.empty()) {
+      const auto is_alike = [model = threads[0]](const Thread& other) {
+        return are_alike(other, model);
+      };
+      List<Thread> alike;
+      for (const Thread& thread : threads) {
+        if (is_alike(thread)) alike.push_back(thread);
+      }
+      threads.erase_if(is_alike);
       group(with_threads(machine_.stacks, at, alike), alike);
     }
   }
 
  private:
-  void group(const Cursor& at, const std::vector<Thread>& alike) {
+  void group(const Cursor& at, const List<Thread>& alike) {
     MaskWords words(strings_.tokens().plain.size());
     strings_.fill_inside(at, alike[0], words);
     intersect_masks(words, strings_.tokens().whole_plain);
@@ -50,22 +53,19 @@ class Grouper {
     }
     const StringRule& rule = alike[0].string_rule();
     if (rule.dfa->takes_all() && at.length >= rule.min) return report(at, std::move(words));
-    std::map<std::pair<Dfa::State, Count>, std::vector<Token>> by_place;
-    std::vector<Token>* last = nullptr;
-    std::pair<Dfa::State, Count> last_place;
+    Table<List<Token>> by_place;
     for_each_bit(words, [&](Token token) {
-      std::pair place{alike[0].first, at.length};
-      for (std::string_view rest = vocabulary_.bytes(token); !rest.empty(); ++place.second) {
-        place.first = rule.dfa->next(place.first, take_char(rest));
+      TextPlace place{alike[0].first, at.length};
+      for (std::string_view rest = vocabulary_.bytes(token); !rest.empty(); ++place.length) {
+        place.state = rule.dfa->next(place.state, take_char(rest));
       }
       // Past the minimum, a shortest ending does not depend on the length.
-      place.second = std::min(place.second, rule.min);
-      if (last == nullptr || place != last_place) last = &by_place[last_place = place];
-      last->push_back(token);
+      const Count key = std::min(place.length, rule.min) * rule.dfa->size() + place.state;
+      by_place[key_of(key)].push_back(token);
     });
-    for (const auto& [place, tokens] : by_place) {
+    for (std::size_t place = 0; place < by_place.size(); ++place) {
       std::fill(words.begin(), words.end(), 0);
-      allow_tokens(words, tokens);
+      for (const Token token : by_place.at(place)) allow_token(words, token);
       report(at, words);
     }
   }
@@ -84,15 +84,14 @@ class Grouper {
       if (const auto hex = trie.find("u"); hex != TokenTrie::none) {
         for (const Token token : trie.tokens_under(hex)) forbid_token(words, token);
       }
-      return report(with_threads(machine_.stacks, at, {&thread, 1}), std::move(words));
+      return report(with_threads(machine_.stacks, at, {&thread, &thread + 1}), std::move(words));
     }
   }
 
   void report(Cursor at, MaskWords words) {
-    const auto word =
-        std::find_if(words.begin(), words.end(), [](std::uint32_t bits) { return bits != 0; });
-    if (word == words.end()) return;
-    const auto sample = static_cast<Token>((word - words.begin()) * 32 + std::countr_zero(*word));
+    const std::uint32_t* word = first_that(words, [](std::uint32_t bits) { return bits != 0; });
+    if (word == nullptr) return;
+    const auto sample = static_cast<Token>((word - words.data()) * 32 + std::countr_zero(*word));
     const bool keeps_text = at.keeps_text();
     Completion completion;
     if (!machine_.step(at, vocabulary_.bytes(sample)) || !Completer{machine_, at, completion}.run())
@@ -113,7 +112,7 @@ class Grouper {
     while (const auto next = used.first_from(from)) {
       if (!next->starts_with(std::string_view{text_}.substr(1))) return;
       drop_prefixes(next->substr(text_.size() - 1), words);
-      from = concat('"', *next, '\0');
+      from = join({'"', *next, '\0'});
     }
   }
 

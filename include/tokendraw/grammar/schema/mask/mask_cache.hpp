@@ -4,11 +4,11 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 
 #include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -31,20 +31,20 @@ class MaskCache {
  private:
   SharedMask find(const Key& key) {
     const std::lock_guard lock{mutex_};
-    const auto found = masks_.find(key);
-    return found == masks_.end() ? nullptr : found->second;
+    const SharedMask* found = masks_.find(key_of(key));
+    return found == nullptr ? nullptr : *found;
   }
 
   SharedMask keep(const Key& key, MaskWords words) {
     auto mask = std::make_shared<const MaskWords>(std::move(words));
     const std::lock_guard lock{mutex_};
-    if (masks_.size() >= capacity_) masks_.clear();
-    return masks_[key] = std::move(mask);
+    if (masks_.size() >= capacity_) masks_ = {};
+    return masks_[key_of(key)] = std::move(mask);
   }
 
   std::size_t capacity_;
   std::mutex mutex_;
-  std::map<Key, SharedMask> masks_;
+  Table<SharedMask> masks_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
@@ -87,8 +86,8 @@ class PatternMask {
 
   [[nodiscard]] Survey survey(Dfa::State from, const Letters& alphabet) const {
     Survey found{alphabet};
-    std::vector<Dfa::State> layer{from};
-    std::vector<Dfa::State> next;
+    List<Dfa::State> layer{from};
+    List<Dfa::State> next;
     for (Count length = place_.length + 1;; ++length, ++found.length, std::swap(layer, next)) {
       Letters always = alphabet;
       Letters ever;
@@ -100,8 +99,7 @@ class PatternMask {
         for (const Dfa::Edge& edge : dfa_.edges(state)) {
           const bool is_used =
               (alphabet[0] && edge.high >= 128) || (letters(edge.low, edge.high) & alphabet).any();
-          if (is_used && std::find(next.begin(), next.end(), edge.target) == next.end())
-            next.push_back(edge.target);
+          if (is_used && !holds(next, edge.target)) next.push_back(edge.target);
         }
       }
       found.sometimes |= ever & ~alphabet;
@@ -136,10 +134,9 @@ class PatternMask {
   /// The first characters after which `runs` holds. Widens it by what the others allow.
   Letters leading_letters(Survey& runs, Dfa::State usual) const {
     Letters leading = outlook(place_.state, place_.length, usual).all;
-    std::vector<Dfa::State> tried{usual};
+    List<Dfa::State> tried{usual};
     for (const Dfa::Edge& edge : dfa_.edges_from(place_.state, ' ')) {
-      if (std::find(tried.begin(), tried.end(), edge.target) != tried.end() || tried.size() > 8)
-        continue;
+      if (holds(tried, edge.target) || tried.size() > 8) continue;
       tried.push_back(edge.target);
       if (!rule_.is_live(edge.target, place_.length + 1)) continue;
       const Survey other = survey(edge.target, runs.alphabet);
@@ -216,7 +213,7 @@ class PatternMask {
   /// Where few tokens can begin, the trie finds them sooner.
   void walk(const TokenTrie& trie, TokenTrie::Node node, TextPlace at, MaskWords& mask) const {
     const auto edges = dfa_.edges(at.state);
-    const bool takes_wide = !edges.empty() && edges.back().high >= 128;
+    const bool takes_wide = !edges.empty() && edges[edges.size() - 1].high >= 128;
     for (TokenTrie::Node child = trie.first_child(node); child != trie.end_child(node); ++child) {
       const std::uint8_t byte = trie.label(child);
       if (byte >= 128) {

@@ -14,7 +14,7 @@
 namespace tokendraw::detail::schema {
 
 /// `at` with only these threads.
-inline Cursor with_threads(Stacks& stacks, Cursor at, std::span<const Thread> threads) {
+inline Cursor with_threads(Stacks& stacks, Cursor at, View<Thread> threads) {
   at.threads_begin = at.threads_end;
   for (const Thread& thread : threads) stacks.add_thread(at, thread);
   return at;
@@ -60,7 +60,7 @@ class StringMasker {
   /// Overwrites `words` with the tokens that one text thread takes and that stay in the string.
   void fill_inside(const Cursor& at, const Thread& thread, std::span<std::uint32_t> words) {
     const StringRule& rule = thread.string_rule();
-    const Cursor alone = with_threads(machine_.stacks, at, {&thread, 1});
+    const Cursor alone = with_threads(machine_.stacks, at, {&thread, &thread + 1});
     if (rule.dfa->takes_all()) {
       std::copy_n(tokens_.within(rule.max - at.length).begin(), words.size(), words.begin());
       tokens_.drop_longer(rule.max - at.length, words);
@@ -84,7 +84,7 @@ class StringMasker {
       const auto has_done_it = [&](const Thread& earlier) {
         return are_alike(earlier, *thread) && !can_run_out(at, earlier);
       };
-      if (std::any_of(texts_.begin(), thread, has_done_it)) continue;
+      if (any_of(View<Thread>{texts_.begin(), thread}, has_done_it)) continue;
       spare_.resize(words.size());
       fill_inside(at, *thread, spare_);
       unite_masks(words, spare_);
@@ -133,8 +133,8 @@ class StringMasker {
   }
 
   /// The heads that would make the open string a used one, ascending.
-  std::vector<std::uint32_t> used_heads(const Cursor& at, const Thread& thread) const {
-    std::vector<std::uint32_t> found;
+  List<std::uint32_t> used_heads(const Cursor& at, const Thread& thread) const {
+    List<std::uint32_t> found;
     if (!avoids_used(at, thread)) return found;
     const UsedStrings used = used_strings(at, thread);
     std::string text{machine_.stacks.text_of(at)};
@@ -144,8 +144,7 @@ class StringMasker {
       const auto next = used.first_from(text.replace(typed, text.size(), head->text));
       if (!next || !next->starts_with(std::string_view{text}.substr(1, typed - 1))) break;
       const std::string_view rest = next->substr(typed - 1);
-      head =
-          std::partition_point(head, heads.end(), [rest](const auto& h) { return h.text < rest; });
+      head = first_not(head, heads.end(), [rest](const auto& h) { return h.text < rest; });
       if (head != heads.end() && head->text == rest)
         found.push_back(static_cast<std::uint32_t>(head++ - heads.begin()));
     }
@@ -158,14 +157,14 @@ class StringMasker {
     for (const Thread& thread : texts_) {
       if (at.frame->is_compared || can_run_out(at, thread)) {
         Walker{machine_, tokens_.quoted, words}.walk(
-            with_threads(machine_.stacks, at, {&thread, 1}));
+            with_threads(machine_.stacks, at, {&thread, &thread + 1}));
         continue;
       }
-      std::vector<std::uint32_t> barred = used_heads(at, thread);
-      const auto group = std::find_if(groups_.begin(), groups_.end(), [&](const Group& other) {
+      List<std::uint32_t> barred = used_heads(at, thread);
+      Group* group = first_that(groups_, [&](const Group& other) {
         return are_alike(other.threads[0], thread) && other.barred_heads == barred;
       });
-      if (group != groups_.end()) {
+      if (group != nullptr) {
         group->threads.push_back(thread);
       } else {
         groups_.push_back({{thread}, std::move(barred)});
@@ -190,8 +189,8 @@ class StringMasker {
   }
 
   struct Group {
-    std::vector<Thread> threads;
-    std::vector<std::uint32_t> barred_heads;
+    List<Thread> threads;
+    List<std::uint32_t> barred_heads;
   };
 
   /// Whether there is any.
@@ -220,9 +219,9 @@ class StringMasker {
   StringTokens& tokens_;
   std::shared_ptr<MaskCache> patterns_;
   // Scratch.
-  std::vector<Thread> words_;
-  std::vector<Thread> texts_;
-  std::vector<Group> groups_;
+  List<Thread> words_;
+  List<Thread> texts_;
+  List<Group> groups_;
   std::vector<std::uint8_t> legal_heads_;
   MaskWords legal_tails_;
   MaskWords spare_;

@@ -4,7 +4,6 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,14 +11,22 @@
 #include <vector>
 
 #include "tokendraw/grammar/index/token_index.hpp"
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/ranges.hpp"
+#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
+#include "tokendraw/json/value.hpp"
 
 namespace tokendraw::detail::schema {
 
 /// A set of the characters that need no escape. Bit 0 stands for all beyond ASCII.
 using Letters = std::bitset<128>;
+
+struct SizedToken {
+  Count size = 0;
+  Token token = 0;
+};
 
 /// What a token does when it begins inside a string.
 struct StringToken {
@@ -67,7 +74,7 @@ class StringTokens {
         cache{std::max<std::size_t>(cache_bytes / (4 * words_ + 200), 8)} {
     plain = whole_plain = after_backslash = MaskWords(words_);
     within_.fill(plain);
-    for (auto& masks : by_letter_) masks.resize(Letters{}.size() - ' ' + 1, plain);
+    for (MaskWords& mask : by_letter_) mask = plain;
     Pending pending;
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(),
                  [&](Token token) { file(token, vocabulary.bytes(token), pending); });
@@ -88,7 +95,7 @@ class StringTokens {
   /// Takes the tokens of more than `chars` characters out of what `within` gave.
   void drop_longer(Count chars, std::span<std::uint32_t> words) const {
     if (chars <= max_ready_chars || chars >= longest) return;
-    for (const auto& [token, size] : long_tokens_) {
+    for (const auto& [size, token] : long_tokens_) {
       if (size > chars) forbid_token(words, token);
     }
   }
@@ -102,7 +109,7 @@ class StringTokens {
         {where, (letters & low_half).to_ullong(), (letters >> 64).to_ullong(), 0}, [&] {
           MaskWords words(words_);
           for (char32_t code = 0; code < letters.size(); code = code == 0 ? ' ' : code + 1) {
-            if (letters[code]) unite_masks(words, by_letter_[where][slot(code)]);
+            if (letters[code]) unite_masks(words, by_letter_[slot(where, code)]);
           }
           return words;
         });
@@ -114,10 +121,14 @@ class StringTokens {
   struct Pending {
     std::vector<TrieEntry> escaped;
     std::vector<TrieEntry> quoted;
-    std::map<std::string, std::vector<Token>> closers;  // by head
+    List<Keyed<Token>> closers;  // by head
   };
 
-  static std::size_t slot(char32_t code) { return code >= ' ' && code < 128 ? code - ' ' + 1 : 0; }
+  static constexpr std::size_t slots = 128 - ' ' + 1;
+
+  static std::size_t slot(Where where, char32_t code) {
+    return where * slots + (code >= ' ' && code < 128 ? code - ' ' + 1 : 0);
+  }
 
   void file(Token token, std::string_view bytes, Pending& pending) {
     if (bytes.find('"') != std::string_view::npos) pending.quoted.push_back({bytes, token});
@@ -126,10 +137,10 @@ class StringTokens {
     if (StringToken{bytes, escaping}.stays_inside()) allow_token(after_backslash, token);
     longest = std::max(longest, std::ssize(bytes));
     const StringToken read{bytes};
-    if (read.outcome == StringDecoder::closed) pending.closers[read.text].push_back(token);
+    if (read.outcome == StringDecoder::closed) pending.closers.push_back({read.text, token});
     if (!read.stays_inside()) return;
     allow_token(within_[index(std::min(read.chars, max_ready_chars + 1))], token);
-    if (read.chars > max_ready_chars) long_tokens_.emplace_back(token, read.chars);
+    if (read.chars > max_ready_chars) long_tokens_.push_back({read.chars, token});
     if (bytes.find('\\') != std::string_view::npos)
       return pending.escaped.push_back({bytes, token});
     allow_token(plain, token);
@@ -137,33 +148,29 @@ class StringTokens {
     for (std::size_t at = 0; at < bytes.size(); ++at) {
       const auto byte = static_cast<std::uint8_t>(bytes[at]);
       if (!is_continuation(byte))
-        allow_token(by_letter_[at == 0 ? first : later][slot(byte)], token);
+        allow_token(by_letter_[slot(at == 0 ? first : later, byte)], token);
     }
   }
 
-  void file_closers(const Vocabulary& vocabulary,
-                    const std::map<std::string, std::vector<Token>>& by_head) {
+  void file_closers(const Vocabulary& vocabulary, List<Keyed<Token>>& by_head) {
+    sort<Keyed<Token>>(by_head, [](const auto& a, const auto& b) { return a.key < b.key; });
     std::vector<TrieEntry> entries;
-    for (const auto& [text, tokens] : by_head) {
-      Count chars = 0;
-      for (const Token token : tokens) {
-        const StringToken read{vocabulary.bytes(token)};
-        const std::string_view tail = vocabulary.bytes(token).substr(read.size + 1);
-        const std::size_t sibling = tail.find('"', std::min(tail.find(','), tail.size()));
-        entries.push_back({tail, static_cast<Token>(closers.size())});
-        closers.push_back({token, static_cast<std::uint32_t>(heads.size()),
-                           sibling != std::string_view::npos && sibling + 1 < tail.size()});
-        chars = read.chars;
-      }
-      heads.push_back({text, chars});
+    for (const auto& [text, token] : by_head) {
+      const StringToken read{vocabulary.bytes(token)};
+      if (heads.empty() || heads.back().text != text) heads.push_back({text, read.chars});
+      const std::string_view tail = vocabulary.bytes(token).substr(read.size + 1);
+      const std::size_t sibling = tail.find('"', std::min(tail.find(','), tail.size()));
+      entries.push_back({tail, static_cast<Token>(closers.size())});
+      closers.push_back({token, static_cast<std::uint32_t>(heads.size() - 1),
+                         sibling != std::string_view::npos && sibling + 1 < tail.size()});
     }
     tails = TokenTrie{std::move(entries)};
   }
 
   std::size_t words_;
   std::array<MaskWords, max_ready_chars + 2> within_;
-  std::vector<std::pair<Token, Count>> long_tokens_;
-  std::array<std::vector<MaskWords>, 2> by_letter_;
+  List<SizedToken> long_tokens_;
+  std::array<MaskWords, 2 * slots> by_letter_;
 
  public:
   Count longest = 0;          ///< Bytes of the longest token.
@@ -172,8 +179,8 @@ class StringTokens {
   MaskWords after_backslash;  ///< They finish an escape and stay inside.
   TokenTrie escaped;          ///< They stay inside and have a backslash.
   TokenTrie quoted;           ///< All that have a quote.
-  std::vector<Head> heads;    ///< Sorted.
-  std::vector<Closer> closers;
+  List<Head> heads;           ///< Sorted.
+  List<Closer> closers;
   TokenTrie tails;  ///< What follows the closing quote. Its "tokens" are places in `closers`.
   MaskCache cache;  ///< For sets of letters, and for the states of formats.
 };

@@ -25,7 +25,7 @@ class StructureTokens {
       const std::string_view bytes = vocabulary.bytes(token);
       most_brackets = std::max(most_brackets, brackets_in(bytes));
       if (bytes.find_first_not_of(" \n\t\r") == std::string_view::npos) {
-        spaces.emplace_back(std::ssize(bytes), token);
+        spaces.push_back({std::ssize(bytes), token});
       } else if (bytes.find_first_not_of("0123456789") == std::string_view::npos) {
         digit_entries.push_back({bytes, token});
         most_digits = std::max(most_digits, std::ssize(bytes));
@@ -37,14 +37,14 @@ class StructureTokens {
             {bytes, token, ends_inside ? opens_string.groups : std::uint8_t{2}});
       }
     });
-    std::sort(spaces.begin(), spaces.end());
+    sort<SizedToken>(spaces, [](const auto& a, const auto& b) { return a.size < b.size; });
     mixed = TokenTrie{std::move(mixed_entries)};
     digits = TokenTrie{std::move(digit_entries)};
   }
 
-  std::vector<std::pair<Count, Token>> spaces;  ///< Whitespace alone, by length.
-  TokenTrie digits;                             ///< Digits alone.
-  TokenTrie mixed;                              ///< The others.
+  List<SizedToken> spaces;  ///< Whitespace alone, by length.
+  TokenTrie digits;         ///< Digits alone.
+  TokenTrie mixed;          ///< The others.
   Count most_digits = 0;
   Count most_brackets = 0;  ///< That one token can open.
 

@@ -36,14 +36,14 @@ inline std::optional<ByteSet> few_bytes(const Machine& machine, const Cursor& at
   }
   for (const Thread& thread : machine.stacks.threads_of(at)) {
     if (thread.kind != Thread::words) return std::nullopt;
-    const std::string_view* word = thread.word_list().data() + thread.first;
-    const std::string_view* end = thread.word_list().data() + thread.second;
+    const std::string_view* word = thread.word_list().begin() + thread.first;
+    const std::string_view* end = thread.word_list().begin() + thread.second;
     if (word->size() == at.word_bytes) ++word;
     while (word != end) {
       const char byte = (*word)[at.word_bytes];
       bytes.add(static_cast<std::uint8_t>(byte));
-      word = std::partition_point(
-          word, end, [&](std::string_view other) { return other[at.word_bytes] == byte; });
+      word = first_not(word, end,
+                       [&](std::string_view other) { return other[at.word_bytes] == byte; });
     }
   }
   return add("\"\\");
@@ -52,7 +52,7 @@ inline std::optional<ByteSet> few_bytes(const Machine& machine, const Cursor& at
 /// Whether the open string may hold any `chars` more characters and still end.
 inline bool takes_any_text(const Machine& machine, const Cursor& at, Count chars) {
   const auto threads = machine.stacks.threads_of(at);
-  return std::any_of(threads.begin(), threads.end(), [&](const Thread& thread) {
+  return any_of(threads, [&](const Thread& thread) {
     return thread.kind == Thread::text && thread.string_rule().dfa->takes_all() &&
            thread.string_rule().is_roomy(thread.first, at.length + chars);
   });

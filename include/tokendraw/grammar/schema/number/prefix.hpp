@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
 
 namespace tokendraw::detail::schema {
 

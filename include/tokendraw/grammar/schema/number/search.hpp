@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/number/prefix.hpp"
 #include "tokendraw/grammar/schema/number/shape.hpp"
 #include "tokendraw/grammar/schema/text/text_set.hpp"
@@ -17,7 +17,7 @@ namespace tokendraw::detail::schema {
 
 /// The one spelling under which a `TextSet` holds a number.
 inline std::string canonical(const Decimal& x) {
-  return concat(x.negative ? "-" : "+", x.digits, 'e', x.exponent);
+  return join({x.negative ? "-" : "+", x.digits, 'e', x.exponent});
 }
 
 /// A `NumberShape` with the range of magnitudes that it allows under each sign.
@@ -169,7 +169,7 @@ class NumberSearch {
 
   void search_first_digit() {
     for (const char first : std::string_view{prefix_.negative ? "0123456789" : "0123456789-"}) {
-      const std::string longer = concat(prefix_.text, first);
+      const std::string longer = join({prefix_.text, first});
       if (is_settled(std::ssize(longer))) return;
       NumberSearch inner{rule_, longer, used_};
       inner.best_ = best_;
@@ -214,12 +214,12 @@ class NumberSearch {
   [[nodiscard]] std::optional<std::string> exponent_ending(Count size, bool minus) const {
     const NumberSyntax& syntax = prefix_.syntax;
     if (syntax.part != NumberSyntax::exponent) {
-      return concat(syntax.part == NumberSyntax::exponent_start ? "" : "e", minus ? "-" : "", size);
+      return join({syntax.part == NumberSyntax::exponent_start ? "" : "e", minus ? "-" : "", size});
     }
     if (minus != prefix_.negative_exponent) return std::nullopt;
     for (Count more = 0, unit = 1; more <= syntax.room(); ++more, unit *= 10) {
       if (syntax.digits + more > 0 && size / unit == prefix_.exponent) {
-        return concat(unit + size % unit).substr(1);
+        return join({unit + size % unit}).substr(1);
       }
     }
     return std::nullopt;
@@ -258,7 +258,7 @@ class NumberSearch {
     if (!x.is_zero()) text.append(index(x.exponent - exponent + fraction), '0');
     if (std::ssize(text) <= fraction) text.insert(0, index(fraction + 1) - text.size(), '0');
     if (fraction > 0) text.insert(text.size() - index(fraction), 1, '.');
-    return concat(prefix_.negative ? "-" : "", text);
+    return join({prefix_.negative ? "-" : "", text});
   }
 
   const NumberRule& rule_;

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/json/decimal.hpp"
 
 namespace tokendraw::detail::schema {

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <deque>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
@@ -19,7 +16,8 @@ struct Draft {
   Term term = any_value;
   const Union* shapes = nullptr;  ///< Its arrays and objects match those of `values` one to one.
   const Refusal* refusal = nullptr;
-  std::vector<std::size_t> users{};  ///< The drafts that hold these values.
+  List<std::size_t> users{};  ///< The drafts that hold these values.
+  bool waits = false;         ///< To be measured.
 };
 
 /// Turns every term that a text can reach into rules. Their sizes are left to the caller.
@@ -30,26 +28,25 @@ class RuleBuilder {
         plan_{plan},
         comma_{context.options.whitespace == JsonWhitespace::fixed ? 2 : 1} {}
 
-  std::deque<Draft> build(Term root) && {
+  Table<Draft> build(Term root) && {
     plan_.root = values_of(root);
     for (; current_ < drafts_.size() && !context_.work.exhausted(); ++current_) {
-      fill(drafts_[current_]);
+      fill(drafts_.at(current_));
     }
     return std::move(drafts_);
   }
 
  private:
   const Values* values_of(Term term) {
-    const auto [entry, added] = numbers_.try_emplace(term, drafts_.size());
-    if (added) drafts_.push_back({&plan_.values.emplace_back(), term});
-    context_.work.spend(added ? 12 : 1);
-    Draft& draft = drafts_[entry->second];
+    Draft& draft = drafts_[key_of(term)];
+    context_.work.spend(draft.values == nullptr ? 12 : 1);
+    if (draft.values == nullptr) draft = {&plan_.values.add(), term};
     if (draft.users.empty() || draft.users.back() != current_) draft.users.push_back(current_);
     return draft.values;
   }
 
   void refuse(const Place& place, std::string reason) {
-    drafts_[current_].refusal =
+    drafts_.at(current_).refusal =
         context_.refuse(ErrorCode::limit_exceeded, place, std::move(reason));
   }
 
@@ -109,7 +106,7 @@ class RuleBuilder {
     Terms& terms = context_.terms;
     for (Count at = 0; at <= std::min(listed, shape.max) && !context_.work.exhausted(); ++at) {
       const Term item = at < shape.max ? shape.item(at) : no_value;
-      ArrayRule::Position& position = rule.positions.emplace_back();
+      ArrayRule::Position& position = rule.positions.push_back({});
       position.item = values_of(item);
       for (const Tally& tally : shape.tallies) {
         const Term counted = at < tally.from ? no_value : tally.term;
@@ -126,20 +123,19 @@ class RuleBuilder {
     rule.min = shape.min;
     rule.max = shape.max;
     rule.need_sizes.resize(shape.needs.size());
-    std::vector<Count> order;
+    List<Count> order;
     if (shape.always_ordered || context_.options.key_order == KeyOrder::schema) {
       for (const Property& property : shape.properties) {
         if (property.rank != Property::undeclared) order.push_back(property.rank);
       }
-      std::sort(order.begin(), order.end());
+      sort(order);
     }
     rule.ranks.resize(order.size() + 1);
     rule.names.reserve(shape.properties.size());
     rule.slots.reserve(shape.properties.size());
-    std::vector<std::uint32_t> ties(order.size());
+    List<std::uint32_t> ties(order.size());
     for (const Property& property : shape.properties) {
-      const std::size_t at =
-          index(std::lower_bound(order.begin(), order.end(), property.rank) - order.begin());
+      const std::size_t at = index(first_from<Count>(order, property.rank) - order.begin());
       const auto rank = static_cast<std::uint32_t>(at < order.size() ? at + ties[at]++ : at);
       rule.names.push_back(property.key);
       rule.slots.push_back({values_of(property.value), infinite, rank, property.required});
@@ -156,10 +152,10 @@ class RuleBuilder {
   };
 
   /// Divides the other keys so that the same rules and needs speak of all keys in a part.
-  std::vector<KeyPart> split_keys(const ObjectShape& shape) {
-    std::vector<KeyPart> parts(1);
+  List<KeyPart> split_keys(const ObjectShape& shape) {
+    List<KeyPart> parts(1);
     const auto split = [&](const KeyRule& rule, Term value, std::uint64_t need) {
-      std::vector<KeyPart> finer;
+      List<KeyPart> finer;
       for (const KeyPart& part : parts) {
         const Dfa* inside = context_.automata.both(part.keys, rule.keys);
         const bool is_whole = rule.keys->takes_all();
@@ -194,7 +190,7 @@ class RuleBuilder {
       for (const std::string_view name : rule.names) supply -= Count{part.keys->matches(name)};
     }
     if (supply == 0) return;
-    ObjectRule::KeyClass& others = rule.classes.emplace_back();
+    ObjectRule::KeyClass& others = rule.classes.push_back({});
     others.keys.dfa = part.keys;
     others.slot.value = values_of(part.value);
     others.slot.rank = static_cast<std::uint32_t>(rule.ranks.size() - 1);
@@ -208,8 +204,7 @@ class RuleBuilder {
   Context& context_;
   Plan& plan_;
   Count comma_;
-  std::deque<Draft> drafts_;
-  std::unordered_map<Term, std::size_t> numbers_;
+  Table<Draft> drafts_;
   std::size_t current_ = 0;
 };
 

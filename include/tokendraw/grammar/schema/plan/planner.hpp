@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/grammar/schema/plan/builder.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
@@ -28,20 +26,21 @@ class Planner {
         const Place& at = context_.place;
         return Error{
             ErrorCode::limit_exceeded,
-            concat(
-                "JSON Schema: building it takes more than ", Work::limit, " units of work",
-                at.value != nullptr ? Context::describe(at, "").insert(0, ", the last for ") : "")};
+            join({"JSON Schema: building it takes more than ", Work::limit, " units of work",
+                  at.value != nullptr ? join({", the last for ", at.keyword, " at ",
+                                              at.document->place_of(*at.value)})
+                                      : ""})};
       }
       refusal = check_reachable();
     } while (dropped_ && context_.options.lenient);
     if (!plan_.root->exist()) {
-      return make_error(ErrorCode::unsatisfiable, "JSON Schema: no value satisfies it");
+      return failure(ErrorCode::unsatisfiable, {"JSON Schema: no value satisfies it"});
     }
     if (refusal != nullptr && !context_.options.lenient) {
-      return make_error(refusal->code,
-                        "JSON Schema: ", Context::describe(refusal->place, refusal->reason));
+      return failure(refusal->code,
+                     {"JSON Schema: ", Context::describe(refusal->place, refusal->reason)});
     }
-    for (Values& values : plan_.values) finish(values);
+    for (std::size_t at = 0; at < plan_.values.size(); ++at) finish(plan_.values[at]);
     plan_.automata = context_.automata.release();
     return {};
   }
@@ -50,16 +49,17 @@ class Planner {
   /// Sizes only fall, so going on until none changes gives the least fixed point: a rule that
   /// needs itself without end keeps its infinite size.
   bool measure_all() {
-    std::deque<std::size_t> waiting;
-    std::vector<bool> waits(drafts_.size(), true);
-    for (std::size_t at = 0; at < drafts_.size(); ++at) waiting.push_front(at);
-    for (; !waiting.empty() && context_.work.spend(1); waiting.pop_front()) {
-      const Draft& draft = drafts_[waiting.front()];
-      waits[waiting.front()] = false;
+    List<std::size_t> queue;
+    for (std::size_t at = drafts_.size(); at-- > 0;) {
+      queue.push_back(at);
+      drafts_.at(at).waits = true;
+    }
+    for (std::size_t next = 0; next < queue.size() && context_.work.spend(1); ++next) {
+      Draft& draft = drafts_.at(queue[next]);
+      draft.waits = false;
       if (!measure(draft)) continue;
       for (const std::size_t user : draft.users) {
-        if (!waits[user]) waiting.push_back(user);
-        waits[user] = true;
+        if (!std::exchange(drafts_.at(user).waits, true)) queue.push_back(user);
       }
     }
     return !context_.work.exhausted();
@@ -92,7 +92,8 @@ class Planner {
   const Refusal* check_reachable() {
     const Refusal* first = nullptr;
     const auto keep = [&](const Refusal* refusal) { first = first != nullptr ? first : refusal; };
-    for (const Draft& draft : drafts_) {
+    for (std::size_t number = 0; number < drafts_.size(); ++number) {
+      const Draft& draft = drafts_.at(number);
       Values& values = *draft.values;
       if (!values.exist()) continue;
       const auto& marks = draft.shapes->refusals;
@@ -159,12 +160,9 @@ class Planner {
       const auto is_open = [](const ObjectRule::KeyClass& others) {
         return others.supply == plenty && others.slot.size < infinite;
       };
-      return rule.size == infinite ||
-             (rule.max == infinite &&
-              std::any_of(rule.classes.begin(), rule.classes.end(), is_open));
+      return rule.size == infinite || (rule.max == infinite && any_of(rule.classes, is_open));
     };
-    return std::all_of(item.arrays.begin(), item.arrays.end(), array_can) &&
-           std::all_of(item.objects.begin(), item.objects.end(), object_can);
+    return all_of(item.arrays, array_can) && all_of(item.objects, object_can);
   }
 
   const Refusal* check_needs(ObjectRule& rule, const ObjectShape& shape) {
@@ -172,8 +170,7 @@ class Planner {
       const auto never_runs_out = [at](const ObjectRule::KeyClass& others) {
         return others.supply == plenty && others.witnesses[at]->exist();
       };
-      if (rule.max == infinite && at < 64 &&
-          std::any_of(rule.classes.begin(), rule.classes.end(), never_runs_out)) {
+      if (rule.max == infinite && at < 64 && any_of(rule.classes, never_runs_out)) {
         continue;
       }
       rule.need_sizes.clear();
@@ -186,8 +183,8 @@ class Planner {
   /// Removes the rules that have no text, and widens the plan's bound by the others.
   void finish(Values& values) {
     const auto is_void = [](const auto& rule) { return rule.size == infinite; };
-    std::erase_if(values.arrays, is_void);
-    std::erase_if(values.objects, is_void);
+    values.arrays.erase_if(is_void);
+    values.objects.erase_if(is_void);
     const auto widen = [&](Count size) { plan_.widest = std::max(plan_.widest, size); };
     widen(5);
     for (const NumberRule& rule : values.numbers) {
@@ -221,7 +218,7 @@ class Planner {
   Context& context_;
   Plan& plan_;
   Count comma_;
-  std::deque<Draft> drafts_;
+  Table<Draft> drafts_;
   bool dropped_ = false;
 };
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/number/search.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -29,7 +28,7 @@ struct ArrayRule {
 
   struct Position {
     const Values* item = nullptr;
-    std::vector<Counted> tallies{};
+    List<Counted> tallies{};
     Count size_before = 0;  ///< Of all earlier items.
   };
 
@@ -50,8 +49,8 @@ struct ArrayRule {
   /// The size of the items that must follow `done` items, or `infinite` if no ending is legal.
   [[nodiscard]] Count remaining(Count done, std::uint64_t kept) const;
 
-  std::vector<Position> positions;  ///< The last stands for all later ones.
-  std::vector<Range> tallies;
+  List<Position> positions;  ///< The last stands for all later ones.
+  List<Range> tallies;
   Count min = 0;
   Count max = infinite;
   Count comma = 1;
@@ -76,7 +75,7 @@ struct ObjectRule {
   struct KeyClass {
     StringRule keys;
     Slot slot;
-    std::vector<const Values*> witnesses{};  ///< For each need, the values that meet it.
+    List<const Values*> witnesses{};  ///< For each need, the values that meet it.
     Count supply = 0;
   };
 
@@ -85,11 +84,11 @@ struct ObjectRule {
     Count supply = 0;           ///< The keys of this and later ranks that can have a value.
   };
 
-  std::vector<std::string_view> names;  ///< Sorted.
-  std::vector<Slot> slots;              ///< One for each name.
-  std::vector<KeyClass> classes;
-  std::vector<Rank> ranks;
-  std::vector<Count> need_sizes;
+  List<std::string_view> names;  ///< Sorted.
+  List<Slot> slots;              ///< One for each name.
+  List<KeyClass> classes;
+  List<Rank> ranks;
+  List<Count> need_sizes;
   Count min = 0;
   Count max = infinite;
   Count required = 0;
@@ -103,11 +102,11 @@ struct Values {
   [[nodiscard]] bool exist() const { return size < infinite; }
 
   std::uint8_t literals = 0;
-  std::vector<NumberRule> numbers;
-  std::vector<std::string_view> words;  ///< Sorted.
-  std::vector<StringRule> strings;
-  std::vector<ArrayRule> arrays;
-  std::vector<ObjectRule> objects;
+  List<NumberRule> numbers;
+  List<std::string_view> words;  ///< Sorted.
+  List<StringRule> strings;
+  List<ArrayRule> arrays;
+  List<ObjectRule> objects;
   Count number_size = infinite;
   Count string_size = infinite;
   Count size = infinite;
@@ -118,9 +117,9 @@ struct Plan {
   const Values* root = nullptr;
   /// Bounds what a completion adds for one more open value, or is `infinite` if nothing does.
   Count widest = 0;
-  std::deque<Values> values;
-  std::vector<std::unique_ptr<Dfa>> automata;
-  std::deque<Json> sources;  ///< Names and words point into these.
+  Pool<Values> values;
+  Pool<Dfa> automata;
+  Pool<Json> sources;  ///< Names and words point into these.
 };
 
 inline Count ArrayRule::size_before(Count position) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
-#include <vector>
 
 #include "tokendraw/grammar/schema/compile/shapes.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
@@ -31,14 +30,13 @@ inline Count string_size(const StringRule& rule) {
 /// Whether there are `wanted` different values. That is at most `max_counted_values`.
 inline bool has_distinct(const Values& values, Count wanted, Work& work) {
   const auto exists = [](const auto& rule) { return rule.size < infinite; };
-  if (std::any_of(values.arrays.begin(), values.arrays.end(), exists) ||
-      std::any_of(values.objects.begin(), values.objects.end(), exists)) {
+  if (any_of(values.arrays, exists) || any_of(values.objects, exists)) {
     return true;
   }
   wanted -= std::popcount(values.literals) + std::ssize(values.words);
   if (wanted <= 0) return true;
   TextSet used;
-  for (const std::string_view word : values.words) used.insert(concat('"', word));
+  for (const std::string_view word : values.words) used.insert(join({'"', word}));
   const auto take = [&](const std::string& text) {
     if (text.empty() || !work.spend(200 + text.size())) return false;
     used.insert(text);
@@ -84,10 +82,14 @@ inline void measure(ArrayRule& rule, Count stated_max, Work& work) {
 /// The size of the cheapest `count` members that are not required.
 inline Count optional_size(const ObjectRule& rule, Count count) {
   if (count <= 0) return 0;
-  std::vector<std::pair<Count, Count>> stock;
-  for (const auto& slot : rule.slots) stock.emplace_back(slot.size, slot.required ? 0 : 1);
-  for (const auto& others : rule.classes) stock.emplace_back(others.slot.size, others.supply);
-  std::sort(stock.begin(), stock.end());
+  struct Stock {
+    Count size = 0;
+    Count supply = 0;
+  };
+  List<Stock> stock;
+  for (const auto& slot : rule.slots) stock.push_back({slot.size, slot.required ? 0 : 1});
+  for (const auto& others : rule.classes) stock.push_back({others.slot.size, others.supply});
+  sort<Stock>(stock, [](const Stock& a, const Stock& b) { return a.size < b.size; });
   Count total = 0;
   for (const auto& [size, supply] : stock) {
     total = plus(total, times(std::min(count, supply), size));
@@ -98,7 +100,7 @@ inline Count optional_size(const ObjectRule& rule, Count count) {
 
 inline void measure_ranks(ObjectRule& rule) {
   const auto last = static_cast<std::uint32_t>(rule.ranks.size() - 1);
-  std::fill(rule.ranks.begin(), rule.ranks.end(), ObjectRule::Rank{last, 0});
+  rule.ranks.fill({last, 0});
   const auto add = [&](const ObjectRule::Slot& slot, Count supply) {
     ObjectRule::Rank& rank = rule.ranks[slot.rank];
     if (slot.required) rank.barrier = slot.rank;
@@ -122,7 +124,7 @@ inline void measure(ObjectRule& rule, Count comma, Work& work) {
     slot.size = plus(written_size(rule.names[at]) + 2 + 2 * comma, slot.value->size);
     if (slot.required) rule.required_size = plus(rule.required_size, slot.size);
   }
-  std::fill(rule.need_sizes.begin(), rule.need_sizes.end(), infinite);
+  rule.need_sizes.fill(infinite);
   for (ObjectRule::KeyClass& others : rule.classes) {
     const Count key_size = plus(string_size(others.keys), 2 * comma);
     others.slot.size = plus(key_size, others.slot.value->size);

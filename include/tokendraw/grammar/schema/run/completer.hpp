@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
@@ -76,11 +76,15 @@ class Completer {
   }
 
   bool open_value() {
-    std::vector<std::pair<Count, char>> ways;
+    // Each way to begin, with the size of its best ending. A zero stands for any number.
+    constexpr std::string_view firsts = "0\"[{ntf";
+    std::array<Count, firsts.size()> sizes{};
+    sizes.fill(infinite);
     for (const Offer& offer : at_.frame->offers) {
       const Values& values = *offer.values;
       const auto add = [&](Count size, char first) {
-        if (size < infinite) ways.emplace_back(plus(size, offer.after), first);
+        Count& best = sizes[firsts.find(first)];
+        best = std::min(best, plus(size, offer.after));
       };
       add(values.number_size, '0');
       add(values.string_size, '"');
@@ -92,13 +96,13 @@ class Completer {
       for (const ObjectRule& rule : values.objects) add(rule.size, '{');
     }
     // Only where values are used up does the best way fail.
-    for (; !ways.empty(); ways.pop_back()) {
-      std::swap(*std::min_element(ways.begin(), ways.end()), ways.back());
-      const auto [size, first] = ways.back();
-      if (size > static_cast<Count>(Completion::max_bytes)) return false;
-      if (first != '0' ? write({&first, 1}) : write_number()) return true;
+    while (true) {
+      std::size_t best = 0;
+      for (std::size_t at = 1; at < sizes.size(); ++at) best = sizes[at] < sizes[best] ? at : best;
+      if (std::exchange(sizes[best], infinite) > static_cast<Count>(Completion::max_bytes))
+        return false;
+      if (best == 0 ? write_number() : write(firsts.substr(best, 1))) return true;
     }
-    return false;
   }
 
   bool write_number() {

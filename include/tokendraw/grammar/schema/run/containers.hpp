@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
 
 // How one frame leads to the next.
@@ -55,7 +53,7 @@ inline void offer_item(Frame& frame, const Alternative& alternative) {
 inline std::size_t name_words(const ObjectRule& rule) { return (rule.names.size() + 63) / 64; }
 
 inline bool can_open(const Frame& parent, Frame::Kind kind) {
-  return std::any_of(parent.offers.begin(), parent.offers.end(), [kind](const Offer& offer) {
+  return any_of(parent.offers, [kind](const Offer& offer) {
     return kind == Frame::array ? !offer.values->arrays.empty() : !offer.values->objects.empty();
   });
 }
@@ -128,7 +126,7 @@ inline Alternative after_key(Alternative alternative, const ObjectRule::Slot& sl
 }
 
 /// An empty `key` stands for one that will never come again.
-inline std::shared_ptr<Frame> with_key(const Frame& frame, std::span<const KeyChoice> choices,
+inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choices,
                                        std::string_view key) {
   std::shared_ptr<Frame> next = frame.successor();
   ++next->count;
@@ -138,7 +136,7 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, std::span<const KeyCh
     const Alternative& before = frame.alternatives[choice.alternative];
     const ObjectRule& rule = *before.object;
     const ObjectRule::Slot& slot = slot_of(rule, choice.slot);
-    Alternative& after = next->alternatives.emplace_back(after_key(before, slot));
+    Alternative& after = next->alternatives.push_back(after_key(before, slot));
     after.first_word = static_cast<std::uint32_t>(next->used_names.size());
     for (std::size_t word = 0; word < name_words(rule); ++word) {
       next->used_names.push_back(frame.used_names[before.first_word + word]);
@@ -162,14 +160,12 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, std::span<const KeyCh
 
 /// After a value that met these offers, each listed at least once. Null if nothing changes.
 /// `value` is its canonical text, needed only by a frame that keeps values.
-inline std::shared_ptr<Frame> with_value(const Frame& frame, std::span<const std::uint32_t> met,
+inline std::shared_ptr<Frame> with_value(const Frame& frame, View<std::uint32_t> met,
                                          std::string_view value) {
-  const auto is_met = [met](const Link& link) {
-    return std::find(met.begin(), met.end(), link.offer) != met.end();
-  };
+  const auto is_met = [met](const Link& link) { return holds(met, link.offer); };
   const auto is_plain = [&](const Link& link) { return link.gain == 0 && is_met(link); };
   if (!frame.keeps_values && frame.links.size() == frame.alternatives.size() &&
-      std::all_of(frame.links.begin(), frame.links.end(), is_plain)) {
+      all_of(frame.links, is_plain)) {
     return nullptr;
   }
   std::shared_ptr<Frame> next = frame.successor();
@@ -185,8 +181,8 @@ inline std::shared_ptr<Frame> with_value(const Frame& frame, std::span<const std
   }
   if (frame.kind == Frame::array && frame.keeps_values && !value.empty()) next->seen.insert(value);
   if (frame.is_compared) {
-    const std::string label = frame.kind == Frame::array ? concat(frame.count) : frame.key;
-    next->parts.insert(concat(label.size(), ':', label, value.size(), ':', value));
+    const std::string label = frame.kind == Frame::array ? join({frame.count}) : frame.key;
+    next->parts.insert(join({label.size(), ':', label, value.size(), ':', value}));
   }
   return next;
 }

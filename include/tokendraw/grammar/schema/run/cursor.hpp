@@ -3,10 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/number/prefix.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
@@ -19,7 +17,7 @@ struct Thread {
   enum Kind : std::uint8_t { words, text, number };
 
   [[nodiscard]] const auto& word_list() const {
-    return *static_cast<const std::vector<std::string_view>*>(rule);
+    return *static_cast<const List<std::string_view>*>(rule);
   }
   [[nodiscard]] const auto& string_rule() const { return *static_cast<const StringRule*>(rule); }
   [[nodiscard]] const auto& number_rule() const { return *static_cast<const NumberRule*>(rule); }
@@ -75,12 +73,12 @@ struct Cursor {
 /// makes rollback and the backtracking of a trie walk free, and a step from any of them overwrites
 /// those that came after it.
 struct Stacks {
-  [[nodiscard]] std::span<const Thread> threads_of(const Cursor& at) const {
-    return {threads.data() + at.threads_begin, at.threads_end - at.threads_begin};
+  [[nodiscard]] View<Thread> threads_of(const Cursor& at) const {
+    return {threads.begin() + at.threads_begin, threads.begin() + at.threads_end};
   }
 
   [[nodiscard]] std::string_view text_of(const Cursor& at) const {
-    return {text.data() + at.text_begin, at.text_end - at.text_begin};
+    return {text.begin() + at.text_begin, at.text_end - at.text_begin};
   }
 
   void add_thread(Cursor& at, const Thread& thread) {
@@ -102,19 +100,16 @@ struct Stacks {
 
   void enter(Cursor& at, std::shared_ptr<const Frame> frame) {
     at.frame = frame.get();
-    frames.resize(at.frames_end++);
+    frames.truncate(at.frames_end++);
     frames.push_back(std::move(frame));
   }
 
   /// Frees what only the cursors before `oldest` needed. All others must `follow_drop`.
   void drop_below(const Cursor& oldest) {
-    const auto drop = [](auto& stack, std::size_t count) {
-      stack.erase(stack.begin(), stack.begin() + static_cast<std::ptrdiff_t>(count));
-    };
     frames[oldest.frames_end - 1] = oldest.frame->shared_from_this();
-    drop(frames, oldest.frames_end - 1);
-    drop(threads, oldest.threads_begin);
-    drop(text, oldest.text_begin);
+    frames.drop_front(oldest.frames_end - 1);
+    threads.drop_front(oldest.threads_begin);
+    text.drop_front(oldest.text_begin);
   }
 
   static void follow_drop(Cursor& at, const Cursor& oldest) {
@@ -125,9 +120,9 @@ struct Stacks {
     at.text_end -= oldest.text_begin;
   }
 
-  std::vector<Thread> threads;
-  std::vector<char> text;
-  std::vector<std::shared_ptr<const Frame>> frames;
+  List<Thread> threads;
+  List<char> text;
+  List<std::shared_ptr<const Frame>> frames;
 
  private:
   void add_thread_slowly(Cursor& at, Thread thread) {

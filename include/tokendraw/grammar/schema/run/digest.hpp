@@ -6,7 +6,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/grammar/schema/run/machine.hpp"
 
@@ -26,7 +25,7 @@ class Digest {
   void add(const Stacks& stacks, const Cursor& before, char byte, const Cursor& after) {
     text_ += byte;
     if (after.phase == Phase::in_string) return add_in_string(stacks, before, after);
-    if (after.phase == Phase::first_item && byte == '[') commas_.emplace_back();
+    if (after.phase == Phase::first_item && byte == '[') commas_.push_back({});
     if (before.is_in_quotes()) return;
     if (byte == ']' && before.phase < Phase::opening) commas_.pop_back();
     if (byte != ',' || after.phase != Phase::value || after.frame->kind != Frame::array) return;
@@ -64,22 +63,21 @@ class Digest {
       return thread.kind == Thread::text && thread.string_rule().max == infinite &&
              thread.string_rule().min <= after.length;
     };
-    if (after.keeps_text() || !after.decoder.is_between_chars() ||
-        !std::all_of(threads.begin(), threads.end(), is_timeless)) {
+    if (after.keeps_text() || !after.decoder.is_between_chars() || !all_of(threads, is_timeless)) {
       return;
     }
     if (std::equal(threads.begin(), threads.end(), mark_.begin(), mark_.end())) {
       text_.resize(mark_size_);
     } else if (mark_.empty() || text_.size() - mark_size_ > stretch_) {
       stretch_ = mark_.empty() ? 1 : 2 * stretch_;
-      mark_.assign(threads.begin(), threads.end());
+      mark_ = List<Thread>(threads.begin(), threads.end());
       mark_size_ = text_.size();
     }
   }
 
   std::string text_;
-  std::vector<Comma> commas_;  // the last of each open array
-  std::vector<Thread> mark_;
+  List<Comma> commas_;  // the last of each open array
+  List<Thread> mark_;
   std::size_t mark_size_ = 0;
   std::size_t stretch_ = 1;
 };

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
-#include "tokendraw/core/message.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/schema/base/list.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail::schema {
@@ -17,7 +17,7 @@ inline constexpr Symbol first_token_symbol = 256;
 /// The fixed text around each top-level value, as one vocabulary spells it.
 struct Envelope {
   /// The separator, then the text before a value, then the text after it.
-  std::vector<Symbol> symbols;
+  List<Symbol> symbols;
   Count first_opening = 0;  ///< Where the text begins, past the separator.
   Count value_at = 0;
   Count max_calls = 1;
@@ -30,8 +30,8 @@ struct Envelope {
       for (const auto& [token, name] : vocabulary.special_tokens()) {
         if (name.size() <= size || !text.starts_with(name)) continue;
         if (vocabulary.is_stop(token)) {
-          return make_error(ErrorCode::bad_parameter, "the text around a tool call holds ", name,
-                            ", which is a stop token");
+          return failure(ErrorCode::bad_parameter,
+                         {"the text around a tool call holds ", name, ", which is a stop token"});
         }
         size = name.size();
         symbol = first_token_symbol + token;

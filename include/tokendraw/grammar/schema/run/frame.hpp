@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/text/text_set.hpp"
@@ -108,10 +106,10 @@ struct Frame : std::enable_shared_from_this<Frame> {
   bool keeps_values = false;  ///< That, or its own items must be unique.
   Count count = 0;            ///< An object's keys; an array's items before the one on offer.
   Count widest_outside = 0;   ///< Bounds the ending after it, whichever alternatives live on.
-  std::vector<Alternative> alternatives;
-  std::vector<Offer> offers;
-  std::vector<Link> links;
-  std::vector<std::uint64_t> used_names;
+  List<Alternative> alternatives;
+  List<Offer> offers;
+  List<Link> links;
+  List<std::uint64_t> used_names;
   TextSet seen;  ///< The keys that some alternative has no name for, or the items.
   TextSet parts;
   std::string key;  ///< The last one, if it is compared.

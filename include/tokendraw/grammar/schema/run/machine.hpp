@@ -6,7 +6,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/grammar/schema/run/containers.hpp"
 #include "tokendraw/grammar/schema/run/envelope.hpp"
@@ -31,10 +30,10 @@ class Machine {
 
   /// The copy knows the cursors up to `last`.
   Machine(const Machine& other, const Cursor& last) : Machine{other.plan, other.envelope} {
-    stacks.threads.assign(other.stacks.threads.data(),
-                          other.stacks.threads.data() + last.threads_end);
-    stacks.text.assign(other.stacks.text.data(), other.stacks.text.data() + last.text_end);
-    stacks.frames.assign(other.stacks.frames.data(), other.stacks.frames.data() + last.frames_end);
+    const Stacks& from = other.stacks;
+    stacks.threads.append(from.threads.begin(), from.threads.begin() + last.threads_end);
+    stacks.text.append(from.text.begin(), from.text.begin() + last.text_end);
+    stacks.frames.append(from.frames.begin(), from.frames.begin() + last.frames_end);
   }
 
   Machine(const Machine&) = delete;
@@ -66,16 +65,14 @@ class Machine {
   }
 
   bool step(Cursor& at, std::string_view bytes) {
-    return std::all_of(bytes.begin(), bytes.end(),
-                       [&](char byte) { return step(at, static_cast<std::uint8_t>(byte)); });
+    return all_of(bytes, [&](char byte) { return step(at, static_cast<std::uint8_t>(byte)); });
   }
 
   /// What `step` would say, which is less work where the step would make a frame.
   bool takes(const Cursor& at, std::uint8_t byte) {
     if (byte == '"' && at.is_in_quotes() && at.decoder.is_between_chars()) {
       const auto threads = stacks.threads_of(at);
-      return std::any_of(threads.begin(), threads.end(),
-                         [&](const Thread& thread) { return strings.can_close(at, thread); });
+      return any_of(threads, [&](const Thread& thread) { return strings.can_close(at, thread); });
     }
     Cursor next = at;
     return step(next, byte);
@@ -275,8 +272,8 @@ class Machine {
     return go(at, Phase::after_value);
   }
 
-  std::vector<std::uint32_t> met_;
-  std::vector<KeyChoice> keys_;
+  List<std::uint32_t> met_;
+  List<KeyChoice> keys_;
 };
 
 }  // namespace tokendraw::detail::schema

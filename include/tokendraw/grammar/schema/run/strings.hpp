@@ -27,7 +27,7 @@ inline UsedStrings used_strings(const Cursor& at, const Thread& thread) {
 inline bool admits_word(const Cursor& at, const Thread& thread, std::size_t word) {
   const Frame& frame = *at.frame;
   if (at.phase == Phase::in_key) return frame.admits_name(frame.alternatives[thread.owner], word);
-  return !avoids_used(at, thread) || !frame.seen.contains(concat('"', thread.word_list()[word]));
+  return !avoids_used(at, thread) || !frame.seen.contains(join({'"', thread.word_list()[word]}));
 }
 
 /// Drops the leading words that may not come. Whether any is left.
@@ -38,7 +38,7 @@ inline bool skip_barred_words(const Cursor& at, Thread& thread) {
 
 /// Keeps the words whose character at `offset` lies in `range`.
 inline void narrow_words(Thread& thread, std::size_t offset, CharRange range) {
-  const std::string_view* words = thread.word_list().data();
+  const std::string_view* words = thread.word_list().begin();
   const auto first_from = [&](char32_t code) {
     const auto is_before = [&](std::string_view word) {
       if (word.size() == offset) return true;
@@ -46,7 +46,7 @@ inline void narrow_words(Thread& thread, std::size_t offset, CharRange range) {
       return (byte < 0x80 || code <= 0x80 ? byte : read_utf8(word.substr(offset)).low) < code;
     };
     return static_cast<std::uint32_t>(
-        std::partition_point(words + thread.first, words + thread.second, is_before) - words);
+        first_not(words + thread.first, words + thread.second, is_before) - words);
   };
   thread.first = first_from(range.low);
   thread.second = first_from(range.high + 1);
@@ -145,7 +145,7 @@ class StringThreads {
     }
   }
 
-  void add_words(Cursor& at, std::uint32_t owner, const std::vector<std::string_view>& words) {
+  void add_words(Cursor& at, std::uint32_t owner, const List<std::string_view>& words) {
     Thread thread{&words, Thread::words, owner, 0, static_cast<std::uint32_t>(words.size())};
     if (skip_barred_words(at, thread)) stacks_.add_thread(at, thread);
   }

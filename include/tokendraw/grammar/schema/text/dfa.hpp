@@ -6,9 +6,9 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/text/utf8.hpp"
 
 namespace tokendraw::detail::schema {
@@ -35,13 +35,13 @@ class Dfa {
 
   /// A state as given: ascending edges without surrogates, to positions in the list of drafts.
   struct Draft {
-    std::vector<Edge> edges;
+    List<Edge> edges;
     bool accepts = false;
   };
 
   /// The first draft is the start.
-  explicit Dfa(const std::vector<Draft>& drafts) {
-    const std::vector<State> renamed = keep_live(drafts);
+  explicit Dfa(const List<Draft>& drafts) {
+    const List<State> renamed = keep_live(drafts);
     start_ = renamed[0];
     ascii_.resize(states_.size() * 128);
     for (std::size_t old = 0; old < drafts.size(); ++old) {
@@ -54,7 +54,7 @@ class Dfa {
     }
   }
 
-  static std::vector<Edge> every_char_to(State target) {
+  static List<Edge> every_char_to(State target) {
     return {{0, first_surrogate - 1, target}, {last_surrogate + 1, max_code_point, target}};
   }
 
@@ -78,15 +78,16 @@ class Dfa {
   /// Whether every live state has plenty of texts, so that no set of used ones exhausts it.
   [[nodiscard]] bool is_endless() const { return endless_; }
 
-  [[nodiscard]] std::span<const Edge> edges(State state) const {
-    return std::span{edges_}.subspan(states_[state].first_edge, states_[state].edge_count);
+  [[nodiscard]] View<Edge> edges(State state) const {
+    const Edge* first = edges_.begin() + states_[state].first_edge;
+    return {first, first + states_[state].edge_count};
   }
 
   /// The edges of `state` that do not end before `code`.
-  [[nodiscard]] std::span<const Edge> edges_from(State state, char32_t code) const {
+  [[nodiscard]] View<Edge> edges_from(State state, char32_t code) const {
     const auto all = edges(state);
     const auto before = [code](const Edge& edge) { return edge.high < code; };
-    return {std::partition_point(all.begin(), all.end(), before), all.end()};
+    return {first_not(all.begin(), all.end(), before), all.end()};
   }
 
   [[nodiscard]] State next(State state, char32_t code) const {
@@ -105,7 +106,7 @@ class Dfa {
   [[nodiscard]] Count farthest() const { return states_.back().shortest; }
 
   /// The edges of all states.
-  [[nodiscard]] std::span<const Edge> edges() const { return edges_; }
+  [[nodiscard]] View<Edge> edges() const { return edges_; }
 
   /// A format's automaton lives as long as the program, so a vocabulary may keep masks for it.
   bool is_permanent = false;
@@ -118,17 +119,17 @@ class Dfa {
     std::size_t edge_count = 0;
   };
 
-  static bool covers_every_char(std::span<const Edge> edges) {
+  static bool covers_every_char(View<Edge> edges) {
     char32_t total = last_surrogate - first_surrogate;
     for (const Edge& edge : edges) total += edge.high - edge.low + 1;
     return total == max_code_point;
   }
 
   /// Numbers the drafts that can reach acceptance, nearest first.
-  std::vector<State> keep_live(const std::vector<Draft>& drafts) {
-    std::vector<std::vector<State>> sources(drafts.size());
-    std::vector<State> renamed(drafts.size(), dead);
-    std::vector<State> queue;
+  List<State> keep_live(const List<Draft>& drafts) {
+    List<List<State>> sources(drafts.size());
+    List<State> renamed(drafts.size());
+    List<State> queue;
     states_.resize(1);
     const auto keep = [&](State old, Count distance) {
       if (renamed[old] != dead) return;
@@ -149,7 +150,7 @@ class Dfa {
     return renamed;
   }
 
-  void copy_edges(const Draft& draft, State state, const std::vector<State>& renamed) {
+  void copy_edges(const Draft& draft, State state, const List<State>& renamed) {
     static_assert(max_dfa_states < 0xFFFF);
     Record& record = states_[state];
     record.first_edge = edges_.size();
@@ -171,16 +172,20 @@ class Dfa {
 
   /// Depth first. A state counts as having plenty while it is open, which is right for a cycle.
   void count_texts() {
-    std::vector<std::pair<State, std::size_t>> open;
+    struct Visit {
+      State state = dead;
+      std::size_t next_edge = 0;
+    };
+    List<Visit> open;
     const auto enter = [&](State state) {
       if (states_[state].texts != 0) return;
       states_[state].texts = plenty;
-      open.emplace_back(state, 0);
+      open.push_back({state});
     };
     if (start_ != dead) enter(start_);
     while (!open.empty()) {
-      const State state = open.back().first;
-      if (const std::size_t at = open.back().second++; at < edges(state).size()) {
+      const State state = open.back().state;
+      if (const std::size_t at = open.back().next_edge++; at < edges(state).size()) {
         enter(edges(state)[at].target);
         continue;
       }
@@ -194,9 +199,9 @@ class Dfa {
     }
   }
 
-  std::vector<Record> states_;
-  std::vector<Edge> edges_;
-  std::vector<std::uint16_t> ascii_;
+  List<Record> states_;
+  List<Edge> edges_;
+  List<std::uint16_t> ascii_;
   State start_ = dead;
   bool takes_all_ = false;
   bool endless_ = true;

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
 
 namespace tokendraw::detail::schema {
@@ -17,15 +17,15 @@ namespace format_patterns {
 /// RFC 3339, with the true length of each month.
 inline std::string date() {
   const char* fourth = "(0[48]|[2468][048]|[13579][26])";
-  return concat(R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
-                R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)");
+  return join({R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
+               R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)"});
 }
 
 /// RFC 3339. A leap second has to be written in UTC.
 inline std::string time() {
   const char* clock = R"(([01]\d|2[0-3]):[0-5]\d)";
-  return concat("(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
-                R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))");
+  return join({"(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
+               R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))"});
 }
 
 inline std::string date_time() { return date() + "[Tt]" + time(); }
@@ -33,24 +33,24 @@ inline std::string date_time() { return date() + "[Tt]" + time(); }
 /// RFC 3339, appendix A.
 inline std::string duration() {
   const char* clock = R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))";
-  return concat(R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))");
+  return join({R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))"});
 }
 
 inline std::string ipv4() {
   const char* octet = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
-  return concat(octet, R"((\.)", octet, "){3}");
+  return join({octet, R"((\.)", octet, "){3}"});
 }
 
 /// RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last two.
 inline std::string ipv6() {
   const char* group = "[0-9A-Fa-f]{1,4}";
   const auto groups = [&](int most) {
-    return most == 0 ? "" : concat("(", group, "(:", group, "){0,", most - 1, "})?");
+    return most == 0 ? "" : join({"(", group, "(:", group, "){0,", most - 1, "})?"});
   };
-  std::string forms = concat("(", group, ":){6}(", group, ":", group, "|", ipv4(), ")");
+  std::string forms = join({"(", group, ":){6}(", group, ":", group, "|", ipv4(), ")"});
   for (int left = 0; left <= 7; ++left) {
-    forms += left == 0 ? "|::(" : concat("|(", group, ":){", left, "}:(");
-    if (left <= 5) forms += concat("(", group, ":){0,", 5 - left, "}", ipv4(), "|");
+    forms += left == 0 ? "|::(" : join({"|(", group, ":){", left, "}:("});
+    if (left <= 5) forms += join({"(", group, ":){0,", 5 - left, "}", ipv4(), "|"});
     forms += groups(7 - left) + ")";
   }
   return "(" + forms + ")";
@@ -59,15 +59,15 @@ inline std::string ipv6() {
 /// RFC 1123.
 inline std::string hostname() {
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
-  return concat(label, R"((\.)", label, ")*");
+  return join({label, R"((\.)", label, ")*"});
 }
 
 /// RFC 5321's Mailbox.
 inline std::string email() {
   const char* atom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?";
-  return concat("(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
-                label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))");
+  return join({"(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
+               label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))"});
 }
 
 inline std::string uuid() { return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"; }
@@ -98,18 +98,18 @@ inline std::string identifier(bool international, bool may_be_relative) {
   const std::string plain = "A-Za-z0-9._~!$&'()*+,;=\\-";
   const std::string letters = plain + (international ? international_chars() : "");
   const auto one = [&](const std::string& more) {
-    return concat("([", letters, more, "]|%[0-9A-Fa-f]{2})");
+    return join({"([", letters, more, "]|%[0-9A-Fa-f]{2})"});
   };
   const std::string host =
-      concat(R"((\[()", ipv6(), R"(|[vV][0-9A-Fa-f]+\.[)", plain, R"(:]+)\]|)", one(""), "*)");
-  const std::string segments = concat("(/", one(":@"), "*)*");
-  const std::string rooted = concat("//(", one(":"), "*@)?", host, R"((:\d*)?)", segments, "|/(",
-                                    one(":@"), "+", segments, ")?");
+      join({R"((\[()", ipv6(), R"(|[vV][0-9A-Fa-f]+\.[)", plain, R"(:]+)\]|)", one(""), "*)"});
+  const std::string segments = join({"(/", one(":@"), "*)*"});
+  const std::string rooted = join({"//(", one(":"), "*@)?", host, R"((:\d*)?)", segments, "|/(",
+                                   one(":@"), "+", segments, ")?"});
   std::string start =
-      concat("[A-Za-z][A-Za-z0-9+.-]*:(", rooted, "|", one(":@"), "+", segments, ")?");
-  if (may_be_relative) start += concat("|(", rooted, "|", one("@"), "+", segments, ")?");
-  return concat("(", start, R"()(\?)", one(":@/?" + (international ? private_chars() : "")),
-                "*)?(#", one(":@/?"), "*)?");
+      join({"[A-Za-z][A-Za-z0-9+.-]*:(", rooted, "|", one(":@"), "+", segments, ")?"});
+  if (may_be_relative) start += join({"|(", rooted, "|", one("@"), "+", segments, ")?"});
+  return join({"(", start, R"()(\?)", one(":@/?" + (international ? private_chars() : "")), "*)?(#",
+               one(":@/?"), "*)?"});
 }
 
 inline std::string uri() { return identifier(false, false); }
@@ -120,15 +120,15 @@ inline std::string iri_reference() { return identifier(true, true); }
 /// RFC 6570.
 inline std::string uri_template() {
   const char* letter = R"((\w|%[0-9A-Fa-f]{2}))";
-  const std::string variable = concat(letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)");
-  return concat(R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
-                R"(]|%[0-9A-Fa-f]{2}|\{[+#./;?&]?)", variable, "(,", variable, R"()*\})*)");
+  const std::string variable = join({letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)"});
+  return join({R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
+               R"(]|%[0-9A-Fa-f]{2}|\{[+#./;?&]?)", variable, "(,", variable, R"()*\})*)"});
 }
 
 /// RFC 6901.
 inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
 inline std::string relative_json_pointer() {
-  return concat(R"((0|[1-9]\d*)(#|)", json_pointer(), ")");
+  return join({R"((0|[1-9]\d*)(#|)", json_pointer(), ")"});
 }
 
 }  // namespace format_patterns
@@ -172,16 +172,16 @@ inline const Format* find_format(std::string_view name) {
 /// A constant, made on first use. `format` is one of `formats`, and has a pattern.
 inline const Dfa& automaton_of(const Format& format) {
   static std::array<std::once_flag, formats.size()> made;
-  static std::array<const Dfa*, formats.size()> automata{};
+  static std::array<Pool<Dfa>*, formats.size()> homes{};
   const auto at = static_cast<std::size_t>(&format - formats.data());
   std::call_once(made[at], [&] {
     Work work;
     // Never freed, so that a grammar may be used while the program ends.
-    Dfa* dfa = compile_pattern("^(" + format.pattern() + ")$", work)->release();
-    dfa->is_permanent = true;
-    automata[at] = dfa;
+    Pool<Dfa>& home = *(homes[at] = new Pool<Dfa>);
+    compile_pattern(join({"^(", format.pattern(), ")$"}), work, home).value();
+    home[0].is_permanent = true;
   });
-  return *automata[at];
+  return (*homes[at])[0];
 }
 
 }  // namespace tokendraw::detail::schema

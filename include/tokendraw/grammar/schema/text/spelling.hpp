@@ -5,11 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -31,13 +29,13 @@ inline Count written_size(std::string_view text) {
 
 /// The strings that may not come again: an object's named and earlier keys, or earlier items.
 struct UsedStrings {
-  std::span<const std::string_view> names{};  ///< Sorted, without the quote.
+  View<std::string_view> names{};  ///< Sorted, without the quote.
   const TextSet* seen = nullptr;
 
   /// The least one that is not below `text`, without its quote.
   [[nodiscard]] std::optional<std::string_view> first_from(std::string_view text) const {
     std::optional<std::string_view> first;
-    const auto name = std::lower_bound(names.begin(), names.end(), text.substr(1));
+    const auto name = schema::first_from(names, text.substr(1));
     if (name != names.end()) first = *name;
     const std::string* earlier = seen != nullptr ? seen->lower_bound(text) : nullptr;
     if (earlier == nullptr || earlier->front() != '"') return first;
@@ -106,10 +104,15 @@ inline void spell(const StringRule& rule, TextPlace place, std::string& text) {
 inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace place,
                                            const UsedStrings& used, std::string& text) {
   if (!used.has_prefix(text)) return place;
-  std::vector<std::pair<TextPlace, std::string>> queue{{place, text}};
+  struct Stem {
+    TextPlace place;
+    std::string text;
+  };
+  List<Stem> queue;
+  queue.push_back({place, text});
   for (std::size_t at = 0; at < queue.size(); ++at) {
-    const TextPlace from = queue[at].first;
-    const std::string stem = std::move(queue[at].second);
+    const TextPlace from = queue[at].place;
+    const std::string stem = std::move(queue[at].text);
     text = stem;
     if (rule.remaining(from.state, from.length) == 0 && !used.contains(text)) return from;
     for (const bool shortest_only : {true, false}) {
@@ -118,7 +121,7 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
         append_utf8(text, code);
         place = {target, from.length + 1};
         if (!used.has_prefix(text)) return true;
-        if (!shortest_only) queue.emplace_back(place, text);
+        if (!shortest_only) queue.push_back({place, text});
         return false;
       };
       if (offer_chars(rule, from, shortest_only, leaves)) return place;

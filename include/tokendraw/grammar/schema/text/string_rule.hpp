@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "tokendraw/grammar/schema/limits.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
 
 namespace tokendraw::detail::schema {
@@ -89,7 +89,7 @@ class StringRule : public StringShape {
     return fewest == never ? infinite : fewest;
   }
 
-  std::vector<std::uint32_t> fewest_;  // by characters still owed, then by state
+  List<std::uint32_t> fewest_;  // by characters still owed, then by state
 };
 
 }  // namespace tokendraw::detail::schema

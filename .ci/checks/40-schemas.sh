@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# JSON Schema against MaskBench, the official test suite and Python's jsonschema.
+source .ci/common.sh
+
+cmake --build build --target schema_driver
+python tests/schema_data/check.py build/bin/schema_driver

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+tokendraw_add_tests(schema ${sources})
