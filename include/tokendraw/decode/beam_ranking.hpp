@@ -1,0 +1,109 @@
+#pragma once
+
+// The rules of beam search that need neither stages nor rows.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/parameters.hpp"
+#include "tokendraw/decode/stop_reason.hpp"
+
+namespace tokendraw {
+
+/// When a search that holds `width` finished sequences ends: Transformers' `early_stopping`.
+enum class EarlyStopping {
+  heuristic,  ///< When the best live beam, ended now, would not beat the worst. Its `False`.
+  when_full,  ///< At once. Its `True`.
+  never,      ///< When no live beam could beat the worst at any length. Its `"never"`.
+};
+
+/// The settings of a `BeamSearch`.
+struct BeamOptions {
+  Count width = 4;            ///< From 1 to 2^20.
+  Count max_tokens = 32;      ///< New tokens, a stop id included.
+  double length_penalty = 1;  ///< A score is logprob / length^length_penalty. From -16 to 16.
+  std::vector<Token> stop_ids{};
+  EarlyStopping early_stopping = EarlyStopping::heuristic;
+  Count n_best = unlimited;  ///< The most results to give; there are never more than `width`.
+};
+
+/// A live beam: the beam of the step before that it continues, and its new token.
+struct BeamLink {
+  Count parent;
+  Token token;
+
+  friend bool operator==(const BeamLink&, const BeamLink&) = default;
+};
+
+/// A finished sequence.
+struct BeamResult {
+  std::vector<Token> tokens;  ///< Without the prompt, with the stop id.
+  double score;               ///< `logprob` after the length penalty.
+  double logprob;             ///< The sum of the tokens' logprobs, as the stages left them.
+  StopReason reason;
+};
+
+namespace detail {
+
+inline Status check_options(const BeamOptions& options) {
+  return check_all({check_range("width", static_cast<double>(options.width), 1, 1 << 20),
+                    check_count("max_tokens", options.max_tokens, 1),
+                    // Within this range no power of a length overflows.
+                    check_range("length_penalty", options.length_penalty, -16, 16),
+                    check_stop_ids(options.stop_ids), check_count("n_best", options.n_best, 1)});
+}
+
+struct Continuation {
+  BeamLink link;
+  double logprob;
+};
+
+/// The best finished sequences so far, best first; of equal scores, the first to finish.
+class FinishedBeams {
+ public:
+  explicit FinishedBeams(BeamOptions options) : options_{std::move(options)} {}
+
+  [[nodiscard]] const BeamOptions& options() const { return options_; }
+  [[nodiscard]] std::span<const BeamResult> all() const { return results_; }
+
+  /// Counts from the next `settle`.
+  void add(std::vector<Token> tokens, double logprob, StopReason reason) {
+    const double score = score_of(logprob, std::ssize(tokens));
+    results_.push_back({std::move(tokens), score, logprob, reason});
+  }
+
+  void settle() {
+    std::stable_sort(results_.begin(), results_.end(),
+                     [](const BeamResult& a, const BeamResult& b) { return a.score > b.score; });
+    if (is_full()) results_.erase(results_.begin() + options_.width, results_.end());
+  }
+
+  /// Whether the search may end, when its best live beam has this logprob and length.
+  [[nodiscard]] bool suffice(double logprob, Count length) const {
+    if (!is_full()) return false;
+    if (options_.early_stopping == EarlyStopping::when_full) return true;
+    const bool longer_is_better =
+        options_.early_stopping == EarlyStopping::never && options_.length_penalty > 0;
+    return score_of(logprob, longer_is_better ? options_.max_tokens : length) <=
+           results_.back().score;
+  }
+
+ private:
+  [[nodiscard]] bool is_full() const { return std::ssize(results_) >= options_.width; }
+
+  [[nodiscard]] double score_of(double logprob, Count length) const {
+    return logprob /
+           std::pow(static_cast<double>(std::max<Count>(length, 1)), options_.length_penalty);
+  }
+
+  BeamOptions options_;
+  std::vector<BeamResult> results_;
+};
+
+}  // namespace detail
+}  // namespace tokendraw

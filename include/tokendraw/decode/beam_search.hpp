@@ -1,0 +1,212 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/decode/beam_ranking.hpp"
+#include "tokendraw/decode/forced.hpp"
+#include "tokendraw/decode/rows.hpp"
+#include "tokendraw/sampler/chain.hpp"
+#include "tokendraw/simd/default_kernels.hpp"
+
+namespace tokendraw {
+namespace detail {
+
+/// Turns a loaded step's logits into logprobs. The row is weighed once in float32, and each block
+/// that holds over about 1% of its mass again in float64.
+inline void shift_to_logprobs(Step& step) {
+  if (!step.pool.ready()) return;
+  step.mass.refine(1e-7);
+  const double top = step.pool.top_value();
+  if (!step.pool.ok()) return;
+  step.pool.commit(-top - std::log(step.mass.total() + unlisted_mass(step.pool)));
+}
+
+}  // namespace detail
+
+/// Beam search by the rules of Transformers, a step at a time. Each beam has its own copy of the
+/// stages. They act on log-softmax values, and nothing is renormalised after them.
+///
+/// Of continuations with equal sums, that of the lower parent wins, then the lower token.
+/// A call that fails leaves the search as it was.
+template <Stage Stages>
+class BeamSearch {
+ public:
+  /// What the constructor would refuse.
+  static Status check(const Stages& /*stages*/, const BeamOptions& options,
+                      const Kernels& /*kernels*/ = default_kernels()) {
+    return detail::check_options(options);
+  }
+
+  BeamSearch(Stages stages, BeamOptions options, const Kernels& kernels = default_kernels())
+      : finished_{std::move(options)}, kernels_{&kernels} {
+    detail::check_options(finished_.options()).value();
+    slots_.emplace_back(Chain{std::move(stages)});
+  }
+
+  /// Adds to the prompt, before the first step. Penalties see it; a grammar does not.
+  void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
+  void prompt(std::initializer_list<Token> tokens) { prompt(std::span{tokens}); }
+
+  Status try_prompt(std::span<const Token> tokens) {
+    if (length_ == 0) return slots_[0]->prompt(tokens);
+    return detail::make_error(ErrorCode::bad_parameter, "a prompt cannot follow a step");
+  }
+
+  /// Whether the search has ended.
+  [[nodiscard]] bool done() const { return live_.empty(); }
+
+  /// How many rows the next step takes: one at first, then at most the width.
+  [[nodiscard]] Count live() const { return std::ssize(live_); }
+
+  /// Takes a row for each live beam, and `inputs` for each if the stages need any. Gives the live
+  /// beams of the next step, best first; none once the search is done.
+  template <LogitRows Rows = std::initializer_list<Logits>>
+  std::vector<BeamLink> step(const Rows& rows, std::span<const StepInputs> inputs = {}) {
+    return try_step(rows, inputs).value();
+  }
+
+  template <LogitRows Rows = std::initializer_list<Logits>>
+  Result<std::vector<BeamLink>> try_step(const Rows& rows,
+                                         std::span<const StepInputs> inputs = {}) {
+    if (done()) return detail::make_error(ErrorCode::bad_input, "the beam search is already done");
+    const Status fits =
+        detail::check_rows(std::size(rows), inputs.size(), live_.size(), "each live beam");
+    if (!fits) return fits.error();
+    continuations_.clear();
+    closed_.clear();
+    std::size_t beam = 0;
+    for (const auto& row : rows) {
+      if (const Status expanded = expand(beam, row, detail::inputs_at(inputs, beam)); !expanded) {
+        const Error& error = expanded.error();
+        return detail::make_error(error.code(), "beam ", beam, ": ", error.what());
+      }
+      ++beam;
+    }
+    if (continuations_.empty() && closed_.empty() && finished_.all().empty())
+      return detail::no_candidates();
+    return advance();
+  }
+
+  /// The best sequences that have finished so far, best first.
+  [[nodiscard]] std::vector<BeamResult> results() const {
+    const std::span<const BeamResult> all = finished_.all();
+    return {all.begin(), all.begin() + std::min<Count>(std::ssize(all), options().n_best)};
+  }
+
+ private:
+  using Chain = detail::Chain<Stages>;
+
+  struct Beam {
+    std::size_t slot = 0;
+    double logprob = 0;
+  };
+
+  [[nodiscard]] const BeamOptions& options() const { return finished_.options(); }
+  [[nodiscard]] const Chain& chain_of(std::size_t beam) const { return *slots_[live_[beam].slot]; }
+
+  /// Lists a beam's best continuations: enough to fill the width even if each stop id is one.
+  Status expand(std::size_t beam, const Logits& row, const StepInputs& inputs) {
+    const Chain& chain = chain_of(beam);
+    const DrawIndex index{beam, static_cast<std::uint64_t>(length_)};
+    detail::Step step{*kernels_, workspace_, chain.history, inputs, index};
+    step.load(row);
+    if (!step.pool.ready() && step.pool.error->code() == ErrorCode::bad_logit) {
+      chain.run(step, row);  // A stage may repair the row.
+      detail::rewind_to(LogprobKind::raw, step);
+    }
+    Candidates candidates{step};
+    step.pool.stage = "the beam search";
+    if (step.pool.ok()) candidates.require_ids(options().stop_ids);
+    detail::shift_to_logprobs(step);
+    if (!step.pool.ok()) return step.status();
+
+    chain.run(step);
+    step.pool.stage = "the beam search";
+    for (const Candidate& next : candidates.top(options().width + std::ssize(options().stop_ids))) {
+      const double logprob = live_[beam].logprob + next.logit;
+      if (!(logprob < detail::infinity)) step.pool.fail_overflow(next.id);
+      // A stage may forbid a token without masking it.
+      if (std::isfinite(logprob) && chain.check(next.id))
+        continuations_.push_back({{static_cast<Count>(beam), next.id}, logprob});
+    }
+    if (step.pool.ok() || step.pool.error->code() != ErrorCode::no_candidates) return step.status();
+    // The stages leave this beam nothing. It is a result if its grammar is complete, else dropped.
+    if (detail::has_finished(chain)) closed_.push_back(beam);
+    return {};
+  }
+
+  void finish(std::size_t beam, std::optional<Token> last, double logprob, StopReason reason) {
+    const std::span<const Token> output = chain_of(beam).history.output();
+    std::vector<Token> tokens(output.begin(), output.end());
+    if (last) tokens.push_back(*last);
+    finished_.add(std::move(tokens), logprob, reason);
+  }
+
+  std::vector<BeamLink> advance() {
+    ++length_;
+    for (const std::size_t beam : closed_)
+      finish(beam, std::nullopt, live_[beam].logprob, StopReason::grammar);
+    // They were listed by parent, then by rank, which is the order for ties.
+    std::stable_sort(continuations_.begin(), continuations_.end(),
+                     [](const auto& a, const auto& b) { return a.logprob > b.logprob; });
+    const auto width = static_cast<std::size_t>(options().width);
+    std::vector<BeamLink> links;
+    std::vector<Beam> next;
+    for (std::size_t rank = 0; rank < continuations_.size() && next.size() < width; ++rank) {
+      const auto [link, logprob] = continuations_[rank];
+      const auto parent = static_cast<std::size_t>(link.parent);
+      const bool stops = detail::is_among(link.token, options().stop_ids);
+      if (!stops && length_ < options().max_tokens) {
+        links.push_back(link);
+        next.push_back({live_[parent].slot, logprob});
+      } else if (rank < width) {
+        finish(parent, link.token, logprob, stops ? StopReason::stop_id : StopReason::length);
+      }
+    }
+    finished_.settle();
+    if (!next.empty() && finished_.suffice(next[0].logprob, length_)) {
+      next.clear();
+      links.clear();
+    }
+    fork(next);
+    live_ = std::move(next);
+    for (std::size_t beam = 0; beam < live_.size(); ++beam)
+      slots_[live_[beam].slot]->push(links[beam].token);
+    return links;
+  }
+
+  /// A parent's first child takes over its slot. The others copy it, into a slot of a dead beam.
+  void fork(std::span<Beam> beams) {
+    slots_.resize(std::max(slots_.size(), beams.size()));
+    std::vector<const Beam*> owners(slots_.size());
+    for (const Beam& beam : beams) {
+      if (owners[beam.slot] == nullptr) owners[beam.slot] = &beam;
+    }
+    std::size_t vacant = 0;
+    for (Beam& beam : beams) {
+      if (owners[beam.slot] == &beam) continue;
+      while (owners[vacant] != nullptr) ++vacant;
+      slots_[vacant].emplace(*slots_[beam.slot]);
+      beam.slot = vacant++;
+    }
+  }
+
+  detail::FinishedBeams finished_;
+  const Kernels* kernels_;
+  std::vector<std::optional<Chain>> slots_;  ///< Optional, because a stage need not be assignable.
+  std::vector<Beam> live_{Beam{}};
+  Count length_ = 0;
+  std::vector<detail::Continuation> continuations_;
+  std::vector<std::size_t> closed_;  ///< This step's beams whose grammar ends without a stop id.
+  Workspace workspace_;
+};
+
+}  // namespace tokendraw

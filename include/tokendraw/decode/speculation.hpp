@@ -1,0 +1,177 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <optional>
+#include <random>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/decode/draft_distribution.hpp"
+#include "tokendraw/decode/forced.hpp"
+#include "tokendraw/decode/rejection.hpp"
+#include "tokendraw/decode/rows.hpp"
+#include "tokendraw/decode/stop_reason.hpp"
+#include "tokendraw/sampler/sampler.hpp"
+
+namespace tokendraw {
+
+/// How a draft token is judged. Under both rules the output follows the target's distribution.
+enum class Acceptance {
+  rejection,  ///< It stays with probability min(1, p / q), which is the most that any rule keeps.
+  matching,   ///< It stays if the target draws it too: the very tokens of plain sampling.
+};
+
+/// The settings of one `verify`.
+struct VerifyOptions {
+  Acceptance acceptance = Acceptance::rejection;
+  std::vector<Token> stop_ids{};         ///< No token follows one of these.
+  std::optional<Logprobs> logprobs{};    ///< Its `top` and `kind` are asked for each token.
+  std::span<const StepInputs> inputs{};  ///< One for each row, if the stages need any.
+};
+
+/// What `verify` made of a draft.
+struct Verdict {
+  /// The accepted start of the draft, then one more token unless that start ends the sequence.
+  std::vector<Token> tokens{};
+  Count accepted = 0;                ///< How many of them are the draft's.
+  std::vector<Logprobs> logprobs{};  ///< The target's, one a token, if asked for.
+};
+
+namespace detail {
+
+/// As `Sampler::sample`, but by the rejection rule. After an error the generator may have moved.
+template <Stage Stages, std::uniform_random_bit_generator Generator>
+Result<Token> sample_against(SamplerParts<Stages, Generator>& parts, const Proposal& proposal,
+                             const Logits& row, const StepInputs& inputs, Logprobs* out) {
+  Step step = parts.step(inputs);
+  parts.chain.run(step, row);
+  if (!step.pool.ok()) return step.status().error();
+  const double u = parts.source.next();
+  Token token = proposal.token();
+  if (!passes(step, proposal, u)) {
+    token = draw_residual(step, proposal, leftover_uniform(step, proposal, u), parts.counts);
+    parts.chain.run(step, row);  // Stages learn from p, not from the residual.
+  }
+  if (const Status allowed = parts.chain.check(token); !allowed) return allowed.error();
+  const std::optional<Drawn> drawn = parts.chain.review(step, token);
+  if (out != nullptr) {
+    if (step.pool.halted) parts.chain.run(step, row);
+    if (const Status filled = fill_logprobs(step, token, *out); !filled) return filled.error();
+  }
+  parts.chain.learn(drawn);
+  parts.chain.push(token);
+  return token;
+}
+
+inline Status check_draft(std::span<const Token> draft, std::size_t rows,
+                          const VerifyOptions& options, const Limits& limits) {
+  for (const Token& token : draft) {
+    if (token >= 0) continue;
+    return make_error(ErrorCode::bad_token, "the draft has the negative token ", token,
+                      " at index ", &token - draft.data());
+  }
+  // A bad row is found only when the tokens before it have been accepted.
+  if (std::ssize(draft) > limits.rollback_depth) {
+    return make_error(ErrorCode::limit_exceeded, "a draft of ", draft.size(),
+                      " tokens is longer than Limits::rollback_depth, ", limits.rollback_depth);
+  }
+  return check_all(
+      {check_rows(rows, options.inputs.size(), draft.size() + 1, "each draft token, and one more"),
+       check_stop_ids(options.stop_ids),
+       check_count("Logprobs::top", options.logprobs ? options.logprobs->top : 0, 0)});
+}
+
+template <Stage Stages, std::copyable Generator, LogitRows Rows>
+Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
+                                 std::span<const Proposal> proposals, const Rows& rows,
+                                 const VerifyOptions& options) {
+  SamplerParts<Stages, Generator>& parts = parts_of(sampler);
+  const Source<Generator> source_before = parts.source;
+  Verdict verdict;
+  for (const auto& row : rows) {
+    const std::size_t at = verdict.tokens.size();
+    const StepInputs inputs = inputs_at(options.inputs, at);
+    std::optional<Logprobs> out = options.logprobs;
+    const bool drafted = at < proposals.size();
+    const Result<Token> token =
+        drafted && options.acceptance == Acceptance::rejection
+            ? sample_against(parts, proposals[at], row, inputs, out ? &*out : nullptr)
+        : out ? sampler.try_sample(row, *out, inputs)
+              : sampler.try_sample(row, inputs);
+    if (!token) {
+      const Error& error = token.error();
+      if (at > 0 && error.code() == ErrorCode::no_candidates && is_finished(sampler)) break;
+      sampler.rollback(static_cast<Count>(at));
+      parts.source = source_before;
+      return make_error(error.code(), "row ", at, ": ", error.what());
+    }
+    verdict.tokens.push_back(*token);
+    if (out) verdict.logprobs.push_back(std::move(*out));
+    if (!drafted || *token != proposals[at].token()) break;
+    ++verdict.accepted;
+    if (is_among(*token, options.stop_ids)) break;
+  }
+  return verdict;
+}
+
+}  // namespace detail
+
+/// Verifies a draft that was chosen without chance, as n-gram and greedy drafts are. `rows` are the
+/// target model's: one before each draft token, and one after the last.
+///
+/// The sampler accepts the verdict's tokens, with one uniform number each. No row past the first
+/// rejection is read. After an error the sampler is as it was.
+template <Stage Stages, std::copyable Generator, LogitRows Rows>
+Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
+                           const Rows& rows, const VerifyOptions& options = {}) {
+  const Status valid =
+      detail::check_draft(draft, std::size(rows), options, sampler.history().limits());
+  if (!valid) return valid.error();
+  const std::vector<detail::Proposal> proposals(draft.begin(), draft.end());
+  return detail::verify_proposals(sampler, proposals, rows, options);
+}
+
+/// As above, for a draft whose tokens were drawn from `distributions`, by a generator that is
+/// independent of this sampler's.
+template <Stage Stages, std::copyable Generator, DraftDistributions Distributions, LogitRows Rows>
+Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
+                           const Distributions& distributions, const Rows& rows,
+                           const VerifyOptions& options = {}) {
+  const Status valid =
+      detail::check_draft(draft, std::size(rows), options, sampler.history().limits());
+  if (!valid) return valid.error();
+  if (std::size(distributions) != draft.size()) {
+    return detail::make_error(ErrorCode::bad_input, std::size(distributions),
+                              " distributions were given for ", draft.size(), " draft tokens");
+  }
+  std::vector<detail::Proposal> proposals(draft.begin(), draft.end());
+  std::size_t at = 0;
+  for (const auto& distribution : distributions) {
+    if (const Status read = proposals[at].read(distribution); !read) {
+      return detail::make_error(read.error().code(), "draft distribution ", at, ": ",
+                                read.error().what());
+    }
+    ++at;
+  }
+  return detail::verify_proposals(sampler, proposals, rows, options);
+}
+
+/// `try_verify`, throwing its error.
+template <Stage Stages, std::copyable Generator, LogitRows Rows>
+Verdict verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft, const Rows& rows,
+               const VerifyOptions& options = {}) {
+  return try_verify(sampler, draft, rows, options).value();
+}
+
+/// `try_verify`, throwing its error.
+template <Stage Stages, std::copyable Generator, DraftDistributions Distributions, LogitRows Rows>
+Verdict verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
+               const Distributions& distributions, const Rows& rows,
+               const VerifyOptions& options = {}) {
+  return try_verify(sampler, draft, distributions, rows, options).value();
+}
+
+}  // namespace tokendraw
