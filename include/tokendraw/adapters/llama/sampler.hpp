@@ -1,0 +1,218 @@
+#pragma once
+
+#include <llama.h>
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <random>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/sampler/any_sampler.hpp"
+
+namespace tokendraw {
+namespace detail {
+
+/// llama.cpp's records, as logits and back.
+class LlamaRecords {
+ public:
+  /// Also clears each `p`. The result lasts until the next call.
+  Logits read(std::span<llama_token_data> records) {
+    logits_.resize(records.size());
+    float* logit = logits_.data();
+    Token place = 0;
+    Token out_of_place = 0;
+    for (llama_token_data& record : records) {
+      *logit++ = record.logit;
+      out_of_place |= record.id ^ place++;
+      record.p = 0;
+    }
+    // A few records in order may be what a filter left, and then tell no vocabulary's size.
+    whole_row_ = out_of_place == 0 && records.size() >= 256;
+    if (whole_row_) return logits_;
+    ids_.clear();
+    for (const llama_token_data& record : records) ids_.push_back(record.id);
+    return Logits::sparse(ids_, logits_);
+  }
+
+  /// Gives the records that were read last their `p`, and finds the index of `token`.
+  std::int64_t write(std::span<llama_token_data> records, std::span<const TokenProbability> kept,
+                     Token token) const {
+    if (whole_row_) {
+      for (const auto [id, probability] : kept)
+        records[static_cast<std::size_t>(id)].p = static_cast<float>(probability);
+      return token;
+    }
+    for (llama_token_data& record : records) {
+      const auto found = std::partition_point(
+          kept.begin(), kept.end(), [&](const auto& entry) { return entry.id < record.id; });
+      if (found != kept.end() && found->id == record.id)
+        record.p = static_cast<float>(found->probability);
+    }
+    return std::find(ids_.begin(), ids_.end(), token) - ids_.begin();
+  }
+
+ private:
+  std::vector<float> logits_;
+  std::vector<Token> ids_;
+  bool whole_row_ = false;
+};
+
+/// The state behind a `llama_sampler`.
+class LlamaAdapter {
+ public:
+  LlamaAdapter(AnySampler sampler, Token fallback)
+      : sampler_{std::move(sampler)},
+        first_source_{parts_of(sampler_).source},
+        fallback_{fallback},
+        in_prompt_{sampler_.history().output_size() == 0} {}
+
+  void accept(Token token) {
+    if (std::exchange(fell_back_, false) && token == fallback_) return;
+    guard([&]() -> Status {
+      if (!in_prompt_ || token < 0) return sampler_.try_accept(token);
+      prompt_.push_back(token);  // Stages index a prompt at once, so it is handed over whole.
+      return {};
+    });
+  }
+
+  void apply(llama_token_data_array& array) {
+    fell_back_ = !guard([&] { return select(array); });
+    if (!fell_back_ || array.size == 0) return;
+    array.data[0] = {fallback_, 0, 1};
+    array.size = 1;
+    array.selected = 0;
+  }
+
+  void reset() {
+    error_.reset();
+    prompt_.clear();
+    in_prompt_ = true;
+    fell_back_ = false;
+    guard([&] {
+      sampler_.reset();
+      parts_of(sampler_).source = first_source_;
+      return Status{};
+    });
+  }
+
+  /// Null if the copy throws.
+  LlamaAdapter* clone() {
+    LlamaAdapter* copy = nullptr;
+    guard([&] {
+      copy = new LlamaAdapter{*this};
+      return Status{};
+    });
+    return copy;
+  }
+
+  std::optional<Error> take_error() { return std::exchange(error_, std::nullopt); }
+
+ private:
+  Status select(llama_token_data_array& array) {
+    if (!prompt_.empty()) {
+      if (Status added = sampler_.try_prompt(prompt_); !added) return added;
+      prompt_.clear();
+    }
+    in_prompt_ = false;
+    const Logits row = records_.read({array.data, array.size});
+    const Result<std::vector<TokenProbability>> kept = sampler_.try_distribution(row);
+    if (!kept) return kept.error();
+    const Result<Token> token = sampler_.try_draw(row);
+    if (!token) return token.error();
+    array.selected = records_.write({array.data, array.size}, *kept, *token);
+    return {};
+  }
+
+  /// Runs `call` and keeps its error. A user's stage may throw, and llama.cpp's interface is C.
+  template <std::invocable Call>
+  bool guard(const Call& call) noexcept {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+      return keep(call());
+    } catch (const Error& error) {
+      return keep(error);
+    } catch (const std::exception& error) {
+      return keep(make_error(ErrorCode::unsupported, "an exception was thrown: ", error.what()));
+    } catch (...) {
+      return keep(Error{ErrorCode::unsupported, "an exception was thrown"});
+    }
+#else
+    return keep(call());
+#endif
+  }
+
+  bool keep(const Status& status) {
+    if (!status && !error_) error_ = status.error();
+    return status.has_value();
+  }
+
+  AnySampler sampler_;
+  Source<AnyGenerator> first_source_;
+  Token fallback_;
+  bool in_prompt_;
+  bool fell_back_ = false;  ///< The last `apply` failed, and its token is not to be accepted.
+  std::vector<Token> prompt_;
+  LlamaRecords records_;
+  std::optional<Error> error_;
+};
+
+inline LlamaAdapter& adapter_of(const llama_sampler* sampler) {
+  return *static_cast<LlamaAdapter*>(sampler->ctx);
+}
+
+/// llama.cpp wants a pointer to a table that is not constant. Nothing writes to it.
+inline llama_sampler_i* llama_interface() {
+  static llama_sampler_i table = [] {
+    llama_sampler_i made{};
+    made.name = [](const llama_sampler*) { return "tokendraw"; };
+    made.accept = [](llama_sampler* self, llama_token token) { adapter_of(self).accept(token); };
+    made.apply = [](llama_sampler* self, llama_token_data_array* array) {
+      adapter_of(self).apply(*array);
+    };
+    made.reset = [](llama_sampler* self) { adapter_of(self).reset(); };
+    made.clone = [](const llama_sampler* self) {
+      LlamaAdapter* copy = adapter_of(self).clone();
+      return copy != nullptr ? llama_sampler_init(llama_interface(), copy) : nullptr;
+    };
+    made.free = [](llama_sampler* self) { delete &adapter_of(self); };
+    return made;
+  }();
+  return &table;
+}
+
+}  // namespace detail
+
+/// A copy of any sampler as a `llama_sampler`, to stand alone or last in a chain. Release it with
+/// `llama_sampler_free`.
+///
+/// Each `apply` is a `draw`. Tokens accepted before the first one are the prompt. `reset` also
+/// rewinds the generator. A step that fails selects `fallback`, for which an end-of-generation
+/// token serves well, and keeps its error for `take_error`.
+inline llama_sampler* to_llama_sampler(AnySampler sampler, Token fallback = LLAMA_TOKEN_NULL) {
+  auto adapter = std::make_unique<detail::LlamaAdapter>(std::move(sampler), fallback);
+  llama_sampler* made = llama_sampler_init(detail::llama_interface(), adapter.get());
+  static_cast<void>(adapter.release());
+  return made;
+}
+
+/// The first error since the last call or `reset`, of a sampler from `to_llama_sampler` or of a
+/// chain that holds one.
+inline std::optional<Error> take_error(llama_sampler* sampler) {
+  if (sampler == nullptr) return std::nullopt;
+  if (sampler->iface == detail::llama_interface()) return detail::adapter_of(sampler).take_error();
+  if (std::string_view{llama_sampler_name(sampler)} != "chain") return std::nullopt;
+  for (std::int32_t at = 0; at < llama_sampler_chain_n(sampler); ++at) {
+    if (std::optional<Error> error = take_error(llama_sampler_chain_get(sampler, at))) return error;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tokendraw

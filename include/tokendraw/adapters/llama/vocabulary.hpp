@@ -1,0 +1,51 @@
+#pragma once
+
+#include <llama.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/text/vocabulary.hpp"
+
+namespace tokendraw {
+namespace detail {
+
+/// A token's bytes, or a control token's name.
+inline std::string llama_piece(const llama_vocab* vocab, Token id) {
+  // Asked with no room, it answers with minus the size.
+  const std::int32_t size = -llama_token_to_piece(vocab, id, nullptr, 0, 0, true);
+  std::string piece(static_cast<std::size_t>(size), '\0');
+  if (size > 0) llama_token_to_piece(vocab, id, piece.data(), size, 0, true);
+  return piece;
+}
+
+}  // namespace detail
+
+/// A model's vocabulary. Its end-of-generation tokens are the stop ids; its control, unknown and
+/// unused tokens are special, under their names.
+inline Result<Vocabulary> try_to_vocabulary(const llama_vocab* vocab) {
+  if (vocab == nullptr || llama_vocab_type(vocab) == LLAMA_VOCAB_TYPE_NONE)
+    return Error{ErrorCode::bad_vocabulary, "the model has no vocabulary"};
+  constexpr int no_text =
+      LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN | LLAMA_TOKEN_ATTR_UNUSED;
+  std::vector<std::string> tokens;
+  std::vector<Token> stop_ids;
+  std::vector<SpecialToken> named;
+  for (Token id = 0; id < llama_vocab_n_tokens(vocab); ++id) {
+    const std::string& piece = tokens.emplace_back(detail::llama_piece(vocab, id));
+    if (llama_vocab_is_eog(vocab, id)) stop_ids.push_back(id);
+    if ((llama_vocab_get_attr(vocab, id) & no_text) != 0 && !piece.empty())
+      named.push_back({id, piece});
+  }
+  return Vocabulary::try_make(tokens, std::move(stop_ids), std::move(named));
+}
+
+/// `try_to_vocabulary`, throwing its error.
+inline Vocabulary to_vocabulary(const llama_vocab* vocab) {
+  return try_to_vocabulary(vocab).value();
+}
+
+}  // namespace tokendraw

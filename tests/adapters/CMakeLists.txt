@@ -1,0 +1,7 @@
+include("${PROJECT_SOURCE_DIR}/examples/chat/Engine.cmake")
+if(NOT TARGET chat_engine)
+  message(STATUS "tokendraw: skipped the adapter's tests, which need llama.cpp: run .ci/setup")
+  return()
+endif()
+tokendraw_add_tests(adapters llama_sampler_test.cpp real_model_test.cpp)
+target_link_libraries(test_adapters PRIVATE chat_engine)
