@@ -103,11 +103,11 @@ class Assembly {
     if (config_.repair_logits) keep(RepairLogits{});
     if (extras_.constraint) return keep(std::move(*extras_.constraint));
     const std::vector<std::string_view> names = text_constraints(config_);
-    if (names.empty() && !enforces_tools(config_)) return;
-    fail(
-        ErrorCode::unsupported,
-        concat("the config constrains the output by ", enforces_tools(config_) ? "tools" : names[0],
-               ", which needs make_sampler(config, vocabulary) from <tokendraw/request.hpp>"));
+    if (names.empty() && !tools_need_mask(config_)) return;
+    fail(ErrorCode::unsupported,
+         concat("the config constrains the output by ",
+                tools_need_mask(config_) ? "tools" : names[0],
+                ", which needs make_sampler(config, vocabulary) from <tokendraw/request.hpp>"));
   }
 
   void add_bans() {

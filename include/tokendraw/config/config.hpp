@@ -71,7 +71,7 @@ inline std::uint64_t random_seed() {
 struct Config {
   static constexpr Count max_bytes = 64 << 20;    ///< Of the JSON text.
   static constexpr Count max_depth = 128;         ///< Of its arrays and objects inside each other.
-  static constexpr Count max_values = 2'000'000;  ///< In the whole of it.
+  static constexpr Count max_values = 1'000'000;  ///< In the whole of it.
 
   /// Reads a request. A field that it lacks takes the dialect's default.
   static Config parse(std::string_view json, Dialect dialect = Dialect::native);
@@ -173,7 +173,7 @@ struct Config {
     std::string schema;  ///< The JSON Schema of its arguments.
   };
 
-  /// Whether a tool is called. `automatic` is enforced only where `tool_call_before` is set.
+  /// Whether a tool is called. With `automatic`, the text is free until a call opens.
   enum class ToolUse { automatic, required, none };
 
   std::string json_schema{};                 ///< A JSON Schema.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -42,12 +43,12 @@ namespace tokendraw::detail::configs {
 /// Fills what the request leaves out from `defaults`. `baseline` is the bare dialect of those: that
 /// Transformers has a top-k of 50 says nothing about a model whose file names none.
 [[gnu::cold]] inline Config layered(const Config& request, const Config& defaults,
-                                    const Config& baseline) {
+                                    const Config& baseline, std::optional<Error>& error) {
   Config result = request;
   for (const Setting& setting : settings()) {
     if (is_given(request, setting.name)) continue;
     if (!is_given(defaults, setting.name) && !setting.differs(defaults, baseline)) continue;
-    setting.copy(defaults, result);
+    setting.copy(defaults, result, error);
     mark_given(result, setting.name);
   }
   // llama-server's own list of samplers binds its requests.

@@ -86,10 +86,10 @@ inline constexpr auto all_rules = std::to_array<Rules>(
     if (is_on(config, *last) && !lists(running, *last))
       config.notes.push_back(concat(name_of(*last), " has no effect: ", why));
   }
-  if (config.tools.empty() || config.tool_choice == Config::ToolUse::none) return;
-  if (!enforces_tools(config)) {
+  if (!offers_tools(config)) return;
+  if (!tools_need_mask(config)) {
     config.notes.emplace_back(
-        "tools has no effect: a call that is not required is known only by tool_call_before");
+        "tools has no effect without a vocabulary: an optional call is not checked");
   } else if (config.tool_choice == Config::ToolUse::required) {
     for (const std::string_view name : text_constraints(config))
       config.notes.push_back(concat(name, " has no effect: the output must be a tool call"));
@@ -107,8 +107,9 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   Config request = defaults_of(dialect);
   read_request(body, request);
   mark_implied(request);
-  Config config =
-      defaults != nullptr ? layered(request, *defaults, defaults_of(defaults->dialect)) : request;
+  Config config = defaults != nullptr
+                      ? layered(request, *defaults, defaults_of(defaults->dialect), error)
+                      : request;
   if (dialect == Dialect::transformers) finish_transformers(body, config);
   if (dialect == Dialect::vllm) finish_vllm(body, config);
   if (error) return *error;

@@ -57,10 +57,14 @@ inline bool runs_mirostat_alone(const Config& config) {
   return result;
 }
 
-/// A call that may not come can be held to its schema only once a known text has opened it.
-inline bool enforces_tools(const Config& config) {
-  if (config.tools.empty() || config.tool_choice == Config::ToolUse::none) return false;
-  return config.tool_choice == Config::ToolUse::required || !config.tool_call_before.empty();
+inline bool offers_tools(const Config& config) {
+  return !config.tools.empty() && config.tool_choice != Config::ToolUse::none;
+}
+
+/// An optional call with no text to open it rules out no output, so it can do without a mask.
+inline bool tools_need_mask(const Config& config) {
+  return offers_tools(config) &&
+         (config.tool_choice == Config::ToolUse::required || !config.tool_call_before.empty());
 }
 
 }  // namespace tokendraw::detail::configs

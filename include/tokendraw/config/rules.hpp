@@ -62,7 +62,8 @@ class RuleReader {
     const Setting* setting = find_setting(rule.setting);
     const Range range = rule.range.value_or(setting != nullptr ? setting->range : Range{});
     if (setting != nullptr && means_off(field, range)) {
-      setting->copy(native_defaults(), config_);
+      const Json off = setting->write(native_defaults());
+      setting->read(field.child(&off, "off"), setting->range, config_);
     } else if (rule.read != nullptr) {
       rule.read(field, range, config_);
     } else if (setting != nullptr) {

@@ -9,7 +9,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/config/config.hpp"
@@ -18,15 +19,35 @@
 
 namespace tokendraw::detail::configs {
 
-template <class... Types>
-using MemberOf = std::variant<Types Config::*...>;
+/// A pointer to a member of `Config`, with its type erased. A variant compiles far more slowly.
+struct Member {
+  const void* pointer;
+  void (*read)(const void* pointer, const Field&, const Range&, Config&);
+  Json (*write)(const void* pointer, const Config&);
+};
 
-using Member =
-    MemberOf<bool, Count, double, std::uint64_t, std::string, std::optional<Count>,
-             std::optional<double>, std::optional<std::uint64_t>, LogprobKind, Config::ToolUse,
-             Config::Stopping, std::vector<Token>, std::vector<std::vector<Token>>,
-             std::vector<std::string>, std::vector<StageKind>, std::vector<TokenBias>,
-             std::vector<TextBias>, std::vector<BiasedSequence>, std::vector<Config::Tool>>;
+template <std::semiregular T>
+struct MemberOfType {
+  using Pointer = T Config::*;
+
+  static constexpr Member erase(const Pointer& pointer) { return {&pointer, read, write}; }
+
+  static void read(const void* pointer, const Field& field, const Range& range, Config& config) {
+    configs::read(field, range, config.**static_cast<const Pointer*>(pointer));
+  }
+
+  static Json write(const void* pointer, const Config& config) {
+    return configs::write(config.**static_cast<const Pointer*>(pointer));
+  }
+};
+
+template <auto pointer>
+inline constexpr auto stored = pointer;
+
+template <auto pointer>
+inline constexpr Member at =
+    MemberOfType<std::remove_cvref_t<decltype(std::declval<Config>().*pointer)>>::erase(
+        stored<pointer>);
 
 /// A member of `Config`, under its native name.
 struct Setting {
@@ -35,16 +56,18 @@ struct Setting {
   Range range{};
   std::optional<StageKind> stage{};  ///< The one stage that reads it, if there is just one.
 
-  [[gnu::cold]] void read(const Field& field, const Range& allowed, Config& config) const {
-    std::visit([&](auto at) { configs::read(field, allowed, config.*at); }, member);
+  void read(const Field& field, const Range& allowed, Config& config) const {
+    member.read(member.pointer, field, allowed, config);
   }
 
-  [[nodiscard, gnu::cold]] Json write(const Config& config) const {
-    return std::visit([&](auto at) { return configs::write(config.*at); }, member);
+  [[nodiscard]] Json write(const Config& config) const {
+    return member.write(member.pointer, config);
   }
 
-  [[gnu::cold]] void copy(const Config& from, Config& to) const {
-    std::visit([&](auto at) { to.*at = from.*at; }, member);
+  /// A value that is out of range is an error, as in a request.
+  [[gnu::cold]] void copy(const Config& from, Config& to, std::optional<Error>& error) const {
+    const Json value = write(from);
+    read(Field{&value, std::string{name}, error}, range, to);
   }
 
   [[nodiscard, gnu::cold]] bool differs(const Config& one, const Config& other) const {
@@ -55,84 +78,84 @@ struct Setting {
 inline std::span<const Setting> settings() {
   using Kind = StageKind;
   static constexpr auto all = std::to_array<Setting>({
-      {"order", &Config::order},
-      {"greedy", &Config::greedy},
-      {"guidance_scale", &Config::guidance_scale, {}, Kind::guidance},
-      {"logit_bias", &Config::logit_bias, {}, Kind::logit_bias},
-      {"text_bias", &Config::text_bias, {}, Kind::logit_bias},
-      {"sequence_bias", &Config::sequence_bias, {}, Kind::sequence_bias},
-      {"repetition_penalty", &Config::repetition_penalty, positive, Kind::repetition_penalty},
-      {"frequency_penalty", &Config::frequency_penalty, {}, Kind::frequency_penalty},
-      {"presence_penalty", &Config::presence_penalty, {}, Kind::presence_penalty},
-      {"penalty_window", &Config::penalty_window, not_negative},
-      {"penalize_prompt", &Config::penalize_prompt},
-      {"dry_multiplier", &Config::dry_multiplier, {}, Kind::dry},
-      {"dry_base", &Config::dry_base, {1}, Kind::dry},
-      {"dry_allowed_length", &Config::dry_allowed_length, not_negative, Kind::dry},
-      {"dry_window", &Config::dry_window, not_negative, Kind::dry},
-      {"dry_sequence_breakers", &Config::dry_sequence_breakers, {}, Kind::dry},
-      {"stop_boost_start", &Config::stop_boost_start, not_negative, Kind::stop_boost},
-      {"stop_boost_factor", &Config::stop_boost_factor, positive, Kind::stop_boost},
-      {"temperature", &Config::temperature, not_negative, Kind::temperature},
-      {"dynatemp_range", &Config::dynatemp_range, not_negative},
-      {"dynatemp_exponent", &Config::dynatemp_exponent, not_negative},
-      {"top_n_sigma", &Config::top_n_sigma, not_negative, Kind::top_n_sigma},
-      {"top_h", &Config::top_h, share, Kind::top_h},
-      {"top_k", &Config::top_k, not_negative, Kind::top_k},
-      {"top_p", &Config::top_p, share, Kind::top_p},
-      {"min_p", &Config::min_p, share, Kind::min_p},
-      {"typical_p", &Config::typical_p, share, Kind::typical},
-      {"epsilon_cutoff", &Config::epsilon_cutoff, share, Kind::epsilon},
-      {"eta_cutoff", &Config::eta_cutoff, share, Kind::eta},
-      {"xtc_probability", &Config::xtc_probability, share, Kind::xtc},
-      {"xtc_threshold", &Config::xtc_threshold, share, Kind::xtc},
-      {"mirostat", &Config::mirostat, {0, 2}, Kind::mirostat},
-      {"mirostat_tau", &Config::mirostat_tau, {0, 1e6}, Kind::mirostat},
-      {"mirostat_eta", &Config::mirostat_eta, {0, 1e6}, Kind::mirostat},
-      {"adaptive_target", &Config::adaptive_target, share, Kind::adaptive_p},
-      {"adaptive_decay", &Config::adaptive_decay, {0, 0.99}, Kind::adaptive_p},
-      {"min_keep", &Config::min_keep, {1}},
-      {"keep_ties", &Config::keep_ties},
-      {"allowed_token_ids", &Config::allowed_token_ids},
-      {"suppress_tokens", &Config::suppress_tokens},
-      {"begin_suppress_tokens", &Config::begin_suppress_tokens},
-      {"bad_words_ids", &Config::bad_words_ids},
-      {"bad_words", &Config::bad_words},
-      {"no_repeat_ngram_size", &Config::no_repeat_ngram_size, not_negative},
-      {"min_tokens", &Config::min_tokens, not_negative},
-      {"min_length", &Config::min_length, not_negative},
-      {"ban_eos", &Config::ban_eos},
-      {"forced_bos_ids", &Config::forced_bos_ids},
-      {"forced_eos_ids", &Config::forced_eos_ids},
-      {"repair_logits", &Config::repair_logits},
-      {"json_schema", &Config::json_schema},
-      {"regex", &Config::regex},
-      {"grammar", &Config::grammar},
-      {"choice", &Config::choice},
-      {"schema_key_order", &Config::schema_key_order},
-      {"fixed_whitespace", &Config::fixed_whitespace},
-      {"tools", &Config::tools},
-      {"tool_choice", &Config::tool_choice},
-      {"parallel_tool_calls", &Config::parallel_tool_calls},
-      {"tool_call_before", &Config::tool_call_before},
-      {"tool_call_after", &Config::tool_call_after},
-      {"n", &Config::n, {1, max_samples}},
-      {"max_tokens", &Config::max_tokens, not_negative},
-      {"max_length", &Config::max_length, not_negative},
-      {"stop", &Config::stop},
-      {"include_stop", &Config::include_stop},
-      {"eos_ids", &Config::eos_ids},
-      {"extra_stop_ids", &Config::extra_stop_ids},
-      {"ignore_eos", &Config::ignore_eos},
-      {"logprobs", &Config::logprobs},
-      {"top_logprobs", &Config::top_logprobs, not_negative},
-      {"logprob_kind", &Config::logprob_kind},
-      {"prompt_logprobs", &Config::prompt_logprobs, not_negative},
-      {"num_beams", &Config::num_beams, {1}},
-      {"length_penalty", &Config::length_penalty},
-      {"early_stopping", &Config::early_stopping},
-      {"seed", &Config::seed},
-      {"stream", &Config::stream},
+      {"order", at<&Config::order>},
+      {"greedy", at<&Config::greedy>},
+      {"guidance_scale", at<&Config::guidance_scale>, {}, Kind::guidance},
+      {"logit_bias", at<&Config::logit_bias>, {}, Kind::logit_bias},
+      {"text_bias", at<&Config::text_bias>, {}, Kind::logit_bias},
+      {"sequence_bias", at<&Config::sequence_bias>, {}, Kind::sequence_bias},
+      {"repetition_penalty", at<&Config::repetition_penalty>, positive, Kind::repetition_penalty},
+      {"frequency_penalty", at<&Config::frequency_penalty>, {}, Kind::frequency_penalty},
+      {"presence_penalty", at<&Config::presence_penalty>, {}, Kind::presence_penalty},
+      {"penalty_window", at<&Config::penalty_window>, not_negative},
+      {"penalize_prompt", at<&Config::penalize_prompt>},
+      {"dry_multiplier", at<&Config::dry_multiplier>, {}, Kind::dry},
+      {"dry_base", at<&Config::dry_base>, {1}, Kind::dry},
+      {"dry_allowed_length", at<&Config::dry_allowed_length>, not_negative, Kind::dry},
+      {"dry_window", at<&Config::dry_window>, not_negative, Kind::dry},
+      {"dry_sequence_breakers", at<&Config::dry_sequence_breakers>, {}, Kind::dry},
+      {"stop_boost_start", at<&Config::stop_boost_start>, not_negative, Kind::stop_boost},
+      {"stop_boost_factor", at<&Config::stop_boost_factor>, positive, Kind::stop_boost},
+      {"temperature", at<&Config::temperature>, not_negative, Kind::temperature},
+      {"dynatemp_range", at<&Config::dynatemp_range>, not_negative},
+      {"dynatemp_exponent", at<&Config::dynatemp_exponent>, not_negative},
+      {"top_n_sigma", at<&Config::top_n_sigma>, not_negative, Kind::top_n_sigma},
+      {"top_h", at<&Config::top_h>, share, Kind::top_h},
+      {"top_k", at<&Config::top_k>, not_negative, Kind::top_k},
+      {"top_p", at<&Config::top_p>, share, Kind::top_p},
+      {"min_p", at<&Config::min_p>, share, Kind::min_p},
+      {"typical_p", at<&Config::typical_p>, share, Kind::typical},
+      {"epsilon_cutoff", at<&Config::epsilon_cutoff>, share, Kind::epsilon},
+      {"eta_cutoff", at<&Config::eta_cutoff>, share, Kind::eta},
+      {"xtc_probability", at<&Config::xtc_probability>, share, Kind::xtc},
+      {"xtc_threshold", at<&Config::xtc_threshold>, share, Kind::xtc},
+      {"mirostat", at<&Config::mirostat>, {0, 2}, Kind::mirostat},
+      {"mirostat_tau", at<&Config::mirostat_tau>, {0, 1e6}, Kind::mirostat},
+      {"mirostat_eta", at<&Config::mirostat_eta>, {0, 1e6}, Kind::mirostat},
+      {"adaptive_target", at<&Config::adaptive_target>, share, Kind::adaptive_p},
+      {"adaptive_decay", at<&Config::adaptive_decay>, {0, 0.99}, Kind::adaptive_p},
+      {"min_keep", at<&Config::min_keep>, {1}},
+      {"keep_ties", at<&Config::keep_ties>},
+      {"allowed_token_ids", at<&Config::allowed_token_ids>},
+      {"suppress_tokens", at<&Config::suppress_tokens>},
+      {"begin_suppress_tokens", at<&Config::begin_suppress_tokens>},
+      {"bad_words_ids", at<&Config::bad_words_ids>},
+      {"bad_words", at<&Config::bad_words>},
+      {"no_repeat_ngram_size", at<&Config::no_repeat_ngram_size>, not_negative},
+      {"min_tokens", at<&Config::min_tokens>, not_negative},
+      {"min_length", at<&Config::min_length>, not_negative},
+      {"ban_eos", at<&Config::ban_eos>},
+      {"forced_bos_ids", at<&Config::forced_bos_ids>},
+      {"forced_eos_ids", at<&Config::forced_eos_ids>},
+      {"repair_logits", at<&Config::repair_logits>},
+      {"json_schema", at<&Config::json_schema>},
+      {"regex", at<&Config::regex>},
+      {"grammar", at<&Config::grammar>},
+      {"choice", at<&Config::choice>},
+      {"schema_key_order", at<&Config::schema_key_order>},
+      {"fixed_whitespace", at<&Config::fixed_whitespace>},
+      {"tools", at<&Config::tools>},
+      {"tool_choice", at<&Config::tool_choice>},
+      {"parallel_tool_calls", at<&Config::parallel_tool_calls>},
+      {"tool_call_before", at<&Config::tool_call_before>},
+      {"tool_call_after", at<&Config::tool_call_after>},
+      {"n", at<&Config::n>, {1, max_samples}},
+      {"max_tokens", at<&Config::max_tokens>, not_negative},
+      {"max_length", at<&Config::max_length>, not_negative},
+      {"stop", at<&Config::stop>},
+      {"include_stop", at<&Config::include_stop>},
+      {"eos_ids", at<&Config::eos_ids>},
+      {"extra_stop_ids", at<&Config::extra_stop_ids>},
+      {"ignore_eos", at<&Config::ignore_eos>},
+      {"logprobs", at<&Config::logprobs>},
+      {"top_logprobs", at<&Config::top_logprobs>, not_negative},
+      {"logprob_kind", at<&Config::logprob_kind>},
+      {"prompt_logprobs", at<&Config::prompt_logprobs>, not_negative},
+      {"num_beams", at<&Config::num_beams>, {1}},
+      {"length_penalty", at<&Config::length_penalty>},
+      {"early_stopping", at<&Config::early_stopping>},
+      {"seed", at<&Config::seed>},
+      {"stream", at<&Config::stream>},
   });
   return all;
 }
@@ -194,11 +217,7 @@ inline std::vector<std::string_view> text_constraints(const Config& config) {
 [[gnu::cold]] inline Status check_config(const Config& config) {
   std::optional<Error> error;
   Config scratch = native_defaults();
-  for (const Setting& setting : settings()) {
-    const Json value = setting.write(config);
-    if (const Field field{&value, std::string{setting.name}, error})
-      setting.read(field, setting.range, scratch);
-  }
+  for (const Setting& setting : settings()) setting.copy(config, scratch, error);
   return error ? Status{*error} : check_together(config);
 }
 

@@ -214,7 +214,8 @@ inline void read(const Field& field, const Range& range, BiasedSequence& value) 
 
 template <Number T>
 void read(const Field& field, const Range& range, std::optional<T>& value) {
-  read(field, range, value.emplace());
+  value.reset();
+  if (field) read(field, range, value.emplace());
 }
 
 inline Json write(bool value) { return Json::boolean(value); }

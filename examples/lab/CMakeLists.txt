@@ -1,0 +1,1 @@
+tokendraw_add_program(lab main.cpp)

@@ -1,0 +1,123 @@
+#pragma once
+
+// The row and the config that the options name.
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "lab/options.hpp"
+#include "lab/row.hpp"
+#include "support/npy.hpp"
+
+namespace lab {
+
+inline constexpr std::size_t max_text_bytes = 16 << 20;
+inline constexpr std::size_t max_file_bytes = 1 << 30;
+
+inline td::Result<std::string> read_file(const std::string& path) {
+  std::ifstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  std::istream& in = path == "-" ? std::cin : file;
+  std::string bytes;
+  for (std::string chunk(1 << 16, '\0'); in;) {
+    in.read(chunk.data(), std::ssize(chunk));
+    bytes.append(chunk, 0, static_cast<std::size_t>(in.gcount()));
+    const std::size_t most =
+        bytes.starts_with(support::npy::magic) ? max_file_bytes : max_text_bytes;
+    if (bytes.size() > most) return fault(path, ": longer than ", most >> 20U, " MiB");
+  }
+  if (!in.eof()) return fault(path, ": the file cannot be read");
+  return bytes;
+}
+
+inline td::Result<Row> row_in_file(const std::string& bytes, td::Count index) {
+  if (!bytes.starts_with(support::npy::magic))
+    return index == 0 ? parse_row(bytes) : fault("--row is for a .npy file");
+  const td::Result<support::Matrix> matrix = support::parse_npy(bytes);
+  if (!matrix) return matrix.error();
+  if (std::cmp_greater_equal(index, matrix->rows))
+    return fault("--row is ", index, ", but the file has ", matrix->rows, " rows");
+  const auto logits = matrix->row(static_cast<std::size_t>(index));
+  Row row{{logits.begin(), logits.end()}};
+  if (matrix->rows > 1)
+    row.notes.push_back(td::detail::concat("row ", index, " of ", matrix->rows));
+  return row;
+}
+
+inline td::Result<Row> load_logits(const Options& options) {
+  if (options.row.empty()) return fault("no logits are given; see --help");
+  std::string typed;
+  for (const std::string& word : options.row) typed += word + " ";
+  td::Result<Row> row = parse_row(typed);
+  std::error_code unreadable;
+  const std::string& path = options.row[0];
+  const bool is_file = std::filesystem::exists(path, unreadable) ||
+                       (!row && path.find_first_of(" ,;=") == std::string::npos);
+  if (options.row.size() > 1 || !is_file) return row;
+  const td::Result<std::string> bytes = read_file(path);
+  if (!bytes) return bytes.error();
+  row = row_in_file(*bytes, options.row_index);
+  return row ? row : fault(path, ": ", row.error().what());
+}
+
+inline td::Result<Row> load_row(const Options& options) {
+  td::Result<Row> row = load_logits(options);
+  if (!row || (!options.labels && !options.labels_file)) return row;
+  const td::Result<std::string> bytes =
+      options.labels_file ? read_file(*options.labels_file) : *options.labels;
+  if (!bytes) return bytes.error();
+  std::string text = to_utf8(*bytes);
+  replace_all(text, "\r\n", "\n");
+  replace_all(text, options.labels_file ? "\r" : ",", "\n");
+  row->labels.clear();
+  for (std::size_t at = 0; at < text.size(); at += row->labels.back().size() + 1)
+    row->labels.push_back(text.substr(at, text.find('\n', at) - at));
+  while (row->labels.size() > row->logits.size() && row->labels.back().empty())
+    row->labels.pop_back();
+  if (row->labels.size() == row->logits.size()) return row;
+  return fault("there are ", row->labels.size(), " labels for ", row->logits.size(), " logits");
+}
+
+/// Deals the places of the flagged stages out again, in the order of the flags.
+inline void follow_flags(const Json& flags, std::vector<td::StageKind>& order) {
+  namespace configs = td::detail::configs;
+  std::vector<td::StageKind> flagged;
+  for (const auto& flag : flags.members()) {
+    const configs::Setting* setting = configs::find_setting(flag.key);
+    if (setting != nullptr && setting->stage && !configs::lists(flagged, *setting->stage))
+      flagged.push_back(*setting->stage);
+  }
+  auto next = flagged.begin();
+  for (td::StageKind& kind : order) {
+    if (configs::lists(flagged, kind)) kind = *next++;
+  }
+}
+
+inline td::Result<td::Config> load_config(const Options& options) {
+  const std::string flags = write_json(options.settings);
+  if (!options.config) {
+    td::Result<td::Config> config = td::Config::try_parse(flags);
+    if (config && options.settings.find("order") == nullptr)
+      follow_flags(options.settings, config->order);
+    return config;
+  }
+  const td::Result<std::string> text =
+      options.config->starts_with('{') ? *options.config : read_file(*options.config);
+  if (!text) return text.error();
+  td::Result<td::Config> base =
+      td::Config::try_parse(to_utf8(*text), options.dialect.value_or(td::Dialect::native));
+  if (!base || options.settings.members().empty()) return base;
+  // Through its record, so that the flags lie over the dialect's own defaults and order too.
+  td::Result<td::Config> config =
+      td::Config::try_parse(flags, td::Dialect::native, td::Config::parse(base->to_json()));
+  if (config) config->notes.insert(config->notes.end(), base->notes.begin(), base->notes.end());
+  return config;
+}
+
+}  // namespace lab

@@ -1,0 +1,13 @@
+tokendraw_add_tests(config dialects_test.cpp errors_test.cpp lab_test.cpp layers_test.cpp
+                    record_test.cpp request_test.cpp resume_test.cpp)
+# These tests run little and compile the whole library, so optimising would only cost time.
+target_compile_options(test_config PRIVATE -O0)
+target_compile_definitions(test_config PRIVATE TOKENDRAW_TEST_PROGRAM="$<TARGET_FILE:test_config>")
+
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(TARGET llama_cpp)
+  target_sources(test_config PRIVATE llama_test.cpp)
+  target_link_libraries(test_config PRIVATE llama_cpp)
+else()
+  message(STATUS "tokendraw: skipped the test of llama.cpp's default chain: run .ci/setup")
+endif()
