@@ -46,6 +46,7 @@ TEST_CASE("a wrong type or range names the field as the request spells it") {
       {Dialect::vllm, R"({"temperature":0,"n":2})", "n is 2; it must be 1 at temperature 0"},
       {Dialect::vllm, R"({"min_tokens":17})", "min_tokens is 17"},
       {Dialect::vllm, R"({"allowed_token_ids":[]})", "allowed_token_ids is empty"},
+      {Dialect::vllm, R"({"allowed_token_ids":[16777215,16777216]})", "ids[1] is 16777216"},
       {Dialect::llama_cpp, R"({"repeat_penalty":0})", "repeat_penalty is 0"},
       {Dialect::llama_cpp, R"({"samplers":["top_z"]})", "samplers[0] is \"top_z\""},
       {Dialect::llama_cpp, R"({"mirostat":3})", "mirostat is 3"},

@@ -72,6 +72,7 @@ struct Config {
   static constexpr Count max_bytes = 64 << 20;    ///< Of the JSON text.
   static constexpr Count max_depth = 128;         ///< Of its arrays and objects inside each other.
   static constexpr Count max_values = 1'000'000;  ///< In the whole of it.
+  static constexpr Token max_token = (1 << 24) - 1;  ///< The largest id that a config may name.
 
   /// Reads a request. A field that it lacks takes the dialect's default.
   static Config parse(std::string_view json, Dialect dialect = Dialect::native);

@@ -122,8 +122,8 @@ inline void read(const Field& field, const Range& /*range*/, std::uint64_t& valu
 
 inline void read(const Field& field, const Range& /*range*/, Token& value) {
   const std::optional<Count> id = field.json().to_int64();
-  if (!id || *id < 0 || *id >= max_logits)
-    return field.refuse(concat("a token id from 0 to ", max_logits - 1));
+  if (!id || *id < 0 || *id > Config::max_token)
+    return field.refuse(concat("a token id from 0 to ", Config::max_token));
   value = static_cast<Token>(*id);
 }
 
