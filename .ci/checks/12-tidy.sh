@@ -9,4 +9,4 @@ sed -nE 's|^ *"file": "(.*)",?$|\1|p' build/tidy/compile_commands.json | sort -u
   grep -v /build/tidy/tests/docs/ | xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p build/tidy
 
 find fuzz -maxdepth 1 -name '*.cpp' -print0 |
-  xargs -0 -P "$jobs" -I{} "${tidy[@]}" {} -- -std=c++20 "${include_flags[@]}"
+  xargs -0 -P "$jobs" -I{} "${tidy[@]}" {} -- -std=c++20 -DTOKENDRAW_DISPATCH "${include_flags[@]}"

@@ -9,8 +9,8 @@ void check_random_runs(int first_seed, int runs, int most_logits) {
   for (int seed = first_seed; seed < first_seed + runs; ++seed) {
     support::Choices choices{static_cast<std::uint64_t>(seed)};
     const support::RunReport report = support::RandomRun{choices, most_logits}.run(12);
-    CAPTURE(seed);
-    REQUIRE(report.fault == std::string{});
+    CAPTURE(seed, report.fault);
+    REQUIRE(report.fault.empty());
     total.compared += report.compared;
     total.refused += report.refused;
     total.excused += report.excused;
