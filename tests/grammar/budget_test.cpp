@@ -60,7 +60,7 @@ TEST_CASE("a budget's mask is within the plain one, is what accept takes, and is
   const td::Vocabulary vocabulary = random_vocabulary(vocabulary_dice, 60);
   for (unsigned seed = 0; seed < rounds(20); ++seed) {
     Dice dice{seed};
-    const std::string text = print_gbnf(random_rules(dice));
+    const std::string text = print_gbnf(random_rules(dice, seed % 4 == 0));
     CAPTURE(seed, text);
     const auto grammar = td::Grammar::try_gbnf(text);
     if (!grammar) continue;

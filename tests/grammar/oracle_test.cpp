@@ -83,7 +83,7 @@ TEST_CASE("regex masks equal the oracle's") {
   }
 }
 
-TEST_CASE("GBNF masks equal the oracle's") {
+TEST_CASE("GBNF masks equal the oracle's", "[heavy]") {
   // One vocabulary for all, so that grammars meet each other's cached lexemes.
   Dice vocabulary_dice{1};
   const td::Vocabulary shared = random_vocabulary(vocabulary_dice, 80);
@@ -126,7 +126,7 @@ TEST_CASE("choice masks equal the oracle's") {
   }
 }
 
-TEST_CASE("random walks meet no dead end, and end in the language") {
+TEST_CASE("random walks meet no dead end, and end in the language", "[heavy]") {
   Dice vocabulary_dice{3};
   const td::Vocabulary vocabulary = random_vocabulary(vocabulary_dice, 80);
   unsigned finished = 0;

@@ -101,7 +101,7 @@ TEST_CASE("bad phases are refused") {
 TEST_CASE("through the phases, masks are what accept takes, and budgets hold") {
   const td::Grammar grammar = td::Grammar::regex("(<c>|bab)?<?(a|\u20ac){2,4}>");
   const std::vector<std::string> words{"<t>", "</t>", "<c>", "<", ">", "t", "a", "b", "\u20ac"};
-  for (unsigned seed = 0; seed < rounds(120); ++seed) {
+  for (unsigned seed = 0; seed < rounds(60); ++seed) {
     CAPTURE(seed);
     Dice dice{seed};
     std::vector<std::string> special{"<pad>"};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine_parser.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/text/utf8.hpp"
 
@@ -18,6 +19,7 @@ namespace tokendraw {
 namespace detail {
 
 /// A state is the run of sorted labels that begin with the text so far. No trie is built.
+template <class = Deferred>
 class ChoiceMachine final : public Machine {
  public:
   ChoiceMachine(Terms& terms, std::span<const std::string> labels)
@@ -82,7 +84,8 @@ class ChoiceMachine final : public Machine {
   Run labels_;
 };
 
-class ChoiceLanguage final : public MachineLanguage {
+template <class = Deferred>
+class ChoiceLanguage final : public MachineLanguage<> {
  public:
   explicit ChoiceLanguage(std::vector<std::string> labels) : labels_{std::move(labels)} {
     std::sort(labels_.begin(), labels_.end());
@@ -93,7 +96,7 @@ class ChoiceLanguage final : public MachineLanguage {
 
   [[nodiscard]] Result<std::unique_ptr<Machine>> make_machine(
       Lexemes& lexemes, const Vocabulary& /*vocabulary*/) const override {
-    return std::unique_ptr<Machine>{std::make_unique<ChoiceMachine>(lexemes, labels_)};
+    return std::unique_ptr<Machine>{std::make_unique<ChoiceMachine<>>(lexemes, labels_)};
   }
 
  private:
@@ -102,8 +105,8 @@ class ChoiceLanguage final : public MachineLanguage {
 
 }  // namespace detail
 
-inline Result<Grammar> Grammar::try_choice(std::vector<std::string> labels,
-                                           const GrammarLimits& limits) {
+template <class>
+Result<Grammar> Grammar::try_choice(std::vector<std::string> labels, const GrammarLimits& limits) {
   using detail::make_error;
   if (labels.empty()) return make_error(ErrorCode::unsatisfiable, "choice: there are no labels");
   std::size_t bytes = 0;
@@ -117,12 +120,13 @@ inline Result<Grammar> Grammar::try_choice(std::vector<std::string> labels,
     return make_error(ErrorCode::syntax, "choice: label ", at, " is not UTF-8 at byte ",
                       detail::valid_utf8_prefix(labels[at]));
   }
-  auto language = std::make_shared<detail::ChoiceLanguage>(std::move(labels));
+  auto language = std::make_shared<detail::ChoiceLanguage<>>(std::move(labels));
   if (const Status status = language->set_limits(limits, bytes); !status) return status.error();
   return detail::GrammarAccess::make(std::move(language));
 }
 
-inline Grammar Grammar::choice(std::vector<std::string> labels, const GrammarLimits& limits) {
+template <class>
+Grammar Grammar::choice(std::vector<std::string> labels, const GrammarLimits& limits) {
   return try_choice(std::move(labels), limits).value();
 }
 

@@ -11,14 +11,15 @@
 
 namespace tokendraw {
 
-inline Result<Grammar> Grammar::try_gbnf(std::string_view text, const GrammarLimits& limits) {
-  auto language = std::make_shared<detail::RuleLanguage>();
+template <class>
+Result<Grammar> Grammar::try_gbnf(std::string_view text, const GrammarLimits& limits) {
+  auto language = std::make_shared<detail::RuleLanguage<>>();
   if (const Status set = language->set_limits(limits, text.size()); !set) return set.error();
   Result<detail::RuleSet> rules =
-      detail::GbnfParser{language->regexes, text}.parse(language->notes);
+      detail::GbnfParser<>{language->regexes, text}.parse(language->notes);
   if (!rules) return rules.error();
   language->rules = std::move(*rules);
-  detail::RuleSimplifier{language->regexes, language->rules}.run();
+  detail::RuleSimplifier<>{language->regexes, language->rules}.run();
   if (language->regexes.exhausted()) return language->out_of_work("preparing the rules");
   if (language->rules.start == detail::Regexes::nothing) {
     return detail::make_error(ErrorCode::unsatisfiable, "gbnf: the rule root derives no text");
@@ -27,7 +28,8 @@ inline Result<Grammar> Grammar::try_gbnf(std::string_view text, const GrammarLim
   return detail::GrammarAccess::make(std::move(language));
 }
 
-inline Grammar Grammar::gbnf(std::string_view text, const GrammarLimits& limits) {
+template <class>
+Grammar Grammar::gbnf(std::string_view text, const GrammarLimits& limits) {
   return try_gbnf(text, limits).value();
 }
 

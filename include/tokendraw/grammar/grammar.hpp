@@ -23,18 +23,24 @@ struct GrammarAccess;
 class Grammar {
  public:
   /// The texts that `pattern` matches from end to end.
+  template <class = detail::Deferred>
   static Grammar regex(std::string_view pattern, const GrammarLimits& limits = {});
   /// `regex`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_regex(std::string_view pattern, const GrammarLimits& limits = {});
 
   /// The texts that the rule `root` derives, in llama.cpp's format.
+  template <class = detail::Deferred>
   static Grammar gbnf(std::string_view text, const GrammarLimits& limits = {});
   /// `gbnf`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_gbnf(std::string_view text, const GrammarLimits& limits = {});
 
   /// Exactly one of the labels, which are plain UTF-8 text.
+  template <class = detail::Deferred>
   static Grammar choice(std::vector<std::string> labels, const GrammarLimits& limits = {});
   /// `choice`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_choice(std::vector<std::string> labels,
                                     const GrammarLimits& limits = {});
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/core/stage.hpp"
@@ -27,11 +30,22 @@ class GrammarMask {
   /// Where the text stands, as for `is_complete` and `forced_tokens`.
   [[nodiscard]] const Matcher& matcher() const { return matcher_; }
 
+  /// The text is complete, and nothing but a stop id may follow.
+  [[nodiscard]] bool is_finished() const {
+    if (!matcher_.is_complete()) return false;
+    return matcher_.trail_.fill_text_mask(words()) && detail::is_empty_mask(words());
+  }
+
+  /// The matcher's, or none if finding them is past the work limit.
+  [[nodiscard]] std::vector<Token> forced_tokens() const {
+    Result<std::vector<Token>> forced = matcher_.try_forced_tokens();
+    return forced ? std::move(*forced) : std::vector<Token>{};
+  }
+
   void mask(Candidates& candidates) const {
-    scratch_.words.resize(static_cast<std::size_t>(matcher_.vocabulary().mask_words()));
-    const Status status = matcher_.try_fill_mask(scratch_.words);
+    const Status status = matcher_.try_fill_mask(words());
     if (!status) return candidates.fail(status.error());
-    candidates.allow(scratch_.words);
+    candidates.allow(words());
   }
 
   [[nodiscard]] bool allows(Token token) const {
@@ -54,7 +68,7 @@ class GrammarMask {
   }
 
   void reserve(const Capacity& capacity) {
-    scratch_.words.resize(static_cast<std::size_t>(matcher_.vocabulary().mask_words()));
+    words();
     reserved_ = std::max(reserved_, capacity.tokens);
     matcher_.trail_.reserve(reserved_);
   }
@@ -83,6 +97,11 @@ class GrammarMask {
 
     detail::MaskWords words;
   };
+
+  std::span<std::uint32_t> words() const {
+    scratch_.words.resize(static_cast<std::size_t>(matcher_.vocabulary().mask_words()));
+    return scratch_.words;
+  }
 
   Matcher matcher_;
   std::shared_ptr<const Matcher> origin_;

@@ -4,15 +4,17 @@
 #include <cstddef>
 
 #include "tokendraw/grammar/automaton/lexeme_tokens.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 
 namespace tokendraw {
 
 /// Builds the vocabulary's index now, as the first matcher otherwise would, and caps the masks that
 /// all grammars share through it; 0 or less keeps none. Gives the bytes that both hold at present.
-inline Count index_vocabulary(const Vocabulary& vocabulary,
-                              Count cache_bytes = detail::LexemeCache::default_cap) {
-  auto& cache = detail::TokenIndex::table<detail::LexemeCache>(vocabulary);
+template <class = detail::Deferred>
+Count index_vocabulary(const Vocabulary& vocabulary,
+                       Count cache_bytes = detail::LexemeCache<>::default_cap) {
+  auto& cache = detail::TokenIndex::table<detail::LexemeCache<>>(vocabulary);
   const std::size_t cached =
       cache.set_cap(static_cast<std::size_t>(std::max<Count>(cache_bytes, 0)));
   return static_cast<Count>(detail::TokenIndex::of(vocabulary).memory() + cached);

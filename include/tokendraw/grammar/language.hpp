@@ -11,6 +11,7 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -99,6 +100,17 @@ class Parser {
   virtual Status resume(std::string_view place) = 0;
 };
 
+/// Puts phases or a budget around a parser. Only a source that asks for one compiles it.
+class Layer {
+ public:
+  virtual ~Layer() = default;
+  [[nodiscard]] virtual Result<std::unique_ptr<Parser>> wrap(
+      std::unique_ptr<Parser> inner) const = 0;
+  [[nodiscard]] virtual std::uint64_t fingerprint() const = 0;
+};
+
+using SharedLayer = std::shared_ptr<const Layer>;
+
 /// What a `Grammar` shares: immutable, or guarded by its own lock.
 class Language {
  public:
@@ -114,6 +126,9 @@ class Language {
   /// If not empty, and the caller gives no triggers: the text is free until one of these, and may
   /// end without any. The language reads the trigger too.
   std::vector<std::string> triggers;
+
+  /// Makes the phases for those triggers. `set_triggers` sets both.
+  Result<SharedLayer> (*own_phases)(const Language&, const Vocabulary&) = nullptr;
 
   /// What `Grammar::notes` gives.
   std::vector<std::string> notes;

@@ -10,8 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
+#include "tokendraw/grammar/matcher/budget_parser.hpp"
 #include "tokendraw/grammar/matcher/forced_text.hpp"
+#include "tokendraw/grammar/matcher/phased_parser.hpp"
 #include "tokendraw/grammar/matcher/trail.hpp"
 #include "tokendraw/grammar/phases.hpp"
 #include "tokendraw/text/vocabulary.hpp"
@@ -29,45 +32,42 @@ struct FinishWithin {
 /// A call that fails leaves it unchanged.
 class Matcher {
  public:
-  /// Fails if the grammar names a token that the vocabulary lacks, or no known text fits the
-  /// budget.
-  Matcher(const Grammar& grammar, const Vocabulary& vocabulary,
-          std::optional<FinishWithin> budget = std::nullopt)
+  /// Fails if the grammar names a token that the vocabulary lacks.
+  Matcher(const Grammar& grammar, const Vocabulary& vocabulary)
+      : Matcher{try_make(grammar, vocabulary).value()} {}
+
+  /// Also fails if no known text fits the budget.
+  template <class = detail::Deferred>
+  Matcher(const Grammar& grammar, const Vocabulary& vocabulary, std::optional<FinishWithin> budget)
       : Matcher{try_make(grammar, vocabulary, budget).value()} {}
 
   /// With phases before the grammar. A budget covers them too.
+  template <class = detail::Deferred>
   Matcher(const Grammar& grammar, const Vocabulary& vocabulary, const Phases& phases,
           std::optional<FinishWithin> budget = std::nullopt)
       : Matcher{try_make(grammar, vocabulary, phases, budget).value()} {}
 
   /// The constructor, without exceptions.
-  static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
-                                  std::optional<FinishWithin> budget = std::nullopt) {
-    return try_make(grammar, vocabulary, Phases{}, budget);
+  static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary) {
+    return assemble(grammar, vocabulary, own_phases(grammar, vocabulary), detail::SharedLayer{});
   }
 
   /// The constructor, without exceptions.
+  template <class = detail::Deferred>
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
-                                  Phases phases,
+                                  std::optional<FinishWithin> budget) {
+    return assemble(grammar, vocabulary, own_phases(grammar, vocabulary),
+                    budget_layer(vocabulary, budget));
+  }
+
+  /// The constructor, without exceptions.
+  template <class = detail::Deferred>
+  static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
+                                  const Phases& phases,
                                   std::optional<FinishWithin> budget = std::nullopt) {
-    detail::MatcherSetup setup{grammar, vocabulary, nullptr, std::nullopt};
-    if (budget && budget->tokens < 0) return negative("the budget", budget->tokens);
-    if (budget) setup.budget = budget->tokens;
-    const std::vector<std::string>& own_triggers =
-        detail::GrammarAccess::language(grammar).triggers;
-    if (phases.triggers.empty() && !own_triggers.empty()) {
-      phases.triggers.assign(own_triggers.begin(), own_triggers.end());
-      phases.grammar_reads_trigger = phases.may_stop_before_trigger = true;
-    }
-    if (phases.reasoning || !phases.triggers.empty()) {
-      Result<detail::PhaseRules> rules = detail::PhaseRules::make(phases, vocabulary);
-      if (!rules) return rules.error();
-      setup.phases = std::make_shared<const detail::PhaseRules>(std::move(*rules));
-    }
-    auto trail =
-        detail::Trail::start(std::make_shared<const detail::MatcherSetup>(std::move(setup)));
-    if (!trail) return trail.error();
-    return Matcher{std::move(*trail)};
+    const detail::Language& language = detail::GrammarAccess::language(grammar);
+    return assemble(grammar, vocabulary, detail::PhaseLayer<>::make(phases, language, vocabulary),
+                    budget_layer(vocabulary, budget));
   }
 
   [[nodiscard]] const Vocabulary& vocabulary() const { return trail_.setup().vocabulary; }
@@ -191,7 +191,7 @@ class Matcher {
 
   /// `min_tokens`, without exceptions.
   Result<Count> try_min_tokens() const {
-    const Result<detail::Plan> plan = trail_.shortest_plan();
+    const Result<detail::Plan> plan = detail::shortest_plan(trail_.parser(), vocabulary());
     if (!plan) return plan.error();
     return std::ssize(plan->tokens());
   }
@@ -204,6 +204,31 @@ class Matcher {
   static Error negative(std::string_view what, Count value) {
     return detail::make_error(ErrorCode::bad_parameter, what, " is ", value,
                               "; it must be at least 0");
+  }
+
+  static Result<detail::SharedLayer> own_phases(const Grammar& grammar,
+                                                const Vocabulary& vocabulary) {
+    const detail::Language& language = detail::GrammarAccess::language(grammar);
+    if (language.own_phases == nullptr) return detail::SharedLayer{};
+    return language.own_phases(language, vocabulary);
+  }
+
+  template <class = detail::Deferred>
+  static Result<detail::SharedLayer> budget_layer(const Vocabulary& vocabulary,
+                                                  std::optional<FinishWithin> budget) {
+    if (!budget) return detail::SharedLayer{};
+    if (budget->tokens < 0) return negative("the budget", budget->tokens);
+    return detail::SharedLayer{std::make_shared<detail::BudgetLayer<>>(vocabulary, budget->tokens)};
+  }
+
+  static Result<Matcher> assemble(const Grammar& grammar, const Vocabulary& vocabulary,
+                                  const Result<detail::SharedLayer>& phases,
+                                  const Result<detail::SharedLayer>& budget) {
+    if (!phases || !budget) return (phases ? budget : phases).error();
+    Result<detail::Trail> trail = detail::Trail::start(std::make_shared<const detail::MatcherSetup>(
+        detail::MatcherSetup{grammar, vocabulary, *phases, *budget}));
+    if (!trail) return trail.error();
+    return Matcher{std::move(*trail)};
   }
 
   Result<Count> step_along(std::span<const Token> draft) const {

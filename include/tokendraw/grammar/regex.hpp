@@ -10,8 +10,9 @@
 
 namespace tokendraw {
 
-inline Result<Grammar> Grammar::try_regex(std::string_view pattern, const GrammarLimits& limits) {
-  auto language = std::make_shared<detail::RuleLanguage>();
+template <class>
+Result<Grammar> Grammar::try_regex(std::string_view pattern, const GrammarLimits& limits) {
+  auto language = std::make_shared<detail::RuleLanguage<>>();
   if (const Status set = language->set_limits(limits, pattern.size()); !set) return set.error();
   detail::Regexes& regexes = language->regexes;
   const auto regex = detail::parse_regex(regexes, pattern, detail::RegexDialect::whole_text);
@@ -24,7 +25,8 @@ inline Result<Grammar> Grammar::try_regex(std::string_view pattern, const Gramma
   return detail::GrammarAccess::make(std::move(language));
 }
 
-inline Grammar Grammar::regex(std::string_view pattern, const GrammarLimits& limits) {
+template <class>
+Grammar Grammar::regex(std::string_view pattern, const GrammarLimits& limits) {
   return try_regex(pattern, limits).value();
 }
 

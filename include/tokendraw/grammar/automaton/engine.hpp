@@ -18,6 +18,7 @@
 #include "tokendraw/grammar/automaton/machine.hpp"
 #include "tokendraw/grammar/automaton/state_masks.hpp"
 #include "tokendraw/grammar/automaton/term_transfer.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/limits.hpp"
 
 namespace tokendraw::detail {
@@ -51,6 +52,7 @@ class MachineSource {
 
 /// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
 /// It only grows; once past the cap it is full, and each matcher carries its states to the next.
+template <class = Deferred>
 class Engine {
  public:
   /// The automaton, for as long as `Engine::run` holds the lock.
@@ -74,7 +76,7 @@ class Engine {
 
     std::unique_ptr<Machine> machine;
     Transitions transitions;
-    StateMasks masks;
+    StateMasks<> masks;
     Memo completion_bounds;
   };
 
@@ -150,10 +152,11 @@ class Engine {
 };
 
 /// The newest engine of one grammar for each vocabulary that is still alive.
+template <class = Deferred>
 class EnginePool {
  public:
-  Result<std::shared_ptr<Engine>> newest(const MachineSource& source,
-                                         const Vocabulary& vocabulary) {
+  Result<std::shared_ptr<Engine<>>> newest(const MachineSource& source,
+                                           const Vocabulary& vocabulary) {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
     const std::lock_guard lock{mutex_};
     std::erase_if(entries_, [](const Entry& entry) {
@@ -164,7 +167,7 @@ class EnginePool {
         return entry.engine;
       }
     }
-    Result<std::shared_ptr<Engine>> made = Engine::make(source, vocabulary);
+    Result<std::shared_ptr<Engine<>>> made = Engine<>::make(source, vocabulary);
     if (made) entries_.push_back({identity, *made});
     return made;
   }
@@ -172,7 +175,7 @@ class EnginePool {
  private:
   struct Entry {
     std::weak_ptr<const void> vocabulary;
-    std::shared_ptr<Engine> engine;
+    std::shared_ptr<Engine<>> engine;
   };
 
   std::mutex mutex_;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
@@ -65,6 +66,7 @@ struct LexemeTokens {
 };
 
 /// The `LexemeTokens` of one vocabulary, shared by all grammars and threads. Emptied when full.
+template <class = Deferred>
 class LexemeCache {
  public:
   static constexpr std::size_t default_cap = 32 << 20;

@@ -9,6 +9,7 @@
 
 #include "tokendraw/grammar/automaton/lexeme_tokens.hpp"
 #include "tokendraw/grammar/automaton/lexemes.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 
 namespace tokendraw::detail {
@@ -24,6 +25,7 @@ struct LexemeQuery {
 };
 
 /// Runs one lexeme over the tokens below one node.
+template <class = Deferred>
 class LexemeWalk {
  public:
   LexemeWalk(Lexemes& lexemes, const TokenIndex& index, const LexemeQuery& query)

@@ -12,15 +12,17 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/engine.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/saved_text.hpp"
 
 namespace tokendraw::detail {
 
 /// Follows a text through a machine. A place is one state id, so undoing and forking are free.
+template <class = Deferred>
 class MachineParser final : public Parser {
  public:
-  MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
+  MachineParser(const MachineSource& source, EnginePool<>& pool, std::shared_ptr<Engine<>> engine,
                 Vocabulary vocabulary)
       : source_{&source},
         pool_{&pool},
@@ -29,7 +31,7 @@ class MachineParser final : public Parser {
 
   Status begin() {
     Step first;
-    Status status = engine_->run(vocabulary_, 1, [&](Engine::Access& access) {
+    Status status = engine_->run(vocabulary_, 1, [&](Engine<>::Access& access) {
       first.state = access.machine->start();
       first.is_final = first.state != dead && access.machine->is_final(first.state);
     });
@@ -43,7 +45,7 @@ class MachineParser final : public Parser {
 
   Result<bool> push(Token token, std::string_view bytes) override {
     Step next{.token = token};
-    const Status status = run([&](Engine::Access& access, State state) {
+    const Status status = run([&](Engine<>::Access& access, State state) {
       next.state = access.after(state, token, bytes);
       next.is_final = next.state != dead && access.machine->is_final(next.state);
     });
@@ -64,11 +66,11 @@ class MachineParser final : public Parser {
   [[nodiscard]] bool is_complete() override { return steps_.back().is_final; }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
-    return run([&](Engine::Access& access, State state) { access.masks.fill(state, words); });
+    return run([&](Engine<>::Access& access, State state) { access.masks.fill(state, words); });
   }
 
   Result<ByteSet> next_bytes() override {
-    return ask<ByteSet>([&](Engine::Access& access, State state) {
+    return ask<ByteSet>([&](Engine<>::Access& access, State state) {
       ByteSet bytes = access.transitions.next_bytes(state);
       if (!access.machine->token_edges(state).empty()) bytes.add_range(0, 255);
       return bytes;
@@ -76,13 +78,13 @@ class MachineParser final : public Parser {
   }
 
   Result<bool> complete(Completion& completion) override {
-    return ask<bool>([&](Engine::Access& access, State state) {
+    return ask<bool>([&](Engine<>::Access& access, State state) {
       return access.machine->complete(state, completion);
     });
   }
 
   Result<Count> completion_bound() override {
-    return ask<Count>([&](Engine::Access& access, State state) -> Count {
+    return ask<Count>([&](Engine<>::Access& access, State state) -> Count {
       if (access.completion_bounds.find(state) == Memo::missing) {
         LongestCompletion longest;
         access.masks.group(state, longest);
@@ -94,7 +96,7 @@ class MachineParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    return run([&](Engine::Access& access, State state) { access.masks.group(state, groups); });
+    return run([&](Engine<>::Access& access, State state) { access.masks.group(state, groups); });
   }
 
   Result<std::string> oldest_place() override {
@@ -111,7 +113,7 @@ class MachineParser final : public Parser {
     const auto states = in.ok() ? engine_->import_states(words, 0, 0) : std::nullopt;
     if (!states || states->size() != 1) return damaged_matcher();
     steps_.assign(1, {.state = states->front()});
-    return run([&](Engine::Access& access, State state) {
+    return run([&](Engine<>::Access& access, State state) {
       steps_[0].is_final = access.machine->is_final(state);
     });
   }
@@ -137,19 +139,19 @@ class MachineParser final : public Parser {
     std::size_t size = 0;
   };
 
-  template <std::invocable<Engine::Access&, State> Task>
+  template <std::invocable<Engine<>::Access&, State> Task>
   Status run(Task task) {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
     if (engine_->is_full()) move_to_newest_engine();
     const State state = steps_.back().state;
-    return engine_->run(vocabulary_, 1, [&](Engine::Access& access) { task(access, state); });
+    return engine_->run(vocabulary_, 1, [&](Engine<>::Access& access) { task(access, state); });
   }
 
-  template <class Answer, std::invocable<Engine::Access&, State> Question>
+  template <class Answer, std::invocable<Engine<>::Access&, State> Question>
   Result<Answer> ask(Question question) {
     Answer answer{};
     const Status status =
-        run([&](Engine::Access& access, State state) { answer = question(access, state); });
+        run([&](Engine<>::Access& access, State state) { answer = question(access, state); });
     if (!status) return status.error();
     return answer;
   }
@@ -159,7 +161,7 @@ class MachineParser final : public Parser {
     std::size_t at = index;
     while (steps_[at].state == left_behind) --at;
     if (at == index) return;
-    const auto replay = [&](Engine::Access& access) {
+    const auto replay = [&](Engine<>::Access& access) {
       for (; at < index; ++at) {
         Step& next = steps_[at + 1];
         next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
@@ -190,25 +192,26 @@ class MachineParser final : public Parser {
   }
 
   const MachineSource* source_;
-  EnginePool* pool_;
-  std::shared_ptr<Engine> engine_;
+  EnginePool<>* pool_;
+  std::shared_ptr<Engine<>> engine_;
   Vocabulary vocabulary_;
   std::vector<Step> steps_;  // the first is the oldest place
 };
 
 /// A language that a `Machine` reads.
+template <class = Deferred>
 class MachineLanguage : public Language, public MachineSource {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
-    Result<std::shared_ptr<Engine>> engine = pool_.newest(*this, vocabulary);
+    Result<std::shared_ptr<Engine<>>> engine = pool_.newest(*this, vocabulary);
     if (!engine) return engine.error();
-    auto parser = std::make_unique<MachineParser>(*this, pool_, std::move(*engine), vocabulary);
+    auto parser = std::make_unique<MachineParser<>>(*this, pool_, std::move(*engine), vocabulary);
     if (const Status status = parser->begin(); !status) return status.error();
     return std::unique_ptr<Parser>{std::move(parser)};
   }
 
  private:
-  mutable EnginePool pool_;
+  mutable EnginePool<> pool_;
 };
 
 }  // namespace tokendraw::detail

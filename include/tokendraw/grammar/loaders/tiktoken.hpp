@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/loaders/options.hpp"
 
 namespace tokendraw {
@@ -72,7 +73,8 @@ inline std::string read_tiktoken_line(std::string_view line, VocabularyBuilder& 
 }  // namespace detail
 
 /// `parse_tiktoken`, without exceptions.
-inline Result<Vocabulary> try_parse_tiktoken(std::string_view text, VocabularyOptions options) {
+template <class = detail::Deferred>
+Result<Vocabulary> try_parse_tiktoken(std::string_view text, VocabularyOptions options) {
   detail::VocabularyBuilder builder;
   builder.may_add_stop_ids = true;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -94,7 +96,8 @@ inline Result<Vocabulary> try_parse_tiktoken(std::string_view text, VocabularyOp
 
 /// Reads the text of a `.tiktoken` file: lines of a token in base64 and its id. Stop ids and
 /// special tokens come from the options, and may lie past the file's last id.
-inline Vocabulary parse_tiktoken(std::string_view text, VocabularyOptions options) {
+template <class = detail::Deferred>
+Vocabulary parse_tiktoken(std::string_view text, VocabularyOptions options) {
   return try_parse_tiktoken(text, std::move(options)).value();
 }
 

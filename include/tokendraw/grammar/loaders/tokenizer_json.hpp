@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/loaders/options.hpp"
 #include "tokendraw/grammar/loaders/piece_decoder.hpp"
 #include "tokendraw/json/parse.hpp"
@@ -14,6 +15,7 @@ namespace tokendraw {
 
 namespace detail {
 
+template <class = Deferred>
 class TokenizerReader {
  public:
   Result<Vocabulary> read(const Json& file, VocabularyOptions options) && {
@@ -127,18 +129,19 @@ class TokenizerReader {
 }  // namespace detail
 
 /// `parse_tokenizer_json`, without exceptions.
-inline Result<Vocabulary> try_parse_tokenizer_json(std::string_view text,
-                                                   VocabularyOptions options) {
+template <class = detail::Deferred>
+Result<Vocabulary> try_parse_tokenizer_json(std::string_view text, VocabularyOptions options) {
   const Result<detail::Json> file = detail::parse_json(text);
   if (!file) {
     return detail::make_error(file.error().code(), "tokenizer.json: ", file.error().what());
   }
-  return detail::TokenizerReader{}.read(*file, std::move(options));
+  return detail::TokenizerReader<>{}.read(*file, std::move(options));
 }
 
 /// Reads the text of a Hugging Face `tokenizer.json`: byte-level BPE, SentencePiece-style BPE or
 /// Unigram. Each token gets the bytes that it has in the middle of a text, so `▁` is a space.
-inline Vocabulary parse_tokenizer_json(std::string_view text, VocabularyOptions options) {
+template <class = detail::Deferred>
+Vocabulary parse_tokenizer_json(std::string_view text, VocabularyOptions options) {
   return try_parse_tokenizer_json(text, std::move(options)).value();
 }
 

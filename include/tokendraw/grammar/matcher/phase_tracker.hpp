@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/matcher/markers.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
@@ -20,10 +21,11 @@ namespace tokendraw::detail {
 
 /// Follows a text through the phases, and hands the grammar its part. Masks and completions are
 /// left to `PhasedParser`.
+template <class = Deferred>
 class PhaseTracker : public Parser {
  public:
-  PhaseTracker(std::shared_ptr<const PhaseRules> rules, std::unique_ptr<Parser> inner)
-      : rules_{std::move(rules)}, inner_{std::move(inner)}, places_(1) {
+  PhaseTracker(const PhaseRules<>& rules, std::unique_ptr<Parser> inner)
+      : rules_{&rules}, inner_{std::move(inner)}, places_(1) {
     places_[0].phase = !rules_->begin.empty() ? Phase::opening
                        : !rules_->end.empty() ? Phase::reasoning
                                               : after_reasoning();
@@ -133,7 +135,7 @@ class PhaseTracker : public Parser {
     places_.push_back({here().phase, 0, here().reasoning_tokens + 1, {}, {}});
   }
 
-  std::shared_ptr<const PhaseRules> rules_;
+  const PhaseRules<>* rules_;
   ParserBox inner_;
 
  private:

@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/regex/char_reader.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 #include "tokendraw/grammar/source_reader.hpp"
 
 namespace tokendraw::detail {
 
+template <class = Deferred>
 class RegexParser {
  public:
   RegexParser(Regexes& regexes, std::string_view pattern, RegexDialect dialect)
@@ -239,8 +241,9 @@ class RegexParser {
   std::size_t flags_end_ = 0;
 };
 
-inline Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {
-  return RegexParser{regexes, pattern, dialect}.parse();
+template <class = Deferred>
+Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {
+  return RegexParser<>{regexes, pattern, dialect}.parse();
 }
 
 }  // namespace tokendraw::detail

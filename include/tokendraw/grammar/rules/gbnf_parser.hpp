@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/source_reader.hpp"
 
 namespace tokendraw::detail {
 
+template <class = Deferred>
 class GbnfParser {
  public:
   GbnfParser(Regexes& regexes, std::string_view text)

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine_parser.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/rules/rule_machine.hpp"
 
 namespace tokendraw::detail {
 
 /// A regex or a GBNF grammar.
-class RuleLanguage final : public MachineLanguage {
+template <class = Deferred>
+class RuleLanguage final : public MachineLanguage<> {
  public:
   [[nodiscard]] Result<std::unique_ptr<Machine>> make_machine(
       Lexemes& lexemes, const Vocabulary& vocabulary) const override {
@@ -32,7 +34,7 @@ class RuleLanguage final : public MachineLanguage {
       taken.push_back(symbol.negated ? other_token(*token, vocabulary) : *token);
     }
     return std::unique_ptr<Machine>{
-        std::make_unique<RuleMachine>(lexemes, rules, std::move(named), std::move(taken))};
+        std::make_unique<RuleMachine<>>(lexemes, rules, std::move(named), std::move(taken))};
   }
 
   RuleSet rules;

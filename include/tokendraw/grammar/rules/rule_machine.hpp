@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
 #include "tokendraw/grammar/rules/thread_set.hpp"
@@ -24,6 +25,7 @@ namespace tokendraw::detail {
 /// rule with the threads that go on when it ends. The rules that a call can begin with, at any
 /// depth, all serve that one call, which is how left recursion needs no cycle. A call in last place
 /// takes over its caller's threads, which is how right recursion needs no stack.
+template <class = Deferred>
 class RuleMachine final : public Machine {
  public:
   /// `tokens` has the id that each token symbol names, and `token_for` one that it takes.
@@ -287,15 +289,15 @@ class RuleMachine final : public Machine {
   const RuleSet& rules_;
   std::vector<Token> tokens_;
   std::vector<Token> token_for_;
-  ThreadTerms sets_{rx_};
-  ShortestText shortest_;
+  ThreadTerms<> sets_{rx_};
+  ShortestText<> shortest_;
   std::vector<std::unique_ptr<Opening>> openings_;
   std::size_t opening_bytes_ = 0;
   Memo after_call_;
   // Scratch.
   std::vector<Thread> seeds_;
   std::vector<Term> wanted_;
-  ThreadSet found_;
+  ThreadSet<> found_;
   std::vector<Thread> readers_;
   std::vector<Thread> kept_;
   std::vector<Waiter> waiters_;

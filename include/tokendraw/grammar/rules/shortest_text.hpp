@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/lexemes.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
@@ -36,6 +37,7 @@ class LeastFirst {
 };
 
 /// Spells a shortest text of a lexeme.
+template <class = Deferred>
 class ShortestText {
  public:
   /// `token_for` has a token that each token symbol takes.

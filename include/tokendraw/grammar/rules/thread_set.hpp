@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 
 namespace tokendraw::detail {
 
 /// Threads without repeats, in the order in which they came.
+template <class = Deferred>
 class ThreadSet {
  public:
   void add(const Thread& thread) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine.hpp"
+#include "tokendraw/grammar/deferred.hpp"
 
 namespace tokendraw::detail {
 
@@ -17,6 +18,7 @@ namespace tokendraw::detail {
 ///
 /// Threads that differ only in who waits for the same rule become one, with the two calls merged.
 /// So a set is never larger than the grammar, however many ways an ambiguous text can be read.
+template <class = Deferred>
 class ThreadTerms {
  public:
   explicit ThreadTerms(Terms& terms) : terms_{terms} {}

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/grammar.hpp"
+#include "tokendraw/grammar/matcher/phased_parser.hpp"
 #include "tokendraw/grammar/schema/language.hpp"
 #include "tokendraw/json/write.hpp"
 
@@ -132,7 +133,7 @@ class ToolCallCompiler {
     language.max_calls =
         std::min<Count>(options_.max_calls, std::numeric_limits<std::uint32_t>::max());
     if (options_.choice == ToolChoice::automatic && options_.only.empty())
-      language.triggers = {trigger()};
+      set_triggers(language, {trigger()});
     for (const std::string& part :
          {language.before, language.after, language.separator, options_.name_key,
           options_.arguments_key, join({language.max_calls, ' ', language.triggers.size()})}) {

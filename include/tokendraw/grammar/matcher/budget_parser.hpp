@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/matcher/budget.hpp"
+#include "tokendraw/grammar/matcher/parser_box.hpp"
+#include "tokendraw/grammar/saved_text.hpp"
+
+namespace tokendraw::detail {
+
+/// The fewest tokens that spell the parser's completion.
+template <class = Deferred>
+Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
+  Result<std::optional<Plan>> plan = Budget{parser, vocabulary, unknown_size}.plan();
+  if (!plan) return plan.error();
+  if (*plan) return std::move(**plan);
+  return make_error(ErrorCode::unsatisfiable, "no completion is known: the shortest has over ",
+                    Completion::max_bytes, " bytes, or the vocabulary cannot spell it");
+}
+
+/// Takes only the tokens after which a known completion fits in what is left of a budget.
+template <class = Deferred>
+class BudgetParser final : public Parser {
+ public:
+  BudgetParser(std::unique_ptr<Parser> inner, const Vocabulary& vocabulary, Plan plan, Count tokens)
+      : inner_{std::move(inner)}, vocabulary_{&vocabulary}, places_{{std::move(plan), tokens}} {}
+
+  [[nodiscard]] std::unique_ptr<Parser> clone() const override {
+    return std::make_unique<BudgetParser>(*this);
+  }
+
+  /// Bare bytes only look ahead for forced text, so they are not counted.
+  Result<bool> push(Token token, std::string_view bytes) override {
+    if (token == no_token) {
+      Result<bool> taken = inner_->push(token, bytes);
+      if (taken && *taken) places_.push_back({});
+      return taken;
+    }
+    if (here().tokens_left == 0) return false;
+    Result<std::optional<Plan>> plan = budget().push(token, here().plan);
+    if (!plan) return plan.error();
+    if (*plan) places_.push_back({std::move(**plan), here().tokens_left - 1});
+    return plan->has_value();
+  }
+
+  void pop(Count steps) override {
+    inner_->pop(steps);
+    places_.erase(places_.end() - steps, places_.end());
+  }
+
+  void forget(Count steps) override {
+    inner_->forget(steps);
+    places_.erase(places_.begin(), places_.begin() + steps);
+  }
+
+  void reserve(Count steps) override {
+    inner_->reserve(steps);
+    places_.reserve(static_cast<std::size_t>(steps) + 1);
+  }
+
+  [[nodiscard]] bool is_complete() override { return inner_->is_complete(); }
+
+  Status fill_mask(std::span<std::uint32_t> words) override {
+    if (here().tokens_left == 0) {
+      std::fill(words.begin(), words.end(), 0);
+      return {};
+    }
+    Status status = inner_->fill_mask(words);
+    return status ? budget().narrow(words, here().plan) : status;
+  }
+
+  Result<ByteSet> next_bytes() override { return inner_->next_bytes(); }
+
+  /// The plan, unless a new one is shorter.
+  Result<bool> complete(Completion& completion) override {
+    const Count room = std::ssize(here().plan.tokens()) - 1;
+    const Result<std::optional<Plan>> shorter = Budget{*inner_, *vocabulary_, room}.plan();
+    if (!shorter) return shorter.error();
+    for (const Token token : (*shorter ? **shorter : here().plan).tokens())
+      completion.add_token(token);
+    return true;
+  }
+
+  Result<std::string> oldest_place() override {
+    Result<std::string> inner = inner_->oldest_place();
+    if (!inner) return inner;
+    StateWriter out;
+    out.write_tokens(places_[0].plan.tokens());
+    out.write_count(places_[0].tokens_left);
+    write_text(out, *inner);
+    return text_of(out.bytes());
+  }
+
+  Status resume(std::string_view saved) override {
+    StateReader in{std::as_bytes(std::span{saved})};
+    places_[0].plan = Plan{in.read_tokens()};
+    places_[0].tokens_left = in.read_count(places_[0].tokens_left);
+    const std::string inner = text_of(in.read_bytes());
+    return in.ok() ? inner_->resume(inner) : damaged_matcher();
+  }
+
+ private:
+  struct Place {
+    Plan plan;
+    Count tokens_left = 0;
+  };
+
+  [[nodiscard]] const Place& here() const { return places_.back(); }
+  [[nodiscard]] Budget budget() const { return {*inner_, *vocabulary_, here().tokens_left - 1}; }
+
+  ParserBox inner_;
+  const Vocabulary* vocabulary_;
+  std::vector<Place> places_;
+};
+
+template <class = Deferred>
+class BudgetLayer final : public Layer {
+ public:
+  BudgetLayer(Vocabulary vocabulary, Count tokens)
+      : vocabulary_{std::move(vocabulary)}, tokens_{tokens} {}
+
+  [[nodiscard]] Result<std::unique_ptr<Parser>> wrap(std::unique_ptr<Parser> inner) const override {
+    Result<Plan> plan = shortest_plan(*inner, vocabulary_);
+    if (!plan) return plan.error();
+    if (std::ssize(plan->tokens()) > tokens_) {
+      return make_error(ErrorCode::unsatisfiable, "the budget is ", tokens_,
+                        " tokens, but the shortest known text takes ", plan->tokens().size());
+    }
+    return std::unique_ptr<Parser>{
+        std::make_unique<BudgetParser<>>(std::move(inner), vocabulary_, std::move(*plan), tokens_)};
+  }
+
+  [[nodiscard]] std::uint64_t fingerprint() const override {
+    return static_cast<std::uint64_t>(tokens_) + 1;
+  }
+
+ private:
+  Vocabulary vocabulary_;
+  Count tokens_;
+};
+
+}  // namespace tokendraw::detail
