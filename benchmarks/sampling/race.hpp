@@ -21,11 +21,13 @@ class Contender {
   Contender(std::string name, std::function<void(std::size_t)> step)
       : name_{std::move(name)}, step_{std::move(step)} {}
 
-  void warm_up() const { step_(0); }
-
   /// Goes round the rows for a few milliseconds, and at least once.
   void take_turn(std::size_t rows) {
     using Clock = std::chrono::steady_clock;
+    // Untimed, or each contender would pay for what the one before it pushed out of the caches.
+    const Clock::time_point warm_enough = Clock::now() + std::chrono::milliseconds{10};
+    for (std::size_t at = 0; at < 2 * rows && Clock::now() < warm_enough; ++at) step_(at % rows);
+
     const double cpu_before = cpu_seconds();
     const Clock::time_point start = Clock::now();
     for (Clock::time_point last = start; last - start < std::chrono::milliseconds{4};) {
@@ -63,7 +65,6 @@ class Contender {
 
 /// One iteration is one turn each. The benchmark's own time is the first contender's, a step.
 inline void race(benchmark::State& state, std::vector<Contender> contenders, std::size_t rows) {
-  for (const Contender& contender : contenders) contender.warm_up();
   while (state.KeepRunning()) {
     for (Contender& contender : contenders) contender.take_turn(rows);
     state.SetIterationTime(contenders[0].mean_seconds());
