@@ -51,24 +51,24 @@ struct Boundary {
   }
 };
 
-/// Narrows a range of keys that holds the boundary until its keys are all equal.
+/// Narrows a range of keys that holds the boundary until its tokens are few or all tie.
 class Selection {
  public:
   Selection(const ListKernels& kernels, Entries entries, Order order, const Goal& goal)
-      : kernels_{kernels}, source_{entries}, order_{order}, goal_{goal}, inside_{entries.size()} {
-    const Range values = kernels.range(entries.values);
-    low_ = std::min(order.key(values.min), order.key(values.max));
-    high_ = order.key(std::clamp(order.center, values.min, values.max));
-  }
+      : kernels_{kernels}, source_{entries}, order_{order}, goal_{goal}, inside_{entries.size()} {}
 
   /// If the list falls short of the goal, its last token is the boundary.
   Boundary find() {
-    while (low_ < high_) narrow();
-    if (goal_.is_share) goal_.mass *= weight_of(kernels_, source_.values, goal_.exponent);
-    return split_ties();
+    if (inside_ <= few) return rank_few();
+    const Range values = kernels_.range(source_.values);
+    low_ = std::min(order_.key(values.min), order_.key(values.max));
+    high_ = order_.key(std::clamp(order_.center, values.min, values.max));
+    while (inside_ > few && low_ < high_) narrow();
+    return inside_ <= few ? rank_few() : split_ties();
   }
 
  private:
+  static constexpr std::size_t few = 72;
   static constexpr std::size_t max_buckets = 1024;
   static constexpr std::size_t band_size = 1024;
 
@@ -91,8 +91,7 @@ class Selection {
 
   void narrow() {
     std::array<Bucket, max_buckets> memory;
-    const std::span<Bucket> histogram =
-        std::span{memory}.first(std::clamp<std::size_t>(inside_ / 2, 4, max_buckets));
+    const std::span<Bucket> histogram = std::span{memory}.first(std::min(inside_ / 2, max_buckets));
     std::fill(histogram.begin(), histogram.end(), Bucket{});
     const Buckets buckets = divide(histogram.size());
     double total = 0;
@@ -116,7 +115,7 @@ class Selection {
                std::span<Bucket> histogram) const {
     BlockValues weights;
     const double mass = weigh(values, weights);
-    BlockBuckets places;
+    BlockCounts places;
     kernels_.bucket(values, buckets, places);
     const auto add = [&](std::int64_t place, double weight) {
       Bucket& bucket = histogram[static_cast<std::size_t>(place)];
@@ -153,7 +152,7 @@ class Selection {
     const double near_low =
         place == buckets.last ? low_ : std::max(low_, buckets.key_at(place + 0.51));
     for_each_chunk(near_low, std::min(high_, buckets.key_at(place - 0.51)), [&](Entries chunk) {
-      BlockBuckets places;
+      BlockCounts places;
       kernels_.bucket(chunk.values, buckets, places);
       for (std::size_t at = 0; at < chunk.size(); ++at) {
         if (places[at] != chosen) continue;
@@ -170,8 +169,30 @@ class Selection {
     inside_ = count;
   }
 
+  /// Ranks a short list by comparing all pairs, which has no branch to mispredict.
+  Boundary rank_few() {
+    BlockCounts larger;
+    kernels_.count_larger(source_.values, order_, larger);
+    std::array<std::uint8_t, few> ties{};
+    std::array<std::uint8_t, few> ranked{};
+    for (std::size_t at = 0; at < source_.size(); ++at) {
+      const auto rank = static_cast<std::size_t>(larger[at]);
+      ranked[rank + ties[rank]++] = static_cast<std::uint8_t>(at);
+    }
+    BlockValues weights;
+    const double total = weigh(source_.values, weights);
+    if (goal_.is_share) goal_.mass *= total;
+    std::size_t rank = 0;
+    double before = 0;
+    for (; rank + 1 < source_.size() && !reached(rank + 1, before + weights[ranked[rank]]); ++rank)
+      before += weights[ranked[rank]];
+    return {order_.key(source_.values[ranked[rank]]), source_.ids[ranked[rank]],
+            mass_before_ + before};
+  }
+
   /// Among equal keys, lower ids come first.
   Boundary split_ties() {
+    if (goal_.is_share) goal_.mass *= weight_of(kernels_, source_.values, goal_.exponent);
     Boundary boundary{.key = high_};
     bool found = false;
     for_each_chunk(low_, high_, [&](Entries chunk) {
@@ -210,8 +231,8 @@ class Selection {
   Order order_;
   Goal goal_;
   std::size_t inside_;  ///< How many tokens of the source lie in the range.
-  double low_;
-  double high_;
+  double low_ = 0;
+  double high_ = 0;
   std::size_t count_before_ = 0;
   double mass_before_ = 0;
   std::array<Token, band_size> band_ids_;

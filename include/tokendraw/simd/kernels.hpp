@@ -114,7 +114,7 @@ struct Buckets {
   [[nodiscard]] double key_at(double place) const { return high - place / scale / boost; }
 };
 
-using BlockBuckets = std::array<std::int64_t, block_size>;
+using BlockCounts = std::array<std::int64_t, block_size>;
 using BlockValues = std::array<double, block_size>;
 
 /// The passes over a row.
@@ -147,7 +147,9 @@ struct ListKernels {
   std::size_t (*filter)(const Entries& in, Order order, double low, double high,
                         const Entries& out);
   /// The nearest bucket of each value. There is at most a block of them.
-  void (*bucket)(std::span<const double> values, const Buckets& buckets, BlockBuckets& out);
+  void (*bucket)(std::span<const double> values, const Buckets& buckets, BlockCounts& out);
+  /// For each value, how many have a larger key. There is at most a block of them.
+  void (*count_larger)(std::span<const double> values, Order order, BlockCounts& out);
   void (*scale)(std::span<float> values, float factor);
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,

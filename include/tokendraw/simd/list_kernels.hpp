@@ -95,7 +95,7 @@ TOKENDRAW_INLINE Doubles keys_of(Doubles values, Order order) {
              : xsimd::max(-xsimd::abs(values - order.center), Doubles{lowest_double});
 }
 
-inline void bucket(std::span<const double> values, const Buckets& source, BlockBuckets& out) {
+inline void bucket(std::span<const double> values, const Buckets& source, BlockCounts& out) {
   const Buckets buckets = source;
   std::int64_t* next = out.data();
   for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
@@ -105,6 +105,28 @@ inline void bucket(std::span<const double> values, const Buckets& source, BlockB
     (xsimd::bitwise_cast<std::int64_t>(rounded) & Longs{0xffff}).store_unaligned(next);
     next += Doubles::size;
   });
+}
+
+inline void count_larger(std::span<const double> values, Order order, BlockCounts& out) {
+  alignas(64) BlockValues keys;
+  std::size_t padded = 0;
+  for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
+    keys_of(value, order).store_aligned(keys.data() + padded);
+    padded += Doubles::size;
+  });
+  if (padded % lanes != 0) Doubles{0}.store_aligned(keys.data() + padded);
+  for (std::size_t first = 0; first < values.size(); first += lanes) {
+    const Doubles low = Doubles::load_aligned(keys.data() + first);
+    const Doubles high = Doubles::load_aligned(keys.data() + first + Doubles::size);
+    Longs above_low{0};
+    Longs above_high{0};
+    for (const double key : std::span{keys}.first(values.size())) {
+      above_low = xsimd::incr_if(above_low, xsimd::batch_bool_cast<std::int64_t>(low < key));
+      above_high = xsimd::incr_if(above_high, xsimd::batch_bool_cast<std::int64_t>(high < key));
+    }
+    above_low.store_unaligned(out.data() + first);
+    above_high.store_unaligned(out.data() + first + Doubles::size);
+  }
 }
 
 inline std::size_t filter(const Entries& in, Order order, double low, double high,

@@ -13,6 +13,6 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 inline constexpr Kernels table{
     TOKENDRAW_TEXT(TOKENDRAW_VECTORS),
     {block_maxima, count_at_least, collect, widen, crude_sums, fine_sums},
-    {weigh, power_sums, range, filter, bucket, scale, log_weights}};
+    {weigh, power_sums, range, filter, bucket, count_larger, scale, log_weights}};
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA
