@@ -24,8 +24,8 @@ class PatternMask {
 
   MaskWords make() {
     const Outlook first = outlook(place_.state, place_.length);
-    const Letters words = letters('a', 'z') | letters('A', 'Z');
-    if ((first.some & words).count() <= 4 && !first.some[' '] && !first.some[0]) {
+    const Letters words = Letters::ascii('a', 'z') | Letters::ascii('A', 'Z');
+ if ((first.some & words).size() <= 4 && !first.some.has(' ') && !first.some.has(Letters::wide)) {
       MaskWords mask(tokens_.plain.size());
       walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
       return mask;
@@ -50,27 +50,17 @@ class PatternMask {
     Letters sometimes{};   // legal somewhere along a run
   };
 
-  static Letters letters(char32_t low, char32_t high) {
-    low = std::max<char32_t>(low, ' ');
-    high = std::min<char32_t>(high, 127);
-    return low > high ? Letters{} : ~Letters{} >> (127 - (high - low)) << low;
-  }
-
-  /// With a `target`, only the characters that lead there.
-  [[nodiscard]] Outlook outlook(Dfa::State state, Count length,
-                                Dfa::State target = Dfa::dead) const {
+  /// With `targets`, only the characters that lead to one of them.
+  [[nodiscard]] Outlook outlook(Dfa::State state, Count length, View<Dfa::State> targets = {}) const {
     Outlook next;
-    char32_t wide = 0;
+    Letters::Census wide;
     for (const Dfa::Edge& edge : dfa_.edges(state)) {
-      if ((target != Dfa::dead && edge.target != target) || !rule_.is_live(edge.target, length + 1))
-        continue;
-      next.all |= letters(edge.low, edge.high);
-      if (edge.high >= 128) wide += edge.high + 1 - std::max<char32_t>(edge.low, 128);
+      if (!targets.empty() && !holds(targets, edge.target)) continue;
+      if (!rule_.is_live(edge.target, length + 1)) continue;
+      next.all |= Letters::ascii(edge.low, edge.high);
+      wide.add(edge.low, edge.high);
     }
-    next.some = next.all.reset('"').reset('\\');
-    next.some[0] = wide > 0;
-    next.all[0] = wide == max_code_point - 127 - (last_surrogate + 1 - first_surrogate);
-    return next;
+    return {next.all | wide.all(), next.all | wide.some()};
   }
 
   /// Where the commonest legal letter leads, or the dead state.
@@ -97,14 +87,13 @@ class PatternMask {
         always &= here.all;
         ever |= here.some;
         for (const Dfa::Edge& edge : dfa_.edges(state)) {
-          const bool is_used =
-              (alphabet[0] && edge.high >= 128) || (letters(edge.low, edge.high) & alphabet).any();
+          const bool is_used = !(Letters::touched(edge.low, edge.high) & alphabet).empty();
           if (is_used && !holds(next, edge.target)) next.push_back(edge.target);
         }
       }
       found.sometimes |= ever & ~alphabet;
-      found.is_tight = (ever & alphabet).none();
-      if (always != alphabet || alphabet.none() || found.length == horizon || next.size() > 64)
+      found.is_tight = (ever & alphabet).empty();
+      if (always != alphabet || alphabet.empty() || found.length == horizon || next.size() > 64)
         return found;
       if (next == layer && length >= rule_.min &&
           rule_.max - length > tokens_.longest + dfa_.farthest()) {
@@ -123,8 +112,8 @@ class PatternMask {
     for (Count step = 0; step < 4; ++step) {
       const Dfa::State target = usual_target(state, length + step);
       if (target == Dfa::dead) break;
-      const Letters common = alphabet & outlook(state, length + step, target).all;
-      if (common.none()) break;
+      const Letters common = alphabet & outlook(state, length + step, {&target, &target + 1}).all;
+      if (common.empty()) break;
       alphabet = common;
       state = target;
     }
@@ -133,7 +122,7 @@ class PatternMask {
 
   /// The first characters after which `runs` holds. Widens it by what the others allow.
   Letters leading_letters(Survey& runs, Dfa::State usual) const {
-    Letters leading = outlook(place_.state, place_.length, usual).all;
+    List<Dfa::State> agreeing{usual};
     List<Dfa::State> tried{usual};
     for (const Dfa::Edge& edge : dfa_.edges_from(place_.state, ' ')) {
       if (holds(tried, edge.target) || tried.size() > 8) continue;
@@ -143,17 +132,17 @@ class PatternMask {
       const bool agrees = runs.is_tight ? other.is_tight && other.length == runs.length
                                         : other.length >= runs.length;
       if (!agrees) continue;
-      leading |= outlook(place_.state, place_.length, edge.target).all;
+      agreeing.push_back(edge.target);
       runs.sometimes |= other.sometimes;
     }
-    return leading;
+    return outlook(place_.state, place_.length, agreeing).all;
   }
 
   MaskWords by_survey(const Outlook& first) {
     const Dfa::State usual = usual_target(place_.state, place_.length);
     Survey runs = best_survey(usual);
     const Letters leading = leading_letters(runs, usual);
-    const Letters all = letters(' ', 127).set(0);
+    
     const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));
 
     MaskWords mask = *tokens_.having(StringTokens::first, leading);
@@ -165,9 +154,9 @@ class PatternMask {
     if (first.some != leading)
       unite_masks(unsettled, *tokens_.having(StringTokens::first, first.some & ~leading));
     if (!is_empty_mask(unsettled)) {
-      subtract_mask(unsettled, *tokens_.having(StringTokens::later, all & ~letters_in_use()));
+      subtract_mask(unsettled, *tokens_.having(StringTokens::later, ~letters_in_use()));
     }
-    subtract_mask(mask, *tokens_.having(StringTokens::later, all & ~runs.alphabet));
+    subtract_mask(mask, *tokens_.having(StringTokens::later, ~runs.alphabet));
     if (runs.length < infinite) intersect_masks(mask, short_enough);
     for_each_bit(unsettled, [&](Token token) {
       if (takes(vocabulary_.bytes(token))) allow_token(mask, token);
@@ -178,10 +167,7 @@ class PatternMask {
   [[nodiscard]] Letters letters_in_use() const {
     if (dfa_.edges().size() > 2000) return ~Letters{};
     Letters used;
-    for (const Dfa::Edge& edge : dfa_.edges()) {
-      used |= letters(edge.low, edge.high);
-      if (edge.high >= 128) used.set(0);
-    }
+    for (const Dfa::Edge& edge : dfa_.edges()) used |= Letters::touched(edge.low, edge.high);
     return used;
   }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/base/ranges.hpp"
@@ -20,8 +21,7 @@
 
 namespace tokendraw::detail::schema {
 
-/// A set of the characters that need no escape. Bit 0 stands for all beyond ASCII.
-using Letters = std::bitset<128>;
+
 
 struct SizedToken {
   Count size = 0;
@@ -104,15 +104,13 @@ class StringTokens {
 
   /// The plain tokens whose first character, or any later one, is among `letters`.
   SharedMask having(Where where, const Letters& letters) {
-    const Letters low_half{~std::uint64_t{0}};
-    return cache.get(
-        {where, (letters & low_half).to_ullong(), (letters >> 64).to_ullong(), 0}, [&] {
-          MaskWords words(words_);
-          for (char32_t code = 0; code < letters.size(); code = code == 0 ? ' ' : code + 1) {
-            if (letters[code]) unite_masks(words, by_letter_[slot(where, code)]);
-          }
-          return words;
-        });
+    return cache.get({where, letters.low, letters.high, 0}, [&] {
+      MaskWords words(words_);
+      for (unsigned letter = 0; letter < 128; ++letter) {
+        if (letters.has(letter) && Letters::all().has(letter)) unite_masks(words, by_letter_[slot(where, letter)]);
+      }
+      return words;
+    });
   }
 
  private:
@@ -124,10 +122,10 @@ class StringTokens {
     List<Keyed<Token>> closers;  // by head
   };
 
-  static constexpr std::size_t slots = 128 - ' ' + 1;
+  static constexpr std::size_t slots = 128 - ' ' + 3;
 
-  static std::size_t slot(Where where, char32_t code) {
-    return where * slots + (code >= ' ' && code < 128 ? code - ' ' + 1 : 0);
+  static std::size_t slot(Where where, unsigned letter) {
+    return where * slots + (letter >= ' ' ? letter - ' ' + 3 : letter);
   }
 
   void file(Token token, std::string_view bytes, Pending& pending) {
@@ -145,10 +143,10 @@ class StringTokens {
       return pending.escaped.push_back({bytes, token});
     allow_token(plain, token);
     if (read.outcome == StringDecoder::whole) allow_token(whole_plain, token);
-    for (std::size_t at = 0; at < bytes.size(); ++at) {
-      const auto byte = static_cast<std::uint8_t>(bytes[at]);
-      if (!is_continuation(byte))
-        allow_token(by_letter_[slot(at == 0 ? first : later, byte)], token);
+    for (Where where = first; !bytes.empty(); where = later) {
+      const Utf8Char next = read_utf8(bytes);
+      allow_token(by_letter_[slot(where, Letters::letter_of(next))], token);
+      bytes.remove_prefix(static_cast<std::size_t>(next.size));
     }
   }
 

@@ -48,10 +48,9 @@ class Dfa {
       if (renamed[old] != dead) copy_edges(drafts[old], renamed[old], renamed);
     }
     count_texts();
-    takes_all_ = start_ != dead;
-    for (State state = 1; state < size(); ++state) {
-      takes_all_ = takes_all_ && accepts(state) && covers_every_char(edges(state));
-    }
+    find_open_states();
+    takes_all_ = is_open(start_);
+    for (State state = 1; state < size(); ++state) takes_all_ = takes_all_ && accepts(state);
   }
 
   static List<Edge> every_char_to(State target) {
@@ -68,6 +67,9 @@ class Dfa {
   [[nodiscard]] bool takes_nothing() const { return start_ == dead; }
   [[nodiscard]] bool takes_all() const { return takes_all_; }
   [[nodiscard]] bool accepts(State state) const { return states_[state].shortest == 0; }
+
+  /// Whether no text at all leads from `state` to the dead state, as in an unanchored search.
+  [[nodiscard]] bool is_open(State state) const { return states_[state].is_open; }
 
   /// The fewest characters that lead from `state` to acceptance.
   [[nodiscard]] Count shortest(State state) const { return states_[state].shortest; }
@@ -117,6 +119,7 @@ class Dfa {
     Count texts = 0;
     std::size_t first_edge = 0;
     std::size_t edge_count = 0;
+bool is_open = false;
   };
 
   static bool covers_every_char(View<Edge> edges) {
@@ -166,6 +169,22 @@ class Dfa {
       } else {
         edges_.push_back({edge.low, edge.high, target});
         ++record.edge_count;
+      }
+    }
+  }
+
+  void find_open_states() {
+    List<List<State>> sources(size());
+    List<State> closed;
+    for (State state = 1; state < size(); ++state) {
+      states_[state].is_open = covers_every_char(edges(state));
+      if (!is_open(state)) closed.push_back(state);
+      if (!is_open(state)) continue;
+      for (const Edge& edge : edges(state)) sources[edge.target].push_back(state);
+    }
+    for (std::size_t at = 0; at < closed.size(); ++at) {
+      for (const State source : sources[closed[at]]) {
+        if (std::exchange(states_[source].is_open, false)) closed.push_back(source);
       }
     }
   }

@@ -75,7 +75,12 @@ class StringRule : public StringShape {
     return max == infinite && fewest_.empty() && dfa->texts(state) == plenty;
   }
 
-  /// Whether that holds in every state.
+  /// Whether any `chars` more characters leave so many.
+  [[nodiscard]] bool takes_any(Dfa::State state, Count length, Count chars) const {
+    return dfa->takes_all() ? is_roomy(state, length + chars) : max == infinite && dfa->is_open(state);
+  }
+
+  /// Whether every state is roomy.
   [[nodiscard]] bool is_endless() const {
     return max == infinite && fewest_.empty() && dfa->is_endless();
   }
