@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 // Each use of std::vector or of a standard algorithm instantiates dozens of functions, in every
@@ -22,11 +23,9 @@ class List {
   List(std::initializer_list<T> items) : List(items.begin(), items.end()) {}
   List(const List& other) : List(other.begin(), other.end()) {}
   List(List&& other) noexcept { swap(other); }
-  ~List() {
-    if (items_ != nullptr) release();
-  }
+  ~List() { release(); }
 
-  List& operator=(List other) noexcept {
+  [[gnu::noinline]] List& operator=(List other) noexcept {
     swap(other);
     return *this;
   }
@@ -43,9 +42,14 @@ class List {
   [[nodiscard]] const T& back() const { return (*this)[size_ - 1]; }
 
   /// Gives the stored item.
-  T& push_back(T item) {
-    if (size_ == capacity_) reserve(size_ + 1);
-    return *new (items_ + size_++) T(static_cast<T&&>(item));
+  T& push_back(const T& item) { return push_back(T(item)); }
+
+  /// The item lies in another list, or in none.
+  T& push_back(T&& item) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      if (size_ < capacity_) return *new (items_ + size_++) T(item);
+    }
+    return push_slowly(item);
   }
 
   /// The items lie in another list.
@@ -62,7 +66,7 @@ class List {
   void pop_back() { truncate(size_ - 1); }
   void clear() { truncate(0); }
 
-  void resize(std::size_t count) {
+  [[gnu::noinline]] void resize(std::size_t count) {
     reserve(count);
     for (truncate(count); size_ < count; ++size_) new (items_ + size_) T();
   }
@@ -95,7 +99,7 @@ class List {
     T* moved = static_cast<T*>(::operator new(capacity * sizeof(T)));
     const std::size_t size = size_;
     for (std::size_t at = 0; at < size; ++at) new (moved + at) T(static_cast<T&&>(items_[at]));
-    if (items_ != nullptr) release();
+    release();
     items_ = moved;
     size_ = size;
     capacity_ = capacity;
@@ -116,7 +120,13 @@ class List {
     return at;
   }
 
+  [[gnu::noinline]] T& push_slowly(T& item) {
+    reserve(size_ + 1);
+    return *new (items_ + size_++) T(static_cast<T&&>(item));
+  }
+
   [[gnu::noinline]] void release() noexcept {
+    if (items_ == nullptr) return;
     clear();
     ::operator delete(items_);
   }
@@ -161,7 +171,7 @@ class Pool {
     std::swap(items_, other.items_);
     return *this;
   }
-  ~Pool() {
+  [[gnu::noinline]] ~Pool() {
     for (void* item : items_) delete static_cast<T*>(item);
   }
 

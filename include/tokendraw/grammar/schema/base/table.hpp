@@ -82,7 +82,7 @@ class Table {
   }
 
   /// Makes the value if there is none.
-  Value& operator[](std::string_view key) {
+  [[gnu::noinline]] Value& operator[](std::string_view key) {
     const std::size_t number = keys_.add(key);
     return number == values_.size() ? values_.add() : values_[number];
   }

@@ -93,10 +93,10 @@ class Expander final : public Context {
     return everything_;
   }
 
-  const Union& refused(ErrorCode code, std::string reason) {
+  const Union& refused(ErrorCode code, std::string_view reason) {
     Union& values = refused_.add(everything_);
     work.spend(values.weight());
-    values.mark_all(refuse(code, place, std::move(reason)));
+    values.mark_all(refuse(code, place, reason));
     return values;
   }
 

@@ -80,16 +80,17 @@ class Reader {
     return nullptr;
   }
 
-  void malformed(Key key, std::string_view expected) {
+  [[gnu::cold, gnu::noinline]] void malformed(Key key, std::string_view expected) {
     refuse_all(key, join({"it must be ", expected}), ErrorCode::syntax);
   }
 
-  void refuse(Key key, Type type, std::string reason, ErrorCode code = ErrorCode::unsupported) {
-    refusals_[type] = context.refuse(code, keywords.place(key), std::move(reason));
+  void refuse(Key key, Type type, std::string_view reason,
+              ErrorCode code = ErrorCode::unsupported) {
+    refusals_[type] = context.refuse(code, keywords.place(key), reason);
   }
 
-  void refuse_all(Key key, std::string reason, ErrorCode code = ErrorCode::unsupported) {
-    refusals_.fill(context.refuse(code, keywords.place(key), std::move(reason)));
+  void refuse_all(Key key, std::string_view reason, ErrorCode code = ErrorCode::unsupported) {
+    refusals_.fill(context.refuse(code, keywords.place(key), reason));
   }
 
   /// Marks `values` with the refusals so far.

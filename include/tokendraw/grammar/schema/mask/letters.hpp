@@ -20,12 +20,19 @@ struct Letters {
   /// Counts the characters beyond ASCII in ranges that do not overlap.
   struct Census {
     void add(char32_t from, char32_t to) {
-      static constexpr std::array<CharRange, 8> ranges{{{0xA0, 0xA0}, {0x1680, 0x1680}, {0x2000, 0x200A},
-          {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF}}};
+      static constexpr std::array<CharRange, 8> ranges{{{0xA0, 0xA0},
+                                                        {0x1680, 0x1680},
+                                                        {0x2000, 0x200A},
+                                                        {0x2028, 0x2029},
+                                                        {0x202F, 0x202F},
+                                                        {0x205F, 0x205F},
+                                                        {0x3000, 0x3000},
+                                                        {0xFEFF, 0xFEFF}}};
       if (to < 128) return;
       chars += to + 1 - std::max<char32_t>(from, 128);
       for (const CharRange range : ranges) {
-        if (range.low <= to && from <= range.high) spaces += std::min(to, range.high) + 1 - std::max(from, range.low);
+        if (range.low <= to && from <= range.high)
+          spaces += std::min(to, range.high) + 1 - std::max(from, range.low);
       }
     }
 
@@ -47,7 +54,9 @@ struct Letters {
   static Letters all() { return ascii(0, 127) | of(true, true, true); }
 
   static Letters ascii(char32_t from, char32_t to) {
-    const auto below = [](char32_t end) { return end >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << end) - 1; };
+    const auto below = [](char32_t end) {
+      return end >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << end) - 1;
+    };
     const auto past_63 = [&](char32_t end) { return end <= 64 ? 0 : below(end - 64); };
     return {below(to + 1) & ~below(std::max<char32_t>(from, ' ')) & ~(std::uint64_t{1} << '"'),
             past_63(to + 1) & ~past_63(from) & ~(std::uint64_t{1} << ('\\' - 64))};
@@ -66,9 +75,13 @@ struct Letters {
     return touched(read.low, read.low).has(wide) ? wide : wide_space;
   }
 
-  [[nodiscard]] bool has(unsigned letter) const { return ((letter < 64 ? low : high) >> (letter % 64) & 1U) != 0; }
+  [[nodiscard]] bool has(unsigned letter) const {
+    return ((letter < 64 ? low : high) >> (letter % 64) & 1U) != 0;
+  }
   [[nodiscard]] bool empty() const { return (low | high) == 0; }
   [[nodiscard]] int size() const { return std::popcount(low) + std::popcount(high); }
+
+  [[nodiscard]] Letters whole() const { return *this & ~of(false, false, true); }
 
   Letters operator~() const { return Letters{~low, ~high} & all(); }
   Letters operator&(Letters other) const { return {low & other.low, high & other.high}; }

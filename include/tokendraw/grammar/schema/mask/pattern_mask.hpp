@@ -24,8 +24,7 @@ class PatternMask {
 
   MaskWords make() {
     const Outlook first = outlook(place_.state, place_.length);
-    const Letters words = Letters::ascii('a', 'z') | Letters::ascii('A', 'Z');
- if ((first.some & words).size() <= 4 && !first.some.has(' ') && !first.some.has(Letters::wide)) {
+    if (weight(first.some) <= 4 && !first.some.has(' ')) {
       MaskWords mask(tokens_.plain.size());
       walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
       return mask;
@@ -51,7 +50,8 @@ class PatternMask {
   };
 
   /// With `targets`, only the characters that lead to one of them.
-  [[nodiscard]] Outlook outlook(Dfa::State state, Count length, View<Dfa::State> targets = {}) const {
+  [[nodiscard]] Outlook outlook(Dfa::State state, Count length,
+                                View<Dfa::State> targets = {}) const {
     Outlook next;
     Letters::Census wide;
     for (const Dfa::Edge& edge : dfa_.edges(state)) {
@@ -87,7 +87,7 @@ class PatternMask {
         always &= here.all;
         ever |= here.some;
         for (const Dfa::Edge& edge : dfa_.edges(state)) {
-          const bool is_used = !(Letters::touched(edge.low, edge.high) & alphabet).empty();
+          const bool is_used = !(Letters::touched(edge.low, edge.high) & alphabet.whole()).empty();
           if (is_used && !holds(next, edge.target)) next.push_back(edge.target);
         }
       }
@@ -102,12 +102,12 @@ class PatternMask {
     }
   }
 
-  /// Tries every legal character as the alphabet, then only those that stay with the usual letter.
+  /// Tries the characters that go where the usual letter goes. If that leaves letters unsettled,
+  /// all legal characters may do better.
   [[nodiscard]] Survey best_survey(Dfa::State from) const {
     const Count length = place_.length + 1;
-    const Survey wide = survey(from, outlook(from, length).all);
-    if (wide.is_tight || wide.length >= horizon) return wide;
-    Letters alphabet = wide.alphabet;
+    const Letters legal = outlook(from, length).all;
+    Letters alphabet = legal;
     Dfa::State state = from;
     for (Count step = 0; step < 4; ++step) {
       const Dfa::State target = usual_target(state, length + step);
@@ -117,7 +117,16 @@ class PatternMask {
       alphabet = common;
       state = target;
     }
-    return alphabet == wide.alphabet ? wide : survey(from, alphabet);
+    const Survey narrow = survey(from, alphabet);
+    if (alphabet == legal || (narrow.is_tight && weight(narrow.sometimes) == 0)) return narrow;
+    const Survey wide = survey(from, legal);
+    return wide.is_tight || wide.length >= horizon ? wide : narrow;
+  }
+
+  /// Roughly how many parts in fifty of the tokens hold one of these.
+  static int weight(Letters letters) {
+    const Letters words = Letters::ascii('a', 'z') | Letters::ascii('A', 'Z');
+    return (letters & words).size() + (letters.has(Letters::wide) ? 20 : 0);
   }
 
   /// The first characters after which `runs` holds. Widens it by what the others allow.
@@ -142,7 +151,7 @@ class PatternMask {
     const Dfa::State usual = usual_target(place_.state, place_.length);
     Survey runs = best_survey(usual);
     const Letters leading = leading_letters(runs, usual);
-    
+
     const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));
 
     MaskWords mask = *tokens_.having(StringTokens::first, leading);

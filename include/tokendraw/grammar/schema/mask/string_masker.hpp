@@ -62,7 +62,7 @@ class StringMasker {
     const StringRule& rule = thread.string_rule();
     const Cursor alone = with_threads(machine_.stacks, at, {&thread, &thread + 1});
     if (rule.dfa->takes_all() || rule.takes_any(thread.first, at.length, tokens_.longest)) {
- std::copy_n(tokens_.within(rule.max - at.length).begin(), words.size(), words.begin());
+      std::copy_n(tokens_.within(rule.max - at.length).begin(), words.size(), words.begin());
       tokens_.drop_longer(rule.max - at.length, words);
     } else {
       const SharedMask mask = plain_tokens(rule, {thread.first, at.length});

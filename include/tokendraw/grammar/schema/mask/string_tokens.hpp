@@ -10,18 +10,16 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/base/table.hpp"
+#include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
 #include "tokendraw/json/value.hpp"
 
 namespace tokendraw::detail::schema {
-
-
 
 struct SizedToken {
   Count size = 0;
@@ -107,7 +105,8 @@ class StringTokens {
     return cache.get({where, letters.low, letters.high, 0}, [&] {
       MaskWords words(words_);
       for (unsigned letter = 0; letter < 128; ++letter) {
-        if (letters.has(letter) && Letters::all().has(letter)) unite_masks(words, by_letter_[slot(where, letter)]);
+        if (letters.has(letter) && Letters::all().has(letter))
+          unite_masks(words, by_letter_[slot(where, letter)]);
       }
       return words;
     });

@@ -53,7 +53,8 @@ inline std::optional<ByteSet> few_bytes(const Machine& machine, const Cursor& at
 inline bool takes_any_text(const Machine& machine, const Cursor& at, Count chars) {
   const auto threads = machine.stacks.threads_of(at);
   return any_of(threads, [&](const Thread& thread) {
-    return thread.kind == Thread::text && thread.string_rule().takes_any(thread.first, at.length, chars);
+    return thread.kind == Thread::text &&
+           thread.string_rule().takes_any(thread.first, at.length, chars);
   });
 }
 

@@ -59,7 +59,8 @@ struct DigitRun {
 class NumberSearch {
  public:
   /// Numbers in `used` are passed over.
-  NumberSearch(const NumberRule& rule, std::string_view prefix, const TextSet& used)
+  [[gnu::noinline]] NumberSearch(const NumberRule& rule, std::string_view prefix,
+                                 const TextSet& used)
       : rule_{rule}, prefix_{prefix}, used_{used}, side_{rule.sides[prefix_.negative ? 1 : 0]} {}
 
   [[nodiscard]] bool can_end() const {
@@ -87,8 +88,12 @@ class NumberSearch {
     const bool is_regular = used_.empty() && shape.avoided.empty() && takes_whole_numbers;
     const bool is_open = is_regular && !side_.high && side_.low.value.order() < max_digits;
     if (prefix_.syntax.part == NumberSyntax::whole) {
-      return side_.high ? run_below(side_.high->value, is_regular)
-                        : DigitRun{is_open ? max_digits : 0};
+      // A fraction escapes every step that is not finer than the digits can go.
+      const auto is_coarse = [](const Step& step) { return step.exponent() > -max_digits / 2; };
+      const bool can_escape =
+          !shape.step && allows(NumberShape::decorated) && all_of(shape.avoided, is_coarse);
+      if (side_.high) return run_below(side_.high->value, is_regular || can_escape);
+      return {(is_regular || can_escape) && side_.low.value.order() < max_digits ? max_digits : 0};
     }
     if (prefix_.syntax.part != NumberSyntax::fraction) {
       return {is_open && !shape.step && side_.low.value.is_zero() ? max_digits : 0};
@@ -153,6 +158,7 @@ class NumberSearch {
 
   bool search(bool for_shortest) {
     for_shortest_ = for_shortest;
+    if (side_.high && !side_.high->admits(side_.low.value, -1)) return found_;
     if (prefix_.digits.empty()) {
       search_first_digit();
     } else if (prefix_.syntax.part == NumberSyntax::whole || allows(NumberShape::decorated)) {

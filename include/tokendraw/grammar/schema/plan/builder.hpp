@@ -45,9 +45,8 @@ class RuleBuilder {
     return draft.values;
   }
 
-  void refuse(const Place& place, std::string reason) {
-    drafts_.at(current_).refusal =
-        context_.refuse(ErrorCode::limit_exceeded, place, std::move(reason));
+  void refuse(const Place& place, std::string_view reason) {
+    drafts_.at(current_).refusal = context_.refuse(ErrorCode::limit_exceeded, place, reason);
   }
 
   void fill(Draft& draft) {

@@ -118,7 +118,7 @@ class Planner {
 
   const Refusal* drop(const Place& place, std::string_view reason) {
     dropped_ = true;
-    return context_.refuse(ErrorCode::unsupported, place, std::string{reason});
+    return context_.refuse(ErrorCode::unsupported, place, reason);
   }
 
   const Refusal* check_tallies(ArrayRule& rule, const ArrayShape& shape) {

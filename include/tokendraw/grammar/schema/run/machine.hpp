@@ -46,7 +46,7 @@ class Machine {
     return at;
   }
 
-  bool step(Cursor& at, std::uint8_t byte) {
+  [[gnu::noinline]] bool step(Cursor& at, std::uint8_t byte) {
     switch (at.phase) {
       case Phase::in_string:
       case Phase::in_key: return step_string(at, byte);

@@ -119,7 +119,7 @@ class Dfa {
     Count texts = 0;
     std::size_t first_edge = 0;
     std::size_t edge_count = 0;
-bool is_open = false;
+    bool is_open = false;
   };
 
   static bool covers_every_char(View<Edge> edges) {

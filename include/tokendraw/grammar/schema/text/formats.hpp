@@ -15,34 +15,34 @@ namespace tokendraw::detail::schema {
 namespace format_patterns {
 
 /// RFC 3339, with the true length of each month.
-inline std::string date() {
+[[gnu::cold]] inline std::string date() {
   const char* fourth = "(0[48]|[2468][048]|[13579][26])";
   return join({R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
                R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)"});
 }
 
 /// RFC 3339. A leap second has to be written in UTC.
-inline std::string time() {
+[[gnu::cold]] inline std::string time() {
   const char* clock = R"(([01]\d|2[0-3]):[0-5]\d)";
   return join({"(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
                R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))"});
 }
 
-inline std::string date_time() { return date() + "[Tt]" + time(); }
+[[gnu::cold]] inline std::string date_time() { return date() + "[Tt]" + time(); }
 
 /// RFC 3339, appendix A.
-inline std::string duration() {
+[[gnu::cold]] inline std::string duration() {
   const char* clock = R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))";
   return join({R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))"});
 }
 
-inline std::string ipv4() {
+[[gnu::cold]] inline std::string ipv4() {
   const char* octet = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
   return join({octet, R"((\.)", octet, "){3}"});
 }
 
 /// RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last two.
-inline std::string ipv6() {
+[[gnu::cold]] inline std::string ipv6() {
   const char* group = "[0-9A-Fa-f]{1,4}";
   const auto groups = [&](int most) {
     return most == 0 ? "" : join({"(", group, "(:", group, "){0,", most - 1, "})?"});
@@ -57,23 +57,25 @@ inline std::string ipv6() {
 }
 
 /// RFC 1123.
-inline std::string hostname() {
+[[gnu::cold]] inline std::string hostname() {
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
   return join({label, R"((\.)", label, ")*"});
 }
 
 /// RFC 5321's Mailbox.
-inline std::string email() {
+[[gnu::cold]] inline std::string email() {
   const char* atom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?";
   return join({"(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
                label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))"});
 }
 
-inline std::string uuid() { return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"; }
+[[gnu::cold]] inline std::string uuid() {
+  return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}";
+}
 
 /// RFC 3987's ucschar, as the inside of a class.
-inline std::string international_chars() {
+[[gnu::cold]] inline std::string international_chars() {
   std::string ranges;
   const auto add = [&](char32_t low, char32_t high) {
     append_utf8(ranges, low);
@@ -89,12 +91,12 @@ inline std::string international_chars() {
 }
 
 /// RFC 3987's iprivate, likewise.
-inline std::string private_chars() {
+[[gnu::cold]] inline std::string private_chars() {
   return "\uE000-\uF8FF\U000F0000-\U000FFFFD\U00100000-\U0010FFFD";
 }
 
 /// RFC 3986, or with `international` RFC 3987.
-inline std::string identifier(bool international, bool may_be_relative) {
+[[gnu::cold]] inline std::string identifier(bool international, bool may_be_relative) {
   const std::string plain = "A-Za-z0-9._~!$&'()*+,;=\\-";
   const std::string letters = plain + (international ? international_chars() : "");
   const auto one = [&](const std::string& more) {
@@ -112,13 +114,13 @@ inline std::string identifier(bool international, bool may_be_relative) {
                one(":@/?"), "*)?"});
 }
 
-inline std::string uri() { return identifier(false, false); }
-inline std::string uri_reference() { return identifier(false, true); }
-inline std::string iri() { return identifier(true, false); }
-inline std::string iri_reference() { return identifier(true, true); }
+[[gnu::cold]] inline std::string uri() { return identifier(false, false); }
+[[gnu::cold]] inline std::string uri_reference() { return identifier(false, true); }
+[[gnu::cold]] inline std::string iri() { return identifier(true, false); }
+[[gnu::cold]] inline std::string iri_reference() { return identifier(true, true); }
 
 /// RFC 6570.
-inline std::string uri_template() {
+[[gnu::cold]] inline std::string uri_template() {
   const char* letter = R"((\w|%[0-9A-Fa-f]{2}))";
   const std::string variable = join({letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)"});
   return join({R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
@@ -126,8 +128,8 @@ inline std::string uri_template() {
 }
 
 /// RFC 6901.
-inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
-inline std::string relative_json_pointer() {
+[[gnu::cold]] inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
+[[gnu::cold]] inline std::string relative_json_pointer() {
   return join({R"((0|[1-9]\d*)(#|)", json_pointer(), ")"});
 }
 

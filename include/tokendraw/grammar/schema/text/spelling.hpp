@@ -33,7 +33,8 @@ struct UsedStrings {
   const TextSet* seen = nullptr;
 
   /// The least one that is not below `text`, without its quote.
-  [[nodiscard]] std::optional<std::string_view> first_from(std::string_view text) const {
+  [[nodiscard, gnu::noinline]] std::optional<std::string_view> first_from(
+      std::string_view text) const {
     std::optional<std::string_view> first;
     const auto name = schema::first_from(names, text.substr(1));
     if (name != names.end()) first = *name;

@@ -77,7 +77,8 @@ class StringRule : public StringShape {
 
   /// Whether any `chars` more characters leave so many.
   [[nodiscard]] bool takes_any(Dfa::State state, Count length, Count chars) const {
-    return dfa->takes_all() ? is_roomy(state, length + chars) : max == infinite && dfa->is_open(state);
+    return dfa->takes_all() ? is_roomy(state, length + chars)
+                            : max == infinite && dfa->is_open(state);
   }
 
   /// Whether every state is roomy.

@@ -16,7 +16,7 @@ class TextSet {
   [[nodiscard]] bool empty() const { return !root_; }
 
   /// The least member that is not below `text`, or null.
-  [[nodiscard]] const std::string* lower_bound(std::string_view text) const {
+  [[nodiscard, gnu::noinline]] const std::string* lower_bound(std::string_view text) const {
     const std::string* found = nullptr;
     for (const Node* node = root_.get(); node != nullptr;) {
       const bool is_below = node->text < text;
@@ -31,7 +31,7 @@ class TextSet {
     return found != nullptr && *found == text;
   }
 
-  void insert(std::string_view text) {
+  [[gnu::noinline]] void insert(std::string_view text) {
     root_ = with(root_.get(), text, std::hash<std::string_view>{}(text));
   }
 
