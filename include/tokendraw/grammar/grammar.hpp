@@ -45,24 +45,32 @@ class Grammar {
                                     const GrammarLimits& limits = {});
 
   /// Any JSON value.
+  template <class = detail::Deferred>
   static Grammar json(const JsonOptions& options = {});
   /// `json`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_json(const JsonOptions& options = {});
 
   /// The instances of a JSON Schema. What cannot be enforced exactly is an error.
+  template <class = detail::Deferred>
   static Grammar json_schema(std::string_view schema, const JsonOptions& options = {});
   /// `json_schema`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_json_schema(std::string_view schema, const JsonOptions& options = {});
 
   /// Calls that name one of the tools, with arguments that fit it.
+  template <class = detail::Deferred>
   static Grammar tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options = {});
   /// `tool_calls`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_tool_calls(const std::vector<Tool>& tools,
                                         const ToolCallOptions& options = {});
 
   /// The same, from the JSON text of a request's `tools` array in OpenAI's format.
+  template <class = detail::Deferred>
   static Grammar tool_calls(std::string_view tools, const ToolCallOptions& options = {});
   /// `tool_calls`, without exceptions.
+  template <class = detail::Deferred>
   static Result<Grammar> try_tool_calls(std::string_view tools,
                                         const ToolCallOptions& options = {});
 

@@ -45,6 +45,8 @@ inline const std::string* repeated_key(const Json& object) {
 }
 
 /// Builds a `Json` from the parser's events. nlohmann fixes the names of the handlers.
+/// A template only so that a source that reads no JSON does not compile the parser.
+template <class = void>
 class JsonReader {
  public:
   JsonReader(std::string_view text, const JsonLimits& limits) : text_{text}, limits_{limits} {}
@@ -146,14 +148,15 @@ class JsonReader {
 };
 
 /// Reads strict JSON in UTF-8, after an optional byte-order mark. A repeated key is an error.
-inline Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
+template <class Lazy = void>
+Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
   if (text.size() > limits.bytes) {
     return make_error(ErrorCode::limit_exceeded, "JSON: longer than ", limits.bytes, " bytes");
   }
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return make_error(ErrorCode::syntax, "JSON, line 1, column 1: UTF-16; save it as UTF-8");
   }
-  return JsonReader{text, limits}.read();
+  return JsonReader<Lazy>{text, limits}.read();
 }
 
 }  // namespace tokendraw::detail

@@ -7,9 +7,9 @@
 
 namespace tokendraw {
 
-inline Result<Grammar> Grammar::try_json_schema(std::string_view schema,
-                                                const JsonOptions& options) {
-  detail::schema::Compiler compiler{options};
+template <class>
+Result<Grammar> Grammar::try_json_schema(std::string_view schema, const JsonOptions& options) {
+  detail::schema::Compiler<> compiler{options};
   const auto json = compiler.read(schema, "JSON Schema");
   if (!json) return json.error();
   const auto root = compiler.open(**json, "");
@@ -17,14 +17,19 @@ inline Result<Grammar> Grammar::try_json_schema(std::string_view schema,
   return compiler.finish(compiler.expander.terms.of_subschema(*root));
 }
 
-inline Grammar Grammar::json_schema(std::string_view schema, const JsonOptions& options) {
+template <class>
+Grammar Grammar::json_schema(std::string_view schema, const JsonOptions& options) {
   return try_json_schema(schema, options).value();
 }
 
-inline Result<Grammar> Grammar::try_json(const JsonOptions& options) {
+template <class>
+Result<Grammar> Grammar::try_json(const JsonOptions& options) {
   return try_json_schema("true", options);
 }
 
-inline Grammar Grammar::json(const JsonOptions& options) { return try_json(options).value(); }
+template <class>
+Grammar Grammar::json(const JsonOptions& options) {
+  return try_json(options).value();
+}
 
 }  // namespace tokendraw

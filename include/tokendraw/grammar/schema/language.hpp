@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/schema/compile/expander.hpp"
 #include "tokendraw/grammar/schema/parser.hpp"
@@ -16,6 +17,7 @@
 namespace tokendraw::detail::schema {
 
 /// JSON values that fit a plan, each between fixed texts.
+template <class = Deferred>
 class JsonLanguage final : public Language {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
@@ -28,7 +30,7 @@ class JsonLanguage final : public Language {
     if (added) added = envelope->add(after, vocabulary);
     if (!added) return added.error();
     return std::unique_ptr<Parser>{
-        std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
+        std::make_unique<JsonParser<>>(plan, std::move(envelope), vocabulary)};
   }
 
   Plan plan;
@@ -39,6 +41,7 @@ class JsonLanguage final : public Language {
 };
 
 /// Builds one language from one or more schemas.
+template <class = Deferred>
 class Compiler {
  public:
   explicit Compiler(const JsonOptions& options) : expander{options} {
@@ -91,14 +94,14 @@ class Compiler {
       return failure(ErrorCode::bad_parameter,
                      {"max_whitespace is ", most, "; it must be 1 to 1000"});
     }
-    if (const Status planned = Planner{expander, language->plan}.run(root); !planned)
+    if (const Status planned = Planner<>{expander, language->plan}.run(root); !planned)
       return planned.error();
     language->notes = std::move(expander.notes);
     return GrammarAccess::make(std::move(language));
   }
 
-  std::shared_ptr<JsonLanguage> language = std::make_shared<JsonLanguage>();
-  Expander expander;
+  std::shared_ptr<JsonLanguage<>> language = std::make_shared<JsonLanguage<>>();
+  Expander<> expander;
 
  private:
   Pool<Document> documents_;

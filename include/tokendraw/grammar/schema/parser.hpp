@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
@@ -18,6 +19,7 @@
 namespace tokendraw::detail::schema {
 
 /// A machine with the cursor after each step so far.
+template <class = Deferred>
 class JsonParser final : public Parser {
  public:
   JsonParser(const Plan& plan, std::shared_ptr<const Envelope> envelope,
@@ -103,7 +105,7 @@ class JsonParser final : public Parser {
   }
 
   Result<bool> complete(Completion& completion) override {
-    return Completer{machine_, here(), completion}.run();
+    return Completer<>{machine_, here(), completion}.run();
   }
 
   /// A token can open a few containers, and in each start a member that the ending did not need.
@@ -117,7 +119,7 @@ class JsonParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    Grouper{machine_, masker_.strings, vocabulary_, groups}.run(here());
+    Grouper<>{machine_, masker_.strings, vocabulary_, groups}.run(here());
     return {};
   }
 
@@ -163,7 +165,7 @@ class JsonParser final : public Parser {
   const Vocabulary& vocabulary_;
   std::shared_ptr<MaskCache> patterns_;
   Machine machine_;
-  Masker masker_;
+  Masker<> masker_;
   List<Step> steps_;
   std::string bytes_;  // of the steps that can be undone
   Digest forgotten_;

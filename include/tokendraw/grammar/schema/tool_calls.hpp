@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/matcher/phased_parser.hpp"
 #include "tokendraw/grammar/schema/language.hpp"
@@ -18,6 +19,7 @@ namespace tokendraw {
 namespace detail::schema {
 
 /// Makes one object rule for each tool: its name, then its arguments.
+template <class = Deferred>
 class ToolCallCompiler {
  public:
   explicit ToolCallCompiler(const ToolCallOptions& options)
@@ -81,7 +83,7 @@ class ToolCallCompiler {
     compiler_.digest(name);
     const Result<Node> root = compiler_.open(schema, name);
     if (!root) return root.error();
-    Expander& expander = compiler_.expander;
+    Expander<>& expander = compiler_.expander;
     if (objects_ == any_value) objects_ = expander.adopt({.objects = {ObjectShape{}}}, *root);
     const Term tag = expander.adopt({.words = {kept(name)}}, *root);
     const Term arguments = expander.terms.both(expander.terms.of_subschema(*root), objects_);
@@ -126,7 +128,7 @@ class ToolCallCompiler {
 
   Result<Grammar> finish() {
     if (const Status checked = check_options(); !checked) return checked.error();
-    JsonLanguage& language = *compiler_.language;
+    JsonLanguage<>& language = *compiler_.language;
     language.before = options_.before;
     language.after = options_.after;
     language.separator = options_.separator;
@@ -158,7 +160,7 @@ class ToolCallCompiler {
   }
 
   const ToolCallOptions& options_;
-  Compiler compiler_;
+  Compiler<> compiler_;
   KeyNumbers names_;
   Union calls_;
   Term objects_ = any_value;
@@ -167,21 +169,24 @@ class ToolCallCompiler {
 
 }  // namespace detail::schema
 
-inline Result<Grammar> Grammar::try_tool_calls(const std::vector<Tool>& tools,
-                                               const ToolCallOptions& options) {
-  return detail::schema::ToolCallCompiler{options}.build(tools);
+template <class>
+Result<Grammar> Grammar::try_tool_calls(const std::vector<Tool>& tools,
+                                        const ToolCallOptions& options) {
+  return detail::schema::ToolCallCompiler<>{options}.build(tools);
 }
 
-inline Grammar Grammar::tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options) {
+template <class>
+Grammar Grammar::tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options) {
   return try_tool_calls(tools, options).value();
 }
 
-inline Result<Grammar> Grammar::try_tool_calls(std::string_view tools,
-                                               const ToolCallOptions& options) {
-  return detail::schema::ToolCallCompiler{options}.build(tools);
+template <class>
+Result<Grammar> Grammar::try_tool_calls(std::string_view tools, const ToolCallOptions& options) {
+  return detail::schema::ToolCallCompiler<>{options}.build(tools);
 }
 
-inline Grammar Grammar::tool_calls(std::string_view tools, const ToolCallOptions& options) {
+template <class>
+Grammar Grammar::tool_calls(std::string_view tools, const ToolCallOptions& options) {
   return try_tool_calls(tools, options).value();
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
 
@@ -13,6 +14,7 @@ namespace tokendraw::detail::schema {
 /// To drop empty shapes early, the algebra probes the terms inside them. In a recursive schema a
 /// probe can arrive at a term that is still being worked out; it is then abandoned, and says "not
 /// plainly empty". Without a probe in between, such an arrival is a cycle in the schema.
+template <class = Deferred>
 class Expander final : public Context {
  public:
   using Context::Context;
@@ -108,18 +110,37 @@ class Expander final : public Context {
     if (is_negated(term)) return conjunction({term});
     if (entry.kind == Terms::Kind::conjunction) return conjunction(entry.parts);
     if (is_constant) return read_constants(*this, {entry.node.json, 1}, *entry.node.scope);
-    if (entry.node.json->is_object()) return Subschema{*this, entry.node}.expand();
+    if (entry.node.json->is_object()) return Subschema<>{*this, entry.node}.expand();
     return refused(ErrorCode::syntax,
                    join({"it must be an object or a boolean, not ", entry.node.json->kind_name()}));
+  }
+
+  /// Names the keyword of a part that is likeliest to make a conjunction too hard.
+  void blame(Term part) {
+    const Terms::Entry& entry = terms[part];
+    if (entry.kind != Terms::Kind::subschema || entry.is_leaf) return;
+    work.spend(entry.node.json->members().size());
+    const Keywords keywords{entry.node};
+    for (const Key key :
+         {Key::one_of, Key::any_of, Key::all_of, Key::pattern_properties, Key::property_names,
+          Key::additional_properties, Key::items, Key::contains, Key::properties}) {
+      if (!keywords.has(key)) continue;
+      place = keywords.place(key);
+      return;
+    }
   }
 
   Union conjunction(const List<Term>& parts) {
     Union values = everything_;
     for (const Term part : parts) {
-      if (!is_negated(part) && !values.empty()) values = intersect(*this, values, expand(part));
+      if (is_negated(part) || values.empty()) continue;
+      blame(part);
+      values = intersect(*this, values, expand(part));
     }
     for (const Term part : parts) {
-      if (is_negated(part) && !values.empty()) subtract(*this, values, expand(negated(part)));
+      if (!is_negated(part) || values.empty()) continue;
+      blame(part);
+      subtract(*this, values, expand(negated(part)));
     }
     return values;
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
@@ -15,9 +16,10 @@ namespace tokendraw::detail::schema {
 
 /// For a budget: groups the tokens that stay inside a string by the place that they lead to, so
 /// that one completion serves a whole group.
+template <class = Deferred>
 class Grouper {
  public:
-  Grouper(Machine& machine, StringMasker& strings, const Vocabulary& vocabulary, TokenGroups& out)
+  Grouper(Machine& machine, StringMasker<>& strings, const Vocabulary& vocabulary, TokenGroups& out)
       : machine_{machine}, strings_{strings}, vocabulary_{vocabulary}, out_{out} {}
 
   void run(const Cursor& at) {
@@ -94,7 +96,8 @@ class Grouper {
     const auto sample = static_cast<Token>((word - words.data()) * 32 + std::countr_zero(*word));
     const bool keeps_text = at.keeps_text();
     Completion completion;
-    if (!machine_.step(at, vocabulary_.bytes(sample)) || !Completer{machine_, at, completion}.run())
+    if (!machine_.step(at, vocabulary_.bytes(sample)) ||
+        !Completer<>{machine_, at, completion}.run())
       return;
     if (keeps_text) {
       std::string quoted;
@@ -134,7 +137,7 @@ class Grouper {
   }
 
   Machine& machine_;
-  StringMasker& strings_;
+  StringMasker<>& strings_;
   const Vocabulary& vocabulary_;
   TokenGroups& out_;
   std::string text_;

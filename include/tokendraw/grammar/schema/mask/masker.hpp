@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/mask/structure_tokens.hpp"
 #include "tokendraw/grammar/schema/mask/walker.hpp"
@@ -12,6 +13,7 @@
 namespace tokendraw::detail::schema {
 
 /// Finds the tokens that a machine takes at a cursor.
+template <class = Deferred>
 class Masker {
  public:
   /// `patterns` may be shared with any masker of the same plan and vocabulary.
@@ -44,7 +46,7 @@ class Masker {
     }
   }
 
-  StringMasker strings;
+  StringMasker<> strings;
   const StructureTokens& structure;
 
  private:

@@ -158,7 +158,8 @@ class NumberSearch {
 
   bool search(bool for_shortest) {
     for_shortest_ = for_shortest;
-    if (side_.high && !side_.high->admits(side_.low.value, -1)) return found_;
+    const bool is_wrong_sign = side_.high && !side_.high->admits(side_.low.value, -1);
+    if (is_wrong_sign && !prefix_.text.empty()) return found_;
     if (prefix_.digits.empty()) {
       search_first_digit();
     } else if (prefix_.syntax.part == NumberSyntax::whole || allows(NumberShape::decorated)) {

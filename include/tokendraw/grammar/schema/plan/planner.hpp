@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
 
@@ -10,6 +11,7 @@ namespace tokendraw::detail::schema {
 
 /// Builds a plan, finds out which of its rules have a text, and keeps only those. A rule under
 /// which a legal prefix might have no legal ending is refused.
+template <class = Deferred>
 class Planner {
  public:
   Planner(Context& context, Plan& plan)
@@ -18,7 +20,7 @@ class Planner {
         comma_{context.options.whitespace == JsonWhitespace::fixed ? 2 : 1} {}
 
   Status run(Term root) {
-    drafts_ = RuleBuilder{context_, plan_}.build(root);
+    drafts_ = RuleBuilder<>{context_, plan_}.build(root);
     const Refusal* refusal = nullptr;
     do {
       dropped_ = false;
