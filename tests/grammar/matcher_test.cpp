@@ -166,6 +166,16 @@ TEST_CASE("GrammarMask conditions the distribution, before any cut") {
   CHECK(sampler.distribution(logits).size() == 2);
 }
 
+TEST_CASE("GrammarMask tells a loop what is forced, and when only a stop id is left") {
+  td::GrammarMask stage{{td::Grammar::regex("ab+"), byte_vocabulary(), td::FinishWithin{3}}};
+  CHECK(stage.forced_tokens() == Tokens{'a', 'b'});
+  for (const td::Token token : Tokens{'a', 'b', 'b'}) {
+    CHECK_FALSE(stage.is_finished());
+    stage.accept(token);
+  }
+  CHECK(stage.is_finished());
+}
+
 TEST_CASE("a saved sampler goes on as the original, with or without forgotten tokens") {
   Dice dice{10};
   const td::Vocabulary vocabulary = random_vocabulary(dice, 60, json_words);

@@ -1,19 +1,27 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "tokendraw/core/parameters.hpp"
-#include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/state.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 
 namespace tokendraw {
+
+// The hooks take these as template parameters, so that a source with a matcher and no sampler need
+// not read the sampling core.
+class Candidates;
+class Description;
+struct Capacity;
+struct Limits;
 
 /// The stage that keeps only the tokens that a matcher allows. It masks before any other stage, so
 /// a draw follows the model's distribution conditioned on the legal tokens.
@@ -23,7 +31,7 @@ class GrammarMask {
 
   /// Owns a copy, and `reset` returns to where that stood. The sampler sets its rollback depth.
   explicit GrammarMask(Matcher matcher) : matcher_{std::move(matcher)} {
-    matcher_.limit_rollback(unlimited);
+    matcher_.limit_rollback(depth_);
     origin_ = std::make_shared<const Matcher>(matcher_);
   }
 
@@ -42,7 +50,7 @@ class GrammarMask {
     return forced ? std::move(*forced) : std::vector<Token>{};
   }
 
-  void mask(Candidates& candidates) const {
+  void mask(std::same_as<Candidates> auto& candidates) const {
     const Status status = matcher_.try_fill_mask(words());
     if (!status) return candidates.fail(status.error());
     candidates.allow(words());
@@ -67,15 +75,17 @@ class GrammarMask {
     matcher_.trail_.reserve(reserved_);
   }
 
-  void reserve(const Capacity& capacity) {
+  void reserve(const std::same_as<Capacity> auto& capacity) {
     words();
     reserved_ = std::max(reserved_, capacity.tokens);
     matcher_.trail_.reserve(reserved_);
   }
 
-  void limit(const Limits& limits) { matcher_.limit_rollback(depth_ = limits.rollback_depth); }
+  void limit(const std::same_as<Limits> auto& limits) {
+    matcher_.limit_rollback(depth_ = limits.rollback_depth);
+  }
 
-  void describe(Description& out) const {
+  void describe(std::same_as<Description> auto& out) const {
     out.add("fingerprint", matcher_.trail_.setup().fingerprint());
   }
 
@@ -105,7 +115,7 @@ class GrammarMask {
 
   Matcher matcher_;
   std::shared_ptr<const Matcher> origin_;
-  Count depth_ = unlimited;
+  Count depth_ = std::numeric_limits<Count>::max();
   Count reserved_ = 0;
   mutable Scratch scratch_;
 };

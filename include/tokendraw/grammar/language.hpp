@@ -85,8 +85,9 @@ class Parser {
   /// Appends a shortest completion, the same one whatever is cached. False if none is known.
   virtual Result<bool> complete(Completion& completion) = 0;
 
-  /// A bound on the size of what `complete` gives after any one legal token. It lets a budget that
-  /// is far from its limit use the plain mask.
+  /// After any one legal token, its group's completion, or else what `complete` gives, takes at
+  /// most so many tokens; a count of bytes will do. It lets a budget far from its limit use the
+  /// plain mask.
   virtual Result<Count> completion_bound() { return unknown_size; }
 
   /// Groups as many of the legal tokens as it can. A budget tries the others one by one.

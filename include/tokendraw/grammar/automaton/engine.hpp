@@ -98,10 +98,10 @@ class Engine {
     const std::lock_guard lock{mutex_};
     lexemes_.allow_work(source_.limits.work * rounds);
     task(*access_);
-    if (lexemes_.exhausted()) return recover(vocabulary);
-    if (memory() > 2 * kept_ + static_cast<std::size_t>(source_.limits.cache_bytes)) {
-      full_.store(true, std::memory_order_relaxed);
-    }
+    const bool exhausted = lexemes_.exhausted();
+    const std::size_t cap = 2 * kept_ + static_cast<std::size_t>(source_.limits.cache_bytes);
+    if (exhausted || (!is_full() && memory() > cap)) retire(vocabulary);
+    if (exhausted) return source_.out_of_work("this step");
     return {};
   }
 
@@ -130,12 +130,12 @@ class Engine {
     return {};
   }
 
-  /// All that was remembered since the work ran out is wrong. The terms themselves never are.
-  [[gnu::cold]] Error recover(const Vocabulary& vocabulary) {
+  /// Keeps only the terms, for matchers that have yet to move on. All else is large, and wrong if
+  /// the work ran out; a term never is.
+  [[gnu::cold]] void retire(const Vocabulary& vocabulary) {
     lexemes_.forget();
     start_afresh(vocabulary).value();
     full_.store(true, std::memory_order_relaxed);
-    return source_.out_of_work("this step");
   }
 
   [[nodiscard]] std::size_t memory() const {

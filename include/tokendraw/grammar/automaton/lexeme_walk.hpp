@@ -138,12 +138,17 @@ class LexemeWalk {
 
   PackedTokens& group_for(Lexeme end) {
     if (!query_.by_completion) return found_.inside[0].tokens;
-    const Lexeme key = lexemes_.relax(end, 0, false);
-    if (group_slots_.find(key) == Memo::missing) {
-      group_slots_.set(key, static_cast<std::uint32_t>(found_.inside.size()));
-      found_.inside.push_back({path_, {}});
+    std::uint32_t slot = group_slots_.find(end);
+    if (slot == Memo::missing) {
+      const Lexeme key = lexemes_.relax(end, 0, false);
+      slot = group_slots_.find(key);
+      if (slot == Memo::missing) {
+        slot = static_cast<std::uint32_t>(found_.inside.size());
+        found_.inside.push_back({path_, {}});
+      }
+      for (const Lexeme alike : {end, key}) group_slots_.set(alike, slot);
     }
-    return found_.inside[group_slots_.find(key)].tokens;
+    return found_.inside[slot].tokens;
   }
 
   void note_exit(Node node, Lexeme lexeme, std::size_t first_left) {

@@ -13,6 +13,7 @@
 
 #include "tokendraw/grammar/automaton/engine.hpp"
 #include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/saved_text.hpp"
 
@@ -86,7 +87,7 @@ class MachineParser final : public Parser {
   Result<Count> completion_bound() override {
     return ask<Count>([&](Engine<>::Access& access, State state) -> Count {
       if (access.completion_bounds.find(state) == Memo::missing) {
-        LongestCompletion longest;
+        LongestCompletion longest{TokenIndex::of(vocabulary_)};
         access.masks.group(state, longest);
         access.completion_bounds.set(state, static_cast<std::uint32_t>(longest.size));
       }
@@ -130,12 +131,20 @@ class MachineParser final : public Parser {
   };
 
   struct LongestCompletion final : TokenGroups {
+    explicit LongestCompletion(const TokenIndex& tokens) : index{tokens} {}
+
     void add_mask(std::span<const std::uint32_t> /*words*/, const Completion& next) override {
-      size = std::max(size, next.size());
+      add(next);
     }
-    void add_list(std::span<const Token> /*tokens*/, const Completion& next) override {
-      size = std::max(size, next.size());
+    void add_list(std::span<const Token> /*tokens*/, const Completion& next) override { add(next); }
+
+    void add(const Completion& next) {
+      if (next.size() <= size) return;
+      const auto tokens = spell(index, next, unknown_size);
+      size = std::max(size, tokens ? tokens->size() : Completion::max_bytes + 1);
     }
+
+    const TokenIndex& index;
     std::size_t size = 0;
   };
 

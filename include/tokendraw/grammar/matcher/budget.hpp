@@ -10,51 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/language.hpp"
 
 namespace tokendraw::detail {
-
-/// Appends the fewest tokens that spell `bytes`. False if the vocabulary cannot.
-inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vector<Token>& tokens) {
-  struct Best {
-    Count tokens = unknown_size;
-    Token first = no_token;
-    std::size_t next = 0;
-  };
-  std::vector<Best> best(bytes.size() + 1);
-  best.back().tokens = 0;
-  for (std::size_t start = bytes.size(); start-- > 0;) {
-    TokenTrie::Node node = TokenTrie::root;
-    for (std::size_t end = start + 1; end <= bytes.size(); ++end) {
-      node = trie.child(node, static_cast<std::uint8_t>(bytes[end - 1]));
-      if (node == TokenTrie::none) break;
-      if (trie.tokens_at(node).empty() || best[end].tokens >= best[start].tokens) continue;
-      best[start] = {best[end].tokens + 1, trie.tokens_at(node)[0], end};
-    }
-  }
-  if (best[0].tokens == unknown_size) return false;
-  for (std::size_t at = 0; at < bytes.size(); at = best[at].next) tokens.push_back(best[at].first);
-  return true;
-}
-
-/// The fewest tokens that spell a completion, if they are at most `room`.
-inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
-                                               const Completion& completion, Count room) {
-  const std::size_t at_least = completion.size() / std::max<std::size_t>(index.longest_token(), 1);
-  if (completion.size() > Completion::max_bytes || std::cmp_greater(at_least, room)) return {};
-  const std::string_view bytes = completion.bytes;
-  std::vector<Token> tokens;
-  std::size_t start = 0;
-  for (const Completion::NamedToken named : completion.tokens) {
-    if (!spell_bytes(index.trie(), bytes.substr(start, named.offset - start), tokens)) return {};
-    tokens.push_back(named.token);
-    start = named.offset;
-  }
-  if (!spell_bytes(index.trie(), bytes.substr(start), tokens) || std::ssize(tokens) > room)
-    return {};
-  return tokens;
-}
 
 /// Tokens that are known to complete the text. The first is always allowed, so no mask is empty.
 class Plan {
@@ -110,24 +69,18 @@ class Budget {
 
   /// Takes a token exactly if `narrow` keeps it, and gives the plan from there.
   Result<std::optional<Plan>> push(Token token, const Plan& current) {
-    std::optional<Plan> next;
-    Finder finder{*this, token};
     if (!current.tokens().empty() && current.tokens()[0] == token) {
-      next = current.after_first();
-    } else if (const Result<bool> far = is_far_from_limit(); !far) {
-      return far.error();
-    } else if (!*far) {
-      if (const Status status = parser_.group_tokens(finder); !status) return status.error();
-      if (finder.is_grouped && !finder.best) return next;
-      next = std::move(finder.best);
+      return push_with(token, current.after_first());
     }
-    const Result<bool> taken = parser_.push(token, vocabulary_.bytes(token));
-    if (!taken) return taken.error();
-    if (!*taken) return std::optional<Plan>{};
-    if (next) return next;
-    Result<std::optional<Plan>> own = plan();
-    if (!own || !*own) parser_.pop(1);
-    return own;
+    const Result<bool> far = is_far_from_limit();
+    if (!far) return far.error();
+    if (*far) {
+      if (Result<std::optional<Plan>> own = push_with(token, {}); !own || *own) return own;
+    }
+    Finder finder{*this, token};
+    if (const Status status = parser_.group_tokens(finder); !status) return status.error();
+    if (finder.is_grouped && !finder.best) return std::optional<Plan>{};
+    return push_with(token, std::move(finder.best));
   }
 
  private:
@@ -187,6 +140,17 @@ class Budget {
     std::optional<std::vector<Token>> tokens = spell(index_, completion, room_);
     if (!tokens) return std::nullopt;
     return Plan{std::move(*tokens)};
+  }
+
+  /// With no plan given, the parser's own completion must fit.
+  Result<std::optional<Plan>> push_with(Token token, std::optional<Plan> known) {
+    const Result<bool> taken = parser_.push(token, vocabulary_.bytes(token));
+    if (!taken) return taken.error();
+    if (!*taken) return std::optional<Plan>{};
+    if (known) return known;
+    Result<std::optional<Plan>> own = plan();
+    if (!own || !*own) parser_.pop(1);
+    return own;
   }
 
   Result<bool> is_far_from_limit() {

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Regexes against Python's re, vocabularies against tokenizers, GBNF masks against llama.cpp.
+source .ci/common.sh
+cmake --build build --target grammar_peers
+python tests/grammar_peers/check.py build/bin/grammar_peers

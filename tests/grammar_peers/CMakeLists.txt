@@ -1,0 +1,11 @@
+# check.py drives this program; .ci/checks/30-grammar-peers.sh builds and runs the two.
+tokendraw_add_program(grammar_peers driver.cpp)
+set_target_properties(grammar_peers PROPERTIES EXCLUDE_FROM_ALL ON)
+target_include_directories(grammar_peers PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_compile_options(grammar_peers PRIVATE $<$<CONFIG:Release>:-O1>)
+
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(TARGET llama_cpp)
+  target_link_libraries(grammar_peers PRIVATE llama_cpp)
+  target_compile_definitions(grammar_peers PRIVATE TOKENDRAW_HAS_LLAMA)
+endif()
