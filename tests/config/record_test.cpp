@@ -124,6 +124,7 @@ TEST_CASE("a record replays its run, though the request had no seed") {
   const std::vector<std::pair<Dialect, std::string>> requests{
       {Dialect::llama_cpp, R"({"repeat_penalty":1.3,"xtc_probability":0.5,"dynatemp_range":0.4})"},
       {Dialect::llama_cpp, R"({"mirostat":1,"temperature":1,"dynatemp_range":0.4})"},
+      {Dialect::llama_cpp, R"({"samplers":"k","dynatemp_range":0.4})"},
       {Dialect::llama_cpp, R"({"samplers":"tkk","top_p":0.5,"min_keep":3})"},
       {Dialect::transformers, R"({"temperature":0.1,"no_repeat_ngram_size":1})"},
       {Dialect::vllm, R"({"temperature":0.30000000000000004,"min_p":0.1,"frequency_penalty":1})"},

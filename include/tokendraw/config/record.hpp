@@ -98,9 +98,10 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
   std::string text = concat("{\n  \"version\": ", record_version);
   for (const Setting& setting : settings()) {
     if (setting.name == "seed") text += concat(",\n  \"generator\": \"", record_generator, "\"");
-    const bool always = setting.name == "order" || setting.name == "stream";
-    if (setting.stage ? lists(config.order, *setting.stage)
-                      : always || setting.differs(config, native_defaults())) {
+    if (setting.stage && !lists(config.order, *setting.stage)) continue;
+    const bool always = setting.stage ? !setting.name.starts_with("dynatemp")
+                                      : setting.name == "order" || setting.name == "stream";
+    if (always || setting.differs(config, native_defaults())) {
       text += concat(",\n  \"", setting.name, "\": ", write_json(setting.write(config)));
     }
   }

@@ -46,6 +46,7 @@ class RuleReader {
     }
   }
 
+ private:
   /// The field, unless a table has had it.
   [[gnu::cold]] Field claim(std::string_view key) {
     Field field = keys_ == Keys::exact ? object_[key] : object_.in_either_case(key);
@@ -56,7 +57,6 @@ class RuleReader {
     return field;
   }
 
- private:
   void read(const Rule& rule, const Field& field) {
     if (is_given(config_, rule.setting)) return;
     const Setting* setting = find_setting(rule.setting);

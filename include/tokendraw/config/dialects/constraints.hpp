@@ -95,13 +95,12 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
       unsupported("whitespace_pattern"),
       unsupported("disable_additional_properties"),
   });
-  RuleReader reader{field, config};
-  reader.apply(rules);
+  RuleReader{field, config}.apply(rules);
   for (const JsonMember& member : field.json().members()) {
-    const bool picks_engine =
+    bool known =
         member.key.find("backend") != std::string::npos || member.key == "disable_fallback";
-    if (const Field unknown = reader.claim(member.key); unknown && !picks_engine)
-      unknown.unsupported();
+    for (const Rule& rule : rules) known = known || rule.key == member.key;
+    if (!known && !member.value.is_null()) return field[member.key].unsupported();
   }
 }
 

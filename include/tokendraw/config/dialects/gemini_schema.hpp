@@ -73,8 +73,8 @@ inline Json unquoted_integer(const Json& value) {
   }
   if (key == "$ref" && json.text().starts_with("#/defs/"))
     return Json::string(concat("#/$", json.text().substr(2)));
-  const std::string type = lower_case(schema["type"].json().text());
-  if (key != "anyOf" && (key != "enum" || (type != "integer" && type != "number"))) return json;
+  const std::string type = key == "enum" ? lower_case(schema["type"].json().text()) : "";
+  if (key != "anyOf" && type != "integer" && type != "number") return json;
   Json list = Json::array();
   for (std::size_t at = 0; at < value.size(); ++at) {
     const Field item = value.item(at);

@@ -107,9 +107,10 @@ inline void set_transformers_defaults(Config& config) {
   if (config.max_tokens != unlimited) config.max_length = unlimited;
   if (is_given(config, "min_tokens")) config.min_length = 0;
 
-  const std::vector<Token>& eos = config.eos_ids;
+  std::vector<Token> eos = config.eos_ids;
+  std::sort(eos.begin(), eos.end());
   std::erase_if(config.bad_words_ids, [&eos](const std::vector<Token>& word) {
-    return word.size() == 1 && std::find(eos.begin(), eos.end(), word[0]) != eos.end();
+    return word.size() == 1 && std::binary_search(eos.begin(), eos.end(), word[0]);
   });
   if (config.num_beams == 1) return;
   if (body["renormalize_logits"].json().is_true()) {
