@@ -28,7 +28,9 @@ def read_json(model, file):
 
 
 def read_weights(model):
-    for name, tensor in safetensors.deserialize(download(model, "model.safetensors").read_bytes()):
+    tensors = dict(safetensors.deserialize(download(model, "model.safetensors").read_bytes()))
+    for name in sorted(tensors):  # They come in no fixed order.
+        tensor = tensors.pop(name)
         if tensor["dtype"] == "BF16":  # NumPy lacks it; it is the upper half of a float32.
             values = (numpy.frombuffer(tensor["data"], "<u2").astype("<u4") << 16).view("<f4")
         else:
