@@ -58,6 +58,9 @@ TEST_CASE("A mask hides a bad logit, and must leave a token and be read") {
   check_bad_row(sampler_of(td::Bitmask{}), row, td::ErrorCode::no_candidates, "masked",
                 {.mask = last});
   check_bad_row(sampler_of(), Row{1, 2}, td::ErrorCode::bad_input, "add Bitmask", {.mask = second});
+  const Row other{2, 1};
+  check_bad_row(sampler_of(td::Bitmask{}), other, td::ErrorCode::bad_input, "add Guidance",
+                {.guidance = other});
 }
 
 TEST_CASE("An edit that overflows names its stage and its token") {

@@ -38,7 +38,7 @@ class Candidates {
   [[nodiscard]] const History& history() const { return step_.history; }
 
   [[nodiscard]] const StepInputs& inputs() const {
-    step_.inputs_read = true;
+    step_.mask_read = step_.guidance_read = true;
     return step_.inputs;
   }
 

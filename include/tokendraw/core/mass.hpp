@@ -18,8 +18,8 @@ namespace tokendraw::detail {
 /// throughout.
 inline constexpr std::array<double, 6> tolerances{4e-5, 3e-6, 2e-7, 1e-8, 1e-10, 0};
 
-/// The error that a logprob's total may have.
-inline constexpr double logprob_error = 2e-6;
+/// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
+inline constexpr double logprob_error = 9e-6;
 
 /// The weight of each block of a pool, with a proven bound on its error.
 ///

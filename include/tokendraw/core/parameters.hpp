@@ -21,7 +21,8 @@ namespace tokendraw {
 namespace detail {
 
 template <Number Value>
-Error bad_parameter(std::string_view name, Value value, std::string_view allowed) {
+[[gnu::cold, gnu::noinline]] Error bad_parameter(std::string_view name, Value value,
+                                                 std::string_view allowed) {
   return make_error(ErrorCode::bad_parameter, name, " is ", value, "; it must be ", allowed);
 }
 
@@ -33,28 +34,28 @@ Error bad_parameter(std::string_view name, Value value, std::string_view allowed
 }
 
 /// Both bounds are allowed. NaN never is.
-inline Status check_range(std::string_view name, double value, double low,
-                          double high = largest_double) {
+[[gnu::noinline]] inline Status check_range(std::string_view name, double value, double low,
+                                            double high = largest_double) {
   if (value >= low && value <= high) return {};
   return out_of_range(name, value, low, high);
 }
 
-inline Status check_finite(std::string_view name, double value) {
+[[gnu::noinline]] inline Status check_finite(std::string_view name, double value) {
   return check_range(name, value, lowest_double);
 }
 
-inline Status check_positive(std::string_view name, double value) {
+[[gnu::noinline]] inline Status check_positive(std::string_view name, double value) {
   if (value > 0 && value <= largest_double) return {};
   return bad_parameter(name, value, "finite and above 0");
 }
 
-inline Status check_count(std::string_view name, Count value, Count low) {
+[[gnu::noinline]] inline Status check_count(std::string_view name, Count value, Count low) {
   if (value >= low) return {};
   return bad_parameter(name, value, concat("at least ", low));
 }
 
 /// The first failure, if any.
-inline Status check_all(std::initializer_list<Status> checks) {
+[[gnu::noinline]] inline Status check_all(std::initializer_list<Status> checks) {
   for (const Status& check : checks) {
     if (!check) return check;
   }
@@ -79,13 +80,13 @@ requires std::constructible_from<Stage, Arguments...> Result<Stage> try_make(
 class Description {
  public:
   template <detail::MessagePart Value>
-  void add(std::string_view name, const Value& value) {
+  [[gnu::cold, gnu::noinline]] void add(std::string_view name, const Value& value) {
     text_ += detail::concat(text_.empty() ? "" : ", ", name, "=", value);
   }
 
   /// A long list is shown by its first items, its length and a digest of the whole.
   template <detail::MessagePart Value>
-  void add_list(std::string_view name, std::span<const Value> values) {
+  [[gnu::cold, gnu::noinline]] void add_list(std::string_view name, std::span<const Value> values) {
     constexpr std::size_t shown = 8;
     std::string text;
     detail::Digest digest;

@@ -46,6 +46,16 @@ struct Step {
     pool.load(row);
   }
 
+  std::span<const std::uint32_t> read_mask() {
+    mask_read = true;
+    return inputs.mask;
+  }
+
+  const Logits& read_guidance() {
+    guidance_read = true;
+    return inputs.guidance;
+  }
+
   /// ln(weight), where the top token weighs 1.
   double log_weight(Token id) {
     const double top = pool.top_value();
@@ -64,7 +74,9 @@ struct Step {
   DrawIndex index;
   const Logits* logits = nullptr;
   double divisor = 1;  ///< The product of all temperatures so far.
-  bool inputs_read = false;
+  // An input that no stage reads is an error. `Candidates::inputs` counts as reading them all.
+  bool mask_read = false;
+  bool guidance_read = false;
 
   /// The total weight before the first `reweigh`. That overwrites the logits; so to learn a token's
   /// earlier probability, the step is run again with `probe` set, and halts there.

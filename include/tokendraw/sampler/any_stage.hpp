@@ -11,23 +11,47 @@
 namespace tokendraw {
 namespace detail {
 
-/// One function for each event, and those that copy and destroy.
+/// A stage's functions with its type erased. One takes all events, since a function for each event
+/// of each stage weighs on compile time.
 template <class Events>
 struct StageTable;
 
 template <class... Events>
 struct StageTable<std::tuple<Events...>> {
   template <class Event>
-  using Handler = void (*)(void*, const Event&);
+  static constexpr int index_of = [] {
+    int index = 0;
+    static_cast<void>(((std::same_as<Event, Events> || (++index, false)) || ...));
+    return index;
+  }();
+
+  template <Stage S>
+  static void handle_as(void* erased, int index, const void* event) {
+    S& stage = *static_cast<S*>(erased);
+    if constexpr (std::derived_from<S, StageGroup>) {
+      ((index == index_of<Events> ? each_stage(stage, *static_cast<const Events*>(event)) : void()),
+       ...);
+    } else {
+      ((index == index_of<Events> ? (*static_cast<const Events*>(event))(stage) : void()), ...);
+    }
+  }
+
+  template <Stage S>
+  [[gnu::cold]] static void* copy_as(const void* stage) {
+    return new S(*static_cast<const S*>(stage));
+  }
+
+  template <Stage S>
+  [[gnu::cold]] static void destroy_as(void* stage) {
+    delete static_cast<S*>(stage);
+  }
 
   template <Stage S>
   static constexpr StageTable of() {
-    return {{[](void* stage, const Events& event) { send(*static_cast<S*>(stage), event); }...},
-            [](const void* stage) -> void* { return new S(*static_cast<const S*>(stage)); },
-            [](void* stage) { delete static_cast<S*>(stage); }};
+    return {handle_as<S>, copy_as<S>, destroy_as<S>};
   }
 
-  std::tuple<Handler<Events>...> handlers;
+  void (*handle)(void* stage, int index, const void* event);
   void* (*copy)(const void*);
   void (*destroy)(void*);
 };
@@ -87,8 +111,7 @@ class AnyStage : public detail::GroupOf<AnyStage> {
 
   template <class Event>
   friend void each_stage(const AnyStage& any, const Event& event) {
-    if (any.stage_ != nullptr)
-      std::get<Table::Handler<Event>>(any.table_->handlers)(any.stage_, event);
+    if (any.stage_ != nullptr) any.table_->handle(any.stage_, Table::index_of<Event>, &event);
   }
 
  private:

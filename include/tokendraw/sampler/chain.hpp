@@ -22,10 +22,11 @@ inline void finish_run(Step& step) {
                    window == unlimited ? "the whole history" : concat(window, " tokens of history"),
                    ", but Limits::history is ", step.history.limits().history));
   }
-  if (!step.inputs_read && (!step.inputs.mask.empty() || step.inputs.guidance.size() != 0)) {
-    step.pool.fail(make_error(ErrorCode::bad_input,
-                              "the step was given a mask or a guidance row, but no stage reads it: "
-                              "add Bitmask or Guidance to the pipeline"));
+  const bool mask_unread = !step.mask_read && !step.inputs.mask.empty();
+  if (mask_unread || (!step.guidance_read && step.inputs.guidance.size() != 0)) {
+    step.pool.fail(make_error(ErrorCode::bad_input, "no stage reads the step's ",
+                              mask_unread ? "mask: add Bitmask" : "guidance row: add Guidance",
+                              " to the pipeline"));
   }
   // The masks and edits may have left nothing, which a lazy view learns only when it looks.
   if (step.pool.ready()) step.pool.top_value();

@@ -11,7 +11,8 @@ struct Bitmask {
   static constexpr std::string_view name = "bitmask";
 
   void mask(Candidates& candidates) const {
-    if (!candidates.inputs().mask.empty()) candidates.allow(candidates.inputs().mask);
+    const auto words = step_of(candidates).read_mask();
+    if (!words.empty()) candidates.allow(words);
   }
 };
 
