@@ -12,6 +12,7 @@
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
+#include "tokendraw/grammar/schema/mask/state_groups.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 #include "tokendraw/grammar/schema/run/digest.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
@@ -119,7 +120,14 @@ class JsonParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    Grouper<>{machine_, masker_.strings, vocabulary_, groups}.run(here());
+    MaskWords left(index(vocabulary_.mask_words()));
+    masker_.fill(here(), left);
+    Grouper<>{machine_, masker_.strings, vocabulary_, groups}.run(here(), left);
+    StateGroups<> states{machine_, here()};
+    for_each_bit(left, [&](Token token) {
+      if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
+    });
+    states.report(groups);
     return {};
   }
 

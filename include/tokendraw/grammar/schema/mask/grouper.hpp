@@ -22,7 +22,9 @@ class Grouper {
   Grouper(Machine& machine, StringMasker<>& strings, const Vocabulary& vocabulary, TokenGroups& out)
       : machine_{machine}, strings_{strings}, vocabulary_{vocabulary}, out_{out} {}
 
-  void run(const Cursor& at) {
+  /// Takes the tokens that it has grouped out of `left`.
+  void run(const Cursor& at, MaskWords& left) {
+    left_ = &left;
     if (!at.is_in_quotes()) return;
     if (!at.decoder.is_between_chars()) return group_after_backslash(at);
     const auto open = machine_.stacks.threads_of(at);
@@ -106,6 +108,7 @@ class Grouper {
       drop_quoted_in(completion.bytes, quoted, words);
     }
     out_.add_mask(words, completion);
+    subtract_mask(*left_, words);
   }
 
   // A token after which the string might come to equal another needs a completion of its own.
@@ -140,6 +143,7 @@ class Grouper {
   StringMasker<>& strings_;
   const Vocabulary& vocabulary_;
   TokenGroups& out_;
+  MaskWords* left_ = nullptr;
   std::string text_;
 };
 

@@ -29,6 +29,15 @@ class Completer {
     return true;
   }
 
+  /// Only finishes the open character of a string, and moves `at` past it.
+  bool finish_char(Cursor& at) {
+    while (!at_.decoder.is_between_chars()) {
+      if (!go_on_in_char()) return false;
+    }
+    at = at_;
+    return true;
+  }
+
  private:
   bool write(std::string_view text) {
     Cursor next = at_;
