@@ -26,7 +26,7 @@ sanitized_tests() {
     -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -fno-sanitize-recover=all $flags"
   cmake --build "$folder" --parallel "$jobs" --target "$@"
   printf '%s\n' "$@" | xargs -P "$jobs" -I{} \
-    "$folder/bin/{}" "$filter" --allow-running-no-tests --reporter compact
+    env "$folder/bin/{}" "$filter" --allow-running-no-tests --reporter compact
 }
 
 # The unity source of each Catch2 program in build/, and the program's name.

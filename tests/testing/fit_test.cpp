@@ -94,3 +94,10 @@ TEST_CASE("Under a right sampler the p-values are uniform", "[heavy]") {
   }
   CHECK(td::testing::fit(quarters, Probabilities(4, 0.25)).passes());
 }
+
+TEST_CASE("The reference does not overflow at a tiny temperature") {
+  td::testing::ReferenceRow row{Row{11, 12, 12, -3}};
+  td::testing::temperature(row, 1e-310);
+  CHECK(row.kept().size() == 4);
+  CHECK(row.probabilities() == Probabilities{0, 0.5, 0.5, 0});
+}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <map>
 #include <set>
 #include <span>
@@ -40,7 +41,11 @@ namespace tokendraw::testing {
 /// `Temperature`; at 0, `Greedy`.
 inline void temperature(ReferenceRow& row, double value) {
   if (value == 0) return top_k(row, 1);
-  for (const Token id : row.kept()) row[id] /= value;
+  // A tiny temperature must neither overflow the top logit nor turn a low one into a cut.
+  const double shift = std::isinf(row.top() / value) ? row.top() : 0;
+  for (const Token id : row.kept()) {
+    row[id] = std::max((row[id] - shift) / value, std::numeric_limits<double>::lowest());
+  }
 }
 
 /// `DynamicTemperature`.
