@@ -138,7 +138,7 @@ void measure_batch(const char* name, const char* json, std::span<const float> ma
     };
   };
   const auto times = best_times(
-      {batch(samplers, one), batch(samplers, two), batch(readers, one), batch(readers, two)}, 200);
+      {batch(samplers, one), batch(samplers, two), batch(readers, one), batch(readers, two)}, 600);
   const auto rate = [&](double time) {
     return static_cast<double>(matrix.size_bytes()) / time / 1e3;
   };
