@@ -3,8 +3,6 @@
 //   bench_grammar VOCABULARY replay < workloads.json    the token sequences of each workload
 //   bench_grammar VOCABULARY long STEPS                 cost and memory as one text grows
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
@@ -33,10 +31,13 @@ double microseconds() {
   return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
 }
 
+/// Not getrusage, whose peak includes that of the program that started this one.
 double peak_megabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
+  std::ifstream status{"/proc/self/status"};
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return std::stod(line.substr(6)) / 1024;
+  }
+  return 0;
 }
 
 std::string read_all(const std::istream& in) {

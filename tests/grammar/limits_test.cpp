@@ -2,6 +2,10 @@
 
 #include "grammar/helpers.hpp"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace grammar_test {
 namespace {
 
@@ -47,7 +51,7 @@ TEST_CASE("sources, labels and vocabularies are taken up to their sizes", "[heav
   tokens.resize(td::Vocabulary::max_total_bytes / td::Vocabulary::max_token_bytes, tokens[0]);
   tokens.emplace_back("a");
   CHECK(fails(td::Vocabulary::try_make(tokens, {}), past_limit, "268435457 bytes in all"));
-  CHECK(fails(td::Grammar::try_choice(std::move(tokens)), past_limit, "268435457 bytes"));
+  CHECK(fails(td::Grammar::try_choice(tokens), past_limit, "268435457 bytes"));
   CHECK(fails(td::Vocabulary::try_make(std::vector<std::string>(td::Vocabulary::max_size + 1), {}),
               past_limit, "16777217 tokens"));
 }
@@ -89,6 +93,25 @@ TEST_CASE("recursion and ambiguity take no more work as the text grows") {
     CHECK(allows(matcher, stop_id));
   }
 }
+
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
+TEST_CASE("with a bounded rollback depth, memory is flat although every state is new", "[heavy]") {
+  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  td::Matcher matcher{td::Grammar::regex("a{0,1000000000}", {.cache_bytes = 1 << 17}),
+                      byte_vocabulary()};
+  matcher.limit_rollback(16);
+  std::vector<std::uint32_t> words(9);
+  const std::size_t before = in_use();
+  for (unsigned round = 0; round < rounds(100); ++round) {
+    for (int step = 0; step < 2000; ++step) {
+      matcher.fill_mask(words);
+      matcher.accept('a');
+    }
+    REQUIRE(in_use() < before + (1 << 19));
+  }
+  CHECK(allowed(matcher) == Tokens{'a', stop_id});
+}
+#endif
 
 TEST_CASE("past the work limit comes an error, and the matcher goes on as it was") {
   const std::string_view hard = "(?=[ab]*a[ab]{30}$)[ab]*b[ab]{30}";

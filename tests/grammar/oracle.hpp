@@ -3,10 +3,10 @@
 // The slow, plain judge: a textbook Earley recogniser over unrolled rules.
 
 #include <algorithm>
-#include <compare>
 #include <cstddef>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -61,7 +61,11 @@ class Oracle {
     std::size_t origin;
 
     [[nodiscard]] Item moved() const { return {rule, production, dot + 1, origin}; }
-    auto operator<=>(const Item&) const = default;
+    bool operator==(const Item&) const = default;
+    bool operator<(const Item& other) const {
+      return std::tie(rule, production, dot, origin) <
+             std::tie(other.rule, other.production, other.dot, other.origin);
+    }
   };
 
   Symbol add_rule(std::vector<Production> productions) {

@@ -102,7 +102,8 @@ class GrammarMask {
     Scratch() = default;
     Scratch(const Scratch& /*other*/) {}
     Scratch(Scratch&&) noexcept = default;
-    Scratch& operator=(Scratch /*other*/) noexcept { return *this; }
+    Scratch& operator=(const Scratch& /*other*/) { return *this; }
+    Scratch& operator=(Scratch&&) noexcept = default;
     ~Scratch() = default;
 
     detail::MaskWords words;

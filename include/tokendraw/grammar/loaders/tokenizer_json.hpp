@@ -52,9 +52,9 @@ class TokenizerReader {
     const bool marks_words = !text_member(model, "continuing_subword_prefix").empty() ||
                              !text_member(model, "end_of_word_suffix").empty();
     if (marks_words || !(type.empty() || type == "BPE" || type == "Unigram")) {
-      return make_error(ErrorCode::unsupported,
-                        "tokenizer.json: ", marks_words ? "a model that marks words" : type,
-                        " does not give each token fixed bytes");
+      return make_error(ErrorCode::unsupported, "tokenizer.json: ",
+                        marks_words ? "a model that marks words" : concat("the model '", type, "'"),
+                        " is not read; only plain BPE and Unigram give each token fixed bytes");
     }
     const Json* fallback = member(model, "byte_fallback");
     decoder_.byte_fallback = fallback != nullptr && fallback->is_true();
