@@ -2,14 +2,15 @@
 """Compares beam search with Transformers' `generate`, on the very rows that `generate` saw.
 
 PyTorch's float32 log-softmax is about 2e-5 too high on each token, and a length penalty of 0 or less
-lets that add up past 1e-4. So each of Transformers' sequences is also scored in float64: ours must
-be within 1e-5 of that, and within 1e-4 of Transformers' own score where the penalty is above 0.
+lets that add up past 1e-4. So those searches are run again with that one function in float64. Every
+score must be within 1e-4 of Transformers', and within 1e-5 of a plain float64 sum.
 """
 
 import argparse
 import itertools
 import subprocess
 import sys
+from unittest import mock
 
 import torch
 import transformers
@@ -67,6 +68,14 @@ def their_search(model, prompt, stops, width, alpha, early, penalty):
     return list(zip(sequences, out.sequences_scores.tolist())), rows
 
 
+def with_exact_log_softmax(model, *case):
+    def log_softmax(logits, dim):
+        return logits.double().log_softmax(dim).float()
+
+    with mock.patch("torch.nn.functional.log_softmax", log_softmax):
+        return their_search(model, *case)[0]
+
+
 def float64_score(rows, prompt, tokens, alpha, penalty):
     total = 0
     for at, token in enumerate(tokens):
@@ -102,7 +111,7 @@ def main():
     transformers.logging.disable_progress_bar()
     name, model, tokenizer = load()
     marks = [tokenizer.encode(mark)[0] for mark in ".,\n"]
-    gaps = {"divided": 0, "summed": 0, "float64": 0}
+    gaps = {"divided": 0, "summed": 0, "mended": 0, "float64": 0}
     sequences, stopped, early_ends = 0, 0, 0
     with subprocess.Popen([args.driver], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as driver:
         for count, (text, setting) in enumerate(zip(PROMPTS * args.rounds, settings())):
@@ -118,15 +127,21 @@ def main():
                 kind = "divided" if alpha > 0 else "summed"
                 gaps[kind] = max(gaps[kind], abs(score - their_score))
                 gaps["float64"] = max(gaps["float64"], abs(score - exact))
+            if alpha <= 0:
+                mended = with_exact_log_softmax(model, *case)
+                for (tokens, score), (their_tokens, their_score) in zip(ours, mended, strict=True):
+                    gap = abs(score - their_score) if tokens == their_tokens else float("inf")
+                    gaps["mended"] = max(gaps["mended"], gap)
             sequences += len(ours)
             stopped += sum(tokens[-1] in stops for tokens, _ in ours)
             early_ends += steps < MAX_TOKENS
     print(f"{name}: {len(PROMPTS) * args.rounds} searches on {len(PROMPTS)} prompts agree, "
           f"{early_ends} of them ending early; {sequences} sequences, {stopped} ending in a stop "
           f"id. Scores differ from Transformers' by at most {gaps['divided']:.1e} at length "
-          f"penalties above 0 and {gaps['summed']:.1e} at the others; from float64's by "
-          f"{gaps['float64']:.1e}")
-    if gaps["divided"] > 1e-4 or gaps["float64"] > 1e-5 or not stopped or not early_ends:
+          f"penalties above 0 and {gaps['summed']:.1e} at the others, or {gaps['mended']:.1e} "
+          f"with its log-softmax in float64; from a float64 sum by {gaps['float64']:.1e}")
+    too_far = max(gaps["divided"], gaps["mended"]) > 1e-4 or gaps["float64"] > 1e-5
+    if too_far or not stopped or not early_ends:
         sys.exit("the scores are too far apart, or no search stopped early")
 
 

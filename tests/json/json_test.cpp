@@ -56,6 +56,7 @@ TEST_CASE("an error gives its line and column") {
   CHECK(message_of('"' + std::string(100'000, 'x')).size() < 200);
   for (const char* text : {"", "[1,]", "01", "NaN", "1 2", "\"\xFF\"", "\"\\ud800\"", "\xFF\xFE"}) {
     CHECK(message_of(text).starts_with("JSON, line 1"));
+    CHECK(message_of(text).find("json.exception") == std::string::npos);
   }
   CHECK_FALSE(parse_json(std::string_view{"1\0x", 3}));
 }

@@ -134,10 +134,10 @@ class Candidates {
   template <LogitFunction Function>
   void transform(const Function& function) {
     if (!pool_.commit() || !list_all()) return;
-    const detail::Entries all = pool_.list.entries();
-    for (std::size_t at = 0; at < all.size(); ++at)
-      all.values[at] = call(function, all.ids[at], all.values[at]);
-    check_list();
+    rewrite_list([&](detail::Entries block) {
+      for (std::size_t at = 0; at < block.size(); ++at)
+        block.values[at] = call(function, block.ids[at], block.values[at]);
+    });
   }
 
   /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
@@ -150,14 +150,15 @@ class Candidates {
     const double total = pool_.kernels.lists.weigh(values, exponent, values).mass;
     if (!step_.prior_total) step_.prior_total = total;
     const double scale = 1 / total;
-    // Runs of a fixed length, which compilers vectorise at -O2.
-    std::size_t at = 0;
-    for (; at + 8 <= values.size(); at += 8) {
-      for (double& value : values.subspan(at).first<8>()) value = function(value * scale);
-    }
-    for (double& value : values.subspan(at)) value = function(value * scale);
     pool_.temperature = 1;
-    check_list();
+    rewrite_list([function, scale](detail::Entries block) {
+      // Runs of a fixed length, which compilers vectorise at -O2.
+      std::size_t at = 0;
+      for (; at + 8 <= block.size(); at += 8) {
+        for (double& value : block.values.subspan(at).first<8>()) value = function(value * scale);
+      }
+      for (double& value : block.values.subspan(at)) value = function(value * scale);
+    });
   }
 
   // Cuts. Each keeps at least one token.
@@ -275,10 +276,20 @@ class Candidates {
     return ok();
   }
 
-  void check_list() {
+  /// Has `rewrite` change the list a piece at a time, and checks each piece while it is in cache.
+  void rewrite_list(std::invocable<detail::Entries> auto rewrite) {
+    constexpr std::size_t piece = 1024;
     const detail::Entries all = pool_.list.entries();
-    if (const detail::Range range = pool_.kernels.lists.range(all.values); range.finite)
-      return pool_.changed(range.max);
+    double top = -detail::infinity;
+    bool finite = true;
+    for (std::size_t first = 0; first < all.size(); first += piece) {
+      const detail::Entries part = all.from(first).first(std::min(piece, all.size() - first));
+      rewrite(part);
+      const detail::Range range = pool_.kernels.lists.range(part.values);
+      top = std::max(top, range.max);
+      finite = finite && range.finite;
+    }
+    if (finite) return pool_.changed(top);
     for (std::size_t at = 0; at < all.size(); ++at) {
       if (!detail::is_legal_logit(all.values[at])) return pool_.fail_overflow(all.ids[at]);
     }

@@ -61,8 +61,8 @@ class Logits {
 
   /// Any contiguous range of `float`.
   template <class Range>
-  requires std::convertible_to<const Range&, std::span<const float>> Logits(const Range& row)
-      : data_{std::as_bytes(std::span<const float>{row})} {}
+  requires std::convertible_to<const Range&, std::span<const float>>  //
+  Logits(const Range& row) : data_{std::as_bytes(std::span<const float>{row})} {}
 
   /// The bit patterns of IEEE half-precision numbers.
   static Logits f16(std::span<const std::uint16_t> bits) {

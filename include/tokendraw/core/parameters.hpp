@@ -67,8 +67,8 @@ template <Number Value>
 /// Builds a stage, or gives the error that its constructor would throw: `try_make<TopP>(0.9)`.
 /// A stage supports it with a static `check` that takes the constructor's arguments.
 template <std::move_constructible Stage, class... Arguments>
-requires std::constructible_from<Stage, Arguments...> Result<Stage> try_make(
-    Arguments&&... arguments) {
+requires std::constructible_from<Stage, Arguments...>  //
+    Result<Stage> try_make(Arguments&&... arguments) {
   if constexpr (sizeof...(Arguments) > 0) {
     if (const Status valid = Stage::check(std::as_const(arguments)...); !valid)
       return valid.error();

@@ -90,7 +90,11 @@ class JsonReader {
   bool parse_error(std::size_t /*position*/, const std::string& token,
                    const std::exception& error) {
     std::string what = error.what();
-    if (const std::size_t at = what.find(" - "); at != std::string::npos) what.erase(0, at + 3);
+    // The library's own prefixes: its code, the place, and the context.
+    for (const std::string_view end : {"] ", ": ", " - "}) {
+      const std::size_t at = what.find(end);
+      if (at < what.find(';')) what.erase(0, at + end.size());
+    }
     // The token may be megabytes long, or not be UTF-8.
     const std::string quoted = concat("; last read: '", token, "'");
     if (const std::size_t at = what.find("; last read: '"); at != std::string::npos) {

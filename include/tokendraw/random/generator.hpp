@@ -28,10 +28,9 @@ concept Streamable = requires(Generator& generator, std::ostream& out, std::istr
 };
 
 /// Null for another kind of generator.
-template <class Generator>
-requires std::uniform_random_bit_generator<std::remove_const_t<Generator>> std::conditional_t <
-    std::is_const_v<Generator>,
-const Philox*, Philox* > as_philox(Generator& generator) {
+template <class Generator,
+          class Pointer = std::conditional_t<std::is_const_v<Generator>, const Philox*, Philox*>>
+Pointer as_philox(Generator& generator) {
   if constexpr (std::same_as<std::remove_const_t<Generator>, Philox>) {
     return &generator;
   } else if constexpr (requires { generator.philox(); }) {

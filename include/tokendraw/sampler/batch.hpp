@@ -27,8 +27,9 @@ inline constexpr Count max_samples = 65'536;
 /// `n` copies of a sampler, usually one that has its prompt, for `n` independent samples. Copy i
 /// starts on the Philox stream i after the sampler's own.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
-requires std::assignable_from<Generator&, Philox> Result<std::vector<Sampler<Stages, Generator>>>
-try_fork_samples(const Sampler<Stages, Generator>& sampler, Count n) {
+requires std::assignable_from<Generator&, Philox>  //
+    Result<std::vector<Sampler<Stages, Generator>>> try_fork_samples(
+        const Sampler<Stages, Generator>& sampler, Count n) {
   const Status valid = detail::check_range("n", static_cast<double>(n), 1, max_samples);
   if (!valid) return valid.error();
   std::vector<Sampler<Stages, Generator>> samples;
@@ -43,8 +44,9 @@ try_fork_samples(const Sampler<Stages, Generator>& sampler, Count n) {
 
 /// `try_fork_samples`, throwing its error.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
-requires std::assignable_from<Generator&, Philox> std::vector<Sampler<Stages, Generator>>
-fork_samples(const Sampler<Stages, Generator>& sampler, Count n) {
+requires std::assignable_from<Generator&, Philox>  //
+    std::vector<Sampler<Stages, Generator>> fork_samples(const Sampler<Stages, Generator>& sampler,
+                                                         Count n) {
   return try_fork_samples(sampler, n).value();
 }
 

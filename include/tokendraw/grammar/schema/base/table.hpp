@@ -14,8 +14,8 @@ namespace tokendraw::detail::schema {
 
 /// The bytes of a value, as a key.
 template <class T>
-requires std::has_unique_object_representations_v<T> std::string_view key_of(
-    const T& value, std::size_t count = 1) {
+requires std::has_unique_object_representations_v<T>  //
+    std::string_view key_of(const T& value, std::size_t count = 1) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own bytes are the key
   return {reinterpret_cast<const char*>(&value), sizeof(T) * count};
 }
