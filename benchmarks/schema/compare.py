@@ -3,15 +3,17 @@
     compare.py DRIVER [--schemas N] [--seed S]
 
 DRIVER is schema_driver. Each instance starts from a freshly built grammar, on one thread. Only
-schemas that all three compile count, and only the steps that all three take. The cost of calling a
+schemas that all three compile count (XGrammar within 0.5 s), and only the steps that all three take. The cost of calling a
 peer from Python is taken off its times.
 """
 
 import argparse
 import importlib.metadata
+import os
 import pathlib
 import random
 import re
+import signal
 import sys
 import time
 
@@ -57,7 +59,7 @@ class Xgrammar:
 
     def start(self, schema):
         try:
-            matcher = xgrammar.GrammarMatcher(self.compiler.compile_json_schema(schema, strict_mode=False))
+            matcher = xgrammar.GrammarMatcher(self.compiler.compile_json_schema(schema))
         except RuntimeError:
             return None
         return (lambda: matcher.fill_next_token_bitmask(self.mask)), matcher.accept_token, matcher.is_terminated
@@ -74,6 +76,15 @@ def call_overhead(peer):
         idle()
         times.append(now() - start)
     return numpy.median(times)
+
+
+def compiles_soon(peer, schema):
+    """Tried in a child process, because a peer's compiler cannot be interrupted."""
+    child = os.fork()
+    if child == 0:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
+        os._exit(peer.start(schema) is None)
+    return os.waitpid(child, 0)[1] == 0
 
 
 def time_peer(peer, job):
@@ -103,7 +114,7 @@ def time_peer(peer, job):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver")
-    parser.add_argument("--schemas", type=int, default=150)
+    parser.add_argument("--schemas", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--without-xgrammar", action="store_true", help="it is slow to compile")
     options = parser.parse_args()
@@ -111,6 +122,9 @@ def main():
     groups = random.Random(options.seed).sample(groups, min(options.schemas, len(groups)))
     jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"]), "timed": True} for group in groups]
     peers = [Llguidance()] + ([] if options.without_xgrammar else [Xgrammar()])
+    if not options.without_xgrammar:
+        # Before any timing: a fork makes the parent's next writes fault.
+        jobs = [job for job in jobs if compiles_soon(peers[1], job["schema"])]
     for peer in peers:
         peer.overhead = call_overhead(peer)
 
@@ -130,7 +144,7 @@ def main():
             steps[name] += [step for text, count in zip(times, shared) for step in text[:count]]
 
     cpu = re.search(r"model name\s*: (.*)", pathlib.Path("/proc/cpuinfo").read_text())
-    print(f"{cpu[1] if cpu else 'unknown CPU'}; {len(firsts['tokendraw'])} of {len(jobs)} schemas, "
+    print(f"{cpu[1] if cpu else 'unknown CPU'}; {len(firsts['tokendraw'])} of {len(groups)} schemas, "
           f"{len(steps['tokendraw'])} steps; microseconds")
     print(f"{'':20}{'mean':>10}{'p50':>10}{'p99':>10}{'first mask, p50':>18}")
     rows = {name: numpy.array([numpy.mean(steps[name]), *numpy.percentile(steps[name], [50, 99]),

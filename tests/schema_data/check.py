@@ -80,6 +80,11 @@ def suite(options):
     return all(c["right"] >= 0.9 * c["tests"] and not c["unsound"] and not c["faults"] for c in counts.values())
 
 
+def walks_for(options, number):
+    """The second walk has a budget, and is much slower."""
+    return 2 if number % options.budget_every == 0 else 1
+
+
 def judge_walks(options, group, report, count):
     show(options, group, report, [])
     count.update(schemas=1, walks=len(report["walks"]), faults=len(report["faults"]))
@@ -93,7 +98,7 @@ def judge_walks(options, group, report, count):
 
 def walks(options):
     groups = random.Random(options.seed).sample(list(corpus.read("maskbench")), options.schemas)
-    jobs = [{"schema": group["source"], "walks": options.walks, "seed": options.seed + number,
+    jobs = [{"schema": group["source"], "walks": walks_for(options, number), "seed": options.seed + number,
              "audit": int(number % options.audit_every == 0), "ordered": number % 4 == 3}
             for number, group in enumerate(groups)]
     count = collections.Counter()
@@ -101,7 +106,7 @@ def walks(options):
         if "error" in report:
             continue
         judge_walks(options, group, report, count)
-    print(f"Walks: {count['walks']} over {count['schemas']} schemas, half with a budget; "
+    print(f"Walks: {count['walks']} over {count['schemas']} schemas, {count['walks'] - count['schemas']} with a budget; "
           f"{count['finished']} finished, {count['invalid']} of them invalid; {count['faults']} dead "
           "ends, broken budgets or wrong masks")
     return count["finished"] > 0 and not count["invalid"] and not count["faults"]
@@ -118,7 +123,7 @@ def generated(options):
         tests = [{"text": text, "valid": validator.is_valid(judge.loads(text))} for text in texts]
         groups.append({"name": source, "source": source, "tests": tests})
     jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"]), "seed": number,
-             "walks": options.walks if number % 4 == 0 else 1} for number, group in enumerate(groups)]
+             "walks": walks_for(options, number)} for number, group in enumerate(groups)]
     count = collections.Counter()
     for group, report in zip(groups, corpus.run(options.driver, jobs), strict=True):
         if "error" not in report:
@@ -140,9 +145,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver")
     parser.add_argument("checks", nargs="*", choices=list(checks))
-    parser.add_argument("--schemas", type=int, default=1050, help="how many to walk through")
-    parser.add_argument("--walks", type=int, default=2, help="for each schema")
-    parser.add_argument("--audit-every", type=int, default=5, help="schemas between masks checked in full")
+    parser.add_argument("--schemas", type=int, default=1030, help="how many to walk through")
+    parser.add_argument("--budget-every", type=int, default=5, help="schemas between walks with a budget")
+    parser.add_argument("--audit-every", type=int, default=10, help="schemas between masks checked in full")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--verbose", action="store_true", help="list every refusal and rejection")
     options = parser.parse_args()

@@ -96,6 +96,7 @@ class List {
   [[gnu::noinline]] void reserve(std::size_t count) {
     if (count <= capacity_) return;
     const std::size_t capacity = count > 2 * capacity_ ? count : 2 * capacity_;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
     T* moved = static_cast<T*>(::operator new(capacity * sizeof(T)));
     const std::size_t size = size_;
     for (std::size_t at = 0; at < size; ++at) new (moved + at) T(static_cast<T&&>(items_[at]));

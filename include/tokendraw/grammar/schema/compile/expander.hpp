@@ -20,7 +20,7 @@ class Expander final : public Context {
   using Context::Context;
 
   /// A term for values that no subschema describes. `node` stands for it in messages.
-  Term adopt(Union values, Node node) {
+  Term adopt(Union&& values, Node node) {
     const Term term = terms.reserve(node);
     memos_[key_of(term)].values = std::move(values);
     return term;

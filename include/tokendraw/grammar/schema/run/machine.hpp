@@ -181,7 +181,7 @@ class Machine {
       case Phase::colon: return byte == ':' && go(at, Phase::value);
       case Phase::after_value:
         if (byte == ',') return take_comma(at);
-        return byte == (at.frame->kind == Frame::array ? ']' : '}') && close_container(at);
+        return (at.frame->kind == Frame::array ? byte == ']' : byte == '}') && close_container(at);
       default: return open_value(at, byte);
     }
   }

@@ -92,7 +92,8 @@ class StringDecoder {
       if (which == std::string_view::npos) return invalid;
       return finish(std::u32string_view{U"\"\\/\b\f\n\r\t"}[which]);
     }
-    if (at == 1 || at == 6 || at == 7) return byte == (at == 6 ? '\\' : 'u') ? partial : invalid;
+    if (at == 1 || at == 6 || at == 7)
+      return (at == 6 ? byte == '\\' : byte == 'u') ? partial : invalid;
     const unsigned letter = (byte | 0x20U) - 'a';
     if ((byte < '0' || byte > '9') && letter > 5) return invalid;
     bits_ = bits_ << 4U | (byte <= '9' ? byte - unsigned{'0'} : letter + 10);
