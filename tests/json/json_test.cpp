@@ -58,6 +58,7 @@ TEST_CASE("an error gives its line and column") {
     CHECK(message_of(text).starts_with("JSON, line 1"));
     CHECK(message_of(text).find("json.exception") == std::string::npos);
   }
+  CHECK(message_of("").ends_with("it is empty"));
   CHECK_FALSE(parse_json(std::string_view{"1\0x", 3}));
 }
 

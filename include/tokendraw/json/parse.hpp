@@ -157,6 +157,7 @@ Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
   if (text.size() > limits.bytes) {
     return make_error(ErrorCode::limit_exceeded, "JSON: longer than ", limits.bytes, " bytes");
   }
+  if (text.empty()) return make_error(ErrorCode::syntax, "JSON, line 1, column 1: it is empty");
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return make_error(ErrorCode::syntax, "JSON, line 1, column 1: UTF-16; save it as UTF-8");
   }
