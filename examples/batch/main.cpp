@@ -47,7 +47,8 @@ int main() {
     td::sample_batch(samplers, {logits, vocabulary, stride}, tokens, pool,
                      {.workspaces = workspaces});
     for (std::size_t row = 0; row < rows; ++row)
-      lines[row] += " " + (tokens[row] ? std::to_string(*tokens[row]) : tokens[row].error().what());
+      lines[row].append(" ").append(tokens[row] ? std::to_string(*tokens[row])
+                                                : tokens[row].error().what());
   }
   for (std::size_t row = 0; row < rows; ++row)
     std::cout << "sample " << row << ":" << lines[row] << '\n';

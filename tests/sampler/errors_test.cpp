@@ -50,14 +50,15 @@ TEST_CASE("A broken row gives no token") {
   CHECK_THROWS_AS(sampler_of().sample(Row{}), td::Error);
 }
 
-TEST_CASE("A mask hides a bad logit, and must leave a token and be read") {
+TEST_CASE("A mask hides a bad logit, must leave a token, and holds without Bitmask too") {
   const Row row{support::nan, 1, inf, -inf};
   const std::vector<std::uint32_t> second{0b0010};
   const std::vector<std::uint32_t> last{0b1000};
   CHECK(sampler_of(td::Bitmask{}).sample(row, {.mask = second}) == 1);
   check_bad_row(sampler_of(td::Bitmask{}), row, td::ErrorCode::no_candidates, "masked",
                 {.mask = last});
-  check_bad_row(sampler_of(), Row{1, 2}, td::ErrorCode::bad_input, "add Bitmask", {.mask = second});
+  CHECK(sampler_of(td::Greedy{}).sample(row, {.mask = second}) == 1);
+  CHECK(sampler_of().explain(Row{1, 2}, {.mask = second}).removed_by(0)->stage == "bitmask");
   const Row other{2, 1};
   check_bad_row(sampler_of(td::Bitmask{}), other, td::ErrorCode::bad_input, "add Guidance",
                 {.guidance = other});

@@ -43,6 +43,7 @@ struct Step {
     logits = &row;
     divisor = 1;
     prior_total.reset();
+    mask_read = guidance_read = false;
     pool.load(row);
   }
 
@@ -50,6 +51,8 @@ struct Step {
     mask_read = true;
     return inputs.mask;
   }
+
+  [[nodiscard]] bool has_unread_mask() const { return !mask_read && !inputs.mask.empty(); }
 
   const Logits& read_guidance() {
     guidance_read = true;
@@ -74,7 +77,7 @@ struct Step {
   DrawIndex index;
   const Logits* logits = nullptr;
   double divisor = 1;  ///< The product of all temperatures so far.
-  // An input that no stage reads is an error. `Candidates::inputs` counts as reading them all.
+  // So that no input is dropped unseen. `Candidates::inputs` counts as reading them all.
   bool mask_read = false;
   bool guidance_read = false;
 

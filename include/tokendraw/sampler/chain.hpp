@@ -22,11 +22,10 @@ inline void finish_run(Step& step) {
                    window == unlimited ? "the whole history" : concat(window, " tokens of history"),
                    ", but Limits::history is ", step.history.limits().history));
   }
-  const bool mask_unread = !step.mask_read && !step.inputs.mask.empty();
-  if (mask_unread || (!step.guidance_read && step.inputs.guidance.size() != 0)) {
-    step.pool.fail(make_error(ErrorCode::bad_input, "no stage reads the step's ",
-                              mask_unread ? "mask: add Bitmask" : "guidance row: add Guidance",
-                              " to the pipeline"));
+  if (!step.guidance_read && step.inputs.guidance.size() != 0) {
+    step.pool.fail(
+        make_error(ErrorCode::bad_input,
+                   "no stage reads the step's guidance row: add Guidance to the pipeline"));
   }
   // The masks and edits may have left nothing, which a lazy view learns only when it looks.
   if (step.pool.ready()) step.pool.top_value();
@@ -46,6 +45,8 @@ struct Chain {
     Candidates candidates{step};
     history.take_refused_window();
     send(stages, event::Mask{candidates});
+    // A mask is never dropped for want of a stage that reads it.
+    if (step.has_unread_mask()) candidates.allow(step.inputs.mask);
     step.pool.ready();
     send(stages, event::Apply{candidates});
     finish_run(step);
@@ -132,7 +133,8 @@ struct Chain {
     std::string text;
     for (const auto phase : {&StageView::mask, &StageView::apply}) {
       visit([&](const StageView& stage) {
-        if (stage.*phase != nullptr) text += concat(detail::describe(stage), " -> ");
+        if (stage.*phase != nullptr)
+          text += concat(detail::describe(stage, phase == &StageView::mask), " -> ");
       });
     }
     return text + "draw";

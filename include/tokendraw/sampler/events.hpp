@@ -60,8 +60,9 @@ struct StageView {
   void (*apply)(const void* stage, Candidates&);  ///< Null if it has none.
 };
 
-/// Such as "top_k(k=40)".
-inline std::string describe(const StageView& view) {
+/// Such as "top_k(k=40)". Of a stage that both masks and applies, the first part is "name.mask".
+inline std::string describe(const StageView& view, bool masks) {
+  if (masks && view.apply != nullptr) return concat(view.name, ".mask");
   Description parameters;
   view.describe(view.stage, parameters);
   return parameters.text().empty() ? std::string{view.name}

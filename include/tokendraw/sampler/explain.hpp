@@ -13,6 +13,7 @@
 #include "tokendraw/sampler/chain.hpp"
 #include "tokendraw/sampler/events.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/stages/bitmask.hpp"
 
 namespace tokendraw {
 
@@ -70,7 +71,8 @@ class Explainer {
     double share_before = 1;
     for (std::size_t count = 0; count <= calls_.size(); ++count) {
       if (!run(count)) return step_.status().error();
-      StageEffect effect{count == 0 ? "logits" : describe(calls_[count - 1].view), {}};
+      StageEffect effect{
+          count == 0 ? "logits" : describe(calls_[count - 1].view, calls_[count - 1].masks), {}};
       fill_distribution(step_, effect.kept);
       effect.entropy = entropy_of_kept(effect);
       const double share = listed_share();
@@ -153,6 +155,9 @@ Result<Explanation> explain(const Chain<Stages>& chain, Step& step, const Logits
   chain.run(step, logits);
   if (!step.pool.ok()) return step.status().error();
   std::vector<StageCall> calls;
+  const Bitmask implied;
+  if (step.has_unread_mask())
+    send(implied, event::Visit{[&](const StageView& view) { calls.push_back({view, true}); }});
   for (const bool masks : {true, false}) {
     chain.visit([&](const StageView& view) {
       if ((masks ? view.mask : view.apply) != nullptr) calls.push_back({view, masks});
