@@ -12,6 +12,7 @@ namespace {
 /// Each takes another path through the masks.
 constexpr std::string_view awkward_schemas[] = {
     "{}",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): long schemas span two lines.
     "{'type':'object','properties':{'a':{'type':'integer'},'ab':{'enum':['a','é\\n',1.5]},'':{}},'"
     "required':['ab']}",
     "{'type':'object','patternProperties':{'^[ab]{1,2}$':{'type':'boolean'}},'additionalProperties'"
