@@ -55,7 +55,7 @@ TEST_CASE("An id past the vocabulary is an error that names the stage") {
       td::StopBoost{5, 1.1, {3}}};
   for (const td::AnyStage& stage : stages) {
     td::AnySampler sampler = sampler_of(stage);
-    const std::string name = sampler.describe().substr(0, sampler.describe().find('('));
+    const std::string name = sampler.describe().substr(0, sampler.describe().find_first_of("(."));
     check_error(sampler.try_sample(Row(3, 0)), td::ErrorCode::bad_token, name + " names token 3");
     CHECK(sampler.history().size() == 0);
     CHECK(sampler.try_sample(Row(4, 0)));
