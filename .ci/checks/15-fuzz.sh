@@ -4,7 +4,7 @@
 source .ci/common.sh
 mkdir -p build/fuzz
 flags=(-std=c++20 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -gline-tables-only)
-limits=(-timeout=60 -rss_limit_mb=4096 -max_len=4096)
+limits=(-print_funcs=0 -timeout=60 -rss_limit_mb=4096 -max_len=4096)
 if [[ -v TOKENDRAW_FUZZ_SECONDS ]]; then
   flags+=(-O1)
   limits+=(-max_total_time="$TOKENDRAW_FUZZ_SECONDS")
