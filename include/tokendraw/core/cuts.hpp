@@ -124,15 +124,13 @@ inline bool keep_mass_in_head(Pool& pool, Mass& mass, double share, Goal goal, T
     if (goal.mass > gathered && !gather_mass(pool, goal, mass.total())) return false;
     gathered = std::max(gathered, goal.mass);
     const Boundary last = pool.head.boundary(pool.kernels.lists, goal);
-    if (mass.is_exact() || last.mass_before < share * (mass.total() - mass.error())) {
-      cut_at(pool, last, ties);
-      return true;
-    }
-    if (goal.count > 1 &&
-        pool.head.boundary(pool.kernels.lists, {.count = goal.count}).last_id == last.last_id) {
-      cut_at(pool, last, ties);
-      return true;
-    }
+    const bool certain =
+        mass.is_exact() || last.mass_before < share * (mass.total() - mass.error()) ||
+        (goal.count > 1 &&
+         pool.head.boundary(pool.kernels.lists, {.count = goal.count}).last_id == last.last_id);
+    if (!certain) continue;
+    cut_at(pool, last, ties);
+    return true;
   }
   return false;
 }

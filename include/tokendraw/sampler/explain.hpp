@@ -100,7 +100,7 @@ class Explainer {
       if (!masks) step_.pool.ready();
       (masks ? view.mask : view.apply)(view.stage, candidates);
     }
-    if (step_.pool.ready()) step_.pool.top();
+    if (step_.pool.ready()) step_.pool.top_value();
     return step_.pool.ok();
   }
 
@@ -120,7 +120,7 @@ class Explainer {
     Pool& pool = step_.pool;
     if (!pool.unlisted) return 1;
     const double listed = step_.mass.exact_total();
-    return listed / (listed + pool.unlisted->mass(pool.top().logit, pool.temperature).low);
+    return listed / (listed + pool.unlisted->mass(pool.top_value(), pool.temperature).low);
   }
 
   /// The mass that `earlier` gives to the tokens of `effect`.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw::detail {
 
@@ -22,7 +23,7 @@ class Penalty {
   void describe(Description& out) const {
     out.add("strength", strength_);
     if (window_ != unlimited) out.add("window", window_);
-    out.add("prompt", prompt_ == Prompt::included ? "included" : "excluded");
+    describe_prompt(out, prompt_);
   }
 
   void reserve(const Capacity& capacity) const { capacity.history.counts(window_, prompt_); }
