@@ -71,7 +71,7 @@ class Session {
     // A mask with the budget takes the place of the config's own.
     config.json_schema = config.regex = config.grammar = "";
     config.choice.clear();
-    config.tools.clear();
+    config.tool_choice = td::ToolChoice::none;
     return std::vector<td::AnyStage>{
         td::GrammarMask{td::Matcher{*grammar, vocabulary_, td::FinishWithin{*budget}}},
         td::make_stages(config, vocabulary_, encode)};
@@ -79,8 +79,7 @@ class Session {
 
   td::Generation sample(const Options& options, const td::Config& config,
                         std::span<const td::Token> prompt, const Receiver& receiver) {
-    td::AnySampler sampler{stages_for(config, options.budget),
-                           td::Philox{config.seed.value_or(config.fresh_seed), config.stream}};
+    td::AnySampler sampler{stages_for(config, options.budget), config.generator()};
     sampler.prompt(prompt);
     return td::generate(
         engine_, sampler, vocabulary_,
@@ -101,7 +100,7 @@ class Session {
       throw std::runtime_error{"a request cannot have more beams than the command line's --beams"};
     config.greedy = true;  // It turns off the temperature and the cuts.
     td::BeamOptions settings{config.num_beams, config.max_tokens, config.length_penalty,
-                             config.stop_ids(), early_stopping_of(config)};
+                             config.stop_ids(), config.early_stopping};
     if (!config.ignore_eos) {
       for (const td::Token id : vocabulary_.stop_ids()) settings.stop_ids.push_back(id);
     }
@@ -114,12 +113,6 @@ class Session {
     reply.generation.text = reply.beams[0].text;
     reply.generation.reason = results[0].reason;
     return reply;
-  }
-
-  static td::EarlyStopping early_stopping_of(const td::Config& config) {
-    if (config.early_stopping == td::Config::Stopping::early) return td::EarlyStopping::when_full;
-    return config.early_stopping == td::Config::Stopping::never ? td::EarlyStopping::never
-                                                                : td::EarlyStopping::heuristic;
   }
 
   [[nodiscard]] std::string text_of(const td::BeamResult& result) const {

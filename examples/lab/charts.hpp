@@ -156,8 +156,8 @@ class Charts {
            right(fixed(expected, 1), digits) + " " +
            paint(cyan, bar(std::min(expected / scale, 1.0), 33)));
     };
-    const std::string title = td::detail::concat(" ", lab_.draws, " draws, seed ",
-                                                 lab_.config.seed.value_or(lab_.config.fresh_seed));
+    const std::string title =
+        td::detail::concat(" ", lab_.draws, " draws, seed ", lab_.config.generator().seed());
     line("");
     line(paint(bold, left("", label_width_) + left(title, digits + 36) + " expected"));
     double other_drawn = draws;

@@ -161,6 +161,16 @@ TEST_CASE("a sampler from a config takes the host's mask") {
   CHECK(sampler.sample(std::vector{9.0F, 5.0F, 0.0F}, td::StepInputs{.mask = only_two}) == 2);
 }
 
+TEST_CASE("each kind of early stopping is read, and recorded under its own name") {
+  const auto read = [](const std::string& value) {
+    return Config::parse("{\"early_stopping\":" + value + "}", Dialect::transformers);
+  };
+  CHECK(read("false").early_stopping == td::EarlyStopping::heuristic);
+  CHECK(read("true").early_stopping == td::EarlyStopping::when_full);
+  CHECK(read("\"never\"").early_stopping == td::EarlyStopping::never);
+  CHECK_THAT(read("true").to_json(), ContainsSubstring(R"("early_stopping": "when_full")"));
+}
+
 TEST_CASE("the stages for beams keep enough tokens, and are not greedy") {
   const auto kept = [](std::string_view json) {
     const td::AnyStage stages = td::make_stages(Config::parse(json, Dialect::transformers));

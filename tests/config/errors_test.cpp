@@ -35,9 +35,7 @@ TEST_CASE("a wrong type or range names the field as the request spells it") {
       {Dialect::openai, R"({"logit_bias":{"5":101}})", "logit_bias.5 is 101"},
       {Dialect::openai, R"({"logit_bias":{"cat":1}})", "logit_bias.key is \"cat\""},
       {Dialect::openai, R"({"logit_bias":{"-1":1}})", "logit_bias.key is -1"},
-      {Dialect::openai, R"({"stop":["a","b","c","d","e"]})", "stop has more than 4"},
       {Dialect::openai, R"({"stop":["a",null]})", "stop[1] is null"},
-      {Dialect::openai, R"({"top_logprobs":21})", "top_logprobs is 21"},
       {Dialect::anthropic, R"({"temperature":1.1})", "from 0 to 1"},
       {Dialect::gemini, R"({"generationConfig":{"topK":true}})", "generationConfig.topK is true"},
       {Dialect::gemini, R"({"generationConfig":3})", "generationConfig is 3; it must be an object"},
@@ -102,33 +100,6 @@ TEST_CASE("a config that is filled by hand is checked too") {
   config.top_k = 1;
   config.stop = {"\xFF"};
   CHECK_THAT(config.try_to_json().error().what(), ContainsSubstring("cannot be recorded"));
-}
-
-td::ErrorCode code_of(const std::string& json) {
-  return Config::try_parse(json, Dialect::openai).error().code();
-}
-
-TEST_CASE("input past the size or the depth is refused") {
-  const auto nested = [](std::size_t depth) {
-    return "{\"a\":" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + "}";
-  };
-  CHECK(Config::try_parse(nested(Config::max_depth), Dialect::openai));
-  CHECK(code_of(nested(Config::max_depth + 1)) == td::ErrorCode::limit_exceeded);
-  CHECK(code_of(nested(1'000'000)) == td::ErrorCode::limit_exceeded);
-  // Neither is JSON: the longer is refused before it is read.
-  CHECK(code_of(std::string(Config::max_bytes, 'x')) == td::ErrorCode::syntax);
-  CHECK(code_of(std::string(Config::max_bytes + 1, 'x')) == td::ErrorCode::limit_exceeded);
-
-  std::string order = R"({"top_k":1,"order":["top_k")";
-  for (int stage = 1; stage < 32; ++stage) order += ",\"top_k\"";
-  CHECK(refusal(order + "]}", Dialect::native) == "accepted");
-  CHECK_THAT(refusal(order + ",\"top_k\"]}", Dialect::native), ContainsSubstring("more than 32"));
-}
-
-TEST_CASE("input with too many values is refused", "[heavy]") {
-  std::string json = "{\"a\":[0";
-  for (td::Count value = 3; value <= Config::max_values; ++value) json += ",0";
-  CHECK(code_of(json + "]}") == td::ErrorCode::limit_exceeded);
 }
 
 }  // namespace config_test

@@ -142,10 +142,10 @@ TEST_CASE("a record replays its run, though the request had no seed") {
 
 TEST_CASE("a config that is filled by hand has a fresh seed, which its record shows") {
   const Config config{.temperature = 0.5};
-  CHECK(Config::parse(config.to_json()).seed == config.fresh_seed);
+  CHECK(Config::parse(config.to_json()).seed == config.generator().seed());
   CHECK(run(td::make_sampler(Config::parse(config.to_json())), 20) ==
         run(td::make_sampler(config), 20));
-  CHECK(Config{}.fresh_seed != config.fresh_seed);
+  CHECK(Config{}.generator().seed() != config.generator().seed());
 }
 
 TEST_CASE("a run-time sampler gives the tokens of the templated one") {

@@ -111,6 +111,10 @@ TEST_CASE("each dialect's tools become a mask") {
   CHECK_FALSE(
       td::make_grammar(Config::parse(openai + R"("tool_choice":"none"})", Dialect::openai)));
 
+  CHECK_THROWS_WITH(
+      td::Grammar::tool_calls(std::vector<td::Tool>{{"f", "{}"}}, {.choice = td::ToolChoice::none}),
+      ContainsSubstring("choice is none"));
+
   const std::string optional = openai + R"("tool_choice":"auto"})";
   CHECK(refusal(optional, Dialect::openai) == "accepted");
   CHECK(Config::parse(optional, Dialect::openai).notes.size() == 1);

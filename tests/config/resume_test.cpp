@@ -43,8 +43,9 @@ std::string finish(td::AnySampler sampler) {
 }
 
 TEST_CASE("a run saved at any step goes on alike in a new process") {
-  const std::filesystem::path file = std::filesystem::temp_directory_path() /
-                                     ("tokendraw-resume-" + std::to_string(Config{}.fresh_seed));
+  const std::filesystem::path file =
+      std::filesystem::temp_directory_path() /
+      ("tokendraw-resume-" + std::to_string(Config{}.generator().seed()));
   std::ofstream out{file};
   for (const char* json : {
            R"({"mirostat":2,"mirostat_tau":3,"mirostat_eta":0.5,"repetition_penalty":1.3,

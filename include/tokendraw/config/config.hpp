@@ -7,12 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/config/early_stopping.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/random/philox.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/stages/logit_bias.hpp"
 #include "tokendraw/stages/sequence_bias.hpp"
+#include "tokendraw/text/tool.hpp"
 
 namespace tokendraw {
 
@@ -45,8 +48,8 @@ enum class StageKind {
 
 /// A bias on each token of a text. -inf bans them.
 struct TextBias {
-  std::string text;
-  double bias;
+  std::string text;  ///< It goes through the `Encode` callback.
+  double bias;       ///< Added to each of its tokens' logits.
 };
 
 namespace detail::configs {
@@ -64,16 +67,17 @@ inline std::uint64_t random_seed() {
   return (std::uint64_t{device()} << 32U | device()) >> 11U;
 }
 
+/// What a config remembers beside its settings.
+struct Origin {
+  std::uint64_t fresh_seed = random_seed();  ///< Stands in for a seed that is not set.
+  std::vector<std::string> given{};          ///< The members that the text, or its defaults, set.
+};
+
 }  // namespace detail::configs
 
 /// The settings of a request. Every stage is off by default. Each member down to `stream` is a
 /// field of the native dialect, under the same name.
 struct Config {
-  static constexpr Count max_bytes = 64 << 20;    ///< Of the JSON text.
-  static constexpr Count max_depth = 128;         ///< Of its arrays and objects inside each other.
-  static constexpr Count max_values = 1'000'000;  ///< In the whole of it.
-  static constexpr Token max_token = (1 << 24) - 1;  ///< The largest id that a config may name.
-
   /// Reads a request. A field that it lacks takes the dialect's default.
   static Config parse(std::string_view json, Dialect dialect = Dialect::native);
   /// `parse`, without exceptions.
@@ -102,6 +106,12 @@ struct Config {
   [[nodiscard]] std::optional<Logprobs> logprob_request() const {
     if (!logprobs) return std::nullopt;
     return Logprobs{.top = top_logprobs, .kind = logprob_kind};
+  }
+
+  /// The generator that `make_sampler` uses. Without a `seed`, each new config has a random one of
+  /// its own, and a copy has the same.
+  [[nodiscard]] Philox generator() const {
+    return Philox{seed.value_or(origin.fresh_seed), stream};
   }
 
   /// A stage runs if it stands here and is not off.
@@ -168,59 +178,44 @@ struct Config {
 
   // Constraints, which need `make_sampler(config, vocabulary)`. At most one of the first four.
 
-  /// A function that the model may call.
-  struct Tool {
-    std::string name;
-    std::string schema;  ///< The JSON Schema of its arguments.
-  };
-
-  /// Whether a tool is called. With `automatic`, the text is free until a call opens.
-  enum class ToolUse { automatic, required, none };
-
-  std::string json_schema{};                 ///< A JSON Schema.
-  std::string regex{};                       ///< A regular expression.
-  std::string grammar{};                     ///< GBNF.
-  std::vector<std::string> choice{};         ///< Labels, of which the output is one.
-  bool schema_key_order = false;             ///< JSON keys come in the schema's order.
-  bool fixed_whitespace = false;             ///< JSON has one space after `,` and `:`, no other.
-  std::vector<Tool> tools{};                 ///< Those that may be called.
-  ToolUse tool_choice = ToolUse::automatic;  ///< `required` sets the other constraints aside.
-  bool parallel_tool_calls = false;          ///< Allows more than one call.
-  std::string tool_call_before{};            ///< The model's text before a call: `<tool_call>`.
-  std::string tool_call_after{};             ///< Its text after one.
+  std::string json_schema{};          ///< A JSON Schema.
+  std::string regex{};                ///< A regular expression.
+  std::string grammar{};              ///< GBNF.
+  std::vector<std::string> choice{};  ///< Labels, of which the output is one.
+  bool schema_key_order = false;      ///< JSON keys come in the schema's order.
+  bool fixed_whitespace = false;      ///< JSON has one space after `,` and `:`, no other.
+  std::vector<Tool> tools{};          ///< Those that may be called.
+  ToolChoice tool_choice = ToolChoice::automatic;  ///< `required` sets the other constraints aside.
+  bool parallel_tool_calls = false;                ///< Allows more than one call.
+  std::string tool_call_before{};  ///< The model's text before a call: `<tool_call>`.
+  std::string tool_call_after{};   ///< Its text after one.
 
   // For the engine to read.
 
-  /// When a beam search ends: Transformers' `false`, `true` and `"never"`.
-  enum class Stopping { heuristic, early, never };
-
-  Count n = 1;                                    ///< Samples of the prompt; see `fork_samples`.
-  Count max_tokens = unlimited;                   ///< Of the output.
-  Count max_length = unlimited;                   ///< Of the prompt and the output together.
-  std::vector<std::string> stop{};                ///< Texts that end the output.
-  bool include_stop = false;                      ///< The stop text stays in the output.
-  std::vector<Token> eos_ids{};                   ///< The model's end tokens.
-  std::vector<Token> extra_stop_ids{};            ///< The request's own.
-  bool ignore_eos = false;                        ///< `eos_ids` do not end the output.
-  bool logprobs = false;                          ///< Logprobs are asked for.
-  Count top_logprobs = 0;                         ///< With this many alternatives.
-  LogprobKind logprob_kind = LogprobKind::raw;    ///< Of this distribution.
-  std::optional<Count> prompt_logprobs{};         ///< Alternatives for each token of the prompt.
-  Count num_beams = 1;                            ///< Above 1, use `make_stages` and `BeamSearch`.
-  double length_penalty = 1;                      ///< For beams.
-  Stopping early_stopping = Stopping::heuristic;  ///< For beams.
+  Count n = 1;                                  ///< Samples of the prompt; see `fork_samples`.
+  Count max_tokens = unlimited;                 ///< Of the output.
+  Count max_length = unlimited;                 ///< Of the prompt and the output together.
+  std::vector<std::string> stop{};              ///< Texts that end the output.
+  bool include_stop = false;                    ///< The stop text stays in the output.
+  std::vector<Token> eos_ids{};                 ///< The model's end tokens.
+  std::vector<Token> extra_stop_ids{};          ///< The request's own.
+  bool ignore_eos = false;                      ///< `eos_ids` do not end the output.
+  bool logprobs = false;                        ///< Logprobs are asked for.
+  Count top_logprobs = 0;                       ///< With this many alternatives.
+  LogprobKind logprob_kind = LogprobKind::raw;  ///< Of this distribution.
+  std::optional<Count> prompt_logprobs{};       ///< Alternatives for each token of the prompt.
+  Count num_beams = 1;                          ///< Above 1, use `make_stages` and `BeamSearch`.
+  double length_penalty = 1;                    ///< For beams.
+  EarlyStopping early_stopping = EarlyStopping::heuristic;  ///< For beams.
 
   std::optional<std::uint64_t> seed{};  ///< Of the Philox generator.
   std::uint64_t stream = 0;             ///< Its stream.
 
-  /// The seed if `seed` is not set. Each new config has its own; a copy has the same.
-  std::uint64_t fresh_seed = detail::configs::random_seed();
-
   // Filled in by `parse`.
 
   Dialect dialect = Dialect::native;  ///< That of the text.
-  std::vector<std::string> given{};   ///< The members that the text, or its defaults, set.
   std::vector<std::string> notes{};   ///< What the text asks for that has no effect, and why.
+  detail::configs::Origin origin{};   ///< The library's own; leave it alone.
 };
 
 }  // namespace tokendraw

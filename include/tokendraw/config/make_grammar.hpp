@@ -29,16 +29,13 @@ inline JsonOptions json_options(const Config& config) {
 }
 
 inline Result<Grammar> tool_grammar(const Config& config) {
-  const bool required = config.tool_choice == Config::ToolUse::required;
+  const bool required = config.tool_choice == ToolChoice::required;
   if (const auto others = text_constraints(config); !required && !others.empty()) {
     return make_error(ErrorCode::unsupported, "an optional call cannot be combined with ",
                       others[0], "; set tool_choice to none or required");
   }
-  std::vector<Tool> tools;
-  tools.reserve(config.tools.size());
-  for (const Config::Tool& tool : config.tools) tools.push_back({tool.name, tool.schema});
-  return Grammar::try_tool_calls(tools,
-                                 {.choice = required ? ToolChoice::required : ToolChoice::automatic,
+  return Grammar::try_tool_calls(config.tools,
+                                 {.choice = config.tool_choice,
                                   .max_calls = config.parallel_tool_calls ? unlimited : 1,
                                   .before = config.tool_call_before,
                                   .after = config.tool_call_after,

@@ -17,8 +17,7 @@ namespace detail::configs {
                       "BeamSearch, or set num_beams to 1");
   }
   if (!stages) return stages.error();
-  const Philox generator{config.seed.value_or(config.fresh_seed), config.stream};
-  return AnySampler{std::move(*stages), generator, kernels};
+  return AnySampler{std::move(*stages), config.generator(), kernels};
 }
 
 }  // namespace detail::configs

@@ -90,7 +90,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   if (!tools_need_mask(config)) {
     config.notes.emplace_back(
         "tools has no effect without a vocabulary: an optional call is not checked");
-  } else if (config.tool_choice == Config::ToolUse::required) {
+  } else if (config.tool_choice == ToolChoice::required) {
     for (const std::string_view name : text_constraints(config))
       config.notes.push_back(concat(name, " has no effect: the output must be a tool call"));
   }
@@ -117,7 +117,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   std::erase(config.stop, std::string{});
   if (const Status valid = check_together(config); !valid) return valid.error();
   note_idle(request, config);
-  config.fresh_seed = random_seed();
+  config.origin.fresh_seed = random_seed();
   return config;
 }
 

@@ -52,19 +52,19 @@ inline bool runs_mirostat_alone(const Config& config) {
   std::erase_if(result.order, [&result](StageKind kind) {
     return !is_on(result, kind) || (result.greedy && kind >= StageKind::temperature);
   });
-  result.seed = config.seed.value_or(config.fresh_seed);
+  result.seed = config.generator().seed();
   result.dialect = Dialect::native;
   return result;
 }
 
 inline bool offers_tools(const Config& config) {
-  return !config.tools.empty() && config.tool_choice != Config::ToolUse::none;
+  return !config.tools.empty() && config.tool_choice != ToolChoice::none;
 }
 
 /// An optional call with no text to open it rules out no output, so it can do without a mask.
 inline bool tools_need_mask(const Config& config) {
   return offers_tools(config) &&
-         (config.tool_choice == Config::ToolUse::required || !config.tool_call_before.empty());
+         (config.tool_choice == ToolChoice::required || !config.tool_call_before.empty());
 }
 
 }  // namespace tokendraw::detail::configs

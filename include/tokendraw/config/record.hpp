@@ -21,7 +21,7 @@ namespace detail::configs {
 
 inline constexpr Count record_version = 1;
 inline constexpr std::string_view record_generator = "philox4x64-10";
-inline constexpr JsonLimits json_limits{Config::max_bytes, Config::max_values, Config::max_depth};
+inline constexpr JsonLimits json_limits{max_bytes, max_values, max_depth};
 
 /// The fewest letters to insert, delete or change, with case ignored.
 inline std::size_t edit_distance(std::string_view typed, std::string_view name) {

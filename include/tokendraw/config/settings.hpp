@@ -170,26 +170,24 @@ inline const Setting* find_setting(std::string_view name) {
 
 /// Everything off.
 inline const Config& native_defaults() {
-  static const Config defaults{.fresh_seed = 0};
+  static const Config defaults{.origin = {.fresh_seed = 0}};
   return defaults;
 }
 
 inline bool is_given(const Config& config, std::string_view name) {
-  for (const std::string& given : config.given) {
+  for (const std::string& given : config.origin.given) {
     if (given == name) return true;
   }
   return false;
 }
 
 [[gnu::noinline]] inline void mark_given(Config& config, std::string_view name) {
-  if (!is_given(config, name)) config.given.emplace_back(name);
+  if (!is_given(config, name)) config.origin.given.emplace_back(name);
 }
 
 inline bool lists(const std::vector<StageKind>& order, StageKind kind) {
   return std::find(order.begin(), order.end(), kind) != order.end();
 }
-
-inline constexpr std::size_t max_order = 32;
 
 /// The names of the constraints on the text that are set.
 inline std::vector<std::string_view> text_constraints(const Config& config) {
@@ -208,7 +206,7 @@ inline std::vector<std::string_view> text_constraints(const Config& config) {
     return make_error(code, "the order has more than ", max_order, " stages");
   if (const auto names = text_constraints(config); names.size() > 1)
     return make_error(code, "both ", names[0], " and ", names[1], " are given; choose one");
-  if (config.tool_choice == Config::ToolUse::required && config.tools.empty())
+  if (config.tool_choice == ToolChoice::required && config.tools.empty())
     return make_error(code, "tool_choice asks for a call, but tools has no function");
   return {};
 }

@@ -16,6 +16,7 @@
 
 #include "tokendraw/config/config.hpp"
 #include "tokendraw/config/field.hpp"
+#include "tokendraw/config/limits.hpp"
 #include "tokendraw/config/range.hpp"
 #include "tokendraw/json/write.hpp"
 
@@ -52,13 +53,14 @@ inline Names names_of(LogprobKind /*type*/) {
   return names;
 }
 
-inline Names names_of(Config::ToolUse /*type*/) {
+inline Names names_of(ToolChoice /*type*/) {
   static constexpr auto names = std::to_array<std::string_view>({"auto", "required", "none"});
   return names;
 }
 
-inline Names names_of(Config::Stopping /*type*/) {
-  static constexpr auto names = std::to_array<std::string_view>({"heuristic", "early", "never"});
+inline Names names_of(EarlyStopping /*type*/) {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"heuristic", "when_full", "never"});
   return names;
 }
 
@@ -122,8 +124,8 @@ inline void read(const Field& field, const Range& /*range*/, std::uint64_t& valu
 
 inline void read(const Field& field, const Range& /*range*/, Token& value) {
   const std::optional<Count> id = field.json().to_int64();
-  if (!id || *id < 0 || *id > Config::max_token)
-    return field.refuse(concat("a token id from 0 to ", Config::max_token));
+  if (!id || *id < 0 || *id > max_token_id)
+    return field.refuse(concat("a token id from 0 to ", max_token_id));
   value = static_cast<Token>(*id);
 }
 
@@ -184,7 +186,7 @@ inline void read(const Field& field, const Range& range, TextBias& value) {
     value = {text_in(field.item(0)), bias_in(field.item(1), range)};
 }
 
-inline void read(const Field& field, const Range& /*range*/, Config::Tool& value) {
+inline void read(const Field& field, const Range& /*range*/, Tool& value) {
   value = {text_in(field["name"]), schema_in(field["schema"])};
 }
 
@@ -240,7 +242,7 @@ inline Json write(const TokenBias& value) { return biased(write(value.id), value
 inline Json write(const TextBias& value) { return biased(write(value.text), value.bias); }
 inline Json write(const BiasedSequence& value);
 
-[[gnu::cold]] inline Json write(const Config::Tool& value) {
+[[gnu::cold]] inline Json write(const Tool& value) {
   Json tool = Json::object();
   tool.add("name", write(value.name));
   tool.add("schema", write(value.schema));

@@ -9,18 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/config/early_stopping.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 
 namespace tokendraw {
-
-/// When a search that holds `width` finished sequences ends: Transformers' `early_stopping`.
-enum class EarlyStopping {
-  heuristic,  ///< When the best live beam, ended now, would not beat the worst. Its `False`.
-  when_full,  ///< At once. Its `True`.
-  never,      ///< When no live beam could beat the worst at any length. Its `"never"`.
-};
 
 /// The settings of a `BeamSearch`.
 struct BeamOptions {

@@ -127,10 +127,11 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
 /// Drops the tools that `names` leaves out.
 [[gnu::cold]] inline void keep_tools(const Field& field, const std::vector<std::string>& names,
                                      Config& config) {
-  std::vector<Config::Tool> kept;
-  if (names.size() > 1024) return field.fail(ErrorCode::limit_exceeded, "names over 1024 tools");
+  std::vector<Tool> kept;
+  if (names.size() > max_names)
+    return field.fail(ErrorCode::limit_exceeded, concat("names over ", max_names, " tools"));
   for (const std::string& name : names) {
-    const auto is_named = [&name](const Config::Tool& tool) { return tool.name == name; };
+    const auto is_named = [&name](const Tool& tool) { return tool.name == name; };
     if (std::any_of(kept.begin(), kept.end(), is_named)) continue;
     const auto found = std::find_if(config.tools.begin(), config.tools.end(), is_named);
     if (found == config.tools.end()) {
@@ -165,10 +166,10 @@ inline void allow_one_call(Config& config) {
     read(subset["mode"], range, config.tool_choice);
   } else if (!type || type.is("function") || type.is("tool")) {
     keep_tools(field, {tool_name_in(field)}, config);
-    config.tool_choice = Config::ToolUse::required;
+    config.tool_choice = ToolChoice::required;
     if (!type.is("tool")) allow_one_call(config);
   } else if (type.is("any")) {
-    config.tool_choice = Config::ToolUse::required;
+    config.tool_choice = ToolChoice::required;
   } else if (type.is("auto") || type.is("none")) {
     read(type, range, config.tool_choice);
   } else {

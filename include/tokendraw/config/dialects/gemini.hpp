@@ -68,9 +68,9 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   const Field mode = calling["mode"];
   const std::string name = mode ? lower_case(text_in(mode)) : "auto";
   if (name == "any") {
-    config.tool_choice = Config::ToolUse::required;
+    config.tool_choice = ToolChoice::required;
   } else if (name == "none") {
-    config.tool_choice = Config::ToolUse::none;
+    config.tool_choice = ToolChoice::none;
   } else if (name != "auto" && name != "validated" && name != "mode_unspecified") {
     mode.refuse("one of AUTO, ANY, NONE, VALIDATED");
   }

@@ -28,7 +28,8 @@ inline std::string lower_case(std::string text) {
   if (!properties.json().is_object()) properties.refuse("an object");
   std::vector<std::string> first;
   if (const Field ordering = schema.in_either_case("property_ordering")) {
-    if (ordering.size() > 1024) ordering.fail(ErrorCode::limit_exceeded, "has over 1024 names");
+    if (ordering.size() > max_names)
+      ordering.fail(ErrorCode::limit_exceeded, concat("has over ", max_names, " names"));
     read(ordering, {}, first);
     config.schema_key_order = true;
   }

@@ -24,10 +24,10 @@ inline void read_stop_boost(const Field& field, const Range& /*range*/, Config& 
 }
 
 inline void read_early_stopping(const Field& field, const Range& /*range*/, Config& config) {
-  using Stopping = Config::Stopping;
   if (!field.json().is_bool() && !field.is("never")) field.refuse("true, false or \"never\"");
-  config.early_stopping = field.json().is_true() ? Stopping::early : Stopping::heuristic;
-  if (field.is("never")) config.early_stopping = Stopping::never;
+  config.early_stopping =
+      field.json().is_true() ? EarlyStopping::when_full : EarlyStopping::heuristic;
+  if (field.is("never")) config.early_stopping = EarlyStopping::never;
 }
 
 /// The whole row of each step, before the stages or after them.

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/text/tool.hpp"
 
 namespace tokendraw {
 
@@ -38,18 +39,6 @@ struct JsonOptions {
   bool formats = true;        ///< False makes `format` an annotation.
   /// Goes on past a keyword that cannot be enforced, and lists it in `Grammar::notes()`.
   bool lenient = false;
-};
-
-/// A function that the model may call.
-struct Tool {
-  std::string name;
-  std::string schema;  ///< The JSON Schema of its arguments.
-};
-
-/// Whether the model has to call a tool.
-enum class ToolChoice {
-  automatic,  ///< Free text, which may end or go over to calls where `before` appears.
-  required,   ///< Calls and nothing else.
 };
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.

@@ -102,6 +102,8 @@ class ToolCallCompiler {
   }
 
   [[nodiscard]] Status check_options() const {
+    if (options_.choice == ToolChoice::none)
+      return refuse("choice is none, which needs no grammar");
     if (options_.max_calls < 1)
       return refuse(join({"max_calls is ", options_.max_calls, "; it must be at least 1"}));
     if (options_.name_key == options_.arguments_key)
