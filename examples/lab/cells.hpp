@@ -3,6 +3,7 @@
 // Splits text, as people type it and programs save it, into lines of cells.
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
@@ -29,6 +30,7 @@ struct Cell {
   std::optional<float> number;
   char opener = ' ';  ///< The separator before it; a space if there is only whitespace.
   bool quoted = false;
+  bool after_gap = false;  ///< An empty cell stands before it, as in "1,,2".
 };
 
 struct Line {
@@ -44,6 +46,12 @@ inline void replace_all(std::string& text, std::string_view from, std::string_vi
     done = at + from.size();
   }
   text = result.append(text, done);
+}
+
+inline std::string lower_case(std::string text) {
+  for (char& letter : text)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
 }
 
 /// UTF-8 without a byte-order mark. Windows' shells and editors may write UTF-16.
@@ -99,6 +107,14 @@ inline std::optional<std::string> take_quoted(std::string_view& rest) {
   return std::nullopt;
 }
 
+/// Whether a run of separators holds an empty cell.
+inline bool has_gap(std::string_view separators) {
+  constexpr std::string_view delimiters = ",;|\t";
+  return std::any_of(delimiters.begin(), delimiters.end(), [&](char delimiter) {
+    return separators.find(delimiter) != separators.rfind(delimiter);
+  });
+}
+
 /// With `decimal_commas`, a comma between two digits belongs to the number.
 inline std::vector<Cell> cells_of(std::string_view rest, bool decimal_commas) {
   constexpr std::string_view separators = " \t,;|=:[]{}";
@@ -107,9 +123,11 @@ inline std::vector<Cell> cells_of(std::string_view rest, bool decimal_commas) {
   };
   std::vector<Cell> cells;
   char opener = ' ';
+  std::string passed;  // The separators since the last cell.
   while (!rest.empty()) {
     if (separators.find(rest[0]) != std::string_view::npos) {
       if (rest[0] != ' ' && rest[0] != '\t') opener = rest[0];
+      passed += rest[0];
       rest.remove_prefix(1);
       continue;
     }
@@ -125,13 +143,17 @@ inline std::vector<Cell> cells_of(std::string_view rest, bool decimal_commas) {
       text = rest.substr(0, end);
       rest.remove_prefix(text->size());
     }
-    if (!text->empty()) cells.push_back({*text, number_in(*text), opener, quoted});
+    if (!text->empty()) {
+      cells.push_back({*text, number_in(*text), opener, quoted, has_gap(passed)});
+      passed.clear();
+    }
     opener = ' ';
   }
   return cells;
 }
 
-/// The lines that have cells. One that starts with "# " is a comment.
+/// The lines that have cells. One that starts with "# " is a comment, unless a lone number
+/// follows: "#" is a token too.
 inline std::vector<Line> lines_of(std::string text) {
   replace_all(text, "\r\n", "\n");
   replace_all(text, "\r", "\n");
@@ -141,9 +163,10 @@ inline std::vector<Line> lines_of(std::string text) {
   for (std::size_t place = 1; !rest.empty(); ++place) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.starts_with("# ") || line.starts_with("sep=")) continue;
     std::vector<Cell> cells = cells_of(line, line.find_first_of(";\t|") != std::string_view::npos);
-    if (!cells.empty()) lines.push_back({place, std::move(cells)});
+    const bool comment = line.starts_with("# ") && !(cells.size() == 2 && cells[1].number);
+    if (!cells.empty() && !comment && !line.starts_with("sep="))
+      lines.push_back({place, std::move(cells)});
   }
   return lines;
 }

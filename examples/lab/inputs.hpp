@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "lab/options.hpp"
@@ -24,21 +26,30 @@ inline td::Result<std::string> read_file(const std::string& path) {
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   std::istream& in = path == "-" ? std::cin : file;
+  // A file that is too long is refused at its first chunk; a pipe tells no size.
+  std::error_code no_size;
+  std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (no_size || path == "-") size = 0;
   std::string bytes;
   for (std::string chunk(1 << 16, '\0'); in;) {
     in.read(chunk.data(), std::ssize(chunk));
     bytes.append(chunk, 0, static_cast<std::size_t>(in.gcount()));
     const std::size_t most =
         bytes.starts_with(support::npy::magic) ? max_file_bytes : max_text_bytes;
-    if (bytes.size() > most) return fault(path, ": longer than ", most >> 20U, " MiB");
+    if (std::max<std::uintmax_t>(size, bytes.size()) > most)
+      return fault(path, ": longer than ", most >> 20U, " MiB");
+    if (size > bytes.capacity()) bytes.reserve(static_cast<std::size_t>(size));
   }
   if (!in.eof()) return fault(path, ": the file cannot be read");
   return bytes;
 }
 
+inline td::Result<Row> row_in_text(const std::string& text, td::Count index) {
+  return index == 0 ? parse_row(text) : fault("--row is for a .npy file");
+}
+
 inline td::Result<Row> row_in_file(const std::string& bytes, td::Count index) {
-  if (!bytes.starts_with(support::npy::magic))
-    return index == 0 ? parse_row(bytes) : fault("--row is for a .npy file");
+  if (!bytes.starts_with(support::npy::magic)) return row_in_text(bytes, index);
   const td::Result<support::Matrix> matrix = support::parse_npy(bytes);
   if (!matrix) return matrix.error();
   if (std::cmp_greater_equal(index, matrix->rows))
@@ -54,7 +65,7 @@ inline td::Result<Row> load_logits(const Options& options) {
   if (options.row.empty()) return fault("no logits are given; see --help");
   std::string typed;
   for (const std::string& word : options.row) typed += word + " ";
-  td::Result<Row> row = parse_row(typed);
+  td::Result<Row> row = row_in_text(typed, options.row_index);
   std::error_code unreadable;
   const std::string& path = options.row[0];
   const bool is_file = std::filesystem::exists(path, unreadable) ||
@@ -99,6 +110,19 @@ inline void follow_flags(const Json& flags, std::vector<td::StageKind>& order) {
   }
 }
 
+/// As a native config, `base` hands on its dialect's defaults and order too.
+inline td::Result<td::Config> lay_flags_over(td::Config base, const std::string& flags) {
+  namespace configs = td::detail::configs;
+  if (configs::runs_mirostat_alone(base)) base = configs::settled(base);
+  base.dialect = td::Dialect::native;
+  td::Result<td::Config> config = td::Config::try_parse(flags, td::Dialect::native, base);
+  if (!config) return config;
+  for (const std::string& note : base.notes) {
+    if (config->greedy || !note.ends_with("greedy")) config->notes.push_back(note);
+  }
+  return config;
+}
+
 inline td::Result<td::Config> load_config(const Options& options) {
   const std::string flags = write_json(options.settings);
   if (!options.config) {
@@ -113,11 +137,7 @@ inline td::Result<td::Config> load_config(const Options& options) {
   td::Result<td::Config> base =
       td::Config::try_parse(to_utf8(*text), options.dialect.value_or(td::Dialect::native));
   if (!base || options.settings.members().empty()) return base;
-  // Through its record, so that the flags lie over the dialect's own defaults and order too.
-  td::Result<td::Config> config =
-      td::Config::try_parse(flags, td::Dialect::native, td::Config::parse(base->to_json()));
-  if (config) config->notes.insert(config->notes.end(), base->notes.begin(), base->notes.end());
-  return config;
+  return lay_flags_over(std::move(*base), flags);
 }
 
 }  // namespace lab

@@ -3,6 +3,8 @@
 // A row of logits, with or without labels, from text.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -58,6 +60,10 @@ inline td::Result<Row> read_sequence(std::span<const Line> lines) {
       }
       row.logits.push_back(*cells[at].number);
       if (at == 0 || is_label) continue;
+      if (cells[at].after_gap) {
+        return fault("line ", line.place, " has an empty cell before \"",
+                     cells[at].text.substr(0, 40), "\"; write -inf for a masked token");
+      }
       commas |= cells[at].opener == ',' && is_whole(cells[at - 1]) && is_whole(cells[at]);
       spaces |= cells[at].opener == ' ';
       if (commas && spaces) {
@@ -86,7 +92,11 @@ inline td::Result<std::string> label_of(const Line& line, std::span<const Cell> 
 /// One logit a line, with its label before it or after it.
 inline td::Result<Row> read_column(std::span<const Line> lines) {
   const std::vector<Cell>& first = lines[0].cells;
-  const bool logit_first = !first.back().number;
+  // By a vote, so that a slip in the first line is reported as that.
+  const auto ends_in_word = [](const Line& line) { return !line.cells.back().number; };
+  const bool logit_first =
+      first.front().number &&
+      2 * std::count_if(lines.begin(), lines.end(), ends_in_word) > std::ssize(lines);
   const auto separator = [logit_first](std::span<const Cell> cells) {
     return cells.size() == 1 ? '\0' : (logit_first ? cells[1] : cells.back()).opener;
   };
@@ -113,8 +123,7 @@ inline td::Result<Row> read_column(std::span<const Line> lines) {
 /// How many lines are titles or headings: those without a number, and all up to a heading "logit".
 inline td::Result<std::size_t> count_headings(std::span<const Line> lines) {
   const auto names_logits = [](const Cell& cell) {
-    std::string text = cell.text;
-    for (char& letter : text) letter = static_cast<char>(letter | 32);
+    const std::string text = lower_case(cell.text);
     return text == "logit" || text == "logits";
   };
   std::size_t count = 0;
@@ -155,6 +164,26 @@ inline td::Result<Row> read_list(std::string list) {
   return read_sequence(lines_of(list));
 }
 
+/// Takes the heading for the labels of a row that has none, unless it is a title.
+inline td::Status label_from(const Line& heading, Row& row) {
+  const std::vector<Cell>& cells = heading.cells;
+  if (cells.size() == row.logits.size()) {
+    for (const Cell& cell : cells) row.labels.push_back(cell.text);
+  } else if (cells.size() > row.logits.size() || cells.back().opener != ' ') {
+    return fault("line ", heading.place, " has ", cells.size(), " labels for ", row.logits.size(),
+                 " logits");
+  }
+  return {};
+}
+
+/// Without labels, a line that has lost its logit shifts the ids of all after it.
+inline void note_empty_line(std::span<const Line> lines, Row& row) {
+  const auto apart = [](const Line& a, const Line& b) { return b.place != a.place + 1; };
+  if (const auto gap = std::adjacent_find(lines.begin(), lines.end(), apart); gap != lines.end())
+    row.notes.push_back(
+        td::detail::concat("line ", gap->place + 1, " has no logit, and is no token"));
+}
+
 inline td::Result<Row> read_lines(std::span<const Line> all) {
   if (all.size() == 1) return read_sequence(all);
   const td::Result<std::size_t> headings = count_headings(all);
@@ -162,16 +191,43 @@ inline td::Result<Row> read_lines(std::span<const Line> all) {
   const std::span<const Line> lines = all.subspan(*headings);
   if (lines.empty()) return Row{};
   td::Result<Row> row = lines.size() == 1 ? read_sequence(lines) : read_column(lines);
-  if (!row || *headings == 0) return row;
+  if (!row) return row;
 
-  const std::vector<Cell>& heading = all[*headings - 1].cells;
-  if (lines.size() == 1 && row->labels.empty() && heading.size() == row->logits.size()) {
-    for (const Cell& cell : heading) row->labels.push_back(cell.text);
-  } else {
+  if (row->labels.empty() && lines.size() == 1) {
+    if (const td::Status fits = label_from(all[*headings - 1], *row); !fits) return fits.error();
+    if (!row->labels.empty()) return row;
+  } else if (row->labels.empty()) {
+    note_empty_line(all.subspan(*headings == 0 ? 0 : *headings - 1), *row);
+  }
+  if (*headings > 0) {
     row->notes.push_back(
         td::detail::concat("the logits start at line ", lines[0].place, ", after a heading"));
   }
   return row;
+}
+
+/// A spreadsheet may end in its total. "Total" is a token too, so the sum decides.
+inline void drop_total(Row& row) {
+  if (row.labels.size() < 3) return;
+  const std::string label = row.labels.back();
+  constexpr std::array<std::string_view, 6> summaries{"total", "totals",  "grand total",
+                                                      "sum",   "average", "mean"};
+  if (std::find(summaries.begin(), summaries.end(), lower_case(label)) == summaries.end()) return;
+  double sum = 0;
+  double size = 0;
+  for (const double logit : std::span{row.logits}.first(row.logits.size() - 1)) {
+    sum += logit;
+    size += std::abs(logit);
+  }
+  // The cells may show fewer digits than were summed.
+  const bool is_sum = std::isfinite(size) && std::abs(row.logits.back() - sum) <= 0.005 * size;
+  row.notes.push_back(
+      td::detail::concat('"', label,
+                         is_sum ? "\" is the sum of the others, and is left out"
+                                : "\" is read as a token: it is not the sum of the others"));
+  if (!is_sum) return;
+  row.logits.pop_back();
+  row.labels.pop_back();
 }
 
 inline td::Result<Row> parse_row(std::string_view bytes) {
@@ -179,6 +235,7 @@ inline td::Result<Row> parse_row(std::string_view bytes) {
   const std::string_view list = bracketed(text);
   td::Result<Row> row = list.empty() ? read_lines(lines_of(text)) : read_list(std::string{list});
   if (row && row->logits.empty()) return fault("there are no logits");
+  if (row) drop_total(*row);
   return row;
 }
 
