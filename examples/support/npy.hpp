@@ -95,8 +95,11 @@ inline tokendraw::Result<Matrix> read_values(const NpyHeader& header, std::strin
   const bool big_endian =
       type[0] == '>' || (type[0] != '<' && std::endian::native == std::endian::big);
   Matrix matrix{count / header.shape.back(), header.shape.back(), std::vector<float>(count)};
+  // An axis of one moves nothing, and a header may list any number of them.
+  std::vector<std::size_t> axes = header.shape;
+  std::erase(axes, std::size_t{1});
   for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t place = header.column_major ? column_major_place(i, header.shape) : i;
+    const std::size_t place = header.column_major ? column_major_place(i, axes) : i;
     matrix.values[i] = read_float(data.substr(place * width, width), big_endian);
   }
   return matrix;

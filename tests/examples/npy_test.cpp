@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "support/caps.hpp"
 #include "support/real_rows.hpp"
 
 namespace {
@@ -11,8 +12,8 @@ using Catch::Matchers::ContainsSubstring;
 using namespace std::string_literals;
 
 std::string npy_file(const std::string& header, const std::string& data, char version = 1) {
-  const std::string length =
-      static_cast<char>(header.size()) + std::string(version == 1 ? 1 : 3, 0);
+  std::string length{static_cast<char>(header.size()), static_cast<char>(header.size() >> 8U)};
+  length.resize(version == 1 ? 2 : 4);
   return "\x93NUMPY"s + version + '\0' + length + header + data;
 }
 
@@ -58,6 +59,17 @@ TEST_CASE("the last axis of a .npy file is the vocabulary, in either layout") {
   CHECK(matrix.row(1)[0] == 4);
   CHECK(npy_values(npy_array(">f2", "(2, 3)", one_to_six, "True")) ==
         std::vector<float>{1, 3, 5, 2, 4, 6});
+}
+
+TEST_CASE("a .npy header of many axes costs no time for each value") {
+  const support::Caps caps{32, 5};
+  std::string shape = "(";
+  while (shape.size() < 60'000) shape += "1,";
+  std::string data(400'000, '\0');
+  data[2] = '\x3c';
+  const auto matrix =
+      support::parse_npy(npy_array(">f2", shape + "2,100000)", data, "True")).value();
+  CHECK(matrix.row(1)[0] == 1);
 }
 
 TEST_CASE("a bad .npy file gets an error that names the cause") {
