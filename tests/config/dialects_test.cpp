@@ -16,6 +16,8 @@ TEST_CASE("an empty request has its dialect's defaults") {
     CHECK(stages_of("{}", plain).empty());
   CHECK(Config::parse("{}", Dialect::vllm).max_tokens == 16);
   CHECK(Config::parse(R"({"max_tokens":null})", Dialect::vllm).max_tokens == td::unlimited);
+  CHECK(Config::parse(R"({"sampling_params":{"max_tokens":null}})", Dialect::vllm).max_tokens ==
+        td::unlimited);
   CHECK(Config::parse("{}", Dialect::transformers).max_length == 20);
 }
 

@@ -43,6 +43,8 @@ TEST_CASE("a wrong type or range names the field as the request spells it") {
       {Dialect::vllm, R"({"top_k":-2})", "top_k is -2; it must be -1 or a whole number"},
       {Dialect::vllm, R"({"temperature":0,"n":2})", "n is 2; it must be 1 at temperature 0"},
       {Dialect::vllm, R"({"min_tokens":17})", "min_tokens is 17"},
+      {Dialect::vllm, R"({"sampling_params":{"min_tokens":17}})", "params.min_tokens is 17"},
+      {Dialect::vllm, R"({"sampling_params":{"temperature":0,"n":2}})", "params.n is 2"},
       {Dialect::vllm, R"({"allowed_token_ids":[]})", "allowed_token_ids is empty"},
       {Dialect::vllm, R"({"allowed_token_ids":[16777215,16777216]})", "ids[1] is 16777216"},
       {Dialect::llama_cpp, R"({"repeat_penalty":0})", "repeat_penalty is 0"},
@@ -84,6 +86,8 @@ TEST_CASE("what cannot be honoured is refused") {
       {Dialect::openai, R"({"tool_choice":"required"})", "tools has no function"},
       {Dialect::openai, R"({"tools":[{"name":"f"}],"tool_choice":{"name":"g"}})", "names \"g\""},
       {Dialect::llama_cpp, R"({"grammar":"root ::= \"a\"","json_schema":{}})", "choose one"},
+      {Dialect::vllm, R"({"guided_decoding":{"choice":["a"]},"guided_choice":["b"]})",
+       "choose one"},
       {Dialect::gemini, R"({"responseMimeType":"text/xml"})", "responseMimeType"},
   });
 }

@@ -40,6 +40,23 @@ TEST_CASE("defaults can be filled by hand, and layers stack") {
   CHECK(stages_of(Config::parse("{}", Dialect::openai, model)) == "top_k(k=50) -> min_p(p=0.1)");
 }
 
+TEST_CASE("defaults mean the same whether they are parsed or filled by hand") {
+  for (const Config& server : {Config::parse(R"({"temperature":0.5})"), Config{.temperature = 0.5}})
+    CHECK(stages_of(Config::parse(R"({"top_k":0})", Dialect::transformers, server)) ==
+          "temperature(t=0.5)");
+}
+
+TEST_CASE("what a field implies also goes over the defaults") {
+  const Config defaults =
+      Config::parse(R"({"schema_key_order":false,"logprobs":false,"regex":"a"})");
+  CHECK(Config::parse(R"({"responseSchema":{"properties":{},"propertyOrdering":[]}})",
+                      Dialect::gemini, defaults)
+            .schema_key_order);
+  CHECK(Config::parse(R"({"output_scores":true})", Dialect::transformers, defaults).logprobs);
+  CHECK(Config::parse(R"({"responseMimeType":"text/plain"})", Dialect::gemini, defaults)
+            .regex.empty());
+}
+
 TEST_CASE("each request gets a fresh seed, unless the defaults give one") {
   const Config unseeded = Config::parse("{}");
   const auto record = [](std::string_view json, const Config& defaults) {

@@ -146,6 +146,9 @@ TEST_CASE("a config that is filled by hand has a fresh seed, which its record sh
   CHECK(run(td::make_sampler(Config::parse(config.to_json())), 20) ==
         run(td::make_sampler(config), 20));
   CHECK(Config{}.generator().seed() != config.generator().seed());
+  const Config streamed{.stream = 3};
+  CHECK(run({td::make_stages(streamed), streamed.generator()}, 20) ==
+        run(td::make_sampler(Config::parse(streamed.to_json())), 20));
 }
 
 TEST_CASE("a run-time sampler gives the tokens of the templated one") {

@@ -145,6 +145,10 @@ TEST_CASE("a constraint that does not compile names its setting") {
   const auto sampler = td::try_make_sampler(Config::parse(R"({"regex":"(a"})"), bytes());
   CHECK(sampler.error().code() == td::ErrorCode::syntax);
   CHECK(std::string{sampler.error().what()}.starts_with("regex: "));
+  CHECK(td::try_make_grammar(Config{.grammar = "root ::= ("}).error().code() ==
+        td::ErrorCode::syntax);
+  CHECK_THAT(td::try_make_stages(Config{.json_schema = "{"}, bytes()).error().what(),
+             ContainsSubstring("json_schema: "));
 }
 
 }  // namespace config_test

@@ -55,10 +55,10 @@ namespace tokendraw::detail::configs {
   const bool binds = request.dialect == Dialect::llama_cpp && defaults.dialect == request.dialect;
   if (!binds) place_new_stages(request, result.order);
   // Only Transformers has to be told to sample.
-  if (defaults.dialect != Dialect::transformers && !is_given(result, "greedy") &&
-      is_given(defaults, "temperature")) {
+  const bool has_temperature =
+      is_given(defaults, "temperature") || defaults.temperature != baseline.temperature;
+  if (defaults.dialect != Dialect::transformers && has_temperature && !is_given(result, "greedy"))
     result.greedy = false;
-  }
   return result;
 }
 

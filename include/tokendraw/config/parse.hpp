@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokendraw/config/dialects/anthropic.hpp"
+#include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/dialects/gemini.hpp"
 #include "tokendraw/config/dialects/llama_cpp.hpp"
 #include "tokendraw/config/dialects/openai.hpp"

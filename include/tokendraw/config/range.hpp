@@ -50,5 +50,6 @@ struct Range {
 inline constexpr Range not_negative{0};
 inline constexpr Range positive{above_zero};
 inline constexpr Range share{0, 1};
+inline constexpr Range two_either_way{-2, 2};
 
 }  // namespace tokendraw::detail::configs

@@ -2,6 +2,7 @@
 
 // A dialect is a table of rules, each of which takes one key of a request to a setting.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -78,7 +79,31 @@ class RuleReader {
   std::vector<const Json*> claimed_;
 };
 
-// Shapes that several dialects share.
+// What several dialects share.
+
+inline void refuse_unless_off(const Field& field, const Range& range, Config& /*config*/) {
+  const Json& json = field.json();
+  const bool empty = (json.is_array() || json.is_object() || json.is_string()) &&
+                     json.items().empty() && json.members().empty() && json.text().empty();
+  if (!empty && !json.is_false() && json.to_double() != range.low) field.unsupported();
+}
+
+/// A field that is refused unless it is empty, false or the number `off`.
+constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
+  return {key, "", Range{off}, refuse_unless_off};
+}
+
+[[gnu::cold]] inline void note_for_engine(const Field& field, const Range& /*range*/,
+                                          Config& config) {
+  if (field)
+    config.notes.push_back(concat(field.path(), " has no effect: it is for the engine to honour"));
+}
+
+/// Moves one stage to just before another.
+inline void move_stage(Config& config, StageKind kind, StageKind before) {
+  std::erase(config.order, kind);
+  config.order.insert(std::find(config.order.begin(), config.order.end(), before), kind);
+}
 
 /// `{"id": bias}` or `[[id, bias]]`. With `takes_text`, a text may stand for an id.
 [[gnu::cold]] inline void read_biases(const Field& field, const Range& range, bool takes_text,

@@ -9,13 +9,8 @@
 namespace tokendraw::detail::configs {
 
 /// The hosted APIs take a budget for thinking as advice to the model, not as a rule for sampling.
-[[gnu::cold]] inline void note_thinking_budget(const Field& budget, Config& config) {
-  if (!budget) return;
-  config.notes.push_back(concat(budget.path(), " has no effect: it is for the engine to honour"));
-}
-
-inline void read_thinking(const Field& field, const Range& /*range*/, Config& config) {
-  if (field.json().is_object()) note_thinking_budget(field["budget_tokens"], config);
+inline void read_thinking(const Field& field, const Range& range, Config& config) {
+  if (field.json().is_object()) note_for_engine(field["budget_tokens"], range, config);
 }
 
 inline constexpr auto anthropic_rules = std::to_array<Rule>({

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -19,11 +21,13 @@ inline constexpr std::string_view no_arguments =
     R"({"type":"object","additionalProperties":false})";
 
 /// Two fields may give the same constraint, but not two different ones.
-[[gnu::cold]] inline void constrain(const Field& field, std::string text, std::string& member) {
-  if (text.empty()) return;
-  if (!member.empty() && member != text)
+template <std::regular Constraint>
+[[gnu::cold]] void constrain(const Field& field, std::type_identity_t<Constraint> given,
+                             Constraint& member) {
+  if (given.empty()) return;
+  if (!member.empty() && member != given)
     field.fail(ErrorCode::bad_config, "gives a second constraint on the output; choose one");
-  member = std::move(text);
+  member = std::move(given);
 }
 
 inline void read_schema(const Field& field, const Range& /*range*/, Config& config) {
@@ -41,23 +45,13 @@ inline void read_grammar(const Field& field, const Range& /*range*/, Config& con
 
 inline void read_choice(const Field& field, const Range& range, Config& config) {
   if (field.size() == 0) field.refuse("a list of at least one text");
-  read(field, range, config.choice);
+  std::vector<std::string> labels;
+  read(field, range, labels);
+  constrain(field, std::move(labels), config.choice);
 }
 
 inline void read_json_object(const Field& field, const Range& /*range*/, Config& config) {
   if (flag_in(field)) constrain(field, std::string{any_object}, config.json_schema);
-}
-
-inline void refuse_unless_off(const Field& field, const Range& range, Config& /*config*/) {
-  const Json& json = field.json();
-  const bool empty = (json.is_array() || json.is_object() || json.is_string()) &&
-                     json.items().empty() && json.members().empty() && json.text().empty();
-  if (!empty && !json.is_false() && json.to_double() != range.low) field.unsupported();
-}
-
-/// A field that is refused unless it is empty, false or the number `off`.
-constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
-  return {key, "", Range{off}, refuse_unless_off};
 }
 
 /// OpenAI's `response_format`, and the flat form of its Responses API, Anthropic and llama.cpp.

@@ -8,10 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tokendraw/config/dialects/anthropic.hpp"
 #include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/dialects/gemini_schema.hpp"
-#include "tokendraw/config/dialects/vllm.hpp"
 #include "tokendraw/config/rules.hpp"
 #include "tokendraw/json/parse.hpp"
 
@@ -33,7 +31,9 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
       return field.fail(ErrorCode::bad_config, "is text/x.enum, but no schema gives an enum");
     for (const Json& label : labels->items()) config.choice.push_back(label.text());
     config.json_schema.clear();
-  } else if (!text_in(field).empty() && !field.is("text/plain")) {
+  } else if (field.is("text/plain")) {
+    mark_given(config, "json_schema");  // It sets aside a constraint of the defaults.
+  } else if (!text_in(field).empty()) {
     field.unsupported();
   }
 }
@@ -76,8 +76,8 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   }
 }
 
-inline void read_thinking_config(const Field& field, const Range& /*range*/, Config& config) {
-  note_thinking_budget(field.in_either_case("thinking_budget"), config);
+inline void read_thinking_config(const Field& field, const Range& range, Config& config) {
+  note_for_engine(field.in_either_case("thinking_budget"), range, config);
 }
 
 /// Each key may also be in camelCase.

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/config/values.hpp"
+#include "tokendraw/config/settings.hpp"
 
 namespace tokendraw::detail::configs {
 
@@ -32,6 +32,7 @@ inline std::string lower_case(std::string text) {
       ordering.fail(ErrorCode::limit_exceeded, concat("has over ", max_names, " names"));
     read(ordering, {}, first);
     config.schema_key_order = true;
+    mark_given(config, "schema_key_order");
   }
   Json result = Json::object();
   const auto add = [&](const std::string& key, const Json* value) {

@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/rules.hpp"
 
 namespace tokendraw::detail::configs {

@@ -11,8 +11,8 @@ namespace tokendraw::detail::configs {
 inline constexpr auto openai_rules = std::to_array<Rule>({
     {"temperature", "temperature", Range{0, 2}},
     {"top_p"},
-    {"frequency_penalty", "frequency_penalty", Range{-2, 2}},
-    {"presence_penalty", "presence_penalty", Range{-2, 2}},
+    {"frequency_penalty", "frequency_penalty", two_either_way},
+    {"presence_penalty", "presence_penalty", two_either_way},
     {"logit_bias", "logit_bias", Range{-100, 100}, read_id_biases},
     {"seed", "seed", {}, read_signed_seed},
     {"stop", "stop", Range{.high = 4}, read_few_stops},

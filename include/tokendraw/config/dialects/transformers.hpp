@@ -7,7 +7,6 @@
 #include <iterator>
 #include <vector>
 
-#include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/rules.hpp"
 
 namespace tokendraw::detail::configs {
@@ -37,10 +36,7 @@ void read_output_rows(const Field& field, const Range& /*range*/, Config& config
   config.logprobs = true;
   config.top_logprobs = unlimited;
   config.logprob_kind = kind;
-}
-
-inline void note_for_engine(const Field& field, const Range& /*range*/, Config& config) {
-  config.notes.push_back(concat(field.path(), " has no effect: it is for the engine to honour"));
+  for (const char* name : {"logprobs", "top_logprobs", "logprob_kind"}) mark_given(config, name);
 }
 
 inline constexpr Range off_outside_share{0, below_one, Beyond::off, Beyond::off};

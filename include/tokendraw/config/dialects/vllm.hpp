@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 
-#include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/rules.hpp"
 
 namespace tokendraw::detail::configs {
@@ -23,8 +23,6 @@ inline void read_prompt_logprobs(const Field& field, const Range& range, Config&
 inline void read_best_of(const Field& field, const Range& /*range*/, Config& config) {
   if (field.json().to_int64() != config.n && field.json().to_int64() != 1) field.unsupported();
 }
-
-inline constexpr Range two_either_way{-2, 2};
 
 inline constexpr auto vllm_rules = std::to_array<Rule>({
     {"temperature", "temperature", Range{0, 2}},
@@ -56,12 +54,6 @@ inline constexpr auto vllm_rules = std::to_array<Rule>({
     unsupported("repetition_detection"),
 });
 
-/// Moves one stage to just before another.
-inline void move_stage(Config& config, StageKind kind, StageKind before) {
-  std::erase(config.order, kind);
-  config.order.insert(std::find(config.order.begin(), config.order.end(), before), kind);
-}
-
 inline void set_vllm_defaults(Config& config) {
   move_stage(config, StageKind::min_p, StageKind::top_k);
   config.keep_ties = true;
@@ -69,14 +61,19 @@ inline void set_vllm_defaults(Config& config) {
   config.parallel_tool_calls = true;
 }
 
+/// What vLLM works out from several settings at once.
 [[gnu::cold]] inline void finish_vllm(const Field& body, Config& config) {
-  // The default of 16 is for a completion. A chat, or a null, runs to the end of the context.
-  if (!is_given(config, "max_tokens") && (body["max_tokens"].is_null() || body["messages"]))
-    config.max_tokens = unlimited;
   if (config.temperature > 0) config.temperature = std::max(config.temperature, 0.01);
-  if (config.temperature == 0 && config.n > 1 && body["n"]) body["n"].refuse("1 at temperature 0");
-  if (config.min_tokens > config.max_tokens && body["min_tokens"])
-    body["min_tokens"].refuse(concat("at most max_tokens, which is ", config.max_tokens));
+  const Field nested = body["sampling_params"];
+  const auto field = [&](std::string_view key) { return nested[key] ? nested[key] : body[key]; };
+  // The default of 16 is for a completion. A chat, or a null, runs to the end of the context.
+  if (!is_given(config, "max_tokens") &&
+      (nested["max_tokens"].is_null() || body["max_tokens"].is_null() || body["messages"]))
+    config.max_tokens = unlimited;
+  if (config.temperature == 0 && config.n > 1 && field("n"))
+    field("n").refuse("1 at temperature 0");
+  if (config.min_tokens > config.max_tokens && field("min_tokens"))
+    field("min_tokens").refuse(concat("at most max_tokens, which is ", config.max_tokens));
 }
 
 }  // namespace tokendraw::detail::configs
