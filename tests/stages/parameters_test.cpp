@@ -1,5 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
+#include <cmath>
 
+#include "support/caps.hpp"
 #include "support/sampling.hpp"
 
 namespace td = tokendraw;
@@ -40,6 +42,27 @@ TEST_CASE("A bad number is refused with its name, value and range") {
   check_refused<td::StopBoost>("factor is 0", 1, 0.0, Tokens{1});
   check_refused<td::MinLength>("min_length is -1", -1, Tokens{1});
   check_refused<td::LogitBias>("bias of logit_bias is inf", std::vector<td::TokenBias>{{0, inf}});
+}
+
+TEST_CASE("A stage works at the far edge of its range, and is refused just past it") {
+  const Caps caps{32, 5};
+  const Row row{0, 1, 2};
+  const double past_a_million = std::nextafter(1e6, 2e6);
+  for (const td::AnyStage& stage : std::vector<td::AnyStage>{
+           td::Mirostat1{1e6, 1e6}, td::Mirostat2{1e6, 1e6}, td::AdaptiveP{1, 0.99},
+           td::NoRepeatNgram{td::unlimited}, td::TopK{td::unlimited}, td::TopH{1, {td::unlimited}},
+           td::Dry{{.base = 1, .allowed_length = td::unlimited}}}) {
+    td::AnySampler sampler = sampler_of(stage);
+    for (int step = 0; step < 20; ++step) sampler.sample(row);
+    CHECK(kept_by(sampler, row) == Tokens{0, 1, 2});
+  }
+  check_refused<td::Mirostat1>("tau is 1000000.0000000001", past_a_million);
+  check_refused<td::Mirostat2>("eta is 1000000.0000000001", 5.0, past_a_million);
+  check_refused<td::AdaptiveP>("from 0 to 0.99", 0.5, std::nextafter(0.99, 1.0));
+  CHECK(td::try_make<td::BannedTokens>(Tokens{(1 << 30) - 1}));
+  check_refused<td::BannedTokens>("from 0 to 1073741823", Tokens{1 << 30});
+  // Refused before its mask of 256 MiB is made.
+  check_refused<td::AllowedTokens>("from 0 to 1073741823", Tokens{0x7FFFFFFF});
 }
 
 TEST_CASE("A bad list of tokens is refused") {

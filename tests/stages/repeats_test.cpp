@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 
+#include "support/caps.hpp"
 #include "support/random_stages.hpp"
 #include "support/reference_sampler.hpp"
 #include "support/sampling.hpp"
@@ -47,6 +48,7 @@ TEST_CASE("DRY's breakers come from the bytes of the vocabulary") {
           return Tokens{4, 6};
         }) == Sequences{{3, 4, 6}});
 
+  const Caps caps{32, 10};
   const auto refused = [&](const std::vector<std::string>& texts, std::string_view words) {
     check_error(td::try_dry_breakers(vocabulary, texts), td::ErrorCode::bad_parameter, words);
   };
@@ -54,6 +56,22 @@ TEST_CASE("DRY's breakers come from the bytes of the vocabulary") {
   refused({""}, "from 1 to 64");
   refused({std::string(65, 'z')}, "from 1 to 64");
   refused(std::vector<std::string>(257, "z"), "at most 256");
+  refused({std::string(1 << 20, 'z')}, "from 1 to 64");
+  refused(std::vector<std::string>(100'000, "z"), "at most 256");
+}
+
+TEST_CASE("DRY's breakers are bounded, however many tokens could begin one") {
+  std::vector<std::string> words{"!"};
+  while (words.size() <= 4096) words.push_back(std::to_string(words.size()) + "e");
+  const td::Vocabulary vocabulary{words, {}};
+  const auto attempt = [&](const std::vector<std::string>& texts) {
+    return td::try_dry_breakers(vocabulary, texts, [](std::string_view) { return Tokens(1023); });
+  };
+  const Caps caps{48, 10};
+  CHECK(attempt({"e?"}).value().size() == 4096);
+  for (const auto& texts :
+       {std::vector<std::string>{"e?", "!"}, std::vector<std::string>(256, "e?")})
+    check_error(attempt(texts), td::ErrorCode::limit_exceeded, "more than 4194304 tokens");
 }
 
 TEST_CASE("No n-gram comes twice") {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/longest_repeats.hpp"
-#include "tokendraw/stages/penalty.hpp"
 #include "tokendraw/stages/repeat_index.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 

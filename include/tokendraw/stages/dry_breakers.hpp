@@ -13,16 +13,17 @@
 
 namespace tokendraw {
 
-/// The most texts that `dry_breakers` takes, and the most bytes in each.
-inline constexpr Count max_dry_breakers = 256;
-inline constexpr Count max_dry_breaker_bytes = 64;
-
 namespace detail {
+
+inline constexpr Count max_breaker_texts = 256;
+inline constexpr Count max_breaker_bytes = 64;
+/// Each text can give a breaker for thousands of tokens, so the result has a bound of its own.
+inline constexpr Count max_breaker_tokens = 1 << 22;
 
 /// A tokenizer: a function from a text to its tokens.
 template <class Function>
-concept TextEncoder = std::is_invocable_r_v < std::vector<Token>,
-const Function&, std::string_view > ;
+concept TextEncoder = std::convertible_to<std::invoke_result_t<const Function&, std::string_view>,
+                                          std::vector<Token>>;
 
 /// Every token's bytes, with a special token's name in place of them.
 inline std::vector<std::string_view> spellings(const Vocabulary& vocabulary) {
@@ -52,22 +53,26 @@ inline std::vector<Token> encode_greedily(const std::vector<Token>& pieces,
 }
 
 /// Adds each token that contains `text`, and each that ends in its start, followed by the rest.
+/// The tokens come out of `room`, and it stops once that is negative.
 template <TextEncoder Encode>
 void add_breakers(const std::vector<std::string_view>& words, std::string_view text,
-                  const Encode& encode, std::vector<std::vector<Token>>& breakers) {
+                  const Encode& encode, std::vector<std::vector<Token>>& breakers, Count& room) {
   std::vector<std::vector<Token>> tails(text.size());
   for (std::size_t split = 1; split < text.size(); ++split)
     tails[split] = encode(text.substr(split));
-  for (std::size_t id = 0; id < words.size(); ++id) {
+  for (std::size_t id = 0; id < words.size() && room >= 0; ++id) {
     const std::string_view word = words[id];
     if (word.find(text) != std::string_view::npos) {
       breakers.push_back({static_cast<Token>(id)});
+      --room;
       continue;
     }
     for (std::size_t split = 1; split < text.size() && split <= word.size(); ++split) {
       if (tails[split].empty() || !word.ends_with(text.substr(0, split))) continue;
-      breakers.push_back(tails[split]);
-      breakers.back().insert(breakers.back().begin(), static_cast<Token>(id));
+      std::vector<Token>& breaker =
+          breakers.emplace_back(tails[split].size() + 1, static_cast<Token>(id));
+      std::copy(tails[split].begin(), tails[split].end(), breaker.begin() + 1);
+      room -= std::ssize(breaker);
     }
   }
 }
@@ -76,17 +81,23 @@ template <std::invocable<std::string_view> EncoderFor>
 Result<std::vector<std::vector<Token>>> find_breakers(const Vocabulary& vocabulary,
                                                       const std::vector<std::string>& texts,
                                                       const EncoderFor& encoder_for) {
-  if (std::ssize(texts) > max_dry_breakers) {
+  if (std::ssize(texts) > max_breaker_texts) {
     return bad_parameter("the number of dry breakers", texts.size(),
-                         concat("at most ", max_dry_breakers));
+                         concat("at most ", max_breaker_texts));
   }
   const std::vector<std::string_view> words = spellings(vocabulary);
   std::vector<std::vector<Token>> breakers;
+  Count room = max_breaker_tokens;
   for (const std::string& text : texts) {
     const Status valid = check_range("the length of a dry breaker",
-                                     static_cast<double>(text.size()), 1, max_dry_breaker_bytes);
+                                     static_cast<double>(text.size()), 1, max_breaker_bytes);
     if (!valid) return valid.error();
-    add_breakers(words, text, encoder_for(text), breakers);
+    add_breakers(words, text, encoder_for(text), breakers, room);
+    if (room < 0) {
+      return make_error(ErrorCode::limit_exceeded, "the dry breakers come to more than ",
+                        max_breaker_tokens,
+                        " tokens in this vocabulary; give fewer or shorter texts");
+    }
   }
   std::sort(breakers.begin(), breakers.end());
   breakers.erase(std::unique(breakers.begin(), breakers.end()), breakers.end());
@@ -127,6 +138,7 @@ std::vector<std::vector<Token>> dry_breakers(const Vocabulary& vocabulary,
   return try_dry_breakers(vocabulary, texts, encode).value();
 }
 
+/// `try_dry_breakers`, throwing its error.
 inline std::vector<std::vector<Token>> dry_breakers(const Vocabulary& vocabulary,
                                                     const std::vector<std::string>& texts = {
                                                         "\n", ":", "\"", "*"}) {

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/penalty.hpp"
 
 namespace tokendraw {

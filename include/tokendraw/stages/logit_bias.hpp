@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
 
 /// An amount to add to a token's logit. -inf bans the token.
 struct TokenBias {
-  Token id;
-  double bias;
+  Token id;     ///< It must be in the vocabulary.
+  double bias;  ///< Finite, or -inf.
 };
 
 /// Adds to the logits of some tokens. Biases of the same token add up. Its bans are masks.

@@ -21,13 +21,13 @@ class Mirostat1 : public detail::Mirostat {
   explicit Mirostat1(double tau, double eta = 0.1) : Mirostat{tau, eta} {}
 
   void apply(Candidates& candidates) const {
+    const std::span<const Candidate> best = candidates.top(100);
+    if (best.size() < 2) return;
     if (candidates.vocabulary_size() == std::numeric_limits<Token>::max()) {
       return candidates.fail(detail::make_error(
           ErrorCode::bad_input, name,
           " needs the size of the vocabulary: give it to a sparse list with Logits::first"));
     }
-    const std::span<const Candidate> best = candidates.top(100);
-    if (best.size() < 2) return;
     const double s = zipf_exponent(best);
     const auto size = static_cast<double>(candidates.vocabulary_size());
     const double share =

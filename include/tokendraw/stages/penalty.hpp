@@ -10,13 +10,6 @@
 
 namespace tokendraw::detail {
 
-/// Keeps the compiler from fusing a product with the sum that follows, which some do and some
-/// don't.
-inline double rounded(double product) {
-  const volatile double stored = product;
-  return stored;
-}
-
 /// What the penalties on tokens of the history share: a strength and a window.
 class Penalty {
  public:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/sequence_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/penalty.hpp"
+#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {

@@ -43,11 +43,6 @@ inline Status check_bias(std::string_view stage, double bias) {
   return bad_parameter(concat("a bias of ", stage), bias, "finite, or -inf to ban");
 }
 
-/// A sum that overflows must be an error, where -inf would pass for a mask.
-inline double add_to_logit(double logit, double amount) {
-  return logit + amount == -infinity ? infinity : logit + amount;
-}
-
 inline std::string spell(std::span<const Token> sequence) {
   std::string text;
   for (const Token id : sequence) text += concat(text.empty() ? "" : ",", id);

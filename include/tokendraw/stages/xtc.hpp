@@ -7,6 +7,7 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/random/philox.hpp"
+#include "tokendraw/random/uniform.hpp"
 #include "tokendraw/stages/logprob_floor.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
@@ -73,7 +74,7 @@ class Xtc {
   [[nodiscard]] double coin(DrawIndex index) const {
     Philox bits{seed_, index.stream};
     bits.seek((std::uint64_t{1} << 63U) + index.position);
-    return static_cast<double>(bits() >> 11U) * 0x1p-53;
+    return uniform(bits);
   }
 
   double probability_;
