@@ -195,12 +195,21 @@ TEST_CASE("a failed beam step changes nothing") {
   check_failure(search.try_step(Rows{}), td::ErrorCode::bad_input, "done");
 }
 
-TEST_CASE("bad beam options are refused") {
+TEST_CASE("beam options work at their edges, and are refused past them") {
   const auto make = [](const td::BeamOptions& options) {
     return td::try_make<Search>(td::AnyStage{}, options);
   };
   constexpr auto bad = td::ErrorCode::bad_parameter;
-  CHECK(make({.width = 1 << 20, .length_penalty = 16}).has_value());
+  const support::Caps caps{32, 5};
+  for (const double alpha : {-16.0, 16.0}) {
+    const auto results =
+        run_search(make({.width = 1 << 20, .max_tokens = 3, .length_penalty = alpha}).value(),
+                   support::ToyModel{3}, {});
+    REQUIRE(results.size() == 27);
+    CHECK(results[0].score == Catch::Approx(results[0].logprob / std::pow(3, alpha)).margin(0));
+  }
+  check_failure(make({.width = td::unlimited}), bad, "width");
+  check_failure(make({.length_penalty = -16.001}), bad, "length_penalty");
   check_failure(make({.width = 0}), bad, "width");
   check_failure(make({.width = (1 << 20) + 1}), bad, "width");
   check_failure(make({.max_tokens = 0}), bad, "max_tokens");

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/caps.hpp"
 #include "support/toy_model.hpp"
 #include "tokendraw/decode.hpp"
 #include "tokendraw/grammar/grammar_mask.hpp"

@@ -53,6 +53,8 @@ TEST_CASE("generate says why it stopped") {
     CHECK(run.result.text == "x a");
     CHECK(run.result.reason == td::StopReason::stop_string);
     CHECK(run.result.stop_string == 1);
+    CHECK(perform({1, 2, 3, 4}, {.stop_strings = {"aabc"}, .stop_text = td::StopText::kept})
+              .result.text == "x aaabc");
   }
   SECTION("the length, which releases held text") {
     const Streamed run = perform({1, 3}, {.max_tokens = 2, .stop_strings = {"aabc"}});
@@ -134,10 +136,30 @@ TEST_CASE("forced tokens obey the limit, stop strings and other stages' bans") {
   CHECK(run({}, {.max_tokens = 2}) == Tokens{3, 4});
   CHECK(run({}, {.stop_strings = {"cc"}}) == Tokens{3, 4, 4});
   CHECK(run({td::BannedTokens{Tokens{3}}}, {}) == Tokens{1, 2, 4, 4, 4});
+}
 
-  td::AnySampler sampler = sampler_of({regex_mask("ab", letters)});
-  check_failure(td::try_force(sampler, 4), td::ErrorCode::forbidden_token, "token 4");
+TEST_CASE("forcing a token uses one uniform number, unless a stage bans it") {
+  const td::Vocabulary letters{{"", "a", "b"}, {0}};
+  td::AnySampler sampler = sampler_of({regex_mask("ab", letters), td::Mirostat1{3}});
+  check_failure(td::try_force(sampler, 2), td::ErrorCode::forbidden_token, "token 2");
+  CHECK_THROWS_AS(td::force(sampler, 2), td::Error);
   CHECK(position_of(sampler) == 0);
+  td::force(sampler, 1);
+  CHECK(position_of(sampler) == 1);
+  CHECK(td::forced_tokens(sampler) == Tokens{2});
+}
+
+TEST_CASE("a guidance row may be padded as the model's own is") {
+  const Row row(9, 0);
+  Row unconditional = row;
+  unconditional[3] = -5;
+  unconditional[8] = std::nanf("");
+  const auto model = [&](std::span<const td::Token> /*tokens*/, td::StepInputs& inputs) {
+    inputs.guidance = unconditional;
+    return td::Logits{row};
+  };
+  td::AnySampler sampler = sampler_of({td::Guidance{2}, td::Greedy{}});
+  CHECK(td::generate(model, sampler, words(), {.max_tokens = 2}).text == "abab");
 }
 
 TEST_CASE("a model may set step inputs, or fail") {

@@ -211,6 +211,22 @@ TEST_CASE("verification ends at a stop id, a rejection or the grammar's end") {
   CHECK(td::verify(bound, Tokens{1, 1}, Rows(3, zero)).tokens == Tokens{1});
 }
 
+TEST_CASE("a draft may be as long as the rollback depth, and its sums off by 1e-4") {
+  const support::Caps caps{32, 5};
+  td::AnySampler sampler = sampler_of({td::Greedy{}});
+  sampler.limit({.rollback_depth = 2});
+  const Row row{1, 0};
+  const auto attempt = [&](std::size_t length, double sum) {
+    return td::try_verify(sampler, Tokens(length, 0), std::vector(length, std::vector{sum, 0.0}),
+                          Rows(length + 1, row));
+  };
+  for (const std::size_t length : {3U, 10'000U})
+    check_failure(attempt(length, 1), td::ErrorCode::limit_exceeded, "rollback_depth, 2");
+  check_failure(attempt(2, 0.99989), td::ErrorCode::bad_probabilities, "sum to 0.99989");
+  CHECK(position_of(sampler) == 0);
+  CHECK(attempt(2, 0.99991).value().tokens == Tokens{0, 0, 0});
+}
+
 TEST_CASE("a failed verification changes nothing") {
   const td::Vocabulary letters{{"a", "b", ""}, {2}};
   td::AnySampler sampler = sampler_of({regex_mask("aa[ab]", letters), td::Mirostat2{3}});

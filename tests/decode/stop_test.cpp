@@ -105,7 +105,10 @@ TEST_CASE("bad stop strings and loop options are refused") {
   constexpr auto bad = td::ErrorCode::bad_parameter;
   check_failure(td::try_make<td::StopScanner>(Texts{"a", ""}), bad, "index 1 is empty");
   check_failure(td::try_make<td::StopScanner>(Texts{"\xC3"}), bad, "not valid UTF-8");
-  CHECK(td::LoopDetector::check({.max_period = 65536}).has_value());
+  const support::Caps caps{32, 5};
+  td::LoopDetector widest{{.max_period = 65536, .repeats = 2, .min_tokens = 0}};
+  for (td::Token at = 0; at < 600; ++at) REQUIRE(widest.push(at % 300) == (at == 599));
+  check_failure(td::LoopDetector::check({.max_period = td::unlimited}), bad, "max_period");
   check_failure(td::LoopDetector::check({.max_period = 65537}), bad, "max_period");
   check_failure(td::LoopDetector::check({.max_period = 0}), bad, "max_period");
   check_failure(td::LoopDetector::check({.repeats = 1}), bad, "repeats");

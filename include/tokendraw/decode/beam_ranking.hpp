@@ -18,18 +18,18 @@ namespace tokendraw {
 
 /// The settings of a `BeamSearch`.
 struct BeamOptions {
-  Count width = 4;            ///< From 1 to 2^20.
-  Count max_tokens = 32;      ///< New tokens, a stop id included.
-  double length_penalty = 1;  ///< A score is logprob / length^length_penalty. From -16 to 16.
-  std::vector<Token> stop_ids{};
-  EarlyStopping early_stopping = EarlyStopping::heuristic;
+  Count width = 4;                ///< From 1 to 2^20.
+  Count max_tokens = 32;          ///< New tokens, a stop id included.
+  double length_penalty = 1;      ///< A score is logprob / length^length_penalty. From -16 to 16.
+  std::vector<Token> stop_ids{};  ///< With a grammar, list its vocabulary's.
+  EarlyStopping early_stopping = EarlyStopping::heuristic;  ///< When the search may end.
   Count n_best = unlimited;  ///< The most results to give; there are never more than `width`.
 };
 
-/// A live beam: the beam of the step before that it continues, and its new token.
+/// How a live beam came about.
 struct BeamLink {
-  Count parent;
-  Token token;
+  Count parent;  ///< The index of the row, in the step just taken, that it continues.
+  Token token;   ///< Its new token.
 
   friend bool operator==(const BeamLink&, const BeamLink&) = default;
 };
@@ -39,7 +39,7 @@ struct BeamResult {
   std::vector<Token> tokens;  ///< Without the prompt, with the stop id.
   double score;               ///< `logprob` after the length penalty.
   double logprob;             ///< The sum of the tokens' logprobs, as the stages left them.
-  StopReason reason;
+  StopReason reason;          ///< `stop_id`, `length` or `grammar`.
 };
 
 namespace detail {

@@ -22,24 +22,24 @@ namespace tokendraw {
 
 /// When `generate` stops, and what it reports.
 struct GenerateOptions {
-  Count max_tokens = unlimited;             ///< New tokens, a stop id included.
-  std::vector<Token> stop_ids{};            ///< Beside the vocabulary's.
-  std::vector<std::string> stop_strings{};  ///< They may span tokens.
-  StopText stop_text = StopText::dropped;   ///< Whether the text ends with its stop string.
-  bool ignore_eos = false;                  ///< The vocabulary's stop ids do not stop.
-  bool append_forced = false;               ///< Text that a grammar forces costs no model call.
-  std::optional<LoopOptions> stop_on_loop{};
-  std::optional<Logprobs> logprobs{};  ///< Its `top` and `kind` are asked for each token.
+  Count max_tokens = unlimited;               ///< New tokens, a stop id included.
+  std::vector<Token> stop_ids{};              ///< Beside the vocabulary's.
+  std::vector<std::string> stop_strings{};    ///< They may span tokens.
+  StopText stop_text = StopText::dropped;     ///< Whether the text ends with its stop string.
+  bool ignore_eos = false;                    ///< The vocabulary's stop ids do not stop.
+  bool append_forced = false;                 ///< Text that a grammar forces costs no model call.
+  std::optional<LoopOptions> stop_on_loop{};  ///< If set, an exact loop stops it.
+  std::optional<Logprobs> logprobs{};         ///< Its `top` and `kind` are asked for each token.
 };
 
 /// What `generate` made.
 struct Generation {
   std::vector<Token> tokens{};  ///< Those that the sampler accepted, the one that stopped it too.
   std::string text{};           ///< All that was streamed: valid UTF-8.
-  StopReason reason = StopReason::length;
-  std::optional<Count> stop_string{};  ///< The index of the stop string that was reached.
-  std::vector<Logprobs> logprobs{};    ///< One a token, if asked for.
-  Count model_calls = 0;
+  StopReason reason = StopReason::length;  ///< Why it ended.
+  std::optional<Count> stop_string{};      ///< The index of the stop string that was reached.
+  std::vector<Logprobs> logprobs{};        ///< One a token, if asked for.
+  Count model_calls = 0;                   ///< Fewer than the tokens where some were forced.
 };
 
 /// Takes all tokens so far, the prompt first, and gives the row for the next: whatever a sampler
@@ -202,6 +202,7 @@ Result<Generation> try_generate(Function&& model, Sampler<Stages, Generator>& sa
     const Result<Logits> given = detail::as_row(output);
     if (!given) return given.error();
     const Logits row = detail::without_padding(*given, vocabulary);
+    inputs.guidance = detail::without_padding(inputs.guidance, vocabulary);
     std::vector<Logprobs>& logprobs = transcript.result.logprobs;
     const Result<Token> token =
         options.logprobs ? sampler.try_sample(row, logprobs.emplace_back(*options.logprobs), inputs)

@@ -26,8 +26,8 @@ enum class Acceptance {
 
 /// The settings of one `verify`.
 struct VerifyOptions {
-  Acceptance acceptance = Acceptance::rejection;
-  std::vector<Token> stop_ids{};         ///< No token follows one of these.
+  Acceptance acceptance = Acceptance::rejection;  ///< The rule for each draft token.
+  std::vector<Token> stop_ids{};                  ///< No token follows one of these.
   std::optional<Logprobs> logprobs{};    ///< Its `top` and `kind` are asked for each token.
   std::span<const StepInputs> inputs{};  ///< One for each row, if the stages need any.
 };
@@ -123,7 +123,8 @@ Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
 /// target model's: one before each draft token, and one after the last.
 ///
 /// The sampler accepts the verdict's tokens, with one uniform number each. No row past the first
-/// rejection is read. After an error the sampler is as it was.
+/// rejection is read. After an error the sampler is as it was, but that the tokens undone count
+/// against `Limits::rollback_depth`.
 template <Stage Stages, std::copyable Generator, LogitRows Rows>
 Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
                            const Rows& rows, const VerifyOptions& options = {}) {

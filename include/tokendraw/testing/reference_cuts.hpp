@@ -144,12 +144,12 @@ inline void xtc(ReferenceRow& row, double threshold, Count min_keep = 1) {
 }
 
 /// `Mirostat1` at the given mu, which starts at 2 tau.
-inline void mirostat1(ReferenceRow& row, double mu, Count fitted = 100) {
+inline void mirostat1(ReferenceRow& row, double mu) {
   const std::vector<Token> order = row.ranked();
   if (order.size() < 2) return;
   double sum_tb = 0;
   double sum_tt = 0;
-  for (std::size_t i = 1; i < std::min(static_cast<std::size_t>(fitted), order.size()); ++i) {
+  for (std::size_t i = 1; i < std::min<std::size_t>(100, order.size()); ++i) {
     const double t = std::log(static_cast<double>(i + 1) / static_cast<double>(i));
     sum_tb += t * (row[order[i - 1]] - row[order[i]]);
     sum_tt += t * t;

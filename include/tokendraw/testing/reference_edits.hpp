@@ -99,7 +99,7 @@ inline void dry(ReferenceRow& row, std::span<const Token> window, double multipl
 /// One entry of `SequenceBias`; with a sequence of one token, one of `LogitBias`.
 inline void sequence_bias(ReferenceRow& row, std::span<const Token> history,
                           std::span<const Token> sequence, double bias) {
-  if (would_complete(history, sequence)) row[sequence.back()] += bias;
+  if (detail::reference::would_complete(history, sequence)) row[sequence.back()] += bias;
 }
 
 /// `StopBoost`, after `generated` tokens of output.

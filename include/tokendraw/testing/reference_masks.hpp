@@ -12,13 +12,17 @@
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/testing/reference_row.hpp"
 
-namespace tokendraw::testing {
+namespace tokendraw::detail::reference {
 
 /// Whether `history` ends in all of `sequence` but its last token.
 inline bool would_complete(std::span<const Token> history, std::span<const Token> sequence) {
   return history.size() + 1 >= sequence.size() &&
          std::equal(sequence.rbegin() + 1, sequence.rend(), history.rbegin());
 }
+
+}  // namespace tokendraw::detail::reference
+
+namespace tokendraw::testing {
 
 /// `Bitmask`: token i is bit i % 32 of word i / 32.
 inline void bitmask(ReferenceRow& row, std::span<const std::uint32_t> words) {
@@ -35,7 +39,7 @@ inline void ban(ReferenceRow& row, std::span<const Token> ids) {
 /// One sequence of `BannedSequences`.
 inline void ban_sequence(ReferenceRow& row, std::span<const Token> history,
                          std::span<const Token> sequence) {
-  if (would_complete(history, sequence)) row[sequence.back()] = cut;
+  if (detail::reference::would_complete(history, sequence)) row[sequence.back()] = cut;
 }
 
 /// `NoRepeatNgram`.
