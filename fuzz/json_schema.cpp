@@ -1,17 +1,27 @@
-// Any text as a schema. Where it builds, a walk through its masks must agree with `accept`, never
-// meet a dead end, and leave a text that can be completed to well-formed JSON.
+// Any text as a schema, or as a list of tools. Where it builds, a walk through its masks must agree
+// with `accept`, never meet a dead end, and leave a text that can be completed to well-formed JSON
+// which the negated schema refuses.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <random>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "schema_mutator.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
+#include "tokendraw/grammar/schema/tool_calls.hpp"
 
 namespace td = tokendraw;
+using td::detail::Completion;
+using td::detail::Parser;
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
 namespace {
 
@@ -19,49 +29,121 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
-td::Vocabulary make_vocabulary() {
-  std::vector<std::string> tokens{"",    "\":",   "\",\"",   "a\":1,\"a\"", "\"}",  "ab",  "12",
-                                  "\\n", "é\xC3", "\\ud83e", "[{\"",        ", \"", "true"};
-  for (int byte = 0; byte < 256; ++byte) tokens.emplace_back(1, static_cast<char>(byte));
-  return {tokens, {0}};
+/// The tokens that close strings come first. Of the single bytes, one or two of each kind are kept.
+const td::Vocabulary& vocabulary() {
+  static const td::Vocabulary made = [] {
+    std::vector<std::string> tokens{"",      "\":",     "\",\"", "a\":1,\"a\"", "\"}",
+                                    "a\",",  "b\":",    "ab",    "12",          "\\n",
+                                    "é\xC3", "\\ud83e", "[{\"",  ", \"",        "true"};
+    for (const char byte : std::string_view{"\"{}[],: \n\\-+.0123459abefntu/\x80\xA9\xC3\xF0"})
+      tokens.emplace_back(1, byte);
+    return td::Vocabulary{tokens, {0}};
+  }();
+  return made;
+}
+
+std::unique_ptr<Parser> start(const td::Grammar& grammar) {
+  return *td::detail::GrammarAccess::language(grammar).start(vocabulary());
+}
+
+bool ends_with(Parser& parser, std::string_view text) {
+  if (!*parser.push(td::detail::no_token, text)) return false;
+  const bool is_complete = parser.is_complete();
+  parser.pop(1);
+  return is_complete;
+}
+
+/// Holds each group that a budget would hear of to its promise.
+class GroupChecker final : public td::detail::TokenGroups {
+ public:
+  explicit GroupChecker(const Parser& parser) : parser_{parser.clone()} {}
+
+  void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
+    td::detail::for_each_bit(words, [&](td::Token token) { add_list({&token, 1}, completion); });
+  }
+
+  void add_list(std::span<const td::Token> tokens, const Completion& completion) override {
+    for (const td::Token token : tokens) {
+      if (completion.size() > 200 || !*parser_->push(token, vocabulary().bytes(token))) continue;
+      require(ends_with(*parser_, completion.bytes));
+      parser_->pop(1);
+    }
+  }
+
+ private:
+  std::unique_ptr<Parser> parser_;
+};
+
+std::vector<td::Token> legal_tokens(Parser& parser) {
+  std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary().mask_words()));
+  parser.fill_mask(mask).value();
+  std::vector<td::Token> legal;
+  for (td::Token token = 1; token < vocabulary().size(); ++token) {
+    const bool taken = *parser.push(token, vocabulary().bytes(token));
+    require(taken == td::detail::has_bit(mask, token));
+    parser.pop(taken ? 1 : 0);
+    if (taken) legal.push_back(token);
+  }
+  return legal;
+}
+
+/// The text of a random walk and its completion, or "" if that is too long.
+std::string walk(Parser& parser, std::mt19937_64& random) {
+  std::string text;
+  const std::uint64_t grouped_step = random() % 8;
+  for (std::uint64_t step = 0; step < 16; ++step) {
+    const std::vector<td::Token> legal = legal_tokens(parser);
+    require(parser.is_complete() || !parser.next_bytes()->empty());
+    if (legal.empty()) break;
+    if (step == grouped_step) {
+      GroupChecker checker{parser};
+      parser.group_tokens(checker).value();
+    }
+    const td::Token token = legal[random() % (1 + random() % legal.size())];
+    require(*parser.push(token, vocabulary().bytes(token)));
+    text += vocabulary().bytes(token);
+  }
+  Completion completion;
+  if (!*parser.complete(completion)) return {};
+  require(static_cast<td::Count>(completion.size()) <= *parser.completion_bound());
+  return text + completion.bytes;
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const td::Vocabulary vocabulary = make_vocabulary();
-  const std::string_view schema{reinterpret_cast<const char*>(data), size};
+  const std::string schema{reinterpret_cast<const char*>(data), size};
   std::mt19937_64 random{td::detail::hash_bytes(schema)};
   const td::JsonOptions options{.key_order = static_cast<td::KeyOrder>(random() % 2),
                                 .whitespace = static_cast<td::JsonWhitespace>(random() % 3),
                                 .max_whitespace = 1,
                                 .lenient = random() % 4 == 0};
-  const td::Result<td::Grammar> grammar = td::Grammar::try_json_schema(schema, options);
+  const bool lists_tools = schema.starts_with('[');
+  const td::Result<td::Grammar> grammar =
+      lists_tools ? td::Grammar::try_tool_calls(schema, {.json = options})
+                  : td::Grammar::try_json_schema(schema, options);
   if (!grammar) return 0;
-
-  const auto parser = *td::detail::GrammarAccess::language(*grammar).start(vocabulary);
-  std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary.mask_words()));
-  std::string text;
-  for (int step = 0; step < 16; ++step) {
-    parser->fill_mask(mask).value();
-    std::vector<td::Token> legal;
-    for (td::Token token = 1; token < vocabulary.size(); ++token) {
-      const bool taken = *parser->push(token, vocabulary.bytes(token));
-      require(taken == td::detail::has_bit(mask, token));
-      parser->pop(taken ? 1 : 0);
-      if (taken) legal.push_back(token);
-    }
-    require(!legal.empty() || parser->is_complete());
-    if (legal.empty()) break;
-    // The first tokens close strings, so favour them.
-    const td::Token token = legal[random() % (1 + random() % legal.size())];
-    require(*parser->push(token, vocabulary.bytes(token)));
-    text += vocabulary.bytes(token);
-  }
-  td::detail::Completion completion;
-  if (!*parser->complete(completion)) return 0;
-  require(static_cast<td::Count>(completion.size()) <= *parser->completion_bound());
-  const auto parsed = td::detail::parse_json(text + completion.bytes);
+  const std::string text = walk(*start(*grammar), random);
+  if (text.empty()) return 0;
+  const auto parsed = td::detail::parse_json(text);
   require(parsed || parsed.error().code() == td::ErrorCode::limit_exceeded);
+
+  // A reference or a draft's name would mean something else one level down.
+  for (const char* word : {"$ref", "$schema", "\\u"}) {
+    if (schema.find(word) != std::string::npos) return 0;
+  }
+  if (lists_tools || options.lenient) return 0;
+  const auto others = td::Grammar::try_json_schema("{\"not\":" + schema + "}", options);
+  require(!others || !ends_with(*start(*others), text));
   return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t most, unsigned seed) {
+  const auto schema = td::detail::parse_json({reinterpret_cast<const char*>(data), size});
+  if (!schema || seed % 4 == 0) return LLVMFuzzerMutate(data, size, most);
+  const std::string text = td::detail::write_json(fuzz::SchemaMutator{seed}.mutated(*schema));
+  if (text.size() > most) return LLVMFuzzerMutate(data, size, most);
+  std::copy(text.begin(), text.end(), data);
+  return text.size();
 }
