@@ -1,3 +1,6 @@
+#include <memory>
+#include <set>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -24,8 +27,8 @@ constexpr std::string_view awkward_schemas[] = {
     "{'type':'array','uniqueItems':true,'minItems':3,'items':{'type':'string','pattern':'^[aé\\n]{"
     "0,2}$'}}",
     "{'type':'array','uniqueItems':true,'minItems':4}",
+    "{'type':'array','items':{'type':'object','required':['a','ab','b'],'maxProperties':5}}",
     "{'type':'array','uniqueItems':true,'items':{'type':'object'},'minItems':3}",
-
     "{'type':'array','uniqueItems':true,'items':{'type':'integer','minimum':-1,'maximum':11}}",
     "{'type':'array','contains':{'type':'string','minLength':2},'maxContains':2,'maxItems':4}",
     "{'type':'array','items':{'type':'string','minLength':2,'maxLength':35}}",
@@ -63,6 +66,47 @@ td::Token pick_token(Dice& dice, const Tokens& legal) {
   const td::Token wanted = dice.pick(Tokens{'"', ',', ']', '}', 'a'});
   const bool is_legal = std::binary_search(legal.begin(), legal.end(), wanted);
   return is_legal && dice.one_in(2) ? wanted : dice.pick(legal);
+}
+
+/// Counts the groups that a budget hears of, and tries each one's completion after all its tokens.
+class GroupChecker final : public td::detail::TokenGroups {
+ public:
+  GroupChecker(td::detail::Parser& parser, const td::Vocabulary& vocabulary)
+      : parser_{parser.clone()}, vocabulary_{vocabulary} {
+    parser.group_tokens(*this).value();
+  }
+
+  void add_mask(std::span<const std::uint32_t> words,
+                const td::detail::Completion& completion) override {
+    Tokens listed;
+    td::detail::for_each_bit(words, [&](td::Token token) { listed.push_back(token); });
+    add_list(listed, completion);
+  }
+
+  void add_list(std::span<const td::Token> listed,
+                const td::detail::Completion& completion) override {
+    ++groups;
+    for (const td::Token token : listed) {
+      const std::string text = std::string{vocabulary_.bytes(token)} + completion.bytes;
+      CAPTURE(text);
+      REQUIRE(*parser_->push(td::detail::no_token, text));
+      REQUIRE(parser_->is_complete());
+      parser_->pop(1);
+      tokens.insert(token);
+    }
+  }
+
+  int groups = 0;
+  std::set<td::Token> tokens;
+
+ private:
+  std::unique_ptr<td::detail::Parser> parser_;
+  const td::Vocabulary& vocabulary_;
+};
+
+std::unique_ptr<td::detail::Parser> parser_for(const td::Grammar& grammar,
+                                               const td::Vocabulary& vocabulary) {
+  return *td::detail::GrammarAccess::language(grammar).start(vocabulary);
 }
 
 }  // namespace
@@ -111,6 +155,40 @@ TEST_CASE("with a budget, every walk through a schema ends in time") {
       CHECK(td::detail::parse_json(text_of(vocabulary, taken)));
     }
   }
+}
+
+TEST_CASE("a group's completion ends the text after each of its tokens") {
+  for (unsigned seed = 0; seed < rounds(2); ++seed) {
+    Dice dice{seed};
+    const td::Vocabulary vocabulary = awkward_vocabulary(dice);
+    for (const std::string_view schema : awkward_schemas) {
+      const td::Grammar grammar = *build(schema, random_options(dice));
+      td::Matcher matcher{grammar, vocabulary};
+      const auto parser = parser_for(grammar, vocabulary);
+      Tokens taken;
+      while (taken.size() < 16 && !matcher.is_complete()) {
+        CAPTURE(seed, schema, text_of(vocabulary, taken));
+        const GroupChecker checker{*parser, vocabulary};
+        const td::Token token = taken.emplace_back(pick_token(dice, allowed(matcher)));
+        REQUIRE((matcher.accept(token) && *parser->push(token, vocabulary.bytes(token))));
+      }
+    }
+  }
+}
+
+TEST_CASE("the many ways to close a string cost a budget few completions") {
+  std::vector<std::string> tokens{""};
+  for (int head = 0; head < 50; ++head) {
+    for (const char* tail : {"'", "',", "','", "','b"})
+      tokens.push_back(std::to_string(head) + json(tail));
+  }
+  const td::Vocabulary vocabulary{tokens, {0}};
+  const td::Grammar grammar = *build("{'required':['a','b']}");
+  const auto parser = parser_for(grammar, vocabulary);
+  REQUIRE(*parser->push(td::detail::no_token, json("{'a':'")));
+  const GroupChecker checker{*parser, vocabulary};
+  CHECK(checker.tokens.size() == 200);
+  CHECK(checker.groups == 4);
 }
 
 TEST_CASE("far from its limit, a budget leaves a schema's mask as it is") {

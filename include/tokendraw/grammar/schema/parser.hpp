@@ -122,7 +122,7 @@ class JsonParser final : public Parser {
   Status group_tokens(TokenGroups& groups) override {
     MaskWords left(index(vocabulary_.mask_words()));
     masker_.fill(here(), left);
-    Grouper<>{machine_, masker_.strings, vocabulary_, groups}.run(here(), left);
+    Grouper<>{machine_, masker_.strings, places_, vocabulary_, groups}.run(here(), left);
     StateGroups<> states{machine_, here()};
     for_each_bit(left, [&](Token token) {
       if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
@@ -174,6 +174,7 @@ class JsonParser final : public Parser {
   std::shared_ptr<MaskCache> patterns_;
   Machine machine_;
   Masker<> masker_;
+  PlaceGroups places_{vocabulary_};
   List<Step> steps_;
   std::string bytes_;  // of the steps that can be undone
   Digest forgotten_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,7 +9,7 @@
 
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
-#include "tokendraw/grammar/schema/base/table.hpp"
+#include "tokendraw/grammar/schema/mask/place_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 
@@ -19,8 +20,14 @@ namespace tokendraw::detail::schema {
 template <class = Deferred>
 class Grouper {
  public:
-  Grouper(Machine& machine, StringMasker<>& strings, const Vocabulary& vocabulary, TokenGroups& out)
-      : machine_{machine}, strings_{strings}, vocabulary_{vocabulary}, out_{out} {}
+  Grouper(Machine& machine, StringMasker<>& strings, PlaceGroups& places,
+          const Vocabulary& vocabulary, TokenGroups& out)
+      : machine_{machine},
+        strings_{strings},
+        tokens_{strings.tokens()},
+        places_{places},
+        vocabulary_{vocabulary},
+        out_{out} {}
 
   /// Takes the tokens that it has grouped out of `left`.
   void run(const Cursor& at, MaskWords& left) {
@@ -45,9 +52,8 @@ class Grouper {
 
  private:
   void group(const Cursor& at, const List<Thread>& alike) {
-    MaskWords words(strings_.tokens().plain.size());
+    MaskWords words(tokens_.plain.size());
     strings_.fill_inside(at, alike[0], words);
-    intersect_masks(words, strings_.tokens().whole_plain);
     text_ = machine_.stacks.text_of(at);
     for (const Thread& thread : alike) drop_used(used_strings(at, thread), words);
     for (const Frame* frame = at.frame; frame->keeps_values; frame = frame->parent.get()) {
@@ -56,22 +62,29 @@ class Grouper {
       drop_quoted_in(earlier, text_, words);
     }
     const StringRule& rule = alike[0].string_rule();
-    if (rule.dfa->takes_all() && at.length >= rule.min) return report(at, std::move(words));
-    Table<List<Token>> by_place;
-    for_each_bit(words, [&](Token token) {
-      TextPlace place{alike[0].first, at.length};
-      for (std::string_view rest = vocabulary_.bytes(token); !rest.empty(); ++place.length) {
-        place.state = rule.dfa->next(place.state, take_char(rest));
-      }
-      // Past the minimum, a shortest ending does not depend on the length.
-      const Count key = std::min(place.length, rule.min) * rule.dfa->size() + place.state;
-      by_place[key_of(key)].push_back(token);
-    });
-    for (std::size_t place = 0; place < by_place.size(); ++place) {
-      std::fill(words.begin(), words.end(), 0);
-      for (const Token token : by_place.at(place)) allow_token(words, token);
-      report(at, words);
+    const Count owed = std::clamp<Count>(rule.min - at.length, 0, tokens_.longest);
+    if (rule.dfa->takes_all()) return group_by_length(at, owed, words);
+    intersect_masks(words, tokens_.whole_plain);
+    for (const List<Token>& tokens : places_.of(*rule.dfa, alike[0].first, owed, words))
+      report_list(at, tokens, words);
+  }
+
+  /// Past the minimum, a shortest ending does not depend on the length.
+  void group_by_length(const Cursor& at, Count owed, MaskWords& words) {
+    for (Count chars = 1; chars < owed; ++chars) {
+      if (chars > StringTokens::max_ready_chars) return;
+      MaskWords as_long = words;
+      intersect_masks(as_long, tokens_.within(chars));
+      subtract_mask(words, as_long);
+      group_by_ending(at, as_long);
     }
+    group_by_ending(at, words);
+  }
+
+  void group_by_ending(const Cursor& at, MaskWords& words) {
+    for (const List<Token>& tokens : tokens_.unfinished) report_list(at, tokens, words);
+    intersect_masks(words, tokens_.whole_plain);
+    report_mask(at, words);
   }
 
   void group_after_backslash(const Cursor& at) {
@@ -79,36 +92,52 @@ class Grouper {
     for (const Thread thread : machine_.stacks.threads_of(at)) {
       if (thread.kind != Thread::text) continue;
       const StringRule& rule = thread.string_rule();
-      if (!rule.dfa->takes_all() || at.length < rule.min ||
-          rule.max - at.length < strings_.tokens().longest)
+      if (!rule.dfa->takes_all() || at.length < rule.min || rule.max - at.length < tokens_.longest)
         continue;
-      MaskWords words = strings_.tokens().after_backslash;
-      intersect_masks(words, strings_.tokens().whole_plain);
+      MaskWords words = tokens_.after_backslash;
+      intersect_masks(words, tokens_.whole_plain);
       const TokenTrie& trie = TokenIndex::of(vocabulary_).trie();
       if (const auto hex = trie.find("u"); hex != TokenTrie::none) {
         for (const Token token : trie.tokens_under(hex)) forbid_token(words, token);
       }
-      return report(with_threads(machine_.stacks, at, {&thread, &thread + 1}), std::move(words));
+      return report_mask(with_threads(machine_.stacks, at, {&thread, &thread + 1}), words);
     }
   }
 
-  void report(Cursor at, MaskWords words) {
+  void report_mask(const Cursor& at, MaskWords& words) {
     const std::uint32_t* word = first_that(words, [](std::uint32_t bits) { return bits != 0; });
     if (word == nullptr) return;
     const auto sample = static_cast<Token>((word - words.data()) * 32 + std::countr_zero(*word));
-    const bool keeps_text = at.keeps_text();
     Completion completion;
+    if (!complete_after(at, sample, completion, words)) return;
+    out_.add_mask(words, completion);
+    subtract_mask(*left_, words);
+  }
+
+  /// Reports those of `tokens` that are in `words`.
+  void report_list(const Cursor& at, List<Token> tokens, MaskWords& words) {
+    const auto is_out = [&words](Token token) { return !has_bit(words, token); };
+    tokens.erase_if(is_out);
+    Completion completion;
+    if (tokens.empty() || !complete_after(at, tokens[0], completion, words)) return;
+    if (at.keeps_text()) tokens.erase_if(is_out);
+    out_.add_list({tokens.begin(), tokens.size()}, completion);
+    for (const Token token : tokens) forbid_token(*left_, token);
+  }
+
+  /// Takes out of `words` the tokens after which the completion might repeat the string.
+  bool complete_after(Cursor at, Token sample, Completion& completion, MaskWords& words) {
+    const bool keeps_text = at.keeps_text();
     if (!machine_.step(at, vocabulary_.bytes(sample)) ||
         !Completer<>{machine_, at, completion}.run())
-      return;
+      return false;
     if (keeps_text) {
       std::string quoted;
       write_json_string(quoted, std::string_view{text_}.substr(1));
       quoted.pop_back();
       drop_quoted_in(completion.bytes, quoted, words);
     }
-    out_.add_mask(words, completion);
-    subtract_mask(*left_, words);
+    return true;
   }
 
   // A token after which the string might come to equal another needs a completion of its own.
@@ -141,6 +170,8 @@ class Grouper {
 
   Machine& machine_;
   StringMasker<>& strings_;
+  const StringTokens& tokens_;
+  PlaceGroups& places_;
   const Vocabulary& vocabulary_;
   TokenGroups& out_;
   MaskWords* left_ = nullptr;

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
+#include <initializer_list>
+#include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/base/table.hpp"
@@ -12,8 +15,8 @@
 
 namespace tokendraw::detail::schema {
 
-/// For a budget: runs tokens through the machine, and groups those that make no frame and lead to
-/// like states. Whitespace, digits and unfinished characters then cost a few completions in all.
+/// For a budget: runs tokens through the machine, and groups those that lead to like states.
+/// Whitespace, digits and the many ways to close a string then cost a few completions in all.
 template <class = Deferred>
 class StateGroups {
  public:
@@ -21,13 +24,13 @@ class StateGroups {
 
   void add(Token token, std::string_view bytes) {
     Cursor at = from_;
-    if (!machine_.step(at, bytes) || at.phase == Phase::in_literal) return;
-    if (at.phase == Phase::in_number && !machine_.end_number(at)) return;
+    if (!machine_.step(at, bytes)) return;
+    if (at.phase == Phase::in_number) machine_.end_number(at);
     Completion start;
-    if (at.is_in_quotes() && !Completer<>{machine_, at, start}.finish_char(at)) return;
-    if (at.frames_end != from_.frames_end || !describe(at)) return;
+    if (!Completer<>{machine_, at, start}.settle(at) || !describe(at)) return;
     Group& group = groups_[key_.append(start.bytes)];
     if (group.tokens.empty()) {
+      group.frame = at.frame->shared_from_this();
       group.completion = std::move(start);
       group.is_known = Completer<>{machine_, at, group.completion}.run();
     }
@@ -47,35 +50,74 @@ class StateGroups {
     List<Token> tokens;
     Completion completion;
     bool is_known = false;
+    std::shared_ptr<const Frame> frame;  // keeps the addresses in the key from being used again
   };
 
-  /// Puts all that a completion depends on in `key_`. False if that includes the string's text.
+  void put(std::initializer_list<Count> numbers) {
+    key_ += key_of(*numbers.begin(), numbers.size());
+  }
+
+  /// Puts all that a completion depends on in `key_`. False where values are compared.
   bool describe(const Cursor& at) {
     const bool counts_spaces = machine_.plan.options.whitespace == JsonWhitespace::fixed;
-    Count length =
-        at.phase >= Phase::opening || (counts_spaces && !at.is_in_quotes()) ? at.length : 0;
-    key_ = key_of(at.frame);
-    for (const Thread& thread : machine_.stacks.threads_of(at)) {
-      if (at.frame->keeps_values) return false;
-      if (thread.kind == Thread::words) {
-        length = static_cast<Count>(at.word_bytes);
-      } else if (at.phase == Phase::in_key && !is_any_key(at, thread)) {
-        return false;
-      } else {
-        length = std::min(at.length, thread.string_rule().min);
-      }
-      key_ += key_of(thread.rule);
-      key_ += key_of(std::array<Count, 4>{thread.owner, thread.first, thread.second, length});
+    const bool has_place = at.phase >= Phase::opening || (counts_spaces && !at.is_in_quotes());
+    const auto threads = machine_.stacks.threads_of(at);
+    if (at.frame->keeps_values && !threads.empty()) return false;
+    key_.clear();
+    put({static_cast<Count>(at.phase), at.calls, has_place ? at.length : 0, std::ssize(threads)});
+    for (const Thread& thread : threads) describe(at, thread);
+    bool owes_key = at.phase == Phase::key || at.phase == Phase::in_key;
+    const Frame* frame = at.frame;
+    for (; is_new(at, frame); frame = frame->parent.get()) {
+      if (frame->keeps_values) return false;
+      key_ += '+';
+      describe(*frame, std::exchange(owes_key, false));
     }
-    key_ += key_of(std::array<Count, 4>{static_cast<Count>(at.phase), at.calls, length,
-                                        std::ssize(machine_.stacks.threads_of(at))});
+    key_ += '=';
+    key_ += key_of(frame);
     return true;
+  }
+
+  void describe(const Cursor& at, const Thread& thread) {
+    const bool is_text = thread.kind == Thread::text;
+    const Count length =
+        is_text ? std::min(at.length, thread.string_rule().min) : static_cast<Count>(at.word_bytes);
+    const std::string_view text = is_text && at.phase == Phase::in_key && !is_any_key(at, thread)
+                                      ? machine_.stacks.text_of(at)
+                                      : std::string_view{};
+    key_ += key_of(thread.rule);
+    put({thread.owner, thread.first, thread.second, length, std::ssize(text)});
+    key_ += text;
+  }
+
+  void describe(const Frame& frame, bool owes_key) {
+    put({frame.count, std::ssize(frame.alternatives), std::ssize(frame.links),
+         std::ssize(frame.used_names)});
+    for (const Alternative& way : frame.alternatives) {
+      key_ += key_of(std::array<const void*, 2>{way.array, way.object});
+      put({way.offer, way.first_word, way.next_rank, static_cast<Count>(way.tally)});
+      owes_key = owes_key || (way.object != nullptr && way.object->asks_for_more_keys());
+    }
+    for (const Link& link : frame.links) {
+      key_ += key_of(frame.offers[link.offer].values);
+      put({link.alternative, link.offer, static_cast<Count>(link.gain)});
+    }
+    for (const std::uint64_t word : frame.used_names) key_ += key_of(word);
+    // Only a key that the completion makes up can meet an earlier one.
+    key_ += key_of(owes_key ? frame.seen.identity() : nullptr);
+  }
+
+  /// Whether the token made the frame.
+  [[nodiscard]] bool is_new(const Cursor& at, const Frame* frame) const {
+    for (std::size_t place = from_.frames_end; place < at.frames_end; ++place) {
+      if (machine_.stacks.frames[place].get() == frame) return true;
+    }
+    return false;
   }
 
   /// Whether the key can equal no other: neither a used one nor one that a completion makes up.
   [[nodiscard]] bool is_any_key(const Cursor& at, const Thread& thread) const {
-    const ObjectRule& rule = *at.frame->alternatives[thread.owner].object;
-    return rule.min <= rule.required && rule.need_sizes.empty() &&
+    return !at.frame->alternatives[thread.owner].object->asks_for_more_keys() &&
            !used_strings(at, thread).has_prefix(machine_.stacks.text_of(at));
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-
 #include <cstdint>
 #include <span>
 #include <string>
@@ -146,7 +145,15 @@ class StringTokens {
       const Utf8Char next = read_utf8(bytes);
       allow_token(by_letter_[slot(where, Letters::letter_of(next))], token);
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
+      if (next.kind != Utf8Char::whole) unfinished[ending_of(next)].push_back(token);
     }
+  }
+
+  /// One for each count of missing bytes, and for the two leads that 0x80 may not follow.
+  static std::size_t ending_of(const Utf8Char& last) {
+    if (last.size == 1 && last.low == 0x800) return 0;
+    if (last.size == 1 && last.low == 0x10000) return 4;
+    return static_cast<std::size_t>(utf8_size(last.low) - last.size);
   }
 
   void file_closers(const Vocabulary& vocabulary, List<Keyed<Token>>& by_head) {
@@ -170,9 +177,11 @@ class StringTokens {
   std::array<MaskWords, 2 * slots> by_letter_;
 
  public:
-  Count longest = 0;          ///< Bytes of the longest token.
-  MaskWords plain;            ///< They stay inside and have no backslash.
-  MaskWords whole_plain;      ///< Those that do not end in the middle of a character.
+  Count longest = 0;      ///< Bytes of the longest token.
+  MaskWords plain;        ///< They stay inside and have no backslash.
+  MaskWords whole_plain;  ///< Those that do not end in the middle of a character.
+  /// Those that do, by the least bytes that finish it.
+  std::array<List<Token>, 5> unfinished;
   MaskWords after_backslash;  ///< They finish an escape and stay inside.
   TokenTrie escaped;          ///< They stay inside and have a backslash.
   TokenTrie quoted;           ///< All that have a quote.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
-#include <string>
 #include <string_view>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
@@ -17,6 +15,11 @@
 // shortest text, or `infinite`; that of an item or a member counts the comma before it.
 
 namespace tokendraw::detail::schema {
+
+/// The bytes of a comma or a colon, with the space that has to follow it.
+constexpr Count comma_size(const JsonOptions& options) {
+  return options.whitespace == JsonWhitespace::fixed ? 2 : 1;
+}
 
 struct Values;
 
@@ -77,12 +80,16 @@ struct ObjectRule {
     Slot slot;
     List<const Values*> witnesses{};  ///< For each need, the values that meet it.
     Count supply = 0;
+    Count key_size = 0;
   };
 
   struct Rank {
     std::uint32_t barrier = 0;  ///< The first required key from this rank on.
     Count supply = 0;           ///< The keys of this and later ranks that can have a value.
   };
+
+  /// Whether the required keys may not be enough, so that an ending has to choose others.
+  [[nodiscard]] bool asks_for_more_keys() const { return min > required || !need_sizes.empty(); }
 
   List<std::string_view> names;  ///< Sorted.
   List<Slot> slots;              ///< One for each name.

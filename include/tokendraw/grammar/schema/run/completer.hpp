@@ -29,10 +29,11 @@ class Completer {
     return true;
   }
 
-  /// Only finishes the open character of a string, and moves `at` past it.
-  bool finish_char(Cursor& at) {
-    while (!at_.decoder.is_between_chars()) {
-      if (!go_on_in_char()) return false;
+  /// Only finishes an open number, literal or character of a string, and moves `at` past it.
+  bool settle(Cursor& at) {
+    while (at_.phase == Phase::in_number || at_.phase == Phase::in_literal ||
+           (at_.is_in_quotes() && !at_.decoder.is_between_chars())) {
+      if (!advance()) return false;
     }
     at = at_;
     return true;
@@ -167,6 +168,11 @@ class Completer {
     return least;
   }
 
+  [[nodiscard]] bool is_required_key(const Thread& thread) const {
+    return at_.phase == Phase::in_key &&
+           at_.frame->alternatives[thread.owner].object->slots[thread.first].required;
+  }
+
   bool finish_string() {
     Count least = infinite;
     std::string best;
@@ -181,6 +187,8 @@ class Completer {
         for (; skip_barred_words(at_, thread); ++thread.first) {
           consider(thread.word_list()[thread.first].substr(at_.word_bytes),
                    size_after(thread, thread.first));
+          // It has to be written anyway, so no later name gives a shorter ending.
+          if (is_required_key(thread)) break;
         }
         continue;
       }

@@ -15,6 +15,9 @@ class TextSet {
  public:
   [[nodiscard]] bool empty() const { return !root_; }
 
+  /// Sets that are alive at once and have the same identity have the same members.
+  [[nodiscard]] const void* identity() const { return root_.get(); }
+
   /// The least member that is not below `text`, or null.
   [[nodiscard, gnu::noinline]] const std::string* lower_bound(std::string_view text) const {
     const std::string* found = nullptr;
