@@ -3,6 +3,7 @@
 #include <limits>
 #include <string>
 
+#include "support/caps.hpp"
 #include "tokendraw/json/parse.hpp"
 #include "tokendraw/json/write.hpp"
 
@@ -70,9 +71,11 @@ TEST_CASE("a repeated key is found in a large object") {
 }
 
 TEST_CASE("each JSON limit holds at its edge") {
+  const support::Caps caps{32, 5};
   const auto nested = [](std::size_t n) { return std::string(n, '[') + std::string(n, ']'); };
   CHECK(parse_json(nested(256)));
   CHECK(parse_json(nested(257)).error().code() == ErrorCode::limit_exceeded);
+  CHECK(message_of(nested(5'000'000)).ends_with("column 257: nested deeper than 256"));
   CHECK(parse_json("[1,2]", {.bytes = 5, .values = 3}));
   CHECK(parse_json("[1,2]", {.bytes = 4}).error().code() == ErrorCode::limit_exceeded);
   CHECK(parse_json("[1,[]]", {.values = 2}).error().code() == ErrorCode::limit_exceeded);

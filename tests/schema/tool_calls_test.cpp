@@ -78,8 +78,9 @@ TEST_CASE("a bad list of tools is an error that names the tool") {
   CHECK(fails(with({"x", json("{'required':1}")}), ErrorCode::syntax, "x#/required"));
   CHECK(fails(with({"x", "{}"}, {.only = "y"}), ErrorCode::bad_parameter, "no tool is named"));
   CHECK(fails(with({"x", "{}"}, {.max_calls = 0}), ErrorCode::bad_parameter, "max_calls"));
-  CHECK(with({"x", "{}"}, {.before = times("a", 4096)}));
-  CHECK(fails(with({"x", "{}"}, {.before = times("a", 4097)}), ErrorCode::bad_parameter, "4096"));
+  CHECK(fails(with({"x", "false"}, {.only = "x"}), ErrorCode::unsatisfiable, "\"x\""));
+  CHECK(fails(td::Grammar::try_tool_calls({td::Tool{"x", "false"}}), ErrorCode::unsatisfiable,
+              "\"x\""));
   CHECK(fails(td::Grammar::try_tool_calls("[]"), ErrorCode::bad_parameter, "no tool"));
   CHECK(fails(td::Grammar::try_tool_calls(json("[{'type':'web_search'}]")), ErrorCode::unsupported,
               "tools[0]"));

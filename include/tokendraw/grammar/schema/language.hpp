@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -63,6 +62,8 @@ class Compiler {
     if ((bytes_ += text.size()) > max_schema_bytes) return too_large(max_schema_bytes, " bytes");
     Result<Json> json = parse_json(text, {.values = max_schema_values});
     if (!json) return failure(json.error().code(), {title, ": ", json.error().what()});
+    if ((values_ += count_values(*json)) > max_schema_values)
+      return too_large(max_schema_values, " values");
     digest(text);
     return &keep(std::move(*json));
   }
@@ -104,8 +105,17 @@ class Compiler {
   Expander<> expander;
 
  private:
+  static std::size_t count_values(const Json& json) {
+    std::size_t count = 1;
+    for (const Json& item : json.items()) count += count_values(item);
+    for (const JsonMember& member : json.members()) count += count_values(member.value);
+    return count;
+  }
+
   Pool<Document> documents_;
+  // Of all schemas together.
   std::size_t bytes_ = 0;
+  std::size_t values_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

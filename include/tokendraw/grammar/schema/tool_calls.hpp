@@ -85,7 +85,7 @@ class ToolCallCompiler {
     if (!root) return root.error();
     Expander<>& expander = compiler_.expander;
     if (objects_ == any_value) objects_ = expander.adopt({.objects = {ObjectShape{}}}, *root);
-    const Term tag = expander.adopt({.words = {kept(name)}}, *root);
+    const Term tag = expander.adopt({.words = {offered_.push_back(kept(name))}}, *root);
     const Term arguments = expander.terms.both(expander.terms.of_subschema(*root), objects_);
     ObjectShape call{.properties = {{kept(options_.name_key), tag, true, 0},
                                     {kept(options_.arguments_key), arguments, true, 1}},
@@ -118,7 +118,8 @@ class ToolCallCompiler {
     return {};
   }
 
-  /// The first tag of `before`, or all of it but trailing space; without one, the call's own start.
+  /// The tag that `before` begins with, or all of it but trailing space; without one, the call's
+  /// own start.
   [[nodiscard]] std::string trigger() const {
     std::string text = options_.before.substr(0, options_.before.find_last_not_of(" \n\t\r") + 1);
     if (text.starts_with('<')) text = text.substr(0, std::min(text.find('>'), text.size()) + 1);
@@ -143,9 +144,11 @@ class ToolCallCompiler {
           options_.arguments_key, join({language.max_calls, ' ', language.triggers.size()})}) {
       compiler_.digest(part);
     }
-    const std::size_t wanted = calls_.objects.size();
     Result<Grammar> grammar = compiler_.finish(compiler_.expander.adopt(std::move(calls_), last_));
-    if (!grammar || language.plan.root->objects.size() == wanted) return grammar;
+    if (grammar ? language.plan.root->objects.size() == offered_.size()
+                : grammar.error().code() != ErrorCode::unsatisfiable) {
+      return grammar;
+    }
     return failure(ErrorCode::unsatisfiable, {"tool calls: no object satisfies the schema of \"",
                                               missing_tool(*language.plan.root), '"'});
   }
@@ -155,15 +158,17 @@ class ToolCallCompiler {
     // The rules keep the order of the tools.
     std::size_t at = 0;
     for (const ObjectRule& call : calls.objects) {
-      if (call.slots[call.slots[0].rank].value->words[0] != names_.key(at)) break;
+      const ObjectRule::Slot& name = call.slots[call.names[0] == options_.name_key ? 0 : 1];
+      if (call.size == infinite || name.value->words[0] != offered_[at]) break;
       ++at;
     }
-    return names_.key(at);
+    return offered_[at];
   }
 
   const ToolCallOptions& options_;
   Compiler<> compiler_;
   KeyNumbers names_;
+  List<std::string_view> offered_;  // the names that a call may have
   Union calls_;
   Term objects_ = any_value;
   Node last_;

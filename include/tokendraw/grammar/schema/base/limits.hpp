@@ -16,8 +16,16 @@ inline constexpr std::size_t max_schema_values = 500'000;
 inline constexpr int max_applicator_depth = 100;
 /// Ways in which one object or array can fit, once its combinators are multiplied out.
 inline constexpr std::size_t max_alternatives = 2048;
+/// Branches of an `anyOf` or a `oneOf`, which are only listed.
+inline constexpr std::size_t max_listed_alternatives = 8192;
+/// Kinds into which the patterns of one object divide its undeclared keys.
+inline constexpr std::size_t max_key_classes = 256;
+/// `contains` on one array, or negations that each ask one object for a key: one bit each.
+inline constexpr std::size_t max_demands = 64;
 /// States of one pattern's automaton, or of several combined.
 inline constexpr std::size_t max_dfa_states = 30'000;
+/// `minLength` beside a pattern, times the states and edges of its automaton.
+inline constexpr Count max_length_table = 24'000'000;
 /// Digits of a number before its point, and again after it.
 inline constexpr Count max_digits = 64;
 inline constexpr Count max_exponent_digits = 3;

@@ -56,8 +56,8 @@ inline std::optional<SchemaDraft> declared_draft(const Json& schema) {
 class Document {
  public:
   /// `title` comes before each pointer in a message.
-  Document(const Json& root, std::string title, SchemaDraft draft, Work& work)
-      : title_{std::move(title)}, may_switch_{draft == SchemaDraft::detect}, work_{work} {
+  Document(const Json& root, std::string title, SchemaDraft draft, Work& shared)
+      : work{shared}, title_{std::move(title)}, may_switch_{draft == SchemaDraft::detect} {
     if (may_switch_) draft = declared_draft(root).value_or(draft);
     top_ = {this, draft, {}, &root};
     top_.base = resolve_uri("", address_of(id_of(root, draft)));
@@ -70,6 +70,7 @@ class Document {
 
   /// A subschema that stands somewhere inside `outer`.
   Node enter(const Json& json, const Scope& outer) {
+    work.spend(json.members().size() / 16);
     const std::string_view address = address_of(id_of(json, outer.draft));
     if (address.empty() || (ref_stands_alone(outer.draft) && json.find("$ref") != nullptr)) {
       return {&json, &outer};
@@ -81,12 +82,13 @@ class Document {
       if (scope.draft == SchemaDraft::detect && json.find("$id") == nullptr) {
         scope.modern = outer.modern != nullptr ? outer.modern : &outer;
       }
-      if (!work_.spend(scope.base.size() / 16)) scope.base = {};
+      if (!work.spend(scope.base.size() / 16)) scope.base = {};
     }
     return {&json, &scope};
   }
 
   Result<Node> resolve(std::string_view reference, const Scope& scope) {
+    work.spend(reference.size() / 16);
     const std::string_view address = address_of(reference);
     const std::string fragment =
         percent_decoded(reference.substr(std::min(address.size() + 1, reference.size())));
@@ -97,7 +99,7 @@ class Document {
     Node start{scope.root, &scope};
     if (!address.empty() || !is_pointer) {
       if (named_.size() == 0) name_all(root());
-      work_.spend(scope.base.size() / 16);
+      work.spend(scope.base.size() / 16);
       const std::string uri = resolve_uri(scope.base, address);
       if (named_.find(uri) == nullptr) {
         return failure(ErrorCode::unsupported,
@@ -123,6 +125,8 @@ class Document {
     }
     return join({title_, '#', pointer});
   }
+
+  Work& work;
 
  private:
   struct Parent {
@@ -170,7 +174,7 @@ class Document {
 
   /// A name that two subschemas claim leads nowhere, unless one is the whole document.
   void name(const std::string& uri, Node node) {
-    if (!work_.spend(4 + uri.size() / 16)) return;
+    if (!work.spend(4 + uri.size() / 16)) return;
     if (named_.find(uri) == nullptr) named_[uri] = node;
     Node& known = named_[uri];
     if (known.json != node.json && known.json != top_.root) known = {};
@@ -205,7 +209,6 @@ class Document {
 
   std::string title_;
   bool may_switch_;
-  Work& work_;
   Scope top_;
   Table<Scope> scopes_;
   Table<Node> named_;

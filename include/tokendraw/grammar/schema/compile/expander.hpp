@@ -119,7 +119,6 @@ class Expander final : public Context {
   void blame(Term part) {
     const Terms::Entry& entry = terms[part];
     if (entry.kind != Terms::Kind::subschema || entry.is_leaf) return;
-    work.spend(entry.node.json->members().size());
     const Keywords keywords{entry.node};
     for (const Key key :
          {Key::one_of, Key::any_of, Key::all_of, Key::pattern_properties, Key::property_names,

@@ -92,24 +92,28 @@ class Keywords {
  public:
   explicit Keywords(Node from) : node{from} {
     const SchemaDraft draft = node.scope->draft;
+    node.scope->document->work.spend(node.json->members().size());
     for (const JsonMember& member : node.json->members()) {
       std::size_t at = 0;
       while (at < keyword_table.size() && keyword_table[at].name != member.key) ++at;
-      if (at == keyword_table.size()) continue;
+      if (at == keyword_table.size()) {
+        if (member.key == "nullable" && member.value.is_true()) skipped.push_back(&member);
+        continue;
+      }
       const Keyword& keyword = keyword_table[at];
       if (draft == SchemaDraft::detect || (keyword.first <= draft && draft <= keyword.last)) {
         values_[at] = &member.value;
         present_ |= std::uint64_t{1} << at;
       } else {
-        foreign = &member;
+        skipped.push_back(&member);
       }
     }
     if (has(Key::ref) && ref_stands_alone(draft)) present_ = bit(Key::ref);
   }
 
   [[nodiscard]] bool has(Key key) const { return (present_ & bit(key)) != 0; }
-  [[nodiscard]] bool has_only(Key key) const { return present_ == bit(key); }
-  [[nodiscard]] bool empty() const { return present_ == 0; }
+  [[nodiscard]] bool has_only(Key key) const { return present_ == bit(key) && skipped.empty(); }
+  [[nodiscard]] bool empty() const { return present_ == 0 && skipped.empty(); }
   [[nodiscard]] bool has_subschemas() const { return present_ >= bit(Key::properties); }
 
   /// The keyword's value, or null.
@@ -126,7 +130,8 @@ class Keywords {
   }
 
   Node node;
-  const JsonMember* foreign = nullptr;  ///< A keyword that only other drafts have.
+  /// What the author may take for a constraint: `nullable`, and the keywords of other drafts.
+  List<const JsonMember*> skipped;
 
  private:
   static constexpr std::uint64_t bit(Key key) {

@@ -147,12 +147,15 @@ struct Union {
   /// In units of `Work`.
   [[nodiscard]] std::size_t weight() const {
     std::size_t total = 1 + 6 * numbers.size() + words.size() / 2 + strings.size();
+    std::size_t bytes = 0;
+    for (const std::string_view word : words) bytes += word.size();
     for (const ArrayShape& array : arrays)
       total += 4 + array.prefix.size() / 4 + 2 * array.tallies.size();
     for (const ObjectShape& object : objects) {
       total += 4 + object.properties.size() + 2 * (object.rules.size() + object.needs.size());
+      for (const Property& property : object.properties) bytes += property.key.size();
     }
-    return total;
+    return total + bytes / 128;
   }
 
   /// Adds the values of `other`. The words are then out of order.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -57,12 +58,10 @@ class Subschema {
 
   void note_what_is_skipped() {
     Document* document = keywords_.node.scope->document;
-    if (const JsonMember* foreign = keywords_.foreign) {
-      context_.note({foreign->key, &foreign->value, document}, "this draft has no such keyword");
-    }
-    const Json* nullable = keywords_.node.json->find("nullable");
-    if (nullable != nullptr && nullable->is_true()) {
-      context_.note({"nullable", nullable, document}, "it has no effect; add \"null\" to type");
+    for (const JsonMember* member : keywords_.skipped) {
+      context_.note({member->key, &member->value, document},
+                    member->key == "nullable" ? "it has no effect; add \"null\" to type"
+                                              : "this draft has no such keyword");
     }
   }
 
@@ -174,9 +173,11 @@ class Subschema {
 
   /// Takes a union of branches, each of which was made from `values_`.
   void adopt(Union all) {
-    const std::size_t most = std::max(4 * max_alternatives, values_.objects.size());
+    const std::size_t most = std::max(max_listed_alternatives, values_.objects.size());
     if (all.objects.size() > most || all.arrays.size() > most) {
-      return values_.mark_all(context_.refuse_as_too_large());
+      return values_.mark_all(
+          context_.refuse(ErrorCode::limit_exceeded, context_.place,
+                          join({"it lists more than ", max_listed_alternatives, " alternatives"})));
     }
     sort_distinct(all.words);
     drop_covered(context_, all.numbers);

@@ -42,15 +42,14 @@ class Terms {
   Term of_subschema(Node node, int hops = 0) {
     if (node.json->is_bool()) return node.json->is_true() ? any_value : no_value;
     if (const Term* known = subschemas_.find(key_of(node.json))) return *known;
+    if (!work_.spend(1)) return any_value;
     const Keywords keywords{node};
-    work_.spend(1 + node.json->members().size());
     Term term = any_value;
     if (const Node target = alias_of(keywords, hops); target.json != nullptr) {
       term = of_subschema(target, hops + 1);
     } else if (keywords.has_only(Key::negation) && hops < max_applicator_depth) {
       term = negated(of_subschema(keywords.enter(*keywords[Key::negation]), hops + 1));
-    } else if (!keywords.empty() || !node.json->is_object() || keywords.foreign != nullptr ||
-               node.json->find("nullable") != nullptr) {
+    } else if (!keywords.empty() || !node.json->is_object()) {
       const bool nests = keywords.has(Key::constant) || keywords.has(Key::enumeration);
       term =
           add({Kind::subschema, !keywords.has_subschemas() && !(nests && is_deep(keywords)), node});

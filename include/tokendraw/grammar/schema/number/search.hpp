@@ -80,6 +80,9 @@ class NumberSearch {
     return search(true) ? std::optional{std::move(best_)} : std::nullopt;
   }
 
+  /// What the searches so far have cost, in units of `Work`.
+  [[nodiscard]] std::size_t work() const { return work_; }
+
   /// Spares most digits a search. The prefix can go on.
   [[nodiscard]] DigitRun digit_run() const {
     const NumberShape& shape = rule_.shape;
@@ -135,8 +138,10 @@ class NumberSearch {
   }
 
   /// The least wanted magnitude in `range` that is a multiple of 10^grid.
-  [[nodiscard]] std::optional<Decimal> pick(const Interval& range, Count grid) const {
+  [[nodiscard]] std::optional<Decimal> pick(const Interval& range, Count grid) {
     const NumberShape& shape = rule_.shape;
+    const std::size_t tests = 1 + shape.avoided.size();
+    work_ += tests;
     if (compare(side_.low.value, range.to) >= 0) return std::nullopt;
     const Step step = shape.step ? shape.step->on_grid(grid) : Step::power_of_ten(grid);
     for (const Step& avoided : shape.avoided) {
@@ -149,6 +154,7 @@ class NumberSearch {
       x = step.round_up(x, false);
     }
     for (; compare(x, range.to) < 0; x = step.round_up(x, true)) {
+      work_ += tests * (2 + index(std::max<Count>(x.order() - step.exponent(), 0)) / 16);
       if (side_.high && !side_.high->admits(x, -1)) break;
       if (shape.avoided.empty() && used_.empty()) return x;
       if (is_wanted({prefix_.negative && !x.is_zero(), x.digits, x.exponent})) return x;
@@ -183,6 +189,7 @@ class NumberSearch {
       inner.found_ = found_;
       found_ = inner.search(for_shortest_);
       best_ = std::move(inner.best_);
+      work_ += inner.work_;
     }
   }
 
@@ -243,6 +250,7 @@ class NumberSearch {
     const bool is_fixed = part > NumberSyntax::fraction || !allows(NumberShape::decorated);
     const Count most = is_fixed ? least : max_digits;
     const Interval range = interval(more + exponent - prefix_.fraction_digits);
+    ++work_;
     if (!pick(range, exponent - most)) return;
     if (!for_shortest_) {
       found_ = true;
@@ -275,6 +283,7 @@ class NumberSearch {
   bool for_shortest_ = false;
   bool found_ = false;
   std::string best_;
+  std::size_t work_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -26,9 +26,7 @@ template <class = Deferred>
 class RuleBuilder {
  public:
   RuleBuilder(Context& context, Plan& plan)
-      : context_{context},
-        plan_{plan},
-        comma_{context.options.whitespace == JsonWhitespace::fixed ? 2 : 1} {}
+      : context_{context}, plan_{plan}, comma_{comma_size(context.options)} {}
 
   Table<Draft> build(Term root) && {
     plan_.root = values_of(root);
@@ -72,7 +70,10 @@ class RuleBuilder {
     Count size = 1;
     if (!shape.has_value({}) || (shape.forms & NumberShape::bare) == 0) {
       if (!context_.work.spend(40)) return;
-      const auto text = NumberSearch{rule, "", {}}.shortest();
+      const TextSet none;
+      NumberSearch search{rule, "", none};
+      const auto text = search.shortest();
+      context_.work.spend(search.work());
       if (!text) return;
       size = std::ssize(*text);
     }
@@ -87,9 +88,8 @@ class RuleBuilder {
       refuse({"minLength", node.json, node.scope->document}, "it is too large beside a pattern");
       rule = StringRule::of({shape.dfa, 0, shape.max}, context_.work);
     }
-    const Count size = string_size(*rule);
+    const Count size = string_size(*rule, context_.work);
     if (size == infinite) return;
-    context_.work.spend(index(std::min<Count>(size, 1000)));
     draft.values->string_size = std::min(draft.values->string_size, size);
     draft.values->strings.push_back(std::move(*rule));
   }
@@ -161,15 +161,17 @@ class RuleBuilder {
         const Dfa* inside = context_.automata.both(part.keys, rule.keys);
         const bool is_whole = rule.keys->takes_all();
         const Dfa* outside = is_whole ? inside : context_.automata.without(part.keys, rule.keys);
-        if (inside == nullptr || outside == nullptr || finer.size() > 256) {
-          return refuse(rule.place, "its patterns overlap in too many ways");
-        }
+        if (inside == nullptr || outside == nullptr)
+          return refuse(rule.place, "the automaton for its keys is too large");
         const Term both = context_.terms.both(part.value, value);
         if (both != no_value && !inside->takes_nothing())
           finer.push_back({inside, both, part.needs | need});
         if (!is_whole && !outside->takes_nothing())
           finer.push_back({outside, part.value, part.needs});
       }
+      if (finer.size() > max_key_classes)
+        return refuse(rule.place,
+                      join({"it divides the keys into more than ", max_key_classes, " kinds"}));
       parts = std::move(finer);
     };
     // What bans keys comes first: it leaves less to divide.
@@ -193,6 +195,7 @@ class RuleBuilder {
     if (supply == 0) return;
     ObjectRule::KeyClass& others = rule.classes.push_back({});
     others.keys.dfa = part.keys;
+    others.key_size = string_size(others.keys, context_.work);
     others.slot.value = values_of(part.value);
     others.slot.rank = static_cast<std::uint32_t>(rule.ranks.size() - 1);
     others.supply = supply;

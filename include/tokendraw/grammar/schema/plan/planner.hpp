@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
@@ -15,9 +16,7 @@ template <class = Deferred>
 class Planner {
  public:
   Planner(Context& context, Plan& plan)
-      : context_{context},
-        plan_{plan},
-        comma_{context.options.whitespace == JsonWhitespace::fixed ? 2 : 1} {}
+      : context_{context}, plan_{plan}, comma_{comma_size(context.options)} {}
 
   Status run(Term root) {
     drafts_ = RuleBuilder<>{context_, plan_}.build(root);
@@ -124,7 +123,7 @@ class Planner {
   }
 
   const Refusal* check_tallies(ArrayRule& rule, const ArrayShape& shape) {
-    bool can_wait = rule.max == infinite && rule.tallies.size() <= 64;
+    bool can_wait = rule.max == infinite && rule.tallies.size() <= max_demands;
     for (std::size_t at = 0; at < rule.tallies.size(); ++at) {
       can_wait = can_wait && rule.tallies[at].min == 1 && rule.tallies[at].max == infinite &&
                  rule.positions.back().tallies[at].match->exist();
@@ -172,12 +171,14 @@ class Planner {
       const auto never_runs_out = [at](const ObjectRule::KeyClass& others) {
         return others.supply == plenty && others.witnesses[at]->exist();
       };
-      if (rule.max == infinite && at < 64 && any_of(rule.classes, never_runs_out)) {
+      if (rule.max == infinite && at < max_demands && any_of(rule.classes, never_runs_out)) {
         continue;
       }
       rule.need_sizes.clear();
       return drop(shape.needs[at].place,
-                  "it asks for a key that a bounded object may have no room for");
+                  at == max_demands
+                      ? "more than 64 negations ask for a key"
+                      : "it asks for a key that a bounded object may have no room for");
     }
     return nullptr;
   }
@@ -199,7 +200,7 @@ class Planner {
       widen(rule.unique || !rule.tallies.empty() ? infinite : rule.size);
     }
     for (const ObjectRule& rule : values.objects) {
-      widen(rule.min > rule.required || !rule.need_sizes.empty() ? infinite : rule.size);
+      widen(rule.asks_for_more_keys() ? infinite : rule.size);
       for (const std::string_view name : rule.names) widen(written_size(name) + 20);
       for (const auto& others : rule.classes) {
         widen(others.keys.dfa->takes_all() ? longest_ending(others.keys) + 8 : infinite);
@@ -214,8 +215,8 @@ class Planner {
   }
 
   static constexpr std::string_view several_tallies =
-      "several counts of items can be enforced only where each asks for one item of an unbounded "
-      "array";
+      "several counts of items can be enforced only if they are at most 64, and each asks for one "
+      "item of an unbounded array";
 
   Context& context_;
   Plan& plan_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 
@@ -21,24 +22,25 @@ inline std::string unused_string(const StringRule& rule, const TextSet& used) {
   return text;
 }
 
-inline Count string_size(const StringRule& rule) {
+/// A long text is not spelled, and counts one byte a character.
+inline Count string_size(const StringRule& rule, Work& work) {
   const Count chars = rule.remaining(rule.dfa->start(), 0);
-  if (rule.dfa->takes_all() || chars > 1000) return plus(chars, 2);
+  if (rule.dfa->takes_all() || chars > 1000 || !work.spend(2 + index(chars))) return plus(chars, 2);
   return written_size(unused_string(rule, {}).substr(1)) + 2;
 }
 
 /// Whether there are `wanted` different values. That is at most `max_counted_values`.
 inline bool has_distinct(const Values& values, Count wanted, Work& work) {
   const auto exists = [](const auto& rule) { return rule.size < infinite; };
-  if (any_of(values.arrays, exists) || any_of(values.objects, exists)) {
-    return true;
-  }
+  if (any_of(values.arrays, exists) || any_of(values.objects, exists)) return true;
   wanted -= std::popcount(values.literals) + std::ssize(values.words);
   if (wanted <= 0) return true;
   TextSet used;
   for (const std::string_view word : values.words) used.insert(join({'"', word}));
+  // Each search passes over all that were found before.
+  std::size_t found = values.words.size();
   const auto take = [&](const std::string& text) {
-    if (text.empty() || !work.spend(200 + text.size())) return false;
+    if (text.empty() || !work.spend(20 + text.size() + 2 * ++found)) return false;
     used.insert(text);
     return --wanted > 0;
   };
@@ -48,9 +50,10 @@ inline bool has_distinct(const Values& values, Count wanted, Work& work) {
     }
   }
   for (const NumberRule& rule : values.numbers) {
-    for (bool goes_on = wanted > 0; goes_on;) {
-      const auto text = NumberSearch{rule, "", used}.shortest();
-      goes_on = text && take(canonical(Decimal::parse(*text)));
+    for (bool goes_on = wanted > 0 && !work.exhausted(); goes_on;) {
+      NumberSearch search{rule, "", used};
+      const auto text = search.shortest();
+      goes_on = work.spend(search.work()) && text && take(canonical(Decimal::parse(*text)));
     }
   }
   return wanted <= 0;
@@ -121,12 +124,13 @@ inline void measure(ObjectRule& rule, Count comma, Work& work) {
   rule.required_size = 0;
   for (std::size_t at = 0; at < rule.slots.size(); ++at) {
     ObjectRule::Slot& slot = rule.slots[at];
+    work.spend(rule.names[at].size() / 64);
     slot.size = plus(written_size(rule.names[at]) + 2 + 2 * comma, slot.value->size);
     if (slot.required) rule.required_size = plus(rule.required_size, slot.size);
   }
   rule.need_sizes.fill(infinite);
   for (ObjectRule::KeyClass& others : rule.classes) {
-    const Count key_size = plus(string_size(others.keys), 2 * comma);
+    const Count key_size = plus(others.key_size, 2 * comma);
     others.slot.size = plus(key_size, others.slot.value->size);
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
       Count& size = rule.need_sizes[need];

@@ -4,8 +4,6 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -59,6 +57,13 @@ class DfaExplorer {
   List<Dfa::Draft> drafts_;
 };
 
+/// Adds what `regexes` has used of its allowance to `work`, whose units are three times as large.
+inline void charge(Regexes& regexes, Count allowance, Work& work) {
+  constexpr Count grain = 1000;
+  for (; !regexes.exhausted(); allowance -= grain) regexes.spend(grain);
+  work.spend(index(std::max<Count>(allowance, 0)) / 3);
+}
+
 /// The texts in which ECMAScript finds `pattern`.
 inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, Pool<Dfa>& home) {
   constexpr Count work_for_one_pattern = 4'000'000;
@@ -67,7 +72,10 @@ inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, 
   Regexes regexes;
   regexes.allow_work(work_for_one_pattern);
   const Result<Regex> regex = parse_regex(regexes, pattern, RegexDialect::ecmascript_search);
-  if (!regex) return regex.error();
+  if (!regex) {
+    charge(regexes, work_for_one_pattern, work);
+    return regex.error();
+  }
   DfaExplorer explorer{*regex};
   const Dfa* dfa = explorer.run(work, home, [&](std::uint64_t name) {
     if (regexes.exhausted()) return false;
@@ -77,8 +85,9 @@ inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, 
     }
     return regexes.is_nullable(state);
   });
-  if (regexes.exhausted()) work.spend(Work::limit / 4);
-  if (dfa != nullptr && !regexes.exhausted()) return dfa;
+  const bool is_whole = dfa != nullptr && !regexes.exhausted();
+  charge(regexes, work_for_one_pattern, work);
+  if (is_whole) return dfa;
   return failure(ErrorCode::limit_exceeded, {"its automaton is too large"});
 }
 

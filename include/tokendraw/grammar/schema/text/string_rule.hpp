@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/base/ranges.hpp"
@@ -41,8 +42,8 @@ class StringRule : public StringShape {
     for (Dfa::State state = 0; state < dfa.size(); ++state) {
       row_cost += 1 + std::ssize(dfa.edges(state));
     }
-    const std::size_t cost = index(times(shape.min, row_cost)) / 8;
-    if (cost > Work::limit / 2 || !work.spend(cost)) return std::nullopt;
+    const Count cost = times(shape.min, row_cost);
+    if (cost > max_length_table || !work.spend(index(cost) / 8)) return std::nullopt;
     rule.fewest_.reserve(index(shape.min) * dfa.size());
     for (Count owed = 1; owed <= shape.min; ++owed) {
       for (Dfa::State state = 0; state < dfa.size(); ++state) {
