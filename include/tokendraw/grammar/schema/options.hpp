@@ -32,9 +32,9 @@ enum class JsonWhitespace {
 
 /// How a schema is read, and how its instances are written.
 struct JsonOptions {
-  SchemaDraft draft = SchemaDraft::detect;  ///< A named draft overrides `$schema`.
-  KeyOrder key_order = KeyOrder::any;
-  JsonWhitespace whitespace = JsonWhitespace::flexible;
+  SchemaDraft draft = SchemaDraft::detect;               ///< A named draft overrides `$schema`.
+  KeyOrder key_order = KeyOrder::any;                    ///< Of the keys of each object.
+  JsonWhitespace whitespace = JsonWhitespace::flexible;  ///< Between the parts of the text.
   Count max_whitespace = 40;  ///< Bytes in one gap under `flexible`, from 1 to 1,000.
   bool formats = true;        ///< False makes `format` an annotation.
   /// Goes on past a keyword that cannot be enforced, and lists it in `Grammar::notes()`.
@@ -43,15 +43,15 @@ struct JsonOptions {
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.
 struct ToolCallOptions {
-  ToolChoice choice = ToolChoice::required;
-  std::string only{};    ///< If not empty, the one tool that must be called.
-  Count max_calls = 1;   ///< At least 1. The text may end after any call.
+  ToolChoice choice = ToolChoice::required;  ///< Whether free text is allowed too.
+  std::string only{};                        ///< If not empty, the one tool that must be called.
+  Count max_calls = 1;                       ///< At least 1. The text may end after any call.
   std::string before{};  ///< The text before each call. Each text here has at most 4,096 bytes.
   std::string after{};   ///< The text after each call.
   std::string separator = "\n";   ///< Between one call's `after` and the next one's `before`.
   std::string name_key = "name";  ///< The key of the tool's name, which comes first.
-  std::string arguments_key = "arguments";
-  JsonOptions json{};  ///< For the call and its arguments.
+  std::string arguments_key = "arguments";  ///< The key of its arguments.
+  JsonOptions json{};                       ///< For the call and its arguments.
 };
 
 }  // namespace tokendraw
