@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "grammar/helpers.hpp"
+#include "support/caps.hpp"
 #include "support/data.hpp"
 
 namespace grammar_test {
@@ -17,6 +18,21 @@ Strings all_bytes(const td::Vocabulary& vocabulary) {
   return tokens;
 }
 
+std::string replacing(std::string_view from, std::string_view to) {
+  return td::detail::concat(R"({"type": "Replace", "pattern": {"String": ")", from,
+                            R"("}, "content": ")", to, R"("})");
+}
+
+/// A Unigram file of one piece `count` times, with a sequence of decoders.
+td::Result<td::Vocabulary> decoded_by(std::string_view steps, std::string_view piece,
+                                      td::Count count = 1) {
+  const std::string entry = td::detail::concat("[\"", piece, "\", 0]");
+  return td::try_parse_tokenizer_json(
+      td::detail::concat(R"({"model": {"vocab": [)", times(entry + ",", count - 1), entry,
+                         R"(]}, "decoder": {"type": "Sequence", "decoders": [)", steps, "]}}"),
+      {});
+}
+
 }  // namespace
 
 TEST_CASE("a vocabulary checks its ids") {
@@ -27,6 +43,9 @@ TEST_CASE("a vocabulary checks its ids") {
   CHECK(fails(td::Vocabulary::try_make({"a"}, {}, {{0, "<s>"}, {0, "<t>"}}), bad, "twice"));
   const td::Vocabulary repeated{{"a", "b", "a", ""}, {3, 3}};
   CHECK(allowed({td::Grammar::regex("a"), repeated}) == Tokens{0, 2});
+  CHECK((repeated.contains(3) && !repeated.contains(4) && !repeated.contains(-1)));
+  CHECK((repeated.is_special(3) && !repeated.is_special(2) && !repeated.is_special(4)));
+  CHECK((repeated.stop_ids().size() == 1 && repeated.special_tokens().empty()));
 }
 
 TEST_CASE("byte-level BPE, with added tokens and a gap in the ids") {
@@ -38,6 +57,7 @@ TEST_CASE("byte-level BPE, with added tokens and a gap in the ids") {
       {.stop_tokens = {"<|end|>"}});
   CHECK(all_bytes(vocabulary) == Strings{{'\n', '\0'}, " a", "\u00e9\x7F\xAD", "", "", "  <b>"});
   CHECK((vocabulary.is_stop(3) && vocabulary.find_special("<|end|>") == 3));
+  CHECK((vocabulary.special_tokens().size() == 1 && vocabulary.special_tokens()[0].id == 3));
 }
 
 TEST_CASE("SentencePiece-style BPE and Unigram") {
@@ -70,8 +90,67 @@ TEST_CASE("a tokenizer that cannot be read exactly is refused") {
   CHECK(fails(parse(R"({"vocab": {"a": 0, "b": 0}})"), td::ErrorCode::bad_vocabulary, "twice"));
   CHECK(fails(parse(R"({"vocab": {"a": 0.5}})"), td::ErrorCode::bad_vocabulary, "id of 'a'"));
   CHECK(fails(parse(R"({"vocab": {"b": 0}})"), td::ErrorCode::bad_vocabulary, "no token is a"));
+  CHECK(fails(parse(R"({"byte_fallback": "true", "vocab": {"a": 0}})"),
+              td::ErrorCode::bad_vocabulary, "byte_fallback"));
+  CHECK(fails(parse(R"({"vocab": {"a": 0}})", "Replace"), td::ErrorCode::unsupported, "content"));
   CHECK(fails(parse("{}"), td::ErrorCode::bad_vocabulary, "model.vocab"));
   CHECK(fails(parse("{"), td::ErrorCode::syntax));
+}
+
+TEST_CASE("a replacement is read only where it cannot straddle tokens") {
+  const std::string fuse = R"({"type": "Fuse"},)";
+  const std::string byte_level = R"({"type": "ByteLevel"})";
+  CHECK(decoded_by(fuse + replacing("\u2581", " "), "\u2581a")->bytes(0) == " a");
+  CHECK(decoded_by(replacing("ab", "\u0120") + "," + byte_level, "abc")->bytes(0) == " c");
+  CHECK(fails(decoded_by(fuse + replacing("ab", "c"), "a"), td::ErrorCode::unsupported, "joined"));
+  CHECK(fails(decoded_by(byte_level + "," + replacing("\u2581", " "), "a"),
+              td::ErrorCode::unsupported, "joined"));
+}
+
+TEST_CASE("without a decoder, the pre_tokenizer must say how a space is spelled") {
+  const auto split_by = [](std::string_view steps) {
+    return td::try_parse_tokenizer_json(
+        td::detail::concat(R"({"model": {"vocab": {"\u0120a": 0}}, "pre_tokenizer": )",
+                           R"({"type": "Sequence", "pretokenizers": [)", steps, "]}}"),
+        {});
+  };
+  CHECK(split_by(R"({"type": "Digits"}, {"type": "ByteLevel"})")->bytes(0) == " a");
+  CHECK(fails(split_by(R"({"type": "Whitespace"})"), td::ErrorCode::bad_vocabulary, "spelled"));
+  CHECK(fails(split_by(R"({"type": "Metaspace", "replacement": "_"}, {"type": "ByteLevel"})"),
+              td::ErrorCode::unsupported, "joined"));
+}
+
+TEST_CASE("a decoder is taken up to its replacements, and to the sizes of a vocabulary",
+          "[heavy]") {
+  const support::Caps caps{640, 30};
+  const auto past_limit = td::ErrorCode::limit_exceeded;
+  const auto repeated = [](const std::string& step, td::Count count) {
+    return times(step + ",", count - 1) + step;
+  };
+  const std::string lengthen = replacing("a", "ab");
+  CHECK(decoded_by(repeated(lengthen, 16), "a")->bytes(0) == "a" + times("b", 16));
+  CHECK(fails(decoded_by(repeated(lengthen, 17), "a"), past_limit, "over 16 replacements"));
+  CHECK(fails(decoded_by(repeated(lengthen, 10'000), "a"), past_limit, "over 16 replacements"));
+
+  const std::string longest = replacing("a", times("a", 4096));
+  CHECK(decoded_by(longest, "a")->bytes(0) == times("a", 4096));
+  CHECK(fails(decoded_by(longest, "ab"), past_limit, "token 0 has more bytes"));
+  CHECK(fails(decoded_by(repeated(longest, 16), "a"), past_limit, "token 0 has more bytes"));
+  // These would take 1 GB.
+  CHECK(fails(decoded_by(longest, "a", 250'000), past_limit, "the tokens have more bytes"));
+}
+
+TEST_CASE("a file's ids are taken up to the size of a vocabulary", "[heavy]") {
+  const support::Caps caps{1536, 60};
+  CHECK(td::parse_tiktoken("YQ== 16777215", {}).bytes(16'777'215) == "a");
+  for (const std::string id : {"16777216", "99999999999999999999"}) {
+    CHECK(fails(td::try_parse_tiktoken("YQ== " + id, {}), td::ErrorCode::bad_vocabulary,
+                "0 to 16777215"));
+    CHECK(fails(
+        td::try_parse_tokenizer_json(
+            R"({"decoder": {"type": "ByteLevel"}, "model": {"vocab": {"a": )" + id + "}}}", {}),
+        td::ErrorCode::bad_vocabulary, "0 to 16777215"));
+  }
 }
 
 TEST_CASE("tiktoken files") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/json/value.hpp"
 #include "tokendraw/text/utf8.hpp"
+#include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail {
 
@@ -34,13 +36,17 @@ class PieceDecoder {
         if (Status status = add(inner, is_decoder); !status) return status;
       }
     } else if (type == "ByteLevel") {
+      // Decoding undoes a pre_tokenizer's steps from the last.
+      if (!is_decoder && !replacements_.empty()) return refuse_joined();
       byte_level_ = fused_ = true;
     } else if (type == "Metaspace") {
-      return add_replacement(text_member(step, "replacement"), " ");
+      return add_replacement(text_member(step, "replacement"), " ", is_decoder);
     } else if (type == "Replace") {
       const Json* pattern = step.find("pattern");
+      const Json* content = step.find("content");
+      if (content == nullptr || !content->is_string()) return refuse("a Replace without content");
       return add_replacement(pattern != nullptr ? text_member(*pattern, "String") : "",
-                             text_member(step, "content"));
+                             content->text(), is_decoder);
     } else if (type == "ByteFallback") {
       byte_fallback = true;
     } else if (type == "Fuse") {
@@ -52,22 +58,25 @@ class PieceDecoder {
     return {};
   }
 
-  [[nodiscard]] std::string bytes(std::string piece) const {
-    if (const std::optional<char> byte = fallback_byte(piece)) return {*byte};
+  /// Whether any step says how a space is spelled.
+  [[nodiscard]] bool spells_spaces() const { return byte_level_ || !replacements_.empty(); }
+
+  /// Nothing if they are past the limit on a token.
+  [[nodiscard]] std::optional<std::string> bytes(std::string piece) const {
+    if (const std::optional<char> byte = fallback_byte(piece)) return std::string{*byte};
     for (const auto& [from, to] : replacements_) {
-      for (std::size_t at = piece.find(from);
-           at != std::string::npos && piece.size() <= max_piece_bytes;
-           at = piece.find(from, at + to.size())) {
-        piece.replace(at, from.size(), to);
-      }
+      std::optional<std::string> replaced = replace_all(piece, from, to);
+      if (!replaced) return std::nullopt;
+      piece = std::move(*replaced);
     }
-    return byte_level_ ? from_byte_level(piece).value_or(piece) : piece;
+    if (byte_level_) piece = from_byte_level(piece).value_or(piece);
+    if (std::ssize(piece) > Vocabulary::max_token_bytes) return std::nullopt;
+    return piece;
   }
 
   bool byte_fallback = false;
 
  private:
-  static constexpr std::size_t max_piece_bytes = 1 << 16;  // Far past what a vocabulary takes.
   static constexpr std::size_t max_replacements = 16;
 
   static Error refuse(std::string_view what) {
@@ -75,8 +84,25 @@ class PieceDecoder {
                       " does not give each token fixed bytes");
   }
 
-  Status add_replacement(std::string_view from, std::string_view to) {
+  static Error refuse_joined() { return refuse("replacing in text whose tokens are joined"); }
+
+  /// Nothing if the piece grows past both its own size and the limit on a token.
+  static std::optional<std::string> replace_all(std::string_view piece, std::string_view from,
+                                                std::string_view to) {
+    const std::size_t most = std::max<std::size_t>(piece.size(), Vocabulary::max_token_bytes);
+    std::string result;
+    for (std::size_t at = 0; (at = piece.find(from)) != std::string_view::npos;) {
+      if (result.append(piece.substr(0, at)).append(to).size() > most) return std::nullopt;
+      piece.remove_prefix(at + from.size());
+    }
+    return result.append(piece);
+  }
+
+  Status add_replacement(std::string_view from, std::string_view to, bool is_decoder) {
     if (from.empty()) return refuse("replacing anything but a plain string");
+    // One character lies within one token, unless the tokens are bytes.
+    const bool may_straddle = byte_level_ || std::cmp_less(read_utf8(from).size, from.size());
+    if (is_decoder && fused_ && may_straddle) return refuse_joined();
     if (replacements_.size() == max_replacements) {
       return make_error(ErrorCode::limit_exceeded, "tokenizer.json: the decoder has over ",
                         max_replacements, " replacements");

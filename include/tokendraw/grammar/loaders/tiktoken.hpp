@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/loaders/options.hpp"
+#include "tokendraw/grammar/loaders/builder.hpp"
 
 namespace tokendraw {
 

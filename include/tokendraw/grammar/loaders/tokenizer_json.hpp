@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/loaders/options.hpp"
+#include "tokendraw/grammar/loaders/builder.hpp"
 #include "tokendraw/grammar/loaders/piece_decoder.hpp"
 #include "tokendraw/json/parse.hpp"
 
@@ -37,6 +38,11 @@ class TokenizerReader {
     return make_error(ErrorCode::bad_vocabulary, "tokenizer.json: ", parts...);
   }
 
+  static Error too_large(std::string_view subject, Count limit) {
+    return make_error(ErrorCode::limit_exceeded, "tokenizer.json: ", subject,
+                      " more bytes than the limit of ", limit);
+  }
+
   /// Null if it is missing or JSON's null.
   static const Json* member(const Json& object, std::string_view key) {
     const Json* found = object.is_object() ? object.find(key) : nullptr;
@@ -57,9 +63,15 @@ class TokenizerReader {
                         " is not read; only plain BPE and Unigram give each token fixed bytes");
     }
     const Json* fallback = member(model, "byte_fallback");
+    if (fallback != nullptr && !fallback->is_bool()) {
+      return refuse("model.byte_fallback must be true or false");
+    }
     decoder_.byte_fallback = fallback != nullptr && fallback->is_true();
     if (const Json* decoder = member(file, "decoder")) return decoder_.add(*decoder, true);
-    if (const Json* splitter = member(file, "pre_tokenizer")) return decoder_.add(*splitter, false);
+    if (const Json* splitter = member(file, "pre_tokenizer")) {
+      Status status = decoder_.add(*splitter, false);
+      if (!status || decoder_.spells_spaces()) return status;
+    }
     return refuse("neither a decoder nor a pre_tokenizer says how tokens are spelled");
   }
 
@@ -71,7 +83,14 @@ class TokenizerReader {
     const auto at = static_cast<std::size_t>(id);
     is_named_.resize(builder_.tokens.size());
     if (is_named_[at]) return {};
-    builder_.tokens[at] = decoder_.bytes(piece);
+    // Checked as they come, since a decoder can make the tokens far larger than the file.
+    std::optional<std::string> bytes = decoder_.bytes(piece);
+    if (!bytes) return too_large(concat("token ", id, " has"), Vocabulary::max_token_bytes);
+    total_bytes_ += std::ssize(*bytes) - std::ssize(builder_.tokens[at]);
+    if (total_bytes_ > Vocabulary::max_total_bytes) {
+      return too_large("the tokens have", Vocabulary::max_total_bytes);
+    }
+    builder_.tokens[at] = std::move(*bytes);
     is_named_[at] = is_special && !piece.empty();
     if (is_named_[at]) builder_.named.push_back({static_cast<Token>(id), piece});
     return {};
@@ -124,6 +143,7 @@ class TokenizerReader {
   PieceDecoder decoder_;
   VocabularyBuilder builder_;
   std::vector<bool> is_named_;
+  Count total_bytes_ = 0;
 };
 
 }  // namespace detail
