@@ -23,6 +23,10 @@ TEST_CASE("regex syntax") {
            {R"(\cJ\011\t\/[\b])", "\n\t\t/\b", ""},
            {"(?i)stra[s-t]e\u00e9", "STRAsE\u00e9", "strase\u00c9"},
            {"(?iu)\u00e9\u03c3k", "\u00c9\u03c2\u212a", "e\u03c3k"},
+           {R"((?iu)\W)", "\u212a", "k"},
+           {R"((?iu)[^\W\d]+)", "ksKS", "\u017f"},
+           {R"((?iu)[\p{Lu}\d]\p{Ll})", "\u00e9\u00c9", "\u00e91"},
+           {R"([\p{Zl}-\u2030])", "-", "\u2029"},
            {"(?i:[^a])b", "cb", "Ab"},
            {"(?s).(?-s:.)", "\na", "\n\n"},
            {"(?x) a + # comment\n [ ]b", "aa b", "a + b"},
@@ -142,6 +146,11 @@ TEST_CASE("GBNF names tokens") {
     CHECK(fails(td::Matcher::try_make(td::Grammar::gbnf(text), vocabulary),
                 td::ErrorCode::bad_vocabulary, "no token"));
   }
+  CHECK(fails(td::Matcher::try_make(td::Grammar::gbnf("root ::= !<[0]>"), {{"a", ""}, {1}},
+                                    td::FinishWithin{1}),
+              td::ErrorCode::bad_vocabulary, "no text token but <[0]>"));
+  CHECK(fails(td::Matcher::try_make(td::Grammar::gbnf("root ::= <[256]>"), vocabulary),
+              td::ErrorCode::unsupported, "stop id"));
 }
 
 TEST_CASE("labels must be UTF-8, and there must be one") {

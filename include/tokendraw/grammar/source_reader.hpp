@@ -102,6 +102,10 @@ class SourceReader {
             GrammarLimits::max_nesting);
   }
 
+  void check_work(bool exhausted) {
+    if (exhausted) fail_at(at_, ErrorCode::limit_exceeded, "the work limit is reached");
+  }
+
   void expected(std::string_view what) {
     if (error_) return;
     std::string found = "the end";

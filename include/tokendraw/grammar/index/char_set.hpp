@@ -23,9 +23,18 @@ class CharSet {
     for (const CharRange range : ranges) add(range.low, range.high);
   }
 
+  /// The union of ranges in any order, without the cost of inserting each in the middle.
+  static CharSet of(std::vector<CharRange> ranges) {
+    std::sort(ranges.begin(), ranges.end(), [](CharRange a, CharRange b) { return a.low < b.low; });
+    CharSet set;
+    for (const CharRange range : ranges) set.add(range.low, range.high);
+    return set;
+  }
+
   static CharSet any() { return {{0, max_code_point}}; }
 
   void add(char32_t low, char32_t high) {
+    if (covers(low, high)) return;
     const auto first = first_reaching(low == 0 ? 0 : low - 1);
     auto last = first;
     for (; last != ranges_.end() && last->low <= high + 1; ++last) {

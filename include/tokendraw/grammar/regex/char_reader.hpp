@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/regex/algebra.hpp"
@@ -18,34 +21,26 @@ enum class RegexDialect {
   ecmascript_search,
 };
 
+/// Which letters match their twins of the other case.
+enum class CaseFolding { none, ascii, unicode };
+
 /// Reads the parts of a regex that stand for one character: escapes and classes.
 class RegexCharReader {
  public:
-  RegexCharReader(SourceReader& in, RegexDialect dialect)
-      : in_{in}, python_{dialect == RegexDialect::whole_text} {}
+  /// Unicode's tables are slow to read, so `meter` is charged for them.
+  RegexCharReader(SourceReader& in, Terms& meter, RegexDialect dialect)
+      : in_{in}, meter_{meter}, python_{dialect == RegexDialect::whole_text} {}
 
   /// A character, or an escape that stands for one or for a set.
-  CharSet read_single(bool in_class) {
-    const std::size_t start = in_.offset();
-    if (!in_.take("\\")) return only(in_.take_char());
-    if (in_.sees_any("0123456789")) return only(read_octal(start, in_class));
-    const char32_t letter = in_.take_char();
-    switch (letter) {
-      case 'd':
-      case 's':
-      case 'w': return shorthand(letter);
-      case 'D':
-      case 'S':
-      case 'W': return shorthand(letter + 32).complement();
-      case 'p': return read_property(start);
-      case 'P': return read_property(start).complement();
-      default: return only(read_char_escape(start, letter));
-    }
+  CharSet read_single(CaseFolding folding) {
+    Members members;
+    read_member(members, false);
+    return unite(std::move(members), folding);
   }
 
   /// The members of a class, after its `[` and any `^`.
-  CharSet read_class() {
-    CharSet set;
+  CharSet read_class(CaseFolding folding) {
+    Members members;
     // Python takes a first `]` as a member, where ECMAScript ends the class.
     bool bracket_is_member = python_ && in_.rest().find(']', 1) != std::string_view::npos;
     for (; bracket_is_member || !in_.take("]"); bracket_is_member = false) {
@@ -55,20 +50,18 @@ class RegexCharReader {
       }
       refuse_posix_class();
       const std::size_t start = in_.offset();
-      const CharSet first = read_single(true);
-      set.add(first);
-      if (!lone_member(first) || in_.rest().starts_with("-]") || !in_.take("-")) continue;
-      const CharSet last = read_single(true);
-      set.add(last);
-      if (!lone_member(last)) {
-        set.add('-', '-');
-      } else if (*lone_member(first) > *lone_member(last)) {
+      const std::optional<char32_t> first = read_member(members, true);
+      if (!first || in_.rest().starts_with("-]") || !in_.take("-")) continue;
+      const std::optional<char32_t> last = read_member(members, true);
+      if (!last) {
+        members.listed.push_back({'-', '-'});
+      } else if (*first > *last) {
         in_.fail_at(start, ErrorCode::syntax, "expected a range in ascending order");
       } else {
-        set.add(*lone_member(first), *lone_member(last));
+        members.listed.push_back({*first, *last});
       }
     }
-    return set;
+    return unite(std::move(members), folding);
   }
 
   void refuse(std::size_t start, std::string_view what) {
@@ -76,11 +69,43 @@ class RegexCharReader {
   }
 
  private:
-  static CharSet only(char32_t code) { return {{code, code}}; }
+  struct Members {
+    std::vector<CharRange> listed;
+    CharSet properties;
+    /// Never folded: `\W` holds the Kelvin sign, but must not come to hold `k`.
+    CharSet shorthands;
+  };
 
-  static std::optional<char32_t> lone_member(const CharSet& set) {
-    if (set.ranges().size() != 1 || set.ranges()[0].low != set.ranges()[0].high) return {};
-    return set.ranges()[0].low;
+  /// Adds the next member, and gives it if it is one character.
+  std::optional<char32_t> read_member(Members& members, bool in_class) {
+    const std::size_t start = in_.offset();
+    const bool is_escape = in_.take("\\");
+    if (is_escape && in_.sees_any("dswDSWpP")) {
+      const char32_t letter = in_.take_char();
+      const char32_t lower = letter | 0x20U;
+      const CharSet set = lower == 'p' ? read_property(start) : shorthand(lower);
+      (lower == 'p' ? members.properties : members.shorthands)
+          .add(letter == lower ? set : set.complement());
+      return std::nullopt;
+    }
+    const char32_t code = !is_escape                   ? in_.take_char()
+                          : in_.sees_any("0123456789") ? read_octal(start, in_class)
+                                                       : read_char_escape(start, in_.take_char());
+    members.listed.push_back({code, code});
+    return code;
+  }
+
+  CharSet unite(Members members, CaseFolding folding) {
+    const std::span<const CharRange> more = members.properties.ranges();
+    members.listed.insert(members.listed.end(), more.begin(), more.end());
+    CharSet set = CharSet::of(std::move(members.listed));
+    if (folding == CaseFolding::ascii) set = with_ascii_cases(std::move(set));
+    if (folding == CaseFolding::unicode) {
+      meter_.spend(2000);
+      set = with_unicode_cases(std::move(set));
+    }
+    set.add(members.shorthands);
+    return set;
   }
 
   static bool is_letter(char32_t code) { return (code | 0x20U) >= 'a' && (code | 0x20U) <= 'z'; }
@@ -161,10 +186,13 @@ class RegexCharReader {
     }
     const std::optional<CharSet> set = unicode_property(name);
     if (!set) refuse(start, concat("the unknown Unicode property '", name, "'"));
+    meter_.spend(set ? 4 * set->ranges().size() : 0);
+    in_.check_work(meter_.exhausted());
     return set.value_or(CharSet{});
   }
 
   SourceReader& in_;
+  Terms& meter_;
   bool python_;
 };
 

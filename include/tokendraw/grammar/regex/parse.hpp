@@ -21,7 +21,7 @@ class RegexParser {
   RegexParser(Regexes& regexes, std::string_view pattern, RegexDialect dialect)
       : rx_{regexes},
         in_{"regex", pattern},
-        chars_{in_, dialect},
+        chars_{in_, regexes, dialect},
         python_{dialect == RegexDialect::whole_text} {}
 
   Result<Regex> parse() {
@@ -52,9 +52,7 @@ class RegexParser {
       std::vector<Regex> parts;
       for (skip_comments(); !in_.at_end() && !in_.sees_any("|)"); skip_comments()) {
         parts.push_back(read_repeats(read_atom(depth)));
-        if (rx_.exhausted()) {
-          in_.fail_at(in_.offset(), ErrorCode::limit_exceeded, "the work limit is reached");
-        }
+        in_.check_work(rx_.exhausted());
       }
       choices.push_back(depth == 0 ? anchor(std::move(parts)) : rx_.sequence(parts));
     } while (in_.take("|"));
@@ -127,11 +125,11 @@ class RegexParser {
     if (in_.take(".")) return rx_.chars(flags_.dot_all ? CharSet::any() : line_chars());
     if (in_.take("[")) {
       const bool negated = in_.take("^");
-      const CharSet members = fold_case(chars_.read_class());
+      const CharSet members = chars_.read_class(folding());
       return rx_.chars(negated ? members.complement() : members);
     }
     if (const std::optional<Regex> assertion = read_assertion()) return *assertion;
-    return rx_.chars(fold_case(chars_.read_single(false)));
+    return rx_.chars(chars_.read_single(folding()));
   }
 
   [[nodiscard]] CharSet line_chars() const {
@@ -140,11 +138,9 @@ class RegexParser {
     return breaks.complement();
   }
 
-  CharSet fold_case(CharSet set) {
-    if (!flags_.ignore_case) return set;
-    if (!flags_.unicode_case && python_) return with_ascii_cases(std::move(set));
-    rx_.spend(2000);
-    return with_unicode_cases(std::move(set));
+  [[nodiscard]] CaseFolding folding() const {
+    if (!flags_.ignore_case) return CaseFolding::none;
+    return python_ && !flags_.unicode_case ? CaseFolding::ascii : CaseFolding::unicode;
   }
 
   Regex text_start() { return rx_.behind(before_nothing); }

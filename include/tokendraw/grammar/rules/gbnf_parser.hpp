@@ -98,7 +98,7 @@ class GbnfParser {
 
   std::optional<Regex> read_item(Count depth) {
     const std::size_t start = in_.offset();
-    if (rx_.exhausted()) in_.fail_at(start, ErrorCode::limit_exceeded, "the work limit is reached");
+    in_.check_work(rx_.exhausted());
     if (in_.take("\"")) return read_literal();
     if (in_.take("[")) return read_class();
     if (in_.take(".")) return Regexes::any_char;
@@ -180,7 +180,7 @@ class GbnfParser {
     const std::size_t start = in_.offset() - 1;
     const bool negated = in_.take("^");
     if (in_.take("]")) return Regexes::empty_text;  // As llama.cpp reads `[]` and `[^]`.
-    CharSet set;
+    std::vector<CharRange> ranges;
     while (!in_.take("]")) {
       if (in_.at_end()) {
         fail_unclosed(start, "]");
@@ -190,8 +190,9 @@ class GbnfParser {
       const char32_t low = read_char();
       const char32_t high = !in_.rest().starts_with("-]") && in_.take("-") ? read_char() : low;
       if (low > high) in_.fail_at(at, ErrorCode::syntax, "expected a range in ascending order");
-      set.add(low, std::max(low, high));
+      ranges.push_back({low, std::max(low, high)});
     }
+    const CharSet set = CharSet::of(std::move(ranges));
     return rx_.chars(negated ? set.complement() : set);
   }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -32,6 +33,10 @@ class RuleLanguage final : public MachineLanguage<> {
       }
       named.push_back(*token);
       taken.push_back(symbol.negated ? other_token(*token, vocabulary) : *token);
+      if (taken.back() == no_token) {
+        return make_error(ErrorCode::bad_vocabulary, "gbnf: the vocabulary has no text token but ",
+                          written);
+      }
     }
     return std::unique_ptr<Machine>{
         std::make_unique<RuleMachine<>>(lexemes, rules, std::move(named), std::move(taken))};
