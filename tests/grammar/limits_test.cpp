@@ -1,6 +1,8 @@
 #include <catch2/catch_test_macros.hpp>
+#include <limits>
 
 #include "grammar/helpers.hpp"
+#include "support/caps.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -11,10 +13,12 @@ namespace {
 
 using Edge = td::GrammarLimits;
 constexpr td::ErrorCode past_limit = td::ErrorCode::limit_exceeded;
+constexpr td::Count largest = std::numeric_limits<td::Count>::max();
 
 }  // namespace
 
 TEST_CASE("nesting is taken up to its limit") {
+  const support::Caps caps{64, 10};
   const auto nested = [](td::Count depth, std::string_view open, std::string_view core) {
     return times(open, depth) + std::string{core} + times(")*", depth);
   };
@@ -31,6 +35,7 @@ TEST_CASE("nesting is taken up to its limit") {
 }
 
 TEST_CASE("repeat counts are taken up to their limit") {
+  const support::Caps caps{16, 5};
   CHECK(matches(td::Grammar::regex("(a{0,1000000000}){1000000000}"), "aaa"));
   CHECK(fails(td::Grammar::try_regex("a{1000000001}"), past_limit, "repeat count"));
   CHECK(fails(td::Grammar::try_regex("a{1,99999999999999999999999}"), past_limit, "repeat count"));
@@ -38,32 +43,135 @@ TEST_CASE("repeat counts are taken up to their limit") {
   CHECK(fails(td::Grammar::try_gbnf("root ::= [a]{1000000001}"), past_limit, "repeat count"));
 }
 
-TEST_CASE("sources, labels and vocabularies are taken up to their sizes", "[heavy]") {
-  std::string source = "root ::= [a] #";
-  source.resize(Edge::max_source_bytes, 'x');
-  CHECK(td::Grammar::try_gbnf(source));
-  CHECK(fails(td::Grammar::try_gbnf(source + "x"), past_limit, "4194305 bytes"));
-  CHECK(fails(td::Grammar::try_regex(source + "x"), past_limit, "4194305 bytes"));
+TEST_CASE("a source is taken up to its size") {
+  const support::Caps caps{256, 10};
+  const auto padded = [](std::string source, td::Count size) {
+    source.resize(static_cast<std::size_t>(size), 'x');
+    return source;
+  };
+  CHECK(matches(td::Grammar::gbnf(padded("root ::= [a] #", Edge::max_source_bytes)), "a"));
+  CHECK(matches(td::Grammar::regex(padded("(?x)a#", Edge::max_source_bytes)), "a"));
+  for (const td::Count size : {Edge::max_source_bytes + 1, 16 * Edge::max_source_bytes}) {
+    const std::string source = padded("", size);
+    CHECK(fails(td::Grammar::try_gbnf(source), past_limit, td::detail::concat(size, " bytes")));
+    CHECK(fails(td::Grammar::try_regex(source), past_limit, td::detail::concat(size, " bytes")));
+  }
+}
 
-  std::vector<std::string> tokens{std::string(td::Vocabulary::max_token_bytes, 'a')};
+TEST_CASE("a class costs no more than its size, in any order", "[heavy]") {
+  const support::Caps caps{256, 30};
+  std::string members;
+  for (char32_t code = 0x10FFFE; code >= 0x10000; code -= 2) members += encode(code);
+  CHECK(td::Grammar::try_regex("[" + members + "]"));
+  CHECK(td::Grammar::try_gbnf("root ::= [" + members + "]"));
+  CHECK(fails(td::Grammar::try_regex("[" + times("\\pL", 10'000) + "]", {.work = 1}), past_limit,
+              "work limit"));
+}
+
+TEST_CASE("labels are taken up to their size", "[heavy]") {
+  const support::Caps caps{512, 60};
+  const auto choice = [](std::string_view last) {
+    std::vector<std::string> labels(1);
+    labels[0].resize(Edge::max_label_bytes - 1, 'a');
+    labels.emplace_back(last);
+    return td::Grammar::try_choice(std::move(labels));
+  };
+  CHECK(matches(choice("b").value(), "b"));
+  CHECK(fails(choice("bb"), past_limit, "268435457 bytes"));
+}
+
+TEST_CASE("a vocabulary is taken up to its sizes", "[heavy]") {
+  const support::Caps caps{1536, 60};
+  std::vector<std::string> tokens(td::Vocabulary::max_size + 1);
+  CHECK(fails(td::Vocabulary::try_make(tokens, {}), past_limit, "16777217 tokens"));
+  tokens.pop_back();
+  CHECK(td::Vocabulary{tokens, {}}.size() == td::Vocabulary::max_size);
+
+  tokens = std::vector{std::string(td::Vocabulary::max_token_bytes, 'a')};
   CHECK(allowed({td::Grammar::regex("a*"), td::Vocabulary{tokens, {}}}) == Tokens{0});
   CHECK(fails(td::Vocabulary::try_make({tokens[0] + "a"}, {}), past_limit, "bytes in token 0"));
+
   tokens.resize(td::Vocabulary::max_total_bytes / td::Vocabulary::max_token_bytes, tokens[0]);
+  CHECK(td::Vocabulary{tokens, {}}.bytes(65'535) == tokens[0]);
   tokens.emplace_back("a");
   CHECK(fails(td::Vocabulary::try_make(tokens, {}), past_limit, "268435457 bytes in all"));
-  CHECK(fails(td::Grammar::try_choice(tokens), past_limit, "268435457 bytes"));
-  CHECK(fails(td::Vocabulary::try_make(std::vector<std::string>(td::Vocabulary::max_size + 1), {}),
-              past_limit, "16777217 tokens"));
+}
+
+TEST_CASE("work and cache_bytes are taken within their ranges") {
+  const support::Caps caps{16, 5};
+  constexpr td::Count most_work = td::Count{1} << 30;
+  constexpr td::Count most_bytes = td::Count{1} << 32;
+  const auto make_all = [](const td::GrammarLimits& limits) {
+    return std::vector{td::Grammar::try_regex("a", limits), td::Grammar::try_choice({"a"}, limits),
+                       td::Grammar::try_gbnf("root ::= [a]", limits)};
+  };
+  for (const td::GrammarLimits limits : {td::GrammarLimits{1000, 0}, {most_work, most_bytes}}) {
+    for (const auto& grammar : make_all(limits)) CHECK(matches(*grammar, "a"));
+  }
+  for (const auto& grammar : make_all({.work = 1})) CHECK(grammar);
+  for (const td::Count work : {td::Count{0}, most_work + 1, largest}) {
+    for (const auto& grammar : make_all({.work = work}))
+      CHECK(fails(grammar, td::ErrorCode::bad_parameter, "it must be 1 to 1073741824"));
+  }
+  for (const td::Count bytes : {td::Count{-1}, most_bytes + 1, largest}) {
+    for (const auto& grammar : make_all({.cache_bytes = bytes}))
+      CHECK(fails(grammar, td::ErrorCode::bad_parameter, "it must be 0 to 4294967296"));
+  }
+}
+
+TEST_CASE("the masks that grammars share stay within their cap") {
+  const support::Caps caps{32, 10};
+  const td::Vocabulary vocabulary = byte_vocabulary({"aaaaaaaa"});
+  const td::Count index_alone = td::index_vocabulary(vocabulary);
+  const auto shared_after_masks = [&](td::Count cap, std::string_view letters) {
+    td::index_vocabulary(vocabulary, cap);
+    for (const char letter : letters)
+      CHECK(allowed({td::Grammar::regex({&letter, 1}), vocabulary}) == Tokens{letter});
+    return td::index_vocabulary(vocabulary, largest) - index_alone;
+  };
+  const td::Count one = shared_after_masks(1 << 20, "b");
+  REQUIRE(one > 0);
+  CHECK(shared_after_masks(3 * one, "bcd") == 3 * one);
+  CHECK(shared_after_masks(3 * one - 1, "bcd") == one);
+  CHECK(shared_after_masks(0, "bcd") == 0);
+}
+
+TEST_CASE("forced bytes are given up to their size") {
+  const support::Caps caps{32, 10};
+  for (const td::Count size : {4095, 4096, 4097, 1'000'000'000}) {
+    const td::Matcher matcher{td::Grammar::regex(td::detail::concat("a{", size, "}")),
+                              byte_vocabulary()};
+    CHECK(matcher.forced_bytes() == times("a", std::min<td::Count>(size, 4096)));
+  }
+}
+
+TEST_CASE("markers are taken up to their size and number") {
+  const support::Caps caps{128, 10};
+  const auto make = [](std::vector<td::Marker> triggers) {
+    return td::Matcher::try_make(td::Grammar::regex("a"), byte_vocabulary(),
+                                 td::Phases{.triggers = std::move(triggers)});
+  };
+  CHECK(make({times("x", 256)})->min_tokens() == 257);
+  CHECK(fails(make({times("x", 257)}), past_limit, "257 bytes"));
+  CHECK(fails(make({times("x", 1'000'000)}), past_limit, "1000000 bytes"));
+  CHECK(make(std::vector<td::Marker>(64, "x"))->min_tokens() == 2);
+  CHECK(fails(make(std::vector<td::Marker>(65, "x")), past_limit, "65 triggers"));
+  CHECK(fails(make(std::vector<td::Marker>(100'000, "x")), past_limit, "100000 triggers"));
 }
 
 TEST_CASE("a completion is known up to its size", "[heavy]") {
+  const support::Caps caps{128, 20};
   CHECK(td::Matcher{td::Grammar::regex("a{262144}"), byte_vocabulary({"aa"})}.min_tokens() ==
         131'072);
   CHECK(fails(td::Matcher{td::Grammar::regex("a{262145}"), byte_vocabulary()}.try_min_tokens(),
-              td::ErrorCode::unsatisfiable));
+              td::ErrorCode::unsatisfiable, "over 262144 bytes"));
+  CHECK(fails(td::Matcher::try_make(td::Grammar::regex("a{1000000000}"), byte_vocabulary(),
+                                    td::FinishWithin{largest}),
+              td::ErrorCode::unsatisfiable, "over 262144 bytes"));
 }
 
 TEST_CASE("long chains of rules, and deep texts, need no deep stack", "[heavy]") {
+  const support::Caps caps{256, 120};
   std::string chain = "root ::= r0\n";
   std::string doubling = chain;
   for (int rule = 0; rule < 20'000; ++rule) {
@@ -114,6 +222,7 @@ TEST_CASE("with a bounded rollback depth, memory is flat although every state is
 #endif
 
 TEST_CASE("past the work limit comes an error, and the matcher goes on as it was") {
+  const support::Caps caps{32, 10};
   const std::string_view hard = "(?=[ab]*a[ab]{30}$)[ab]*b[ab]{30}";
   CHECK(fails(td::Grammar::try_regex(hard, {.work = 100'000}), past_limit, "work limit"));
   const std::string pattern = td::detail::concat("x(w|yz|y", hard, ")");
@@ -127,9 +236,6 @@ TEST_CASE("past the work limit comes an error, and the matcher goes on as it was
   CHECK((matcher.accept('w') && matcher.is_complete()));
   matcher.rollback(2);
   CHECK(allowed(matcher) == Tokens{'x'});
-  CHECK(fails(td::Grammar::try_regex("a", {.work = 0}), td::ErrorCode::bad_parameter, "work"));
-  CHECK(fails(td::Grammar::try_choice({"a"}, {.cache_bytes = -1}), td::ErrorCode::bad_parameter,
-              "cache_bytes"));
 }
 
 }  // namespace grammar_test

@@ -68,7 +68,6 @@ TEST_CASE("forced tokens leave out a tail that could merge with what follows") {
   CHECK(allowed(matcher) == Tokens{'{', 257});
   REQUIRE(feed(matcher, "{\"name\":1"));
   CHECK(matcher.forced_bytes() == "}");
-  CHECK(td::Matcher{td::Grammar::regex("a{5000}"), vocabulary}.forced_bytes().size() == 4096);
   CHECK(td::Matcher{td::Grammar::choice({"\u00e9", "\u00ea"}), vocabulary}.forced_bytes() ==
         "\xC3");
 }

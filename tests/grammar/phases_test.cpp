@@ -92,10 +92,6 @@ TEST_CASE("bad phases are refused") {
               td::ErrorCode::unsatisfiable, "trigger b"));
   CHECK(fails(make({.reasoning = td::Reasoning{.max_tokens = -1}}), td::ErrorCode::bad_parameter,
               "max_tokens"));
-  CHECK(make({.triggers = {times("x", 256)}}));
-  CHECK(fails(make({.triggers = {times("x", 257)}}), td::ErrorCode::limit_exceeded));
-  CHECK(make({.triggers = std::vector<td::Marker>(64, "x")}));
-  CHECK(fails(make({.triggers = std::vector<td::Marker>(65, "x")}), td::ErrorCode::limit_exceeded));
 }
 
 TEST_CASE("through the phases, masks are what accept takes, and budgets hold") {

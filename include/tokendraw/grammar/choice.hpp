@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -54,6 +55,15 @@ class ChoiceMachine final : public Machine {
     if (label.size() - depth_of(state) > Completion::max_bytes) return false;
     completion.bytes.append(label, depth_of(state));
     return true;
+  }
+
+  bool is_sound(Term term) override {
+    if (terms_.kind(term) != TermKind::labels || terms_.value(term) >= labels_.size()) return false;
+    const std::string_view label = labels_[terms_.value(term)];
+    State reached = start();
+    for (const char byte : label.substr(0, depth_of(term)))
+      reached = step(reached, static_cast<std::uint8_t>(byte));
+    return reached == term;
   }
 
  private:

@@ -20,6 +20,7 @@ namespace tokendraw {
 // not read the sampling core.
 class Candidates;
 class Description;
+class History;
 struct Capacity;
 struct Limits;
 
@@ -56,6 +57,7 @@ class GrammarMask {
     candidates.allow(words());
   }
 
+  /// Whether `accept` would take the token.
   [[nodiscard]] bool allows(Token token) const {
     const Result<Count> legal = matcher_.try_count_legal({&token, 1});
     return legal && *legal == 1;
@@ -73,6 +75,12 @@ class GrammarMask {
     matcher_ = *origin_;
     matcher_.limit_rollback(depth_);
     matcher_.trail_.reserve(reserved_);
+    sampler_undoable_ = 0;
+  }
+
+  /// Notes how many tokens the sampler can undo; a restored matcher must undo as many.
+  void rebuild(const std::same_as<History> auto& history) {
+    sampler_undoable_ = history.undoable();
   }
 
   void reserve(const std::same_as<Capacity> auto& capacity) {
@@ -81,6 +89,7 @@ class GrammarMask {
     matcher_.trail_.reserve(reserved_);
   }
 
+  /// Takes the sampler's rollback depth.
   void limit(const std::same_as<Limits> auto& limits) {
     matcher_.limit_rollback(depth_ = limits.rollback_depth);
   }
@@ -93,7 +102,9 @@ class GrammarMask {
 
   void restore(StateReader& in) {
     Result<detail::Trail> trail = matcher_.trail_.restarted();
-    if (in.require(trail && trail->restore(in))) matcher_.trail_ = std::move(*trail);
+    if (!in.require(trail && trail->restore(in) && trail->undoable() >= sampler_undoable_)) return;
+    matcher_.trail_ = std::move(*trail);
+    matcher_.trail_.reserve(reserved_);
   }
 
  private:
@@ -118,6 +129,7 @@ class GrammarMask {
   std::shared_ptr<const Matcher> origin_;
   Count depth_ = std::numeric_limits<Count>::max();
   Count reserved_ = 0;
+  Count sampler_undoable_ = 0;
   mutable Scratch scratch_;
 };
 

@@ -97,7 +97,8 @@ class Parser {
   /// to save a matcher whose rollback depth is bounded.
   virtual Result<std::string> oldest_place() = 0;
 
-  /// Moves a new parser to such a place. The bytes have passed a checksum.
+  /// Moves a new parser to such a place. The bytes may be any: unless they give a place that is
+  /// safe to go on from, it fails, and the parser must be dropped.
   virtual Status resume(std::string_view place) = 0;
 };
 

@@ -17,19 +17,19 @@ struct GrammarLimits {
   static constexpr Count max_nesting = 200;
   /// The numbers in `{m,n}`.
   static constexpr Count max_repeat = 1'000'000'000;
-  /// What each byte of the source adds to `work`.
-  static constexpr Count work_per_source_byte = 64;
 
-  /// Work to build the grammar, and for any one mask or token. A unit is about one word of
-  /// automaton built or visited: 10 to 50 ns.
+  /// Work to build the grammar, and for any one mask or token. From 1 to 2^30; each byte of the
+  /// source adds 64. A unit is about one word of automaton built or visited: 10 to 50 ns.
   Count work = 20'000'000;
 
-  /// States and masks that the grammar keeps for each vocabulary. Past it they are dropped, and
-  /// made again as needed: results never change.
+  /// States and masks that the grammar keeps for each vocabulary, from 0 to 2^32. Past it they are
+  /// dropped, and made again as needed: results never change.
   Count cache_bytes = 64 << 20;
 };
 
 namespace detail {
+
+inline constexpr Count work_per_source_byte = 64;
 
 inline Status check_limits(const GrammarLimits& limits) {
   constexpr Count most_work = Count{1} << 30;

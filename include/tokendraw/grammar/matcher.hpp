@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,7 @@ namespace tokendraw {
 
 /// The text is complete within so many tokens, the stop id aside.
 struct FinishWithin {
-  Count tokens = 0;
+  Count tokens = 0;  ///< At least `Matcher::min_tokens()`. Phases count too.
 };
 
 /// Follows one sequence through a grammar, and tells which tokens may come next. Copy it to fork.
@@ -70,6 +71,7 @@ class Matcher {
                     budget_layer(vocabulary, budget));
   }
 
+  /// The vocabulary that the masks cover.
   [[nodiscard]] const Vocabulary& vocabulary() const { return trail_.setup().vocabulary; }
 
   /// Sets the bit of each legal token and clears all others: token i is bit i % 32 of word i / 32.

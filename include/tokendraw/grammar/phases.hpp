@@ -16,13 +16,15 @@ struct Marker {
   Marker(const char* spelled) : text{spelled} {}
   Marker(Token id) : token{id} {}
 
-  std::string text;
-  std::optional<Token> token;
+  std::string text;            ///< Up to 256 bytes of UTF-8; empty if the marker is only a token.
+  std::optional<Token> token;  ///< Not a stop id.
 };
 
 /// A block of free text at the very start, in which triggers are ignored.
 struct Reasoning {
+  /// Opens the block. If it names a special token, only that token does.
   Marker begin = "<think>";
+  /// Closes the block.
   Marker end = "</think>";
   /// The prompt has opened the block. Otherwise the model may open it, or go without.
   bool already_open = false;
@@ -32,8 +34,9 @@ struct Reasoning {
 
 /// What comes before the grammar: reasoning, then free text until a trigger. Both are optional.
 struct Phases {
+  /// With none, the text has no such block.
   std::optional<Reasoning> reasoning = std::nullopt;
-  /// With none, the grammar begins at once.
+  /// Up to 64, of which none holds another. With none, the grammar begins at once.
   std::vector<Marker> triggers = {};
   /// The grammar's text begins with the trigger, not after it.
   bool grammar_reads_trigger = false;

@@ -81,6 +81,10 @@ constexpr Utf8Char read_utf8(std::string_view text) {
 constexpr std::size_t valid_utf8_prefix(std::string_view text) {
   std::size_t size = 0;
   while (size < text.size()) {
+    if (static_cast<std::uint8_t>(text[size]) < 0x80) {
+      ++size;
+      continue;
+    }
     const Utf8Char next = read_utf8(text.substr(size));
     if (next.kind != Utf8Char::whole) break;
     size += static_cast<std::size_t>(next.size);

@@ -20,7 +20,7 @@ namespace tokendraw {
 
 /// A token that stands for no text, and the name by which a grammar or a phase may ask for it.
 struct SpecialToken {
-  Token id = 0;
+  Token id = 0;      ///< Its place in the vocabulary.
   std::string name;  ///< Such as `<tool_call>`.
 };
 
@@ -87,6 +87,7 @@ class Vocabulary {
   /// The 32-bit words in a mask over this vocabulary.
   [[nodiscard]] Count mask_words() const { return (size() + 31) / 32; }
 
+  /// Whether the id is from 0 to `size() - 1`.
   [[nodiscard]] bool contains(Token token) const { return token >= 0 && token < size(); }
 
   /// The token's bytes. Empty for a special token, and for an id outside the vocabulary.
@@ -104,6 +105,7 @@ class Vocabulary {
   /// The tokens that end a text, ascending.
   [[nodiscard]] std::span<const Token> stop_ids() const { return data_->stop_ids; }
 
+  /// Whether the token is one of the `stop_ids`.
   [[nodiscard]] bool is_stop(Token token) const {
     return std::binary_search(data_->stop_ids.begin(), data_->stop_ids.end(), token);
   }

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -36,7 +36,7 @@ class MachineSource {
   Status set_limits(const GrammarLimits& given, std::size_t source_bytes) {
     limits = given;
     if (Status status = check_limits(given); !status) return status;
-    limits.work += GrammarLimits::work_per_source_byte * static_cast<Count>(source_bytes);
+    limits.work += work_per_source_byte * static_cast<Count>(source_bytes);
     regexes.allow_work(limits.work);
     return {};
   }
@@ -116,7 +116,7 @@ class Engine {
     const std::lock_guard lock{mutex_};
     const std::size_t before = memory();
     auto states = import_terms(lexemes_, words, shared);
-    if (lexemes_.size() > 0) lexemes_.facts(lexemes_.size() - 1);
+    lexemes_.facts(lexemes_.size() - 1);  // Gathers them all now, so that they count as kept.
     kept_ += memory() - before;
     kept_ = std::max(kept_, history_bytes);
     return states;

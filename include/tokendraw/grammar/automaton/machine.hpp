@@ -49,6 +49,10 @@ class Machine {
   /// Appends a shortest completion. False if it is too long.
   virtual bool complete(State state, Completion& completion) = 0;
 
+  /// Whether a term from outside, of which only the layout is known, is a state that is safe to
+  /// run. No text need lead to it.
+  virtual bool is_sound(Term term) = 0;
+
   /// All the ways in which the state reads bytes. With none, masks walk the state itself.
   virtual std::vector<Thread> threads(State /*state*/) { return {}; }
 

@@ -107,16 +107,29 @@ class MachineParser final : public Parser {
     return text_of(out.bytes());
   }
 
+  /// The state is tried in an engine of its own, so that a bad one never meets other matchers.
   Status resume(std::string_view place) override {
     std::vector<std::uint32_t> words;
     StateReader in{std::as_bytes(std::span{place})};
-    while (in.ok() && !in.at_end()) words.push_back(static_cast<std::uint32_t>(in.read_bits()));
-    const auto states = in.ok() ? engine_->import_states(words, 0, 0) : std::nullopt;
+    while (in.ok() && !in.at_end())
+      words.push_back(static_cast<std::uint32_t>(in.read_count(~std::uint32_t{0})));
+    if (!in.ok()) return damaged_matcher();
+    engine_ = Engine<>::make(*source_, vocabulary_).value();
+    const auto states = engine_->import_states(words, 0, 0);
     if (!states || states->size() != 1) return damaged_matcher();
-    steps_.assign(1, {.state = states->front()});
-    return run([&](Engine<>::Access& access, State state) {
-      steps_[0].is_final = access.machine->is_final(state);
+
+    Step first{.state = states->front()};
+    bool is_sound = false;
+    // A deep text took many steps to build its state, so the work allowed grows with the size.
+    const Count rounds = 4 + 4 * work_per_source_byte * std::ssize(words) / source_->limits.work;
+    const Status status = engine_->run(vocabulary_, rounds, [&](Engine<>::Access& access) {
+      is_sound = access.machine->is_sound(first.state);
+      first.is_final = is_sound && access.machine->is_final(first.state);
     });
+    if (!status || !is_sound) return damaged_matcher();
+    steps_.assign(1, first);
+    move_to_newest_engine();
+    return {};
   }
 
  private:

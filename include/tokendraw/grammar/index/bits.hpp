@@ -82,11 +82,6 @@ class ByteSet {
     return *this;
   }
 
-  ByteSet& operator&=(const ByteSet& other) {
-    for (std::size_t word = 0; word < words_.size(); ++word) words_[word] &= other.words_[word];
-    return *this;
-  }
-
   [[nodiscard]] bool contains(std::uint8_t byte) const {
     return (words_[byte / 64U] >> (byte % 64U) & 1U) != 0;
   }

@@ -102,7 +102,7 @@ class TokenIndex {
   /// its own mutable parts, keeps no `Vocabulary`, and asks for no other table while it is made.
   template <std::constructible_from<const Vocabulary&> Table>
   static Table& table(const Vocabulary& vocabulary) {
-    static const char tag = 0;
+    static char tag = 0;  // Not constant, since a linker may merge equal constants.
     const TokenIndex& index = of(vocabulary);
     const std::lock_guard lock{index.tables_mutex_};
     for (const auto& [owner, table] : index.tables_) {

@@ -58,7 +58,8 @@ class TokenTrie {
     return static_cast<Node>(static_cast<const std::uint8_t*>(found) - labels_.data());
   }
 
-  [[nodiscard]] Node find(std::string_view bytes, Node node = root) const {
+  [[nodiscard]] Node find(std::string_view bytes) const {
+    Node node = root;
     for (const char byte : bytes) {
       node = child(node, static_cast<std::uint8_t>(byte));
       if (node == none) break;
@@ -84,14 +85,12 @@ class TokenTrie {
   /// `step(state, byte, next)` writes `next`, and says whether the byte is legal.
   template <std::semiregular State, std::predicate<const State&, std::uint8_t, State&> Step,
             std::invocable<Token, const State&> Emit>
-  void walk(Node node, const State& state, const Step& step, const Emit& emit,
-            TrieSkip skip = {}) const {
+  void walk(Node node, const State& state, const Step& step, const Emit& emit) const {
     State next{};
     for (Node at = first_child(node), end = end_child(node); at != end; ++at) {
-      if (skip.groups != 0 && can_skip(at, skip)) continue;
       if (!step(state, label(at), next)) continue;
       for (const Token token : tokens_at(at)) emit(token, next);
-      if (!is_leaf(at)) walk(at, next, step, emit, skip);
+      if (!is_leaf(at)) walk(at, next, step, emit);
     }
   }
 

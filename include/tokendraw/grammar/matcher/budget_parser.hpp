@@ -106,7 +106,9 @@ class BudgetParser final : public Parser {
     places_[0].plan = Plan{in.read_tokens()};
     places_[0].tokens_left = in.read_count(places_[0].tokens_left);
     const std::string inner = text_of(in.read_bytes());
-    return in.ok() ? inner_->resume(inner) : damaged_matcher();
+    if (!in.ok()) return damaged_matcher();
+    if (Status status = inner_->resume(inner); !status) return status;
+    return plan_holds() ? Status{} : damaged_matcher();
   }
 
  private:
@@ -117,6 +119,19 @@ class BudgetParser final : public Parser {
 
   [[nodiscard]] const Place& here() const { return places_.back(); }
   [[nodiscard]] Budget budget() const { return {*inner_, *vocabulary_, here().tokens_left - 1}; }
+
+  /// Whether the plan fits in what is left, and does complete the text.
+  bool plan_holds() {
+    const std::span<const Token> plan = here().plan.tokens();
+    if (std::ssize(plan) > here().tokens_left) return false;
+    const ParserBox trial = inner_;
+    const auto is_taken = [&](Token token) {
+      if (!vocabulary_->contains(token) || vocabulary_->is_stop(token)) return false;
+      const Result<bool> taken = trial->push(token, vocabulary_->bytes(token));
+      return taken && *taken;
+    };
+    return std::all_of(plan.begin(), plan.end(), is_taken) && trial->is_complete();
+  }
 
   ParserBox inner_;
   const Vocabulary* vocabulary_;

@@ -97,7 +97,7 @@ class PhaseTracker : public Parser {
     places_[0].tail = text_of(in.read_bytes());
     places_[0].unfinished = text_of(in.read_bytes());
     const std::string inner = text_of(in.read_bytes());
-    if (!in.ok()) return damaged_matcher();
+    if (!in.ok() || !can_reach(places_[0])) return damaged_matcher();
     return places_[0].phase == Phase::grammar ? inner_->resume(inner) : Status{};
   }
 
@@ -141,6 +141,18 @@ class PhaseTracker : public Parser {
  private:
   [[nodiscard]] Phase after_reasoning() const {
     return rules_->triggers.empty() ? Phase::grammar : Phase::free_text;
+  }
+
+  /// Whether the rules have the place's phase, and its last bytes, read afresh, lead to it.
+  bool can_reach(const Place& place) {
+    if (place.phase == Phase::grammar) return place.tail.empty() && place.unfinished.empty();
+    if (markers(place.phase).empty()) return false;
+    Place again;
+    again.phase = place.phase;
+    const Result<bool> taken =
+        feed(again, no_token, place.tail.empty() ? place.unfinished : place.tail);
+    return taken && *taken && again.phase == place.phase && again.tail == place.tail &&
+           again.unfinished == place.unfinished;
   }
 
   template <std::invocable<Place&> Move>

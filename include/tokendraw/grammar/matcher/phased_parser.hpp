@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-
 #include <span>
 #include <string>
 #include <string_view>

@@ -136,7 +136,6 @@ class Trail {
       const Result<std::string> place = parser_->oldest_place();
       if (!place) return place.error();
       write_text(out, *place);
-      out.write_bits(hash_bytes(*place, setup_->fingerprint()));
     }
     out.write_tokens(tokens_);
     out.write_count(stops_);
@@ -150,7 +149,6 @@ class Trail {
     forgotten_ = in.read_count();
     if (forgotten_ > 0) {
       const std::string place = text_of(in.read_bytes());
-      in.require(in.read_bits() == hash_bytes(place, setup_->fingerprint()));
       if (!in.ok() || !parser_->resume(place)) return false;
     }
     for (const Token token : in.read_tokens()) {

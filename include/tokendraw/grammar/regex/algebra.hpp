@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -79,16 +78,6 @@ class RegexAlgebra : public Terms {
   Regex one_char(char32_t code) {
     if (is_surrogate(code) || code > max_code_point) return nothing;
     return make(TermKind::chars, {}, {code, code});
-  }
-
-  /// `text` is valid UTF-8.
-  Regex literal(std::string_view text) {
-    Regex tail = empty_text;
-    for (std::size_t at = text.size(); at-- > 0;) {
-      if (is_continuation(static_cast<std::uint8_t>(text[at]))) continue;
-      tail = concat(one_char(read_utf8(text.substr(at)).low), tail);
-    }
-    return tail;
   }
 
   Regex symbol(std::uint32_t id) { return make(TermKind::symbol, {}, {id}); }

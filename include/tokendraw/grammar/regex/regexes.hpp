@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/regex/algebra.hpp"
+#include "tokendraw/grammar/regex/memo.hpp"
 
 namespace tokendraw::detail {
 

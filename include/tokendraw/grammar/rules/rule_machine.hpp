@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "tokendraw/grammar/automaton/machine.hpp"
+#include "tokendraw/grammar/automaton/term_transfer.hpp"
 #include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/rules/lexeme_check.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
 #include "tokendraw/grammar/rules/thread_set.hpp"
@@ -56,7 +58,7 @@ class RuleMachine final : public Machine {
     return bytes;
   }
 
-  bool is_final(State state) override { return rx_.value(state) != 0; }
+  bool is_final(State state) override { return state != dead && rx_.value(state) != 0; }
 
   std::vector<Thread> threads(State state) override {
     std::vector<Thread> all;
@@ -126,6 +128,16 @@ class RuleMachine final : public Machine {
                        [&](Lexeme lexeme) { return shortest_.append(lexeme, completion); });
   }
 
+  bool is_sound(Term term) override {
+    if (rx_.kind(term) != TermKind::items || rx_.value(term) > 1) return false;
+    const LexemeCheck<> check{rx_, rules_};
+    for (const Term part : terms_under(rx_, term)) {
+      const bool is_set = rx_.kind(part) == TermKind::call || part == term;
+      if (!(is_set ? is_sound_set(part, check) : check.is_sound_part(part))) return false;
+    }
+    return !rx_.exhausted();
+  }
+
   [[nodiscard]] std::size_t memory() const override {
     return opening_bytes_ + shortest_.memory() + sets_.memory() + after_call_.memory();
   }
@@ -174,6 +186,27 @@ class RuleMachine final : public Machine {
     std::sort(found.waiters.begin(), found.waiters.end());
     opening_bytes_ += 96 + (found.readers.capacity() + found.waiters.capacity()) * sizeof(Waiter);
     return *(openings_[called] = std::make_unique<Opening>(std::move(found)));
+  }
+
+  /// Whether the thread's rule is one that its call waits for. The call is known to be sound.
+  bool serves_its_call(const Thread& thread) {
+    if (thread.rule == whole_text) return thread.call == no_call;
+    if (rx_.kind(thread.call) != TermKind::call) return false;
+    const std::vector<Waiter>& waiters = opening(rx_.value(thread.call)).waiters;
+    return ends_call(thread) ||
+           std::binary_search(waiters.begin(), waiters.end(), Waiter{thread.rule, {}});
+  }
+
+  /// For a state or a call whose parts are sound.
+  bool is_sound_set(Term set, const LexemeCheck<>& check) {
+    const bool is_call = rx_.kind(set) == TermKind::call;
+    if (is_call && !rules_.derives_text(rx_.value(set))) return false;
+    const std::vector<Thread> all = threads(set);
+    if (all.empty()) return !is_call && is_final(set);
+    return std::all_of(all.begin(), all.end(), [&](const Thread& thread) {
+      return !rx_.exhausted() && serves_its_call(thread) && check.can_run(thread.lexeme) &&
+             (is_call || reads(rx_.front(thread.lexeme)));
+    });
   }
 
   [[nodiscard]] bool ends_call(const Thread& ended) const {

@@ -41,6 +41,11 @@ struct RuleSet {
   std::vector<Regex> bodies;
   std::vector<Cost> costs;
   std::vector<TokenSymbol> tokens;
+
+  /// False too for a number that is no rule, and for a rule that the start cannot reach.
+  [[nodiscard]] bool derives_text(std::uint32_t rule) const {
+    return rule < costs.size() && costs[rule] != no_text;
+  }
 };
 
 /// The cost of a regex, from the costs of the rules.

@@ -68,6 +68,8 @@ class ShortestText {
       if (rx_.exhausted() || out.size() > Completion::max_bytes) return false;
       const Regex part = stack.back();
       stack.pop_back();
+      // Rules that may be empty add nothing to the size, so only the work bounds them.
+      if (rx_.facts(part).has_symbols) rx_.spend(1);
       if (!rx_.is_nullable(part)) expand(part, stack, out);
     }
     return true;
@@ -111,7 +113,9 @@ class ShortestText {
       case TermKind::concat:
         stack.insert(stack.end(), {rx_.link(part, 1), rx_.link(part, 0)});
         return;
-      case TermKind::repeat: stack.insert(stack.end(), rx_.value(part), rx_.link(part)); return;
+      case TermKind::repeat:
+        if (cost_of_regex(part) > 0) stack.insert(stack.end(), rx_.value(part), rx_.link(part));
+        return;
       case TermKind::symbol:
         if (rx_.value(part) < RuleSet::first_token) {
           return stack.push_back(rules_.bodies[rx_.value(part)]);
