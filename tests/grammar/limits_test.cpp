@@ -123,9 +123,9 @@ TEST_CASE("the masks that grammars share stay within their cap") {
   const support::Caps caps{32, 10};
   const td::Vocabulary vocabulary = byte_vocabulary({"aaaaaaaa"});
   const td::Count index_alone = td::index_vocabulary(vocabulary);
-  const auto shared_after_masks = [&](td::Count cap, std::string_view letters) {
+  const auto shared_after_masks = [&](td::Count cap, std::string_view wanted) {
     td::index_vocabulary(vocabulary, cap);
-    for (const char letter : letters)
+    for (const char letter : wanted)
       CHECK(allowed({td::Grammar::regex({&letter, 1}), vocabulary}) == Tokens{letter});
     return td::index_vocabulary(vocabulary, largest) - index_alone;
   };

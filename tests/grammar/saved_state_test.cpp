@@ -57,6 +57,20 @@ void tamper(Dice& dice, Bytes& bytes) {
   bytes[at] = static_cast<std::byte>(dice.one_in(2) ? near : dice.below(dice.one_in(4) ? 256 : 24));
 }
 
+/// A forged count can make a text too long to know, or too hard to find; nothing else may fail.
+void walk_on(Dice& dice, td::Matcher& matcher) {
+  std::vector<std::uint32_t> words(9);
+  for (int step = 0; step < 4; ++step) {
+    const td::Result<td::Count> left = matcher.try_min_tokens();
+    REQUIRE((left || fails(left, td::ErrorCode::unsatisfiable, "no completion is known") ||
+             fails(left, td::ErrorCode::limit_exceeded)));
+    if (fails(matcher.try_fill_mask(words), td::ErrorCode::limit_exceeded)) return;
+    const td::Result<bool> taken = matcher.try_accept(dice.pick(allowed(matcher)));
+    if (fails(taken, td::ErrorCode::limit_exceeded)) return;
+    REQUIRE(*taken);
+  }
+}
+
 struct SavedCase {
   td::Matcher start;
   std::string_view text;
@@ -71,7 +85,8 @@ std::vector<SavedCase> saved_cases() {
       tail ::= | "!" tail "?")g");
   const td::Phases phases{.reasoning = td::Reasoning{.end = "<\u00e9>", .already_open = true},
                           .triggers = {"##;"}};
-  const td::Grammar looking = td::Grammar::regex(R"(#*(?=.*\d)(?!.*aa)(\w+\b ?|\u00e9){2,9})");
+  const td::Grammar looking =
+      td::Grammar::regex(R"(#*(?=.*\d)(?!.*aa)(\w+\b ?|\u00e9){2,9})", {.work = 200'000});
   const std::string padding = times("#", forgetting_token - 1);
   return {{{rules, vocabulary}, "(a+(b+\xC3"},
           {{rules, vocabulary, td::FinishWithin{300}}, "((ab!"},
@@ -151,11 +166,7 @@ TEST_CASE("a forged state is refused, or runs without a dead end and harms no ot
       Bytes bytes = good;
       for (int edits = dice.below(2); edits >= 0; --edits) tamper(dice, bytes);
       std::optional<td::Matcher> forged = restored(test.start, bytes);
-      for (int step = 0; forged && step < 4; ++step) {
-        const td::Result<td::Count> left = forged->try_min_tokens();
-        REQUIRE((left || fails(left, td::ErrorCode::unsatisfiable, "no completion is known")));
-        REQUIRE(forged->accept(dice.pick(allowed(*forged))));
-      }
+      if (forged) walk_on(dice, *forged);
     }
     CHECK(mask_of(good) == before);
   }
