@@ -90,8 +90,10 @@ TEST_CASE("a tokenizer that cannot be read exactly is refused") {
   CHECK(fails(parse(R"({"vocab": {"a": 0, "b": 0}})"), td::ErrorCode::bad_vocabulary, "twice"));
   CHECK(fails(parse(R"({"vocab": {"a": 0.5}})"), td::ErrorCode::bad_vocabulary, "id of 'a'"));
   CHECK(fails(parse(R"({"vocab": {"b": 0}})"), td::ErrorCode::bad_vocabulary, "no token is a"));
-  CHECK(fails(parse(R"({"byte_fallback": "true", "vocab": {"a": 0}})"),
-              td::ErrorCode::bad_vocabulary, "byte_fallback"));
+  for (const char* key : {"byte_fallback", "unk_id", "unk_token", "type", "end_of_word_suffix"}) {
+    CHECK(fails(parse(td::detail::concat("{\"", key, R"(": [], "vocab": {"a": 0}})")),
+                td::ErrorCode::bad_vocabulary, td::detail::concat("model.", key, " must be")));
+  }
   CHECK(fails(parse(R"({"vocab": {"a": 0}})", "Replace"), td::ErrorCode::unsupported, "content"));
   CHECK(fails(parse("{}"), td::ErrorCode::bad_vocabulary, "model.vocab"));
   CHECK(fails(parse("{"), td::ErrorCode::syntax));

@@ -23,7 +23,8 @@ class TokenizerReader {
     const Json* model = member(file, "model");
     const Json* vocab = model != nullptr ? member(*model, "vocab") : nullptr;
     if (vocab == nullptr) return refuse("model.vocab is missing");
-    Status status = read_decoder(file, *model);
+    Status status = check_types(*model);
+    if (status) status = read_decoder(file, *model);
     if (status)
       status = vocab->is_array() ? read_unigram(*model, *vocab) : read_bpe(*model, *vocab);
     if (status) status = read_added(member(file, "added_tokens"));
@@ -53,6 +54,22 @@ class TokenizerReader {
     return value != nullptr && value->is_number() ? value->to_int64().value_or(-1) : -1;
   }
 
+  /// A member of the wrong type must not pass for a missing one.
+  static Status check_types(const Json& model) {
+    for (const std::string_view key :
+         {"type", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"}) {
+      const Json* text = member(model, key);
+      if (text != nullptr && !text->is_string()) return refuse("model.", key, " must be a string");
+    }
+    if (const Json* flag = member(model, "byte_fallback"); flag != nullptr && !flag->is_bool()) {
+      return refuse("model.byte_fallback must be true or false");
+    }
+    if (const Json* id = member(model, "unk_id"); id != nullptr && id_in(id) < 0) {
+      return refuse("model.unk_id must be a whole number from 0");
+    }
+    return {};
+  }
+
   Status read_decoder(const Json& file, const Json& model) {
     const std::string_view type = text_member(model, "type");
     const bool marks_words = !text_member(model, "continuing_subword_prefix").empty() ||
@@ -63,9 +80,6 @@ class TokenizerReader {
                         " is not read; only plain BPE and Unigram give each token fixed bytes");
     }
     const Json* fallback = member(model, "byte_fallback");
-    if (fallback != nullptr && !fallback->is_bool()) {
-      return refuse("model.byte_fallback must be true or false");
-    }
     decoder_.byte_fallback = fallback != nullptr && fallback->is_true();
     if (const Json* decoder = member(file, "decoder")) return decoder_.add(*decoder, true);
     if (const Json* splitter = member(file, "pre_tokenizer")) {
