@@ -33,7 +33,7 @@ void check(std::uint32_t first, Worst& worst) {
   }
   const auto t = simd::Floats::load_unaligned(inputs.data());
   simd::fine_exp2(t).store_unaligned(fine.data());
-  simd::CrudeExp2{{0, 1}}(t).store_unaligned(crude.data());
+  (simd::CrudeExp2{{0, 1}}(t)*simd::CrudeExp2::sign).store_unaligned(crude.data());
   for (std::size_t lane = 0; lane < simd::lanes; ++lane) {
     // A NaN result counts as an endless error.
     const auto note = [](double& largest, double error) {

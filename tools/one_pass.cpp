@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
   const td::Kernels* volatile kernels = &td::default_kernels();
   if (pass == "maxima") kernels->rows.block_maxima(row, 0, maxima);
   if (pass == "count") kernels->rows.count_at_least(row, 0);
-  if (pass == "crude") kernels->rows.crude_sums(row, {0, 1}, 0, sums);
+  if (pass == "crude") kernels->rows.crude_sums(row, {0, 1}, sums, maxima);
   if (pass == "fine") kernels->rows.fine_sums(row, {0, 1}, 0, sums, {});
   td::detail::BlockValues values;
   for (std::size_t block = 0; pass == "float64" && block < row.blocks; ++block) {

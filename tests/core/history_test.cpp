@@ -1,4 +1,4 @@
-#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/history_log.hpp"
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -12,7 +12,7 @@ TEST_CASE("Window counts follow pushes and pops, with and without limits") {
   for (int run = 0; run < 60; ++run) {
     const td::Count window = std::array<td::Count, 5>{0, 1, 5, 40, td::unlimited}[run % 5];
     const td::Prompt prompt = run % 2 == 0 ? td::Prompt::included : td::Prompt::excluded;
-    td::History history;
+    td::detail::HistoryLog history;
     if (run % 3 == 0) history.set_limits({.rollback_depth = 4, .history = window});
     if (run % 4 == 0) history.counts(window, prompt);
     std::vector<td::Token> all(bits() % 100);

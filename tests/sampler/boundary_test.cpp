@@ -53,6 +53,29 @@ TEST_CASE("A top-p beside a boundary keeps the right tokens") {
   }
 }
 
+TEST_CASE("The top token is found wherever it lies, however far above the first blocks") {
+  for (const float lift : {-1000.0F, 0.0F, 30.0F, 36.0F, 107.0F, 150.0F, 400.0F, 1e30F, inf}) {
+    Row row = zipf_row(6000, 1.2, 8);
+    for (std::size_t id = 0; id < 2048; ++id) row[id] -= lift;
+    td::testing::ReferenceRow tempered{row};
+    td::testing::temperature(tempered, 0.8);
+    td::testing::ReferenceRow cut = tempered;
+    td::testing::top_p(cut, 0.9);
+    for (const td::Kernels* kernels : td::supported_kernels()) {
+      CAPTURE(lift, kernels->name);
+      const td::Temperature cooler{0.8};
+      CHECK(kept_by({td::Pipeline{cooler, td::TopP{0.9}}, td::Philox{1}, *kernels}, row) ==
+            cut.kept());
+      for (const double u : {0.003, 0.2, 0.5, 0.77, 0.9991})
+        CHECK(draw_at({cooler, td::Philox{1}, *kernels}, row, u) == tempered.draw(u));
+      Row broken = row;
+      broken[5000] = -support::nan;
+      check_error(td::AnySampler{cooler, td::Philox{1}, *kernels}.try_draw(broken),
+                  td::ErrorCode::bad_logit, "index 5000");
+    }
+  }
+}
+
 TEST_CASE("The first and the last u never reach a masked token") {
   Row row(1000, -inf);
   row[300] = -150;

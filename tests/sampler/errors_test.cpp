@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <random>
 
+#include "support/caps.hpp"
 #include "support/sampling.hpp"
 
 namespace td = tokendraw;
@@ -12,6 +13,13 @@ struct ForbidsTwo {
   static constexpr std::string_view name = "no_two";
   void mask(td::Candidates& /*candidates*/) const {}
   [[nodiscard]] bool allows(td::Token token) const { return token != 2; }
+};
+
+/// Runs a function among the masks.
+struct Masking {
+  void mask(td::Candidates& candidates) const { work.apply(candidates); }
+
+  Apply work;
 };
 
 /// The call fails with this error and leaves every saved byte of the sampler as it was.
@@ -59,9 +67,25 @@ TEST_CASE("A mask hides a bad logit, must leave a token, and holds without Bitma
                 {.mask = last});
   CHECK(sampler_of(td::Greedy{}).sample(row, {.mask = second}) == 1);
   CHECK(sampler_of().explain(Row{1, 2}, {.mask = second}).removed_by(0)->stage == "bitmask");
+  const Apply curious{
+      [](td::Candidates& candidates) { CHECK(candidates.inputs().mask.size() == 1); }};
+  CHECK(sampler_of(Masking{curious}, td::Greedy{}).sample(Row{2, 1}, {.mask = second}) == 1);
   const Row other{2, 1};
   check_bad_row(sampler_of(td::Bitmask{}), other, td::ErrorCode::bad_input, "add Guidance",
                 {.guidance = other});
+}
+
+TEST_CASE("After the masks, no stage can hide a bad logit") {
+  const Tokens first{0};
+  const std::vector<std::uint32_t> second{0b10};
+  for (const Apply& late : std::vector<Apply>{{[&](td::Candidates& all) { all.ban(first); }},
+                                              {[&](td::Candidates& all) { all.avoid(first); }},
+                                              {[&](td::Candidates& all) { all.allow(second); }},
+                                              {[](td::Candidates& all) { all.repair(); }}}) {
+    const Row row{support::nan, 1};
+    check_bad_row(sampler_of(late), row, td::ErrorCode::bad_logit, "index 0");
+    CHECK(sampler_of(Masking{late}, td::Greedy{}).sample(row) == 1);
+  }
 }
 
 TEST_CASE("An edit that overflows names its stage and its token") {
@@ -135,9 +159,14 @@ TEST_CASE("Bad tokens, rollbacks and limits change nothing") {
 }
 
 TEST_CASE("A row past the limit is refused before it is read") {
+  const Caps caps{16, 2};
   const Row row{0};
-  check_error(sampler_of().try_draw(std::span{row.data(), (std::size_t{1} << 30U) + 1}),
-              td::ErrorCode::limit_exceeded, "1073741824");
+  const std::span endless{row.data(), (std::size_t{1} << 30U) + 1};
+  const td::ErrorCode past = td::ErrorCode::limit_exceeded;
+  check_error(sampler_of().try_draw(endless), past, "1073741824");
+  check_error(td::try_argmax(endless), past, "1073741824");
+  check_error(td::try_categorical(endless, 0.5), past, "1073741824");
+  check_error(sampler_of().try_reserve(0, (1 << 30) + 1), td::ErrorCode::bad_parameter, "tokens");
 }
 
 TEST_CASE("A bad parameter is refused with its name, value and range") {

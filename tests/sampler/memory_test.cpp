@@ -82,10 +82,11 @@ TEST_CASE("With limits, ten million steps allocate nothing after the first thous
   td::Sampler sampler{td::Pipeline{td::RepetitionPenalty{1.1, 64}, td::AdaptiveP{0.3}},
                       td::Philox{1}};
   sampler.limit({.rollback_depth = 8, .history = 64});
-  const Row row = zipf_row(200, flat, 3);
+  const Row row = zipf_row(8, flat, 3);
   const auto run = [&](int steps) {
     for (int step = 0; step < steps; ++step) {
-      sampler.accept(step % 100 == 0 ? sampler.draw(row) : step % 100000);
+      const td::Token drawn = sampler.draw(row);
+      sampler.accept(step % 2 == 0 ? drawn : step % 100000);
     }
   };
   run(1000);

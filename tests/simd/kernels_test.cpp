@@ -1,10 +1,12 @@
 // Each kernel against a plain loop, at awkward lengths and offsets, on every set that the CPU runs.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -50,7 +52,8 @@ struct Sample {
     expected.assign(td::detail::blocks_for(size) * block_size, -infinity);
     if (masked) words.resize(expected.size() / 32);
     for (std::size_t word = 0; word < words.size(); ++word) {
-      const std::size_t kind = word / 4 % 3;
+      // The kind changes from block to block at first, then from group to group.
+      const std::size_t kind = word / (word < 64 ? 4 : 64) % 3;
       words[word] = kind == 0 ? static_cast<std::uint32_t>(bits()) : kind == 1 ? 0 : ~0U;
     }
     for (std::size_t at = 0; at < size; ++at) {
@@ -82,9 +85,8 @@ struct Sample {
 };
 
 void check_selection(const td::detail::RowKernels& kernels, const Sample& sample) {
-  std::vector<float> maxima(block_size, -td::detail::float_infinity);
-  const td::detail::Scan scan =
-      kernels.block_maxima(sample.row, 0, std::span{maxima}.first(sample.row.blocks));
+  std::vector<float> maxima(block_size);
+  const td::detail::Scan scan = kernels.block_maxima(sample.row, 0, maxima);
   CHECK_FALSE(scan.suspect);
   CHECK(scan.max == *std::max_element(sample.expected.begin(), sample.expected.end()));
   for (std::size_t index = 0; index < sample.row.blocks; ++index) {
@@ -94,6 +96,10 @@ void check_selection(const td::detail::RowKernels& kernels, const Sample& sample
     kernels.widen(sample.row, index, values);
     REQUIRE(std::equal(block.begin(), block.end(), values.begin()));
   }
+  CHECK(maxima.back() == -infinity);
+  CHECK(
+      kernels.first_at_least(maxima, scan.max) ==
+      static_cast<std::size_t>(std::find(maxima.begin(), maxima.end(), scan.max) - maxima.begin()));
   for (const float floor : {-100.0F, 0.0F, 15.5F}) {
     std::vector<std::pair<td::Token, double>> wanted;
     std::vector<std::pair<td::Token, double>> found;
@@ -111,9 +117,13 @@ void check_selection(const td::detail::RowKernels& kernels, const Sample& sample
 }
 
 void check_sums(const td::detail::RowKernels& kernels, const Sample& sample, double scale) {
-  std::vector<double> crude(sample.row.blocks);
+  std::vector<double> crude(td::detail::in_groups(sample.row.blocks));
+  std::vector<float> ceilings(crude.size());
   std::vector<double> fine(sample.row.blocks);
-  kernels.crude_sums(sample.row, {17, static_cast<float>(scale)}, 0, crude);
+  const td::detail::Scan scan =
+      kernels.crude_sums(sample.row, {17, static_cast<float>(scale)}, crude, ceilings);
+  CHECK_FALSE(scan.suspect);
+  CHECK(scan.max == *std::max_element(ceilings.begin(), ceilings.end()));
   kernels.fine_sums(sample.row, {17, static_cast<float>(scale)}, 0, fine, {});
   const double deep = block_size * td::detail::deep_token_error;
   for (std::size_t index = 0; index < sample.row.blocks; ++index) {
@@ -122,6 +132,10 @@ void check_sums(const td::detail::RowKernels& kernels, const Sample& sample, dou
     REQUIRE(std::abs(crude[index] - sum) <= crude[index] * td::detail::crude_sum_error + deep);
     REQUIRE(std::abs(fine[index] - sum) <= fine[index] * td::detail::fine_sum_error + deep);
     if (sum == 0) REQUIRE(crude[index] + fine[index] == 0);
+    // A block weighs at most 2^7 times its largest term.
+    const double top = *std::max_element(sample.block(index).begin(), sample.block(index).end());
+    REQUIRE(ceilings[index] >= top);
+    REQUIRE(ceilings[index] <= std::max(top + 7.1 / scale, 17 - 124.9 / scale));
   }
 }
 
@@ -165,19 +179,41 @@ TEST_CASE("Every float16 reads as its value") {
   }
 }
 
-TEST_CASE("The first pass notices NaN and +inf in every lane, unless it is masked") {
+TEST_CASE("Both first passes notice NaN and +inf in every lane, unless it is masked") {
+  std::vector<float> maxima(32);
+  std::vector<double> sums(32);
   for (const td::Kernels* kernels : all_sets()) {
-    for (std::size_t at = 0; at < 200; ++at) {
-      std::vector<float> logits(200, at % 3 == 0 ? -td::detail::float_infinity : 1);
-      logits[at] = at % 2 == 0 ? std::nanf("") : td::detail::float_infinity;
+    for (std::size_t at = 1900; at < 2200; ++at) {
+      for (const float bad : {std::nanf(""), -std::nanf(""), td::detail::float_infinity}) {
+        std::vector<float> logits(2200, at % 3 == 0 ? -td::detail::float_infinity : 1);
+        logits[at] = bad;
+        td::detail::BlockedRow row;
+        row.load(logits);
+        REQUIRE(kernels->rows.block_maxima(row, 0, maxima).suspect);
+        REQUIRE(kernels->rows.crude_sums(row, {2, 1}, sums, maxima).suspect);
+        std::vector<std::uint32_t> words(row.blocks * 4, ~0U);
+        td::detail::put_bit(words, static_cast<td::Token>(at), false);
+        row.mask = words;
+        REQUIRE_FALSE(kernels->rows.block_maxima(row, 0, maxima).suspect);
+        REQUIRE_FALSE(kernels->rows.crude_sums(row, {2, 1}, sums, maxima).suspect);
+      }
+    }
+  }
+}
+
+TEST_CASE("The crude pass misses no logit above its aim, however far") {
+  std::vector<float> ceilings(16);
+  std::vector<double> sums(16);
+  for (const td::Kernels* kernels : all_sets()) {
+    for (int step = 0; step < 1700; ++step) {
+      std::vector<float> logits(block_size, -3);
+      const double high = step < 1600 ? 0.25 + step * 0.5 : std::ldexp(1, step - 1572);
+      logits[static_cast<std::size_t>(step) % block_size] = static_cast<float>(high);
       td::detail::BlockedRow row;
       row.load(logits);
-      std::vector<float> maxima(2);
-      REQUIRE(kernels->rows.block_maxima(row, 0, maxima).suspect);
-      std::vector<std::uint32_t> words(8, ~0U);
-      td::detail::put_bit(words, static_cast<td::Token>(at), false);
-      row.mask = words;
-      REQUIRE_FALSE(kernels->rows.block_maxima(row, 0, maxima).suspect);
+      const td::detail::Scan scan = kernels->rows.crude_sums(row, {0, 1}, sums, ceilings);
+      CAPTURE(kernels->name, high);
+      REQUIRE((scan.suspect || scan.max >= high));
     }
   }
 }
@@ -187,17 +223,18 @@ TEST_CASE("The first pass notices every 16-bit NaN and +inf, among positive and 
     for (const auto view : {td::Logits::f16, td::Logits::bf16}) {
       int wrong = 0;
       for (unsigned bits = 0; bits < 65536; bits += (bits & 0x7800U) == 0x7800 ? 1 : 64) {
-        std::vector<std::uint16_t> patterns(block_size, bits % 3 == 0 ? 0x3c00 : 0xbc00);
+        std::vector<std::uint16_t> patterns(16 * block_size, bits % 3 == 0 ? 0x3c00 : 0xbc00);
         patterns[bits % 127] = static_cast<std::uint16_t>(bits);
         const td::Logits logits = view(patterns);
         td::detail::BlockedRow row;
         row.load(logits);
-        float maximum = 0;
-        const bool suspect = kernels->rows.block_maxima(row, 0, {&maximum, 1}).suspect;
+        std::array<float, 16> maxima{};
+        const bool suspect = kernels->rows.block_maxima(row, 0, maxima).suspect;
         const float logit = logits[bits % 127];
-        wrong += (logit < infinity ? !suspect && maximum == std::max(logit, logits[127]) : suspect)
-                     ? 0
-                     : 1;
+        wrong +=
+            (logit < infinity ? !suspect && maxima[0] == std::max(logit, logits[127]) : suspect)
+                ? 0
+                : 1;
       }
       CHECK(wrong == 0);
     }
@@ -214,6 +251,16 @@ TEST_CASE("List kernels match plain loops") {
       CHECK(range.finite);
       CHECK(range.min == *std::min_element(values.begin(), values.end()));
       CHECK(range.max == *std::max_element(values.begin(), values.end()));
+      std::vector<double> tripled(size);
+      kernels->lists.multiply(values, 3, tripled);
+      std::uint64_t high = 0;
+      for (std::size_t at = 0; at < size; ++at) {
+        REQUIRE(tripled[at] == 3 * values[at]);
+        high |= std::uint64_t{values[at] >= values[0] ? 1U : 0U} << at;
+      }
+      CHECK(kernels->lists.reaching(values, values[0]) == high);
+      CHECK(std::abs(kernels->lists.sum(values) -
+                     std::accumulate(values.begin(), values.end(), 0.0)) < 1e-11);
       values[bits() % size] = -infinity;
       CHECK_FALSE(kernels->lists.range(values).finite);
 

@@ -35,10 +35,12 @@ class Candidates {
 
   // The step's context.
 
+  /// The tokens so far.
   [[nodiscard]] const History& history() const { return step_.history; }
 
+  /// What the caller gave beside the logits.
   [[nodiscard]] const StepInputs& inputs() const {
-    step_.mask_read = step_.guidance_read = true;
+    step_.guidance_read = true;
     return step_.inputs;
   }
 
@@ -52,7 +54,9 @@ class Candidates {
     return data_of(logits).vocabulary.value_or(std::numeric_limits<Token>::max());
   }
 
+  /// The sampler's, to pass on to `softmax` and its kin.
   [[nodiscard]] const Kernels& kernels() const { return pool_.kernels; }
+  /// False once the step has failed.
   [[nodiscard]] bool ok() const { return pool_.ok(); }
 
   /// Ends the step with an error of the stage's own.
@@ -72,22 +76,25 @@ class Candidates {
 
   /// Keeps the tokens whose bit is set. Ids past the last word are removed.
   void allow(std::span<const std::uint32_t> words) {
-    if (ok()) pool_.allow(words);
+    if (pool_.may_mask()) pool_.allow(words);
   }
 
+  /// Removes the tokens.
   void ban(std::span<const Token> ids) {
-    if (!ok() || ids.empty()) return;
+    if (ids.empty() || !pool_.may_mask()) return;
     for (const Token id : ids) pool_.set(id, -detail::infinity);
     pool_.finish_edits();
   }
 
   /// Bans the tokens after all other masks, unless that would leave none.
   void avoid(std::span<const Token> ids) {
-    if (ok()) pool_.avoid(ids);
+    if (pool_.may_mask()) pool_.avoid(ids);
   }
 
   /// From `mask`: reads NaN as 0 and +inf as the largest float, where they would be errors.
-  void repair() { pool_.repairs = true; }
+  void repair() {
+    if (pool_.may_mask()) pool_.repairs = true;
+  }
 
   // Changes.
 
@@ -163,6 +170,7 @@ class Candidates {
 
   // Cuts. Each keeps at least one token.
 
+  /// Keeps the `count` top-ranked tokens.
   void keep_top(Count count, Ties ties = Ties::lower_id) {
     if (pool_.ready())
       detail::keep_top(pool_, static_cast<std::size_t>(std::max<Count>(count, 1)), ties);
@@ -176,7 +184,7 @@ class Candidates {
       return;
     const detail::Order order{std::isfinite(center) ? center * pool_.temperature
                                                     : detail::infinity};
-    if (pool_.ready())
+    if (pool_.ready(order.center == detail::infinity ? detail::Need::mass : detail::Need::ranks))
       detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
   }
 
@@ -203,7 +211,7 @@ class Candidates {
     if (count <= 0 || !pool_.ready()) return {};
     const std::span<Candidate> best = detail::ranked(pool_, static_cast<std::size_t>(count));
     if (!ok()) return {};
-    require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
+    pool_.require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
     for (Candidate& candidate : best) candidate.logit /= pool_.temperature;
     return best;
   }
@@ -212,7 +220,7 @@ class Candidates {
   Count count(double floor = -detail::infinity) {
     if (!is_number(floor) || !pool_.ready()) return 0;
     const double value = std::max(value_reaching(floor), detail::lowest_double);
-    require_listed(value);
+    pool_.require_listed(value);
     if (!pool_.lazy && value == detail::lowest_double) return static_cast<Count>(pool_.list.size());
     return detail::count_between(pool_, value, detail::infinity);
   }
@@ -220,8 +228,10 @@ class Candidates {
   /// -inf if the token is no candidate.
   double logit(Token id) { return pool_.ready() ? pool_.value(id) / pool_.temperature : 0; }
 
+  /// The mean and the deviation of the logits.
   Moments moments() { return pool_.ready() ? detail::moments(pool_) : Moments{}; }
 
+  /// The log total and the entropy. It visits every candidate in float64.
   SoftmaxSummary softmax() {
     return pool_.ready() ? detail::summarize(pool_, step_.mass) : SoftmaxSummary{};
   }
@@ -266,13 +276,8 @@ class Candidates {
     if (!(new_ceiling <= pool_.unlisted->ceiling)) fail(detail::truncated_list(pool_.stage));
   }
 
-  void require_listed(double floor) {
-    if (pool_.unlisted && floor < pool_.unlisted->ceiling)
-      fail(detail::truncated_list(pool_.stage));
-  }
-
   bool list_all() {
-    if (detail::require_all_listed(pool_)) pool_.materialize();
+    if (pool_.require_listed()) pool_.materialize();
     return ok();
   }
 

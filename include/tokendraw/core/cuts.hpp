@@ -22,8 +22,8 @@ enum class Ties {
 
 /// The options that every cut has.
 struct Cut {
-  Count min_keep = 1;  ///< It keeps at least this many tokens, if there are as many.
-  Ties ties = Ties::lower_id;
+  Count min_keep = 1;          ///< It keeps at least this many tokens, if there are as many.
+  Ties ties = Ties::lower_id;  ///< Whether those that tie with the last one stay.
 };
 
 namespace detail {
@@ -33,7 +33,7 @@ inline constexpr double cut_slack = 1e-6;
 
 /// A cut down to `floor` drops the unlisted tokens, unless one of them could have reached it.
 inline void drop_unlisted(Pool& pool, double floor) {
-  if (pool.unlisted && floor < pool.unlisted->ceiling) pool.fail(truncated_list(pool.stage));
+  pool.require_listed(floor);
   pool.unlisted.reset();
 }
 

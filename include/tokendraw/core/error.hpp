@@ -37,6 +37,7 @@ class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
 
+  /// The kind of fault; `what()` names its cause.
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
 
  private:
@@ -64,6 +65,7 @@ class [[nodiscard]] Result {
   Result(T value) : value_{std::move(value)} {}
   Result(Error error) : error_{std::move(error)} {}
 
+  /// Whether the call succeeded.
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
   explicit operator bool() const noexcept { return has_value(); }
 
@@ -98,6 +100,7 @@ class [[nodiscard]] Result<void> {
   Result() = default;
   Result(Error error) : error_{std::move(error)} {}
 
+  /// Whether the call succeeded.
   [[nodiscard]] bool has_value() const noexcept { return !error_.has_value(); }
   explicit operator bool() const noexcept { return has_value(); }
 

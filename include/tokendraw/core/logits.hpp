@@ -101,6 +101,7 @@ class Logits {
   /// The logit at a position below `size()`.
   float operator[](Count index) const { return data_[static_cast<std::size_t>(index)]; }
 
+  /// Whether it is a list from `sparse`, not a row.
   [[nodiscard]] bool is_sparse() const { return data_.sparse; }
 
   friend const detail::LogitData& data_of(const Logits& logits) { return logits.data_; }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <span>
 
 #include "tokendraw/core/pool.hpp"
@@ -35,17 +36,15 @@ class Mass {
     if (tolerance >= tolerance_ || !pool_.ok()) return;
     tolerance_ = tolerance;
     const double limit = tolerance * total_;
-    double total = 0;
-    double error = 0;
-    for (std::size_t block = 0; block < sums_.size(); ++block) {
-      if (block_error(block) >= limit && precisions_[block] != Precision::exact) {
-        weigh(block, 1, sums_[block] * fine_sum_error < limit ? Precision::fine : Precision::exact);
+    for (std::size_t first = 0; first < sums_.size(); first += 64) {
+      const auto errors = errors_.subspan(first, std::min<std::size_t>(64, sums_.size() - first));
+      for (std::uint64_t bits = lists().reaching(errors, limit); bits != 0; bits &= bits - 1) {
+        const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(bits));
+        sums_[block] * fine_sum_error < limit ? weigh_finely(block) : weigh_exactly(block);
       }
-      total += sums_[block];
-      error += block_error(block);
     }
-    total_ = total;
-    error_ = error;
+    total_ = lists().sum(sums_);
+    error_ = lists().sum(errors_);
   }
 
   /// The total, within `relative_error`.
@@ -65,16 +64,10 @@ class Mass {
   [[nodiscard]] bool is_exact() const { return tolerance_ == 0; }
   [[nodiscard]] std::span<const double> sums() const { return sums_; }
 
-  [[nodiscard]] bool is_mostly_exact() const {
-    return 2 * std::count(precisions_.begin(), precisions_.end(), Precision::exact) >
-           std::ssize(precisions_);
-  }
+  /// The bound for each block, without its part of `deep_error`.
+  [[nodiscard]] std::span<const double> errors() const { return errors_; }
 
-  /// Without the block's part of `deep_error`.
-  [[nodiscard]] double block_error(std::size_t block) const {
-    static constexpr std::array<double, 3> shares{crude_sum_error, fine_sum_error, 0};
-    return sums_[block] * shares[static_cast<std::size_t>(precisions_[block])];
-  }
+  [[nodiscard]] bool is_mostly_exact() const { return 2 * exact_blocks_ > sums_.size(); }
 
   [[nodiscard]] double deep_error() const {
     return is_exact() ? 0 : deep_token_error * static_cast<double>(sums_.size() * block_size);
@@ -82,7 +75,7 @@ class Mass {
 
   /// A block's float64 weights, at the front of `weights`, and their sums.
   WeightSums exact_weights(std::size_t block, BlockValues& weights) {
-    return pool_.kernels.lists.weigh(pool_.block_values(block, weights), exponent_, weights);
+    return lists().weigh(pool_.block_values(block, weights), exponent_, weights);
   }
 
   /// The sums over the whole pool, in float64.
@@ -95,20 +88,24 @@ class Mass {
     for (std::size_t block = 0; block < sums_.size(); ++block) {
       const WeightSums sums = is_weightless(block) ? WeightSums{} : exact_weights(block, weights);
       sums_[block] = sums.mass;
-      precisions_[block] = Precision::exact;
+      errors_[block] = 0;
       all.mass += sums.mass;
       all.exponent += sums.exponent;
     }
     total_ = all.mass;
     error_ = tolerance_ = 0;
+    exact_blocks_ = sums_.size();
     return all;
   }
 
  private:
+  [[nodiscard]] const ListKernels& lists() const { return pool_.kernels.lists; }
+
   void bind() {
     version_ = pool_.version;
     sums_ = pool_.scratch.sums.first(pool_.blocks());
-    precisions_ = pool_.scratch.precisions.first(pool_.blocks());
+    errors_ = pool_.scratch.errors.first(pool_.blocks());
+    exact_blocks_ = 0;
   }
 
   void start(double tolerance) {
@@ -120,12 +117,16 @@ class Mass {
     }
     pool_.view.settle();
     bind();
-    // Where nearly every block would be weighed again, the crude pass only costs time.
-    const bool crude =
-        tolerance >= tolerances[1] &&
-        std::abs(double{raw_exponent_.top} * raw_exponent_.scale) <= max_crude_offset;
-    weigh(0, sums_.size(), crude ? Precision::crude : Precision::fine);
-    total_ = pool_.kernels.lists.power_sums(sums_, 0).first;
+    if (pool_.weighed.version == version_) {
+      take_crude_sums(std::exp2((pool_.weighed.top - exponent_.top) * exponent_.scale));
+    } else if (fits_crude(raw_exponent_.top, raw_exponent_.scale)) {
+      pool_.kernels.rows.crude_sums(pool_.view.row(), raw_exponent_,
+                                    pool_.scratch.sums.first(in_groups(sums_.size())), {});
+      take_crude_sums(raw_factor_);
+    } else {
+      for (std::size_t block = 0; block < sums_.size(); ++block) weigh_finely(block);
+    }
+    total_ = lists().sum(sums_);
     tolerance_ = infinity;
   }
 
@@ -139,8 +140,7 @@ class Mass {
     // The kernels skip the pending maps, so those must round away nothing that counts.
     const bool faithful = !pending.maps() || (std::abs(exponent_.top) * exponent_.scale < 1e6 &&
                                               std::abs(top) * scale < 1e6);
-    if (!(scale >= min_float_scale && scale <= max_float_scale && offset <= 0 && faithful))
-      return false;
+    if (!(fits_float(scale) && offset <= 0 && faithful)) return false;
     raw_exponent_ = {top, static_cast<float>(scale)};
     raw_factor_ = offset == 0 ? 1 : std::exp2(offset);
     return true;
@@ -150,27 +150,33 @@ class Mass {
     return pool_.lazy && (pool_.view.ceiling(block) - exponent_.top) * exponent_.scale < -1100;
   }
 
-  void weigh(std::size_t first, std::size_t count, Precision precision) {
-    std::fill_n(precisions_.subspan(first).begin(), count, precision);
-    const std::span<double> sums = sums_.subspan(first, count);
-    if (precision == Precision::exact) {
-      BlockValues weights;
-      sums[0] = is_weightless(first) ? 0 : exact_weights(first, weights).mass;
-      return;
-    }
-    const View& view = pool_.view;
-    if (precision == Precision::crude) {
-      pool_.kernels.rows.crude_sums(view.row(), raw_exponent_, first, sums);
-    } else {
-      pool_.kernels.rows.fine_sums(view.row(), raw_exponent_, first, sums, {});
-    }
-    if (raw_factor_ == 1 && !view.has_edits()) return;
-    for (std::size_t at = 0; at < count; ++at) {
-      sums[at] *= raw_factor_;
-      view.for_each_edit(first + at, [&](std::size_t, double value) {
-        sums[at] += std::exp2((value - exponent_.top) * exponent_.scale);
-      });
-    }
+  void take_crude_sums(double factor) {
+    lists().multiply(sums_, factor, sums_);
+    for (std::size_t block = 0; pool_.view.has_edits() && block < sums_.size(); ++block)
+      add_edited(block);
+    lists().multiply(sums_, crude_sum_error, errors_);
+  }
+
+  void weigh_finely(std::size_t block) {
+    pool_.kernels.rows.fine_sums(pool_.view.row(), raw_exponent_, block, sums_.subspan(block, 1),
+                                 {});
+    sums_[block] *= raw_factor_;
+    add_edited(block);
+    errors_[block] = sums_[block] * fine_sum_error;
+  }
+
+  void weigh_exactly(std::size_t block) {
+    BlockValues weights;
+    sums_[block] = is_weightless(block) ? 0 : exact_weights(block, weights).mass;
+    errors_[block] = 0;
+    ++exact_blocks_;
+  }
+
+  /// The kernels see an edited token as masked.
+  void add_edited(std::size_t block) {
+    pool_.view.for_each_edit(block, [&](std::size_t, double value) {
+      sums_[block] += std::exp2((value - exponent_.top) * exponent_.scale);
+    });
   }
 
   Pool& pool_;
@@ -179,7 +185,8 @@ class Mass {
   Exponent<float> raw_exponent_{};
   double raw_factor_ = 1;  ///< The weight of the raw logit `raw_exponent_.top`.
   std::span<double> sums_;
-  std::span<Precision> precisions_;
+  std::span<double> errors_;
+  std::size_t exact_blocks_ = 0;
   double tolerance_ = 0;
   double total_ = 1;
   double error_ = 0;

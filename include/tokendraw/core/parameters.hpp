@@ -79,6 +79,7 @@ requires std::constructible_from<Stage, Arguments...>  //
 /// Takes a stage's parameters for `describe()`. A saved state opens only where these are the same.
 class Description {
  public:
+  /// Shows a number or a text as "name=value".
   template <detail::MessagePart Value>
   [[gnu::cold, gnu::noinline]] void add(std::string_view name, const Value& value) {
     text_ += detail::concat(text_.empty() ? "" : ", ", name, "=", value);
@@ -100,6 +101,7 @@ class Description {
     add(name, detail::concat("[", text, "]"));
   }
 
+  /// All that was added, between commas.
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

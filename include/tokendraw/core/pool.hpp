@@ -21,6 +21,15 @@
 
 namespace tokendraw::detail {
 
+/// What the first reader of a row is after.
+enum class Need { ranks, mass };
+
+/// A scan has left crude sums in `Scratch::sums`.
+struct Weighed {
+  std::size_t version = 0;  ///< The pool's; they hold for no other.
+  float top = 0;            ///< The logit that weighs 1.
+};
+
 /// A step's candidates, as a lazy view of the row or, once that is cheaper, as a list of survivors.
 ///
 /// A token's logit is its value / `temperature`. The division waits, because it changes no rank and
@@ -36,7 +45,7 @@ class Pool {
     unlisted.reset();
     temperature = 1;
     stage = "the row";
-    repairs = halted = scanned_ = false;
+    repairs = halted = scanned_ = masks_ended_ = false;
     changed();
     if (const Status shape = check_shape(logits); !shape) return fail(shape.error());
     const auto size = static_cast<std::size_t>(logits.size());
@@ -59,10 +68,19 @@ class Pool {
   [[nodiscard]] bool ok() const { return !error && !halted; }
 
   /// Checks the row, unless that is done. False if the step is over.
-  bool ready() {
-    if (!scanned_ && ok()) scan();
+  bool ready(Need need = Need::ranks) {
+    if (!scanned_ && ok()) scan(need);
     return ok();
   }
+
+  /// A row is checked when its logits are first read, so that the reader can say what it needs.
+  void end_masks() {
+    masks_ended_ = true;
+    if (!lazy) ready();
+  }
+
+  /// False if the step is over. Once the masks have ended, nothing may hide a bad logit.
+  bool may_mask() { return masks_ended_ ? ready() : ok(); }
 
   /// Forgets what was computed from the values. The caller may know the new top value.
   void changed(std::optional<double> top = std::nullopt) {
@@ -193,6 +211,7 @@ class Pool {
 
   /// The highest value. Meaningless if the step has failed.
   double top_value() {
+    if (!top_ && lazy) top_ = view.known_top();
     if (!top_ && lazy) gather_leaders(1);
     if (!ok()) return 0;
     if (!top_) top_ = kernels.lists.range(lazy ? head.values() : list.values()).max;
@@ -210,7 +229,7 @@ class Pool {
   }
 
   /// Gives the top token the weight 1.
-  Exponent<double> exponent() { return {top_value(), std::min(log2_e / temperature, 1e300)}; }
+  Exponent<double> exponent() { return {top_value(), scale()}; }
 
   /// Visits at least the tokens that reach `floor`, in id order.
   void visit(double floor, FunctionRef<void(Entries)> take) const {
@@ -241,6 +260,12 @@ class Pool {
     return lazy ? static_cast<Token>(at) : list.ids()[at];
   }
 
+  /// Fails if a sparse list leaves out a token that could reach `floor`. False if the step is over.
+  bool require_listed(double floor = -infinity) {
+    if (unlisted && floor < unlisted->ceiling) fail(truncated_list(stage));
+    return ok();
+  }
+
   void fail_overflow(Token id) {
     fail(make_error(ErrorCode::overflow, stage, " made the logit at index ", id,
                     " overflow or become NaN"));
@@ -259,8 +284,11 @@ class Pool {
   bool repairs = false;
   bool halted = false;      ///< The step was ended early, without an error.
   std::size_t version = 0;  ///< Changes whenever the blocks' masses do.
+  Weighed weighed;
 
  private:
+  [[nodiscard]] double scale() const { return std::min(log2_e / temperature, 1e300); }
+
   void fail_empty() { fail(unlisted ? truncated_list(stage) : no_candidates()); }
 
   void load_list(const LogitData& data, Entries memory) {
@@ -273,10 +301,12 @@ class Pool {
     unlisted = *rest;
   }
 
-  void scan() {
+  void scan(Need need) {
     if (!scratch.avoided.empty()) remove_avoided();
+    std::optional<float> aim;
     if (lazy) {
-      scan_view();
+      if (need == Need::mass) aim = view.scan_by_weight(scale());
+      if (!aim) scan_view();
     } else {
       const Entries all = list.entries();
       for (std::size_t at = 0; at < all.size(); ++at)
@@ -284,6 +314,7 @@ class Pool {
     }
     scanned_ = true;
     finish_edits();
+    if (aim) weighed = {version, *aim};
   }
 
   void scan_view() {
@@ -319,6 +350,7 @@ class Pool {
   }
 
   bool scanned_ = false;
+  bool masks_ended_ = false;
   std::optional<double> top_;
 };
 

@@ -54,7 +54,7 @@ class WholeRow {
 
   void softmax(std::span<float> out) const {
     if (temperature_ == 0) return one_hot(out, 0, 1);
-    if (!fits_float()) {
+    if (!fits_float(exponent().scale)) {
       log_softmax(out);
       for (float& value : out) value = std::exp(value);
       return;
@@ -66,13 +66,13 @@ class WholeRow {
       total += fine_mass(whole, whole + 1, tail);
       copy_block(tail, whole, out);
     }
-    lists_.scale(out, static_cast<float>(1 / total));
+    lists_.multiply_floats(out, static_cast<float>(1 / total), out);
   }
 
   void log_softmax(std::span<float> out) const {
     if (temperature_ == 0) return one_hot(out, -float_infinity, 0);
     const double log_mass =
-        std::log(fits_float() ? fine_mass(0, row_.blocks, {}) : exact_sums().mass);
+        std::log(fits_float(exponent().scale) ? fine_mass(0, row_.blocks, {}) : exact_sums().mass);
     for_each_block([&](std::size_t block, const BlockValues& values) {
       std::array<float, block_size> logs;
       lists_.log_weights(values, {top_, exponent().scale * ln_2}, log_mass, logs);
@@ -89,7 +89,7 @@ class WholeRow {
     bool suspect = false;
     for (std::size_t first = 0; first < row_.blocks; first += stretch) {
       const std::span<float> maxima =
-          std::span{buffer}.first(std::min(stretch, row_.blocks - first));
+          std::span{buffer}.first(std::min(stretch, in_groups(row_.blocks) - first));
       const Scan found = passes_.block_maxima(row_, first, maxima);
       suspect = suspect || found.suspect;
       if (!(found.max > top_)) continue;
@@ -111,9 +111,6 @@ class WholeRow {
   }
   [[nodiscard]] Exponent<float> float_exponent() const {
     return {top_, static_cast<float>(exponent().scale)};
-  }
-  [[nodiscard]] bool fits_float() const {
-    return exponent().scale >= min_float_scale && exponent().scale <= max_float_scale;
   }
 
   /// The weight of the blocks from `first` up to `last`; each token's goes to `weights`, if given.

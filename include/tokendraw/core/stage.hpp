@@ -55,16 +55,16 @@ concept Stage = std::copy_constructible<S> &&
 
 /// A draw, for a stage that learns from it. The token may yet not be accepted.
 struct Drawn {
-  Token token;
+  Token token;               ///< The one drawn.
   double probability;        ///< In the distribution that it was drawn from.
   double prior_probability;  ///< Just before the step's first `Candidates::reweigh`, if any.
 };
 
 /// The sizes within which steps must allocate nothing.
 struct Capacity {
-  Count vocabulary;
-  Count tokens;  ///< Prompt and output together.
-  const History& history;
+  Count vocabulary;        ///< Logits in a row.
+  Count tokens;            ///< Prompt and output together.
+  const History& history;  ///< As it is now.
 };
 
 namespace detail {

@@ -32,20 +32,26 @@ class Digest {
 /// Collects a sampler's state.
 class StateWriter {
  public:
+  /// Any 64 bits.
   void write_bits(std::uint64_t bits) { put(bits, 8); }
+  /// A count that is not negative.
   void write_count(Count count) { write_bits(static_cast<std::uint64_t>(count)); }
+  /// A number, bit for bit.
   void write_real(double value) { write_bits(std::bit_cast<std::uint64_t>(value)); }
 
+  /// A list of tokens, with its length.
   void write_tokens(std::span<const Token> tokens) {
     write_bits(tokens.size());
     for (const Token token : tokens) put(static_cast<std::uint32_t>(token), 4);
   }
 
+  /// A list of bytes, with its length.
   void write_bytes(std::span<const std::byte> bytes) {
     write_bits(bytes.size());
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
   }
 
+  /// All that was written.
   [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
 
  private:
@@ -63,7 +69,9 @@ class StateReader {
  public:
   explicit StateReader(std::span<const std::byte> bytes) : rest_{bytes} {}
 
+  /// Any 64 bits.
   std::uint64_t read_bits() { return take(8); }
+  /// Any number, NaN included.
   double read_real() { return std::bit_cast<double>(read_bits()); }
 
   /// A count from 0 to `most`.
@@ -88,12 +96,15 @@ class StateReader {
     return tokens;
   }
 
+  /// They are borrowed from the reader's input.
   std::span<const std::byte> read_bytes() { return advance(read_length(1)); }
 
   /// Marks the state as damaged unless `condition` holds. Gives `ok()`.
   bool require(bool condition) { return ok_ = ok_ && condition; }
 
+  /// False after the first fault.
   [[nodiscard]] bool ok() const { return ok_; }
+  /// Whether every byte has been read.
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
  private:

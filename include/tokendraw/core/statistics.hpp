@@ -15,8 +15,8 @@ namespace tokendraw {
 
 /// The plain statistics of the candidates' logits.
 struct Moments {
-  Count count = 0;
-  double mean = 0;
+  Count count = 0;       ///< The number of candidates.
+  double mean = 0;       ///< Of the logits, unweighted.
   double deviation = 0;  ///< That of the population.
 };
 
@@ -24,7 +24,7 @@ struct Moments {
 struct SoftmaxSummary {
   double log_total = 0;    ///< A logit minus this is a logprob.
   double top_logprob = 0;  ///< Stays accurate at temperatures where the logits overflow.
-  double entropy = 0;
+  double entropy = 0;      ///< 0 if one token is certain.
 };
 
 namespace detail {
@@ -37,18 +37,12 @@ inline double unlisted_mass(Pool& pool) {
   return rest.low;
 }
 
-/// False, with an error, if a sparse list leaves tokens out.
-inline bool require_all_listed(Pool& pool) {
-  if (pool.unlisted) pool.fail(truncated_list(pool.stage));
-  return pool.ok();
-}
-
 inline double entropy_of(WeightSums sums) {
   return std::log(sums.mass) - ln_2 * sums.exponent / sums.mass;
 }
 
 inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
-  if (!require_all_listed(pool)) return {};
+  if (!pool.require_listed()) return {};
   const WeightSums sums = mass.exact_sums();
   if (!pool.ok()) return {};
   const double log_mass = std::log(sums.mass);
@@ -57,7 +51,7 @@ inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
 
 inline Moments moments(Pool& pool) {
   const double top = pool.top_value();
-  if (!require_all_listed(pool)) return {};
+  if (!pool.require_listed()) return {};
   // Each block's own mean and squares are merged, so no large sums cancel.
   double count = 0;
   double mean = top;

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
-#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/history_log.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/mass.hpp"
 #include "tokendraw/core/pool.hpp"
@@ -22,15 +23,15 @@ struct StepInputs {
 
 /// Which draw a step is for: its generator's stream, and the draws that came before on it.
 struct DrawIndex {
-  std::uint64_t stream = 0;
-  std::uint64_t position = 0;
+  std::uint64_t stream = 0;    ///< 0 for a generator other than `Philox`.
+  std::uint64_t position = 0;  ///< 0 for the first draw.
 };
 
 namespace detail {
 
 /// Everything that lives for one step. `Candidates` is the stages' face of it.
 struct Step {
-  Step(const Kernels& kernels, Workspace& own, const History& tokens, const StepInputs& given,
+  Step(const Kernels& kernels, Workspace& own, const HistoryLog& tokens, const StepInputs& given,
        DrawIndex which = {})
       : pool{kernels, scratch_of(given.workspace != nullptr ? *given.workspace : own)},
         mass{pool},
@@ -43,16 +44,16 @@ struct Step {
     logits = &row;
     divisor = 1;
     prior_total.reset();
-    mask_read = guidance_read = false;
+    mask_applied = guidance_read = false;
     pool.load(row);
   }
 
-  std::span<const std::uint32_t> read_mask() {
-    mask_read = true;
-    return inputs.mask;
+  /// `Bitmask` only says where among the masks this happens: a mask is never dropped for want of
+  /// it.
+  void apply_given_mask() {
+    if (std::exchange(mask_applied, true) || inputs.mask.empty()) return;
+    if (pool.may_mask()) pool.allow(inputs.mask);
   }
-
-  [[nodiscard]] bool has_unread_mask() const { return !mask_read && !inputs.mask.empty(); }
 
   const Logits& read_guidance() {
     guidance_read = true;
@@ -72,14 +73,14 @@ struct Step {
 
   Pool pool;
   Mass mass;
-  const History& history;
+  const HistoryLog& history;
   const StepInputs& inputs;
   DrawIndex index;
   const Logits* logits = nullptr;
   double divisor = 1;  ///< The product of all temperatures so far.
-  // So that no input is dropped unseen. `Candidates::inputs` counts as reading them all.
-  bool mask_read = false;
-  bool guidance_read = false;
+  bool mask_applied = false;
+  bool guidance_read =
+      false;  ///< So that the row is not dropped unseen. `Candidates::inputs` counts.
 
   /// The total weight before the first `reweigh`. That overwrites the logits; so to learn a token's
   /// earlier probability, the step is run again with `probe` set, and halts there.

@@ -14,6 +14,7 @@
 #include "tokendraw/core/pending_edits.hpp"
 #include "tokendraw/core/survivors.hpp"
 #include "tokendraw/core/workspace.hpp"
+#include "tokendraw/simd/error_bounds.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
@@ -23,6 +24,7 @@ namespace tokendraw::detail {
 ///   edited  its value is stored by id;
 ///   masked.
 /// After `scan`, no value in a block is above the ceiling of that block's entry in `maxima_`.
+/// An entry may be too high: after an edit, or if it was read off the block's weight.
 class View {
  public:
   View(const Kernels& kernels, Scratch& scratch) : kernels_{kernels}, scratch_{scratch} {}
@@ -78,6 +80,7 @@ class View {
   void set_value(Token id, double value, bool scanned = true) {
     if (plain_.empty()) row_.mask = plain_ = filled(scratch_.plain, ~0U);
     put_bit(plain_, id, false);
+    max_is_top_ = false;
     const bool kept = value != -infinity;
     if (kept && !has_edits()) edited_ = filled(scratch_.edited, 0);
     if (has_edits()) put_bit(edited_, id, kept);
@@ -116,12 +119,40 @@ class View {
 
   /// The one pass that every step makes. False if `for_each_illegal` may have something to report.
   bool scan() {
-    const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(blocks()));
-    std::fill(maxima_.begin() + static_cast<std::ptrdiff_t>(blocks()), maxima_.end(),
-              -float_infinity);
+    const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(in_groups(blocks())));
+    pad_maxima();
     max_ = found.max;
+    max_is_top_ = !has_edits();
     for_each_bit(edited_, [this](Token id) { raise_maximum(id); });
     return !found.suspect;
+  }
+
+  /// In place of `scan`, where the weights are needed anyway: puts crude ones into `Scratch::sums`,
+  /// and reads the blocks' ceilings off them. The top logit is not known yet, so it aims well above
+  /// the first blocks. Gives the logit that weighs 1, or nothing if `scan` must run after all.
+  std::optional<float> scan_by_weight(double scale) {
+    if (has_edits() || !pending_.empty()) return std::nullopt;
+    const Scan early = kernels_.rows.block_maxima(row_, 0, maxima_.first(group_size));
+    const double aim = early.max + crude_headroom / scale;
+    if (early.suspect || !fits_crude(aim, scale)) return std::nullopt;
+    const Exponent<float> exponent{static_cast<float>(aim), static_cast<float>(scale)};
+    const Scan found =
+        kernels_.rows.crude_sums(row_, exponent, scratch_.sums.first(in_groups(blocks())), maxima_);
+    if (found.suspect || found.max > exponent.top) return std::nullopt;
+    pad_maxima();
+    // The heaviest block holds the top logit, or one near it.
+
+    BlockValues values;
+    kernels_.rows.widen(row_, kernels_.rows.first_at_least(maxima_, found.max), values);
+    max_ = static_cast<float>(kernels_.lists.range(values).max);
+    max_is_top_ = false;
+    return exponent.top;
+  }
+
+  /// The highest value, if that is known without opening a block.
+  [[nodiscard]] std::optional<double> known_top() const {
+    if (!max_is_top_ || pending_.lowers()) return std::nullopt;
+    return pending_.ceiling(max_);
   }
 
   /// Visits the plain tokens whose raw logit is NaN or +inf, while `visit` returns true.
@@ -195,6 +226,11 @@ class View {
     return words;
   }
 
+  void pad_maxima() {
+    const std::span<float> rest = maxima_.subspan(blocks());
+    std::fill(rest.begin(), rest.end(), -float_infinity);
+  }
+
   void raise_maximum(Token id) {
     const auto at = static_cast<std::size_t>(id);
     float& maximum = maxima_[at / block_size];
@@ -243,7 +279,8 @@ class View {
   std::span<std::uint32_t> edited_;  ///< Empty until a token is edited.
   std::span<double> stored_;
   std::span<float> maxima_;
-  float max_ = 0;
+  float max_ = 0;  ///< A raw logit at or near the top.
+  bool max_is_top_ = false;
   PendingEdits pending_;
 };
 

@@ -17,8 +17,8 @@ namespace tokendraw {
 
 /// A token and its logit, as the stages so far have left it.
 struct Candidate {
-  Token id;
-  double logit;
+  Token id;      ///< Its index in the row.
+  double logit;  ///< After the temperature too.
 };
 
 namespace detail {
@@ -33,9 +33,6 @@ class Buffer {
  private:
   std::unique_ptr<T[]> data_;
 };
-
-/// How a block's mass was computed.
-enum class Precision : std::uint8_t { crude, fine, exact };
 
 /// A step's memory: under 15 bytes for each logit. Nothing in it outlives the step.
 struct Scratch {
@@ -59,8 +56,8 @@ struct Scratch {
     plain.allocate(blocks * block_words);
     edited.allocate(blocks * block_words);
     maxima.allocate(maxima_size(logits));
-    sums.allocate(blocks);
-    precisions.allocate(blocks);
+    sums.allocate(in_groups(blocks));
+    errors.allocate(blocks);
     ranked.reserve(block_size);
     avoided.reserve(block_size);
     capacity = logits;
@@ -75,7 +72,7 @@ struct Scratch {
   Buffer<std::uint32_t> edited;
   Buffer<float> maxima;
   Buffer<double> sums;
-  Buffer<Precision> precisions;
+  Buffer<double> errors;
   std::vector<Candidate> ranked;
   std::vector<Token> avoided;
 };

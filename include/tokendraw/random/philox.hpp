@@ -11,12 +11,15 @@ namespace tokendraw {
 /// is free.
 class Philox {
  public:
+  /// Each call gives 64 random bits.
   using result_type = std::uint64_t;
 
   constexpr explicit Philox(std::uint64_t seed, std::uint64_t stream = 0)
       : seed_{seed}, stream_{stream} {}
 
+  /// The lowest output.
   static constexpr result_type min() { return 0; }
+  /// The highest output.
   static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
 
   constexpr result_type operator()() {
@@ -26,12 +29,16 @@ class Philox {
     return block_[position_++ % 4];
   }
 
+  /// The first word of the key.
   [[nodiscard]] constexpr std::uint64_t seed() const { return seed_; }
+  /// The second word of the key.
   [[nodiscard]] constexpr std::uint64_t stream() const { return stream_; }
 
   /// How many outputs came before the next.
   [[nodiscard]] constexpr std::uint64_t position() const { return position_; }
+  /// Makes the output at `position` the next.
   constexpr void seek(std::uint64_t position) { position_ = position; }
+  /// Skips outputs.
   constexpr void discard(std::uint64_t count) { position_ += count; }
 
   friend constexpr bool operator==(const Philox& a, const Philox& b) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/history_log.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/step.hpp"
 #include "tokendraw/sampler/events.hpp"
@@ -28,7 +28,7 @@ inline void finish_run(Step& step) {
                    "no stage reads the step's guidance row: add Guidance to the pipeline"));
   }
   // The masks and edits may have left nothing, which a lazy view learns only when it looks.
-  if (step.pool.ready()) step.pool.top_value();
+  if (step.pool.ready(Need::mass)) step.pool.top_value();
 }
 
 /// Stages and the history that they follow: a sampler without a generator, as a beam is.
@@ -45,9 +45,8 @@ struct Chain {
     Candidates candidates{step};
     history.take_refused_window();
     send(stages, event::Mask{candidates});
-    // A mask is never dropped for want of a stage that reads it.
-    if (step.has_unread_mask()) candidates.allow(step.inputs.mask);
-    step.pool.ready();
+    step.apply_given_mask();
+    step.pool.end_masks();
     send(stages, event::Apply{candidates});
     finish_run(step);
   }
@@ -128,20 +127,23 @@ struct Chain {
     send(stages, event::Visit{visitor});
   }
 
-  /// The stages in the order that they run. One that both masks and applies stands twice.
-  [[nodiscard]] std::string describe() const {
-    std::string text;
-    for (const auto phase : {&StageView::mask, &StageView::apply}) {
-      visit([&](const StageView& stage) {
-        if (stage.*phase != nullptr)
-          text += concat(detail::describe(stage, phase == &StageView::mask), " -> ");
+  /// Visits the calls in the order that they run. A stage that both masks and applies has two.
+  void visit_calls(FunctionRef<void(const StageCall&)> visitor) const {
+    for (const bool masks : {true, false}) {
+      visit([&](const StageView& view) {
+        if ((masks ? view.mask : view.apply) != nullptr) visitor({view, masks});
       });
     }
+  }
+
+  [[nodiscard]] std::string describe() const {
+    std::string text;
+    visit_calls([&](const StageCall& call) { text += concat(call.describe(), " -> "); });
     return text + "draw";
   }
 
   Stages stages;
-  History history{};
+  HistoryLog history{};
 };
 
 }  // namespace tokendraw::detail

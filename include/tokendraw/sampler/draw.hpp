@@ -12,7 +12,7 @@ namespace tokendraw {
 
 /// How much work a sampler's draws took.
 struct DrawCounts {
-  Count draws = 0;
+  Count draws = 0;    ///< All of them.
   Count refined = 0;  ///< The crudest pass could not decide these.
   Count float64 = 0;  ///< Of those, the ones that needed most of the row in float64.
 };
@@ -37,6 +37,25 @@ Place place_of(std::span<const Real> weights, double target) {
   return {at, before};
 }
 
+/// As `place_of`, for many weights: it first finds the stretch that the place is in.
+inline Place far_place_of(const ListKernels& kernels, std::span<const double> weights,
+                          double target) {
+  constexpr std::size_t length = 64;
+  const auto stretch_at = [&](std::size_t first) {
+    return weights.subspan(first, std::min(length, weights.size() - first));
+  };
+  Place stretch;
+  double passed = 0;
+  for (std::size_t first = 0; weights.size() > length && first < weights.size() && passed <= target;
+       first += length) {
+    const double weight = kernels.sum(stretch_at(first));
+    if (weight > 0) stretch = {first, passed};
+    passed += weight;
+  }
+  const Place inside = place_of(stretch_at(stretch.index), target - stretch.before);
+  return {stretch.index + inside.index, stretch.before + inside.before};
+}
+
 struct Pick {
   Token token;
   bool certain;
@@ -44,7 +63,7 @@ struct Pick {
 
 /// The token at `u` by the present block sums, and whether their errors leave any doubt of it.
 inline Pick pick(Pool& pool, Mass& mass, double u) {
-  const Place block = place_of(mass.sums(), u * mass.total());
+  const Place block = far_place_of(pool.kernels.lists, mass.sums(), u * mass.total());
   BlockValues buffer;
   const double inside = mass.exact_weights(block.index, buffer).mass;
   const std::size_t size =
@@ -58,10 +77,8 @@ inline Pick pick(Pool& pool, Mass& mass, double u) {
   if (mass.is_exact()) return {token, true};
 
   // An error in the mass before the block moves the target by 1 - u of itself; one after it, by u.
-  double error_before = 0;
-  for (std::size_t earlier = 0; earlier < block.index; ++earlier)
-    error_before += mass.block_error(earlier);
-  const double error_after = mass.error() - error_before - mass.block_error(block.index);
+  const double error_before = pool.kernels.lists.sum(mass.errors().first(block.index));
+  const double error_after = mass.error() - error_before - mass.errors()[block.index];
   const double doubt =
       (1 - u) * (error_before + mass.deep_error()) + u * error_after + 1e-13 * total;
   return {token,

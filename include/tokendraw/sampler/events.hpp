@@ -60,14 +60,20 @@ struct StageView {
   void (*apply)(const void* stage, Candidates&);  ///< Null if it has none.
 };
 
-/// Such as "top_k(k=40)". Of a stage that both masks and applies, the first part is "name.mask".
-inline std::string describe(const StageView& view, bool masks) {
-  if (masks && view.apply != nullptr) return concat(view.name, ".mask");
-  Description parameters;
-  view.describe(view.stage, parameters);
-  return parameters.text().empty() ? std::string{view.name}
-                                   : concat(view.name, "(", parameters.text(), ")");
-}
+/// One call that a step makes: a stage's `mask` or its `apply`.
+struct StageCall {
+  /// Such as "top_k(k=40)". Of a stage that both masks and applies, the first part is "name.mask".
+  [[nodiscard]] std::string describe() const {
+    if (masks && view.apply != nullptr) return concat(view.name, ".mask");
+    Description parameters;
+    view.describe(view.stage, parameters);
+    return parameters.text().empty() ? std::string{view.name}
+                                     : concat(view.name, "(", parameters.text(), ")");
+  }
+
+  StageView view;
+  bool masks;
+};
 
 namespace event {
 

@@ -51,12 +51,6 @@ struct Explanation {
 
 namespace detail {
 
-/// One call that a step makes: a stage's `mask` or its `apply`.
-struct StageCall {
-  StageView view;
-  bool masks;
-};
-
 /// Runs ever longer beginnings of a pipeline, so that looking at a stage cannot disturb the next.
 class Explainer {
  public:
@@ -71,8 +65,7 @@ class Explainer {
     double share_before = 1;
     for (std::size_t count = 0; count <= calls_.size(); ++count) {
       if (!run(count)) return step_.status().error();
-      StageEffect effect{
-          count == 0 ? "logits" : describe(calls_[count - 1].view, calls_[count - 1].masks), {}};
+      StageEffect effect{count == 0 ? "logits" : calls_[count - 1].describe(), {}};
       fill_distribution(step_, effect.kept);
       effect.entropy = entropy_of_kept(effect);
       const double share = listed_share();
@@ -97,7 +90,7 @@ class Explainer {
     step_.pool.repairs = repairs_;
     Candidates candidates{step_};
     for (const auto& [view, masks] : std::span{calls_}.first(count)) {
-      if (!masks) step_.pool.ready();
+      if (!masks) step_.pool.end_masks();
       (masks ? view.mask : view.apply)(view.stage, candidates);
     }
     if (step_.pool.ready()) step_.pool.top_value();
@@ -155,14 +148,15 @@ Result<Explanation> explain(const Chain<Stages>& chain, Step& step, const Logits
   chain.run(step, logits);
   if (!step.pool.ok()) return step.status().error();
   std::vector<StageCall> calls;
+  chain.visit_calls([&](const StageCall& call) { calls.push_back(call); });
   const Bitmask implied;
-  if (step.has_unread_mask())
-    send(implied, event::Visit{[&](const StageView& view) { calls.push_back({view, true}); }});
-  for (const bool masks : {true, false}) {
-    chain.visit([&](const StageView& view) {
-      if ((masks ? view.mask : view.apply) != nullptr) calls.push_back({view, masks});
-    });
-  }
+  const auto is_bitmask = [](const StageCall& call) {
+    return call.view.type == &type_tag<Bitmask>;
+  };
+  if (!step.inputs.mask.empty() && std::none_of(calls.begin(), calls.end(), is_bitmask))
+    send(implied, event::Visit{[&](const StageView& view) {
+           calls.insert(calls.begin(), {view, true});
+         }});
   return Explainer{step, logits, std::move(calls)}.explain();
 }
 

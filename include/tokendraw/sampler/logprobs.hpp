@@ -16,20 +16,22 @@ enum class LogprobKind {
   final,     ///< The one that the token is drawn from.
 };
 
+/// One of the alternatives to a drawn token.
 struct TokenLogprob {
-  Token id;
-  double logprob;
+  Token id;        ///< Its index in the row.
+  double logprob;  ///< In nats.
 };
 
+/// One entry of a distribution.
 struct TokenProbability {
-  Token id;
-  double probability;
+  Token id;            ///< Its index in the row.
+  double probability;  ///< From 0 to 1.
 };
 
 /// Set `top` and `kind`; a draw fills in the rest. Reusing one saves its allocation.
 struct Logprobs {
-  Count top = 0;  ///< How many alternatives are wanted.
-  LogprobKind kind = LogprobKind::raw;
+  Count top = 0;                        ///< How many alternatives are wanted.
+  LogprobKind kind = LogprobKind::raw;  ///< For the drawn token and its alternatives.
 
   double chosen = 0;  ///< The drawn token's logprob.
   Count rank = 0;     ///< Its rank; the likeliest token has 1.
@@ -39,9 +41,8 @@ struct Logprobs {
 
 /// How spread out a distribution is.
 struct Uncertainty {
-  double entropy = 0;  ///< In nats.
-  double effective_choices =
-      1;  ///< e^entropy: as many equally likely tokens would be as uncertain.
+  double entropy = 0;            ///< In nats.
+  double effective_choices = 1;  ///< e^entropy: as many equal choices would be as uncertain.
 };
 
 namespace detail {
@@ -68,8 +69,7 @@ inline Result<double> logprob_of(Step& step, Token token, LogprobKind kind) {
   if (!step.pool.ok()) return step.status().error();
   step.pool.stage = "a logprob";
   Candidates{step}.require_ids({&token, 1});
-  if (kind != LogprobKind::final && step.pool.value(token) == -infinity)
-    require_all_listed(step.pool);
+  if (kind != LogprobKind::final && step.pool.value(token) == -infinity) step.pool.require_listed();
   const double total = log_mass(kind, step);
   if (!step.pool.ok()) return step.status().error();
   return step.log_weight(token) - total;

@@ -225,7 +225,7 @@ class Sampler {
           ErrorCode::unsupported,
           "the generator cannot be saved: it has no operator<< and operator>>");
     }
-    history().save(out);
+    parts_.chain.history.save(out);
     detail::send(parts_.chain.stages, detail::event::Save{out});
     return detail::seal_state(out);
   }
@@ -265,10 +265,17 @@ class Sampler {
     return parts_.chain.describe() + " with " + parts_.source.describe();
   }
 
+  /// The tokens so far.
   [[nodiscard]] const History& history() const { return parts_.chain.history; }
+
+  /// To read its position, or to seek or replace it.
   [[nodiscard]] const Generator& generator() const { return parts_.source.generator; }
   [[nodiscard]] Generator& generator() { return parts_.source.generator; }
+
+  /// The instruction set that it runs on.
   [[nodiscard]] const Kernels& kernels() const { return *parts_.kernels; }
+
+  /// How often its draws needed more precision.
   [[nodiscard]] const DrawCounts& draw_counts() const { return parts_.counts; }
 
   friend detail::SamplerParts<Stages, Generator>& parts_of(Sampler& sampler) {
@@ -321,8 +328,8 @@ class Sampler {
       if (step.pool.ready()) step.pool.top_value();
       if (step.pool.ok() || step.pool.error->code() != ErrorCode::bad_logit) return;
     }
-    parts_.chain.run(step,
-                     logits);  // It finds the temperature, and whether a stage repairs the row.
+    // The run finds the temperature, and whether a stage repairs the row.
+    parts_.chain.run(step, logits);
     detail::rewind_to(kind, step);
   }
 

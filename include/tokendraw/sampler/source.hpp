@@ -10,6 +10,7 @@
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/step.hpp"
 #include "tokendraw/random/generator.hpp"
+#include "tokendraw/random/uniform.hpp"
 
 namespace tokendraw::detail {
 

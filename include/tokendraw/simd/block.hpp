@@ -5,9 +5,10 @@
 // code that a user must compile small.
 
 #include <array>
-#include <concepts>
+
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "tokendraw/simd/arch.hpp"
@@ -23,12 +24,18 @@ alignas(64) inline constexpr std::array<std::int32_t, 32> lane_bits = [] {
   return bits;
 }();
 
-/// -inf in the lanes whose bit is clear, from bit `first` of `word` on.
-TOKENDRAW_INLINE Floats apply_mask(Floats logits, std::uint32_t word, std::size_t first) {
-  const Ints bits =
-      Ints{static_cast<std::int32_t>(word)} & Ints::load_aligned(lane_bits.data() + first);
+/// -inf in the lanes whose bit is clear, from bit `first` of `words` on.
+TOKENDRAW_INLINE Floats apply_mask(Floats logits, const std::uint32_t* words, std::size_t first) {
+#if defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
+  std::uint16_t bits = 0;
+  std::memcpy(&bits, reinterpret_cast<const std::byte*>(words) + first / 8, sizeof bits);
+  return xsimd::select(Floats::batch_bool_type::from_mask(bits), logits, Floats{-float_infinity});
+#else
+  const Ints bits = Ints{static_cast<std::int32_t>(words[first / 32])} &
+                    Ints::load_aligned(lane_bits.data() + first % 32);
   return xsimd::select(xsimd::batch_bool_cast<float>(bits == Ints{0}), Floats{-float_infinity},
                        logits);
+#endif
 }
 
 struct alignas(64) BlockBuffer : std::array<float, block_size> {};
@@ -42,14 +49,6 @@ struct Block {
     const std::uint32_t* first = row.mask.data() + index * block_words;
     empty = (first[0] | first[1] | first[2] | first[3]) == 0;
     if ((first[0] & first[1] & first[2] & first[3]) != ~0U) words = first;
-  }
-
-  /// `read(reader)`, with the reader of the block's format. It ignores the mask.
-  template <std::invocable<Reader<Format::f32>> Read>
-  TOKENDRAW_INLINE auto read_in_place(const Read& read) const {
-    if (format == Format::f32) return read(Reader<Format::f32>{data});
-    if (format == Format::bf16) return read(Reader<Format::bf16>{data});
-    return read(Reader<Format::f16>{data});
   }
 
   /// Turns the block into float32 with -inf where masked, by way of `buffer` if it must.
@@ -70,12 +69,12 @@ struct Block {
 
  private:
   [[gnu::noinline]] static void copy(Block block, BlockBuffer& buffer) {
-    block.read_in_place([&](auto read) TOKENDRAW_LAMBDA {
+    read_as(block.format, block.data, [&](auto read) TOKENDRAW_LAMBDA {
       for (std::size_t at = 0; at < block_size; at += lanes)
         read(at).store_aligned(buffer.data() + at);
     });
     for (std::size_t at = 0; block.words != nullptr && at < block_size; at += lanes) {
-      apply_mask(Floats::load_aligned(buffer.data() + at), block.words[at / 32], at % 32)
+      apply_mask(Floats::load_aligned(buffer.data() + at), block.words, at)
           .store_aligned(buffer.data() + at);
     }
   }

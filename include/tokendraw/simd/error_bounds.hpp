@@ -19,8 +19,22 @@ inline constexpr double deep_token_error = 1e-17;
 /// The crude pass never subtracts the top logit, so top * scale must be small enough to cancel.
 inline constexpr double max_crude_offset = 1024;
 
+/// In powers of two, ten times what rounding can take from a ceiling that is read off a crude sum.
+inline constexpr float crude_ceiling_margin = 0x1p-8F;
+
+/// How many powers of two the crude pass may aim above the top logit, within `deep_token_error`.
+inline constexpr double crude_headroom = 64;
+
 /// The scales for which the bounds hold. Other temperatures go straight to float64.
 inline constexpr double min_float_scale = 0x1p-60;
 inline constexpr double max_float_scale = 0x1p60;
+
+constexpr bool fits_float(double scale) {
+  return scale >= min_float_scale && scale <= max_float_scale;
+}
+
+constexpr bool fits_crude(double top, double scale) {
+  return fits_float(scale) && top * scale <= max_crude_offset && top * scale >= -max_crude_offset;
+}
 
 }  // namespace tokendraw::detail

@@ -3,7 +3,10 @@
 // 2^t for t <= 0 at three precisions. Each gives exactly 0 for -inf and for results that underflow.
 // Their bounds hold whether or not the compiler fuses a multiply and an add.
 
+#include <cstdint>
+
 #include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/error_bounds.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
@@ -11,20 +14,52 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 /// `CrudeExp2` overstates by up to 6.15%. A sum of its values times this factor is centred.
 inline constexpr double crude_centring = 1 / 1.03074;
 
-/// 2^((logit - top) * scale) in three instructions. It writes the exponent as a float's bits, which
-/// draws a straight line between the powers of two. `top * scale` is within `max_crude_offset`.
+/// 2^((logit - top) * scale), times `sign`, in three or four instructions. It writes the exponent
+/// as a float's bits, which draws a straight line between the powers of two. `top * scale` is
+/// within `max_crude_offset`. NaN, and a result too large for a float, give NaN or an infinity.
 class CrudeExp2 {
  public:
+#if defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
+  /// The bits of negative floats end at 2^32, where the unsigned conversion gives a NaN by itself.
+  static constexpr float sign = -1;
+#else
+  static constexpr float sign = 1;
+#endif
+
   TOKENDRAW_INLINE explicit CrudeExp2(Exponent<float> exponent)
       : slope_{exponent.scale * 0x1p23F},
-        intercept_{static_cast<float>((127 - double{exponent.top} * exponent.scale) * 0x1p23)} {}
+        intercept_{
+            static_cast<float>(zero + (127 - double{exponent.top} * exponent.scale) * 0x1p23)} {}
 
   TOKENDRAW_INLINE Floats operator()(Floats logits) const {
-    const Floats bits = xsimd::max(Floats{0}, xsimd::fma(logits, slope_, intercept_));
-    return xsimd::bitwise_cast<float>(xsimd::to_int(bits));
+    return xsimd::bitwise_cast<float>(to_bits(xsimd::fma(logits, slope_, intercept_)));
+  }
+
+  /// A logit that no term of a positive sum of weights is above: the same line, read backwards.
+  [[nodiscard]] TOKENDRAW_INLINE Floats ceiling(Floats sums) const {
+    const Ints bits = xsimd::bitwise_cast<std::int32_t>(xsimd::max(sums, Floats{0x1p-125F}));
+    return (xsimd::to_float(bits) + (zero + crude_ceiling_margin * 0x1p23F) - intercept_) / slope_;
   }
 
  private:
+  static constexpr float zero = sign < 0 ? 0x1p31F : 0;  ///< The bits of `sign` * 0, as a number.
+
+  /// Clamps and converts. Each instruction set has its own way with NaN.
+  TOKENDRAW_INLINE static Ints to_bits(Floats numbers) {
+    [[maybe_unused]] const Floats nan{0x7fc00000 * 1.0F};
+#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(__SSE2__) || defined(__aarch64__))
+    return xsimd::to_int(xsimd::max(xsimd::select(numbers < nan, numbers, nan), Floats{zero}));
+#elif defined(__AVX512F__)
+    return _mm512_maskz_cvttps_epu32(0xffff, _mm512_maskz_max_ps(0xffff, Floats{zero}, numbers));
+#elif defined(__AVX__)
+    return xsimd::max(xsimd::to_int(Floats{_mm256_min_ps(numbers, nan)}), Ints{0});
+#elif defined(__SSE2__)
+    return xsimd::to_int(xsimd::max(Floats{_mm_min_ps(numbers, nan)}, Floats{zero}));
+#else
+    return vreinterpretq_s32_u32(vcvtq_u32_f32(vminnmq_f32(numbers, nan)));
+#endif
+  }
+
   Floats slope_;
   Floats intercept_;
 };

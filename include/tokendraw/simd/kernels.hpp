@@ -29,6 +29,13 @@ inline constexpr std::size_t block_words = block_size / 32;
 
 constexpr std::size_t blocks_for(std::size_t size) { return (size + block_size - 1) / block_size; }
 
+/// The passes that give a number for each block write whole groups of this many.
+inline constexpr std::size_t group_size = 16;
+
+constexpr std::size_t in_groups(std::size_t blocks) {
+  return (blocks + group_size - 1) / group_size * group_size;
+}
+
 enum class Format : std::uint8_t { f32, f16, bf16 };
 
 constexpr std::size_t bytes_per_logit(Format format) { return format == Format::f32 ? 4 : 2; }
@@ -119,18 +126,23 @@ using BlockValues = std::array<double, block_size>;
 
 /// The passes over a row.
 struct RowKernels {
-  /// The maximum of `maxima.size()` blocks from `first` on.
+  /// The maximum of each block from `first` on, -inf past the row. `maxima` is whole groups.
   Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
   std::size_t (*count_at_least)(const Row& row, float floor);
+  /// The place of the first value that reaches `floor`. There is one, and they come in whole
+  /// blocks.
+  std::size_t (*first_at_least)(std::span<const float> values, float floor);
   /// Gathers, in id order from `hits.next_block` on, the logits that reach `floor` and those whose
   /// bit is set in `also`. It opens only the blocks whose maximum reaches `floor`, which is finite.
   void (*collect)(const Row& row, std::span<const float> maxima,
                   std::span<const std::uint32_t> also, float floor, Hits& hits);
   void (*widen)(const Row& row, std::size_t block, BlockValues& values);
-  /// The weight of `sums.size()` blocks from `first` on, within the bounds of error_bounds.hpp.
-  void (*crude_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
-                     std::span<double> sums);
-  /// As above. It gives the total, and fills in the `weights` of an unmasked row if given room.
+  /// The weight of each block, within the bounds of error_bounds.hpp, and if given room a ceiling
+  /// on its logits. `max` is the highest ceiling. Both spans are whole groups.
+  Scan (*crude_sums)(const Row& row, Exponent<float> exponent, std::span<double> sums,
+                     std::span<float> ceilings);
+  /// The weight of `sums.size()` blocks from `first` on, more finely. It gives the total, and fills
+  /// in the `weights` of an unmasked row if given room.
   double (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
                       std::span<double> sums, std::span<float> weights);
 };
@@ -142,6 +154,13 @@ struct ListKernels {
                       std::span<double> weights);
   PowerSums (*power_sums)(std::span<const double> values, double center);
   Range (*range)(std::span<const double> values);
+  /// Of finite values.
+  double (*sum)(std::span<const double> values);
+  /// `out` may be `values` itself.
+  void (*multiply)(std::span<const double> values, double factor, std::span<double> out);
+  void (*multiply_floats)(std::span<const float> values, float factor, std::span<float> out);
+  /// A bit for each of at most 64 values, set if it reaches `floor`.
+  std::uint64_t (*reaching)(std::span<const double> values, double floor);
   /// Copies the entries whose key is from `low` to `high`, and gives their number. `out` has room
   /// for all; it may overlap `in` if it starts no later.
   std::size_t (*filter)(const Entries& in, Order order, double low, double high,
@@ -150,21 +169,22 @@ struct ListKernels {
   void (*bucket)(std::span<const double> values, const Buckets& buckets, BlockCounts& out);
   /// For each value, how many have a larger key. There is at most a block of them.
   void (*count_larger)(std::span<const double> values, Order order, BlockCounts& out);
-  void (*scale)(std::span<float> values, float factor);
+
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,
                       std::span<float, block_size> out);
 };
 
+struct Passes {
+  RowKernels rows;
+  ListKernels lists;
+};
+
 }  // namespace detail
 
 /// The SIMD passes for one instruction set. Every set gives the same tokens.
-struct Kernels {
+struct Kernels : detail::Passes {
   std::string_view name;  ///< Such as "avx2".
-
-  // Not for users.
-  detail::RowKernels rows;
-  detail::ListKernels lists;
 };
 
 }  // namespace tokendraw

@@ -89,6 +89,37 @@ inline Range range(std::span<const double> values) {
   return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(zero == 0)};
 }
 
+inline double sum(std::span<const double> values) {
+  Doubles total{0};
+  for_each_vector(values, 0, [&](Doubles value) TOKENDRAW_LAMBDA { total += value; });
+  return xsimd::reduce_add(total);
+}
+
+template <std::floating_point Real>
+void multiply(std::span<const Real> values, Real factor, std::span<Real> out) {
+  using Vector = xsimd::batch<Real, Arch>;
+  std::size_t at = 0;
+  for (; at + Vector::size <= values.size(); at += Vector::size)
+    (Vector::load_unaligned(values.data() + at) * factor).store_unaligned(out.data() + at);
+  for (; at < values.size(); ++at) out[at] = values[at] * factor;
+}
+
+/// A bit for each of at most 64 values, as `test` gives them for a vector.
+template <std::invocable<Doubles> Test>
+TOKENDRAW_INLINE std::uint64_t bits_where(std::span<const double> values, const Test& test) {
+  std::uint64_t bits = 0;
+  std::size_t at = 0;
+  for (; at + Doubles::size <= values.size(); at += Doubles::size)
+    bits |= test(Doubles::load_unaligned(values.data() + at)).mask() << at;
+  if (at == values.size()) return bits;
+  return bits |
+         (test(load_rest(values, 0)).mask() << at & ((std::uint64_t{1} << values.size()) - 1));
+}
+
+inline std::uint64_t reaching(std::span<const double> values, double floor) {
+  return bits_where(values, [floor](Doubles value) TOKENDRAW_LAMBDA { return value >= floor; });
+}
+
 TOKENDRAW_INLINE Doubles keys_of(Doubles values, Order order) {
   return order.center == infinity
              ? values
@@ -133,7 +164,7 @@ inline std::size_t filter(const Entries& in, Order order, double low, double hig
                           const Entries& out) {
   const auto passes = [=](Doubles values) TOKENDRAW_LAMBDA {
     const Doubles key = keys_of(values, order);
-    return (key >= low && key <= high).mask();
+    return key >= low && key <= high;
   };
   const Entries from = in;
   const Entries to = out;
@@ -141,11 +172,7 @@ inline std::size_t filter(const Entries& in, Order order, double low, double hig
   for (std::size_t first = 0; first < from.size(); first += 64) {
     const std::size_t count = from.size() - first < 64 ? from.size() - first : 64;
     const std::span<const double> values = from.values.subspan(first, count);
-    std::uint64_t bits = 0;
-    std::size_t at = 0;
-    for (; at + Doubles::size <= count; at += Doubles::size)
-      bits |= passes(Doubles::load_unaligned(values.data() + at)) << at;
-    if (at < count) bits |= passes(load_rest(values, 0)) << at & ((std::uint64_t{1} << count) - 1);
+    std::uint64_t bits = bits_where(values, passes);
     if (bits == ~std::uint64_t{0}) {
       std::memmove(to.ids.data() + size, from.ids.data() + first, 64 * sizeof(std::int32_t));
       std::memmove(to.values.data() + size, values.data(), 64 * sizeof(double));
@@ -159,14 +186,6 @@ inline std::size_t filter(const Entries& in, Order order, double low, double hig
     }
   }
   return size;
-}
-
-inline void scale(std::span<float> values, float factor) {
-  std::size_t at = 0;
-  for (; at + lanes <= values.size(); at += lanes) {
-    (Floats::load_unaligned(values.data() + at) * factor).store_unaligned(values.data() + at);
-  }
-  for (; at < values.size(); ++at) values[at] *= factor;
 }
 
 inline void log_weights(const BlockValues& values, Exponent<double> exponent, double offset,

@@ -69,23 +69,12 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 #endif
 }
 
-/// `xsimd::reduce_max`, which on AVX2 takes three slow permutes that cross the halves.
-TOKENDRAW_INLINE float max_lane(Floats vector) {
-#if defined(__AVX__) && !defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
-  const __m128 four = _mm_max_ps(_mm256_castps256_ps128(vector), _mm256_extractf128_ps(vector, 1));
-  const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
-  return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
-#else
-  return xsimd::reduce_max(vector);
-#endif
-}
-
 /// Logits of one format, read a vector at a time.
 template <Format format>
 struct Reader {
   /// The vector that starts at the logit `at`.
   TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
-    const std::byte* source = data + at * bytes_per_logit(format);
+    const std::byte* source = from(at).data;
     if constexpr (format == Format::f32) {
       return load_bytes<Floats>(source);
     } else if constexpr (format == Format::bf16) {
@@ -95,7 +84,29 @@ struct Reader {
     }
   }
 
+  /// As above, but two vectors in a row share out their logits in any way, which saves a shuffle.
+  [[nodiscard]] TOKENDRAW_INLINE Floats unordered(std::size_t at) const {
+    if constexpr (format == Format::bf16) {
+      const Ints pairs = load_bytes<Ints>(from(at / (2 * lanes) * (2 * lanes)).data);
+      return xsimd::bitwise_cast<float>(at / lanes % 2 == 0 ? pairs << 16 : pairs & Ints{-0x10000});
+    } else {
+      return (*this)(at);
+    }
+  }
+
+  [[nodiscard]] TOKENDRAW_INLINE Reader from(std::size_t at) const {
+    return {data + at * bytes_per_logit(format)};
+  }
+
   const std::byte* data;
 };
+
+/// `use(reader)`, with the reader of a format.
+template <std::invocable<Reader<Format::f32>> Use>
+TOKENDRAW_INLINE auto read_as(Format format, const std::byte* data, const Use& use) {
+  if (format == Format::f32) return use(Reader<Format::f32>{data});
+  if (format == Format::bf16) return use(Reader<Format::bf16>{data});
+  return use(Reader<Format::f16>{data});
+}
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -56,6 +56,13 @@ TOKENDRAW_INLINE std::uint64_t bits_at_least(Reader<Format::f32> read, std::size
   return bits;
 }
 
+inline std::size_t first_at_least(std::span<const float> values, float floor) {
+  for (std::size_t first = 0;; first += 64) {
+    const std::uint64_t bits = bits_at_least({std::as_bytes(values).data()}, first, Floats{floor});
+    if (bits != 0) return first + static_cast<std::size_t>(std::countr_zero(bits));
+  }
+}
+
 /// A block's bits, as two halves.
 struct BlockBits {
   TOKENDRAW_INLINE static BlockBits of(const std::uint32_t* words) {

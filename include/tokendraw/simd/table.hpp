@@ -11,8 +11,9 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 
 /// The kernels, built for whatever the including file's flags allow.
 inline constexpr Kernels table{
-    TOKENDRAW_TEXT(TOKENDRAW_VECTORS),
-    {block_maxima, count_at_least, collect, widen, crude_sums, fine_sums},
-    {weigh, power_sums, range, filter, bucket, count_larger, scale, log_weights}};
+    {{block_maxima, count_at_least, first_at_least, collect, widen, crude_sums, fine_sums},
+     {weigh, power_sums, range, sum, multiply<double>, multiply<float>, reaching, filter, bucket,
+      count_larger, log_weights}},
+    TOKENDRAW_TEXT(TOKENDRAW_VECTORS)};
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

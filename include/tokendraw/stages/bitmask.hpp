@@ -10,10 +10,7 @@ namespace tokendraw {
 struct Bitmask {
   static constexpr std::string_view name = "bitmask";
 
-  void mask(Candidates& candidates) const {
-    const auto words = step_of(candidates).read_mask();
-    if (!words.empty()) candidates.allow(words);
-  }
+  void mask(Candidates& candidates) const { step_of(candidates).apply_given_mask(); }
 };
 
 }  // namespace tokendraw
