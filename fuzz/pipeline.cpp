@@ -6,7 +6,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   support::Choices choices{0, {data, size}};
-  const support::RunReport report = support::RandomRun{choices, 600}.run(4);
+  const support::RunReport report = support::RandomRun{choices, 4500}.run(4);
   if (report.fault.empty()) return 0;
   std::fprintf(stderr, "%s\n", report.fault.c_str());
   std::abort();

@@ -15,6 +15,7 @@ fi
 fuzz() {
   local program=build/fuzz/$1 seeds=()
   [[ -d fuzz/seeds/$1 ]] && seeds=("fuzz/seeds/$1")
+  [[ -f fuzz/dictionaries/$1 ]] && limits+=("-dict=fuzz/dictionaries/$1")
   clang++ "${flags[@]}" "${include_flags[@]}" "fuzz/$1.cpp" -o "$program"
   mkdir -p "$program.corpus"
   "$program" "${limits[@]}" -artifact_prefix="$program-" "$program.corpus" "${seeds[@]}" >"$program.log" 2>&1 ||

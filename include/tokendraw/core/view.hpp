@@ -189,9 +189,8 @@ class View {
     if (count >= size_ || !found_any()) return lowest_double;
     // The k-th largest block maximum is a lower bound on the k-th largest logit.
     const Row maxima{std::as_bytes(maxima_), {}, {}, maxima_.size() / block_size};
-    std::optional<float> floor;
-    if (count <= blocks() / 2) floor = search(maxima, count);
-    if (!floor) floor = search(row_, count);
+    // If too few blocks hold a token, opening them all costs less than searching the row.
+    const std::optional<float> floor = search(count <= blocks() / 2 ? maxima : row_, count);
     return floor ? std::max(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
@@ -255,7 +254,8 @@ class View {
     float low = max_;
     std::size_t reached = 0;
     for (float depth = 8; reached < count; depth *= depth < 100 ? 2 : depth) {
-      if (low == -largest_float) return std::nullopt;
+      if (depth == 32 && kernels_.rows.count_at_least(row, -largest_float) < count)
+        return std::nullopt;
       high = low;
       low = std::max(max_ - depth, -largest_float);
       reached = kernels_.rows.count_at_least(row, low);

@@ -62,6 +62,7 @@
 
 // The innermost loops are unrolled and their helpers inlined, at -O2 as well.
 #define TOKENDRAW_UNROLL _Pragma("GCC unroll 8")
+#define TOKENDRAW_NO_UNROLL _Pragma("GCC unroll 1")
 #define TOKENDRAW_LAMBDA __attribute__((always_inline))
 #define TOKENDRAW_INLINE [[gnu::always_inline]] inline
 

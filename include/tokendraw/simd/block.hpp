@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -38,13 +39,31 @@ TOKENDRAW_INLINE Floats apply_mask(Floats logits, const std::uint32_t* words, st
 #endif
 }
 
+/// The logits of one mask word, with -inf where its bit is clear.
+template <std::invocable<std::size_t> Read>
+struct WordReader {
+  static constexpr std::size_t size = 32;
+
+  TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
+    return apply_mask(read(at), word, at);
+  }
+  [[nodiscard]] TOKENDRAW_INLINE Floats unordered(std::size_t at) const { return (*this)(at); }
+
+  Read read;
+  const std::uint32_t* word;
+};
+
+TOKENDRAW_INLINE const std::byte* bytes_at(const Row& row, std::size_t offset) {
+  const bool in_tail = offset >= row.whole.size();
+  return (in_tail ? row.tail : row.whole).data() + (in_tail ? offset - row.whole.size() : offset);
+}
+
 struct alignas(64) BlockBuffer : std::array<float, block_size> {};
 
 /// One block of a row, and what its mask allows.
 struct Block {
   TOKENDRAW_INLINE Block(const Row& row, std::size_t index) : format{row.format} {
-    const std::size_t offset = index * block_size * bytes_per_logit(format);
-    data = offset < row.whole.size() ? row.whole.data() + offset : row.tail.data();
+    data = bytes_at(row, index * block_size * bytes_per_logit(format));
     if (row.mask.empty()) return;
     const std::uint32_t* first = row.mask.data() + index * block_words;
     empty = (first[0] | first[1] | first[2] | first[3]) == 0;

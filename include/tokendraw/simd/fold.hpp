@@ -5,9 +5,11 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "tokendraw/simd/arch.hpp"
@@ -32,23 +34,24 @@ concept Reduction = std::same_as<T, Larger> || std::same_as<T, Sum>;
 /// Narrow vectors would take twice the code for no gain.
 inline constexpr int pairs_unrolled = lanes > 4 ? 7 : 3;
 
-/// Joins `map(logits)` over a block; with a reduction after it, no term goes through over 20 steps.
-/// The logits are also added to `watch`: a sum keeps NaN, and adding runs beside comparing.
+/// Joins `map(logits)` over all that a reader holds; with a reduction after it, no term goes
+/// through over 20 steps. The logits are also added to `watch`: a sum keeps NaN, and adding runs
+/// beside comparing.
 template <Reduction By, std::invocable<std::size_t> Read, std::invocable<Floats> Map>
-TOKENDRAW_INLINE Floats join_block(const Read& read, const Map& map, Floats& watch) {
+TOKENDRAW_INLINE Floats join_all(const Read& read, const Map& map, Floats& watch) {
   const auto pair = [&](std::size_t at, Floats& sum) TOKENDRAW_LAMBDA {
     // Keeps the loads in order. Shuffled, they defeat the CPU's prefetcher and take a third longer.
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    const Floats first = read(at);
+    const Floats first = read.unordered(at);
     const Floats mapped = map(first);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    const Floats second = read(at + lanes);
+    const Floats second = read.unordered(at + lanes);
     sum = first + second;
     return By::join(mapped, map(second));
   };
   Floats sum;
   Floats all = pair(0, sum);
-  _Pragma("GCC unroll pairs_unrolled") for (std::size_t at = 2 * lanes; at < block_size;
+  _Pragma("GCC unroll pairs_unrolled") for (std::size_t at = 2 * lanes; at < Read::size;
                                             at += 2 * lanes) {
     Floats more;
     all = By::join(all, pair(at, more));
@@ -59,9 +62,9 @@ TOKENDRAW_INLINE Floats join_block(const Read& read, const Map& map, Floats& wat
 }
 
 template <Reduction By, std::invocable<std::size_t> Read, std::invocable<Floats> Map>
-TOKENDRAW_INLINE Floats join_block(const Read& read, const Map& map) {
+TOKENDRAW_INLINE Floats join_all(const Read& read, const Map& map) {
   Floats unused{0};
-  return join_block<By>(read, map, unused);
+  return join_all<By>(read, map, unused);
 }
 
 /// Joins lanes that are `stride` apart: those of `a` where that bit is clear, else those of `b`.
@@ -87,42 +90,78 @@ TOKENDRAW_INLINE Floats fold(const Floats* vectors) {
   }
 }
 
-/// Whether the mask words of `lanes` blocks from `first` on all equal `word`.
-TOKENDRAW_INLINE bool mask_is(std::int32_t word, const Row& row, std::size_t first) {
-  const auto* words = reinterpret_cast<const std::byte*>(row.mask.data() + first * block_words);
-  Ints other{0};
-  TOKENDRAW_UNROLL
-  for (std::size_t at = 0; at < block_words; ++at)
-    other |= load_bytes<Ints>(words + at * sizeof(Ints)) ^ Ints { word };
-  return xsimd::all(other == Ints{0});
-}
+/// The mask words of `lanes` blocks. Those past the row are 0.
+class GroupMask {
+ public:
+  TOKENDRAW_INLINE GroupMask(const Row& row, std::size_t first) {
+    if (!row.mask.empty() && first + lanes <= row.blocks) {
+      words_ = row.mask.data() + first * block_words;
+    } else {
+      pad(row.mask, first * block_words, row.blocks * block_words, padded_);
+    }
+    Ints every{-1};
+    TOKENDRAW_UNROLL
+    for (std::size_t at = 0; at < size; at += lanes) {
+      const auto bits = load_bytes<Ints>(reinterpret_cast<const std::byte*>(words_ + at));
+      every &= bits;
+      live_ |= xsimd::batch_bool_cast<float>(bits != Ints{0}).mask() << at;
+    }
+    full_ = xsimd::all(every == Ints{-1});
+  }
 
-/// Lane i is the number for block `first + i`; a masked block, or one past the row, has `nothing`.
-/// A block's vector comes from `plain(reader)` where none of the blocks has a mask or padding, in a
-/// loop that has no branch to slow the loads down; elsewhere it comes from `any(block)`.
-template <Reduction By, std::invocable<Reader<Format::f32>> Plain, std::invocable<Block> Any>
-TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const Plain& plain,
-                                    const Any& any) {
-  const std::size_t bytes = block_size * bytes_per_logit(row.format);
-  const bool whole = (first + lanes) * bytes <= row.whole.size();
+  [[nodiscard]] TOKENDRAW_INLINE const std::uint32_t* word(std::size_t at) const {
+    return words_ + at;
+  }
+  /// A bit for each word that allows a token.
+  [[nodiscard]] TOKENDRAW_INLINE std::uint64_t live() const { return live_; }
+  [[nodiscard]] TOKENDRAW_INLINE bool full() const { return full_; }
+
+ private:
+  static constexpr std::size_t size = lanes * block_words;
+
+  [[gnu::noinline]] static void pad(std::span<const std::uint32_t> mask, std::size_t first,
+                                    std::size_t end, std::array<std::uint32_t, size>& out) {
+    for (std::size_t at = first; at < first + size; ++at)
+      out[at - first] = at >= end ? 0 : mask.empty() ? ~0U : mask[at];
+  }
+
+  std::array<std::uint32_t, size> padded_;
+  const std::uint32_t* words_ = padded_.data();
+  std::uint64_t live_ = 0;
+  bool full_;
+};
+
+/// Lane i joins the lanes of `vector_of(reader)` over the readers of block `first + i`: one for a
+/// plain block, else one for each mask word that allows a token. Neither loop has a branch in it,
+/// which would hold up the loads.
+template <Reduction By, std::invocable<Reader<Format::f32>> VectorOf>
+TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const VectorOf& vector_of) {
+  const std::size_t width = bytes_per_logit(row.format);
+  const bool in_place = (first + lanes) * block_size * width <= row.whole.size();
   std::array<Floats, lanes> vectors;
-  if (whole && (row.mask.empty() || mask_is(-1, row, first))) {
-    read_as(row.format, row.whole.data() + first * bytes, [&](auto read) TOKENDRAW_LAMBDA {
-      _Pragma("GCC unroll 1") for (std::size_t at = 0; at < lanes; ++at) {
-        vectors[at] = plain(read.from(at * block_size));
-      }
-    });
-  } else if (whole && mask_is(0, row, first)) {
-    return Floats{By::nothing};
-  } else {
-    _Pragma("GCC unroll 1") for (std::size_t at = 0; at < lanes; ++at) {
-      Floats vector{By::nothing};
-      if (first + at < row.blocks) {
-        if (const Block block{row, first + at}; !block.empty) vector = any(block);
-      }
-      vectors[at] = vector;
+  if (!in_place || !row.mask.empty()) {
+    const GroupMask mask{row, first};
+    if (mask.live() == 0) return Floats{By::nothing};
+    if (!in_place || !mask.full()) {
+      TOKENDRAW_UNROLL
+      for (Floats& vector : vectors) vector = Floats{By::nothing};
+      read_as(row.format, nullptr, [&](auto read) TOKENDRAW_LAMBDA {
+        for (std::uint64_t live = mask.live(); live != 0; live &= live - 1) {
+          const auto word = static_cast<std::size_t>(std::countr_zero(live));
+          read.data = bytes_at(row, (first * block_size + word * 32) * width);
+          Floats& vector = vectors[word / block_words];
+          vector = By::join(vector, vector_of(WordReader<decltype(read)>{read, mask.word(word)}));
+        }
+      });
+      return fold<By, lanes>(vectors.data());
     }
   }
+  read_as(row.format, row.whole.data() + first * block_size * width,
+          [&](auto read) TOKENDRAW_LAMBDA {
+            TOKENDRAW_NO_UNROLL
+            for (std::size_t at = 0; at < lanes; ++at)
+              vectors[at] = vector_of(read.from(at * block_size));
+          });
   return fold<By, lanes>(vectors.data());
 }
 

@@ -69,9 +69,11 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 #endif
 }
 
-/// Logits of one format, read a vector at a time.
+/// A block of logits in one format, read a vector at a time.
 template <Format format>
 struct Reader {
+  static constexpr std::size_t size = block_size;
+
   /// The vector that starts at the logit `at`.
   TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
     const std::byte* source = from(at).data;

@@ -18,17 +18,11 @@ inline Scan crude_sums(const Row& source, Exponent<float> exponent, std::span<do
                        std::span<float> ceilings) {
   const Row row = source;
   const CrudeExp2 exp2{exponent};
-  BlockBuffer buffer;
-  Floats watch{0};  // NaN or +inf, if a logit is.
-
-  const auto plain = [&](auto read) TOKENDRAW_LAMBDA {
-    const auto logits = [read](std::size_t at) TOKENDRAW_LAMBDA { return read.unordered(at); };
-    return join_block<Sum>(logits, exp2);
-  };
-  const auto any = [&](Block block) TOKENDRAW_LAMBDA { return plain(block.unpack(buffer)); };
+  const auto weigh = [&](auto read) TOKENDRAW_LAMBDA { return join_all<Sum>(read, exp2); };
+  Floats watch{0};  // Not finite if a logit is NaN or far too high.
   Floats heaviest{0};
   for (std::size_t at = 0; at < sums.size(); at += lanes) {
-    const Floats group = fold_blocks<Sum>(row, at, plain, any) * CrudeExp2::sign;
+    const Floats group = fold_blocks<Sum>(row, at, weigh) * CrudeExp2::sign;
     const auto halves = xsimd::widen(group);
     (halves[0] * crude_centring).store_unaligned(sums.data() + at);
     (halves[1] * crude_centring).store_unaligned(sums.data() + at + Doubles::size);
@@ -44,7 +38,6 @@ inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t
   const Row row = source;
   BlockBuffer buffer;
   double total = 0;
-
   for (std::size_t index = 0; index < sums.size(); ++index) {
     Block block{row, first + index};
     sums[index] = 0;
@@ -56,7 +49,7 @@ inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t
       weight.store_unaligned(std::exchange(out, out + lanes));
       return weight;
     };
-    total += sums[index] = xsimd::reduce_add(join_block<Sum>(read, weigh));
+    total += sums[index] = xsimd::reduce_add(join_all<Sum>(read, weigh));
   }
   return total;
 }

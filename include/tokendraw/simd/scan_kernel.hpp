@@ -2,7 +2,6 @@
 
 // The pass that finds each block's maximum, and watches for NaN and +inf.
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -15,15 +14,19 @@
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
-/// `plain` and `masked` give a vector whose largest lane is a block's maximum.
+/// Gives a vector whose largest lane is a block's maximum.
 class Scanner {
  public:
-  TOKENDRAW_INLINE Floats plain(Reader<Format::f32> read) { return floats(read); }
+  template <std::invocable<std::size_t> Read>
+  TOKENDRAW_INLINE Floats operator()(Read read) {
+    return join_all<Larger>(
+        read, [](Floats logits) TOKENDRAW_LAMBDA { return logits; }, watch_);
+  }
 
   /// 16-bit logits are compared as integers, so that nothing is converted: as signed numbers,
   /// positive patterns rise with their value and negative ones fall.
   template <Format format>
-  TOKENDRAW_INLINE Floats plain(Reader<format> read) {
+  TOKENDRAW_INLINE Floats operator()(Reader<format> read) requires(format != Format::f32) {
     Shorts largest = load_bytes<Shorts>(read.data);
     Shorts smallest = largest;
     Patterns most_negative = xsimd::bitwise_cast<std::uint16_t>(largest);
@@ -41,15 +44,6 @@ class Scanner {
     return xsimd::max(widened.unordered(0), widened.unordered(lanes));
   }
 
-  TOKENDRAW_INLINE Floats masked(const Block& block) {
-    static constexpr std::array<std::uint32_t, block_words> all{~0U, ~0U, ~0U, ~0U};
-    const std::uint32_t* words = block.words != nullptr ? block.words : all.data();
-    return read_as(block.format, block.data, [&](auto read) TOKENDRAW_LAMBDA {
-      return floats([&](std::size_t at)
-                        TOKENDRAW_LAMBDA { return apply_mask(read(at), words, at); });
-    });
-  }
-
   [[nodiscard]] TOKENDRAW_INLINE bool suspects(Format format) const {
     const Patterns minus_infinity{
         static_cast<std::uint16_t>(format == Format::f16 ? 0xfc00 : 0xff80)};
@@ -58,12 +52,6 @@ class Scanner {
   }
 
  private:
-  template <std::invocable<std::size_t> Read>
-  TOKENDRAW_INLINE Floats floats(const Read& read) {
-    return join_block<Larger>(
-        read, [](Floats logits) TOKENDRAW_LAMBDA { return logits; }, watch_);
-  }
-
   Floats watch_{0};
   Patterns most_negative_{0};  ///< Where a 16-bit NaN with its sign set ends up.
 };
@@ -71,11 +59,10 @@ class Scanner {
 inline Scan block_maxima(const Row& source, std::size_t first, std::span<float> maxima) {
   const Row row = source;  // A copy, which no store can alias.
   Scanner scanner;
-  const auto plain = [&](auto read) TOKENDRAW_LAMBDA { return scanner.plain(read); };
-  const auto masked = [&](const Block& block) TOKENDRAW_LAMBDA { return scanner.masked(block); };
+  const auto scan = [&](auto read) TOKENDRAW_LAMBDA { return scanner(read); };
   Floats all{-float_infinity};
   for (std::size_t at = 0; at < maxima.size(); at += lanes) {
-    const Floats group = fold_blocks<Larger>(row, first + at, plain, masked);
+    const Floats group = fold_blocks<Larger>(row, first + at, scan);
     group.store_unaligned(maxima.data() + at);
     all = xsimd::max(all, group);
   }
