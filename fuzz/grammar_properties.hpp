@@ -20,6 +20,8 @@ inline void require(bool condition) {
   if (!condition) std::abort();
 }
 
+inline constexpr td::Token first_byte_token = 10;
+
 inline td::Vocabulary make_vocabulary() {
   std::vector<std::string> tokens{"",   "",   "aa",       "ab",        "a b",
                                   "12", "()", "\xC3\xA9", "a\xE2\x82", "\xAC!"};
