@@ -24,7 +24,8 @@ install(FILES LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/tokendrawConfig.cmake.in tokendrawConfig.cmake
                               INSTALL_DESTINATION "${package_folder}")
-write_basic_package_version_file(tokendrawConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program written for one release works with every later one.
+write_basic_package_version_file(tokendrawConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/tokendrawConfig.cmake"
               "${PROJECT_BINARY_DIR}/tokendrawConfigVersion.cmake" DESTINATION "${package_folder}")
 

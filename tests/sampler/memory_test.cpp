@@ -64,8 +64,8 @@ TEST_CASE("After reserve, a step allocates nothing") {
 }
 
 TEST_CASE("Scratch takes at most 16 bytes a token; a copy and a borrower take none") {
-  for (const std::size_t size : {4096, 32000, 262144}) {
-    const Row row = zipf_row(size, flat, 2);
+  for (const std::size_t size : {4096, 32000, 262144, 2621440}) {
+    const Row row = zipf_row(size, size < 1000000 ? flat : 2 * peaked, 2);
     td::AnySampler sampler = sampler_of(td::TopP{0.999});
     const std::size_t scratch = bytes_allocated_by([&] { sampler.draw(row); });
     CHECK(scratch > size);

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/caps.hpp"
 #include "support/rows.hpp"
 #include "tokendraw/tokendraw.hpp"
 
@@ -166,7 +167,11 @@ TEST_CASE("the samples of one prompt take the streams after the sampler's own") 
   CHECK(samples[2].history().prompt_size() == 2);
 
   CHECK_FALSE(td::try_fork_samples(first, 0));
-  CHECK_FALSE(td::try_fork_samples(first, td::max_samples + 1));
+  const support::Caps caps{128, 10};
+  CHECK(td::fork_samples(first, 65'536).back().generator().stream() == 65'541);
+  CHECK(td::try_fork_samples(first, 65'537).error().what() ==
+        std::string_view{"n is 65537; it must be from 1 to 65536"});
+  CHECK_FALSE(td::try_fork_samples(first, td::unlimited));
   const td::AnySampler twister{td::AnyStage{}, std::mt19937_64{1}};
   CHECK(td::try_fork_samples(twister, 2).error().code() == td::ErrorCode::unsupported);
 }

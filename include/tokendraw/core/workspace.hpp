@@ -34,7 +34,7 @@ class Buffer {
   std::unique_ptr<T[]> data_;
 };
 
-/// A step's memory: under 15 bytes for each logit. Nothing in it outlives the step.
+/// A step's memory: about 14.5 bytes for each logit. Nothing in it outlives the step.
 struct Scratch {
   /// Room for the leading tokens of a row, found without giving up the lazy view.
   static std::size_t head_size(std::size_t logits) { return std::max(logits / 6, 4 * block_size); }

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -121,8 +122,14 @@ class GroupMask {
 
   [[gnu::noinline]] static void pad(std::span<const std::uint32_t> mask, std::size_t first,
                                     std::size_t end, std::array<std::uint32_t, size>& out) {
-    for (std::size_t at = first; at < first + size; ++at)
-      out[at - first] = at >= end ? 0 : mask.empty() ? ~0U : mask[at];
+    out = {};
+    if (first >= end) return;
+    const std::size_t count = end - first < size ? end - first : size;
+    if (mask.empty()) {
+      std::memset(out.data(), 0xff, count * sizeof out[0]);
+    } else {
+      std::memcpy(out.data(), mask.data() + first, count * sizeof out[0]);
+    }
   }
 
   std::array<std::uint32_t, size> padded_;
