@@ -64,7 +64,7 @@ class GroupChecker final : public td::detail::TokenGroups {
 
   void add_list(std::span<const td::Token> tokens, const Completion& completion) override {
     for (const td::Token token : tokens) {
-      if (completion.size() > 200 || !*parser_->push(token, vocabulary().bytes(token))) continue;
+      if (!*parser_->push(token, vocabulary().bytes(token))) continue;
       require(ends_with(*parser_, completion.bytes));
       parser_->pop(1);
     }
@@ -95,7 +95,8 @@ std::string walk(Parser& parser, std::mt19937_64& random) {
     const std::vector<td::Token> legal = legal_tokens(parser);
     require(parser.is_complete() || !parser.next_bytes()->empty());
     if (legal.empty()) break;
-    if (step == grouped_step) {
+    // Each group costs a completion, so pass over the long ones.
+    if (Completion own; step == grouped_step && *parser.complete(own) && own.size() <= 200) {
       GroupChecker checker{parser};
       parser.group_tokens(checker).value();
     }

@@ -207,6 +207,15 @@ TEST_CASE("large counts, enums and objects are cheap", "[heavy]") {
          {"{'t':'t500'}"});
 }
 
+TEST_CASE("an ending may have to make up thousands of keys", "[heavy]") {
+  const support::Caps caps{64, 15};
+  const td::Matcher matcher{*build("{'type':'object','minProperties':8000}"), bytes()};
+  // The empty key, then one character each: 94 plain ones, 7 short escapes and U+000B, the 1,920
+  // of two bytes, and the rest of three.
+  const td::Count key_bytes = 94 + 7 * 2 + 6 + 1920 * 2 + (7999 - 102 - 1920) * 3;
+  CHECK(matcher.min_tokens() == 8000 * std::ssize(json("'':0,")) + key_bytes + 1);
+}
+
 TEST_CASE("a text may nest deeper than the call stack", "[heavy]") {
   const support::Caps caps{256, 20};
   td::Matcher matcher{td::Grammar::json(), bytes()};

@@ -60,8 +60,8 @@ struct TextPlace {
   Count length = 0;
 };
 
-/// Offers the characters that may come next, the short and plain ones first, until one is taken.
-template <std::predicate<char32_t, Dfa::State> Take>
+/// Offers ranges of characters that may come next, the short and plain first, until one is taken.
+template <std::predicate<CharRange, Dfa::State> Take>
 bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, const Take& take) {
   static constexpr std::array<CharRange, 12> preferred{{{'a', 'z'},
                                                         {'0', '['},
@@ -80,10 +80,8 @@ bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, co
     for (const Dfa::Edge& edge : rule.dfa->edges_from(place.state, range.low)) {
       if (edge.low > range.high) break;
       if (rule.remaining(edge.target, place.length + 1) >= most) continue;
-      const char32_t last = std::min(edge.high, range.high);
-      for (char32_t code = std::max(edge.low, range.low); code <= last; ++code) {
-        if (take(code, edge.target)) return true;
-      }
+      const CharRange common{std::max(edge.low, range.low), std::min(edge.high, range.high)};
+      if (take(common, edge.target)) return true;
     }
   }
   return false;
@@ -92,12 +90,30 @@ bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, co
 /// Appends the fewest characters that finish a text from a live place.
 inline void spell(const StringRule& rule, TextPlace place, std::string& text) {
   while (rule.remaining(place.state, place.length) > 0) {
-    offer_chars(rule, place, true, [&](char32_t code, Dfa::State target) {
-      append_utf8(text, code);
+    offer_chars(rule, place, true, [&](CharRange range, Dfa::State target) {
+      append_utf8(text, range.low);
       place = {target, place.length + 1};
       return true;
     });
   }
+}
+
+/// A character of the range that is free: the least, if those before it are all that are taken.
+/// An ending uses them up from the low end, so a plain scan would make it quadratic.
+template <std::predicate<char32_t> IsFree>
+std::optional<char32_t> find_free(CharRange range, const IsFree& is_free) {
+  if (is_free(range.low)) return range.low;
+  if (!is_free(range.high)) {
+    for (char32_t code = range.low + 1; code < range.high; ++code) {
+      if (is_free(code)) return code;
+    }
+    return std::nullopt;
+  }
+  while (range.high - range.low > 1) {
+    const char32_t middle = (range.low + range.high) / 2;
+    (is_free(middle) ? range.high : range.low) = middle;
+  }
+  return range.high;
 }
 
 /// Extends `text`, which has led to a live place, until it is finished and unused or no used string
@@ -116,13 +132,21 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
     const std::string stem = std::move(queue[at].text);
     text = stem;
     if (rule.remaining(from.state, from.length) == 0 && !used.contains(text)) return from;
+    const auto extended = [&](char32_t code) -> const std::string& {
+      text.resize(stem.size());
+      append_utf8(text, code);
+      return text;
+    };
+    const auto is_free = [&](char32_t code) { return !used.has_prefix(extended(code)); };
     for (const bool shortest_only : {true, false}) {
-      const auto leaves = [&](char32_t code, Dfa::State target) {
-        text.resize(stem.size());
-        append_utf8(text, code);
+      const auto leaves = [&](CharRange range, Dfa::State target) {
         place = {target, from.length + 1};
-        if (!used.has_prefix(text)) return true;
-        if (!shortest_only) queue.push_back({place, text});
+        if (const auto code = find_free(range, is_free)) {
+          extended(*code);
+          return true;
+        }
+        for (char32_t code = range.low; !shortest_only && code <= range.high; ++code)
+          queue.push_back({place, extended(code)});
         return false;
       };
       if (offer_chars(rule, from, shortest_only, leaves)) return place;
