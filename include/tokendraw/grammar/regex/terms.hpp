@@ -109,6 +109,8 @@ class Terms {
   void allow_work(Count units) { work_left_ = units; }
   void spend(std::size_t units) { work_left_ -= static_cast<Count>(units); }
 
+  [[nodiscard]] Count work_left() const { return work_left_; }
+
   /// Once true, calls return quickly with wrong results, and what they remembered is wrong too.
   [[nodiscard]] bool exhausted() const { return work_left_ < 0; }
 

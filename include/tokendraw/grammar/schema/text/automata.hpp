@@ -58,10 +58,8 @@ class DfaExplorer {
 };
 
 /// Adds what `regexes` has used of its allowance to `work`, whose units are three times as large.
-inline void charge(Regexes& regexes, Count allowance, Work& work) {
-  constexpr Count grain = 1000;
-  for (; !regexes.exhausted(); allowance -= grain) regexes.spend(grain);
-  work.spend(index(std::max<Count>(allowance, 0)) / 3);
+inline void charge(const Regexes& regexes, Count allowance, Work& work) {
+  work.spend(index(allowance - std::max<Count>(regexes.work_left(), 0)) / 3);
 }
 
 /// The texts in which ECMAScript finds `pattern`.
