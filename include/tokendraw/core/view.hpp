@@ -62,6 +62,7 @@ class View {
 
   /// Ids past the end of `words` are masked. Needs a new `scan`.
   void allow(std::span<const std::uint32_t> words) {
+    max_is_top_ = false;
     const bool fresh = plain_.empty();
     if (fresh) row_.mask = plain_ = scratch_.plain.first(blocks() * block_words);
     words = words.first(std::min(words.size(), plain_.size()));
