@@ -17,7 +17,7 @@ namespace tokendraw::detail {
 
 /// The tolerances that a decision tries in turn, until it is certain. The last is float64
 /// throughout.
-inline constexpr std::array<double, 6> tolerances{4e-5, 3e-6, 2e-7, 1e-8, 1e-10, 0};
+inline constexpr std::array<double, 8> tolerances{1e-4, 2e-5, 4e-6, 8e-7, 1.5e-7, 1e-8, 1e-10, 0};
 
 /// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
 inline constexpr double logprob_error = 9e-6;
