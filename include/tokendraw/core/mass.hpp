@@ -19,6 +19,9 @@ namespace tokendraw::detail {
 /// throughout.
 inline constexpr std::array<double, 8> tolerances{1e-4, 2e-5, 4e-6, 8e-7, 1.5e-7, 1e-8, 1e-10, 0};
 
+/// Below this, nearly every block would be weighed again, and a crude pass would only cost time.
+inline constexpr double crude_tolerance = 3e-6;
+
 /// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
 inline constexpr double logprob_error = 9e-6;
 
@@ -40,7 +43,7 @@ class Mass {
       const auto errors = errors_.subspan(first, std::min<std::size_t>(64, sums_.size() - first));
       for (std::uint64_t bits = lists().reaching(errors, limit); bits != 0; bits &= bits - 1) {
         const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(bits));
-        sums_[block] * fine_sum_error < limit ? weigh_finely(block) : weigh_exactly(block);
+        sums_[block] * fine_sum_error < limit ? weigh_finely(block, 1) : weigh_exactly(block);
       }
     }
     total_ = lists().sum(sums_);
@@ -119,12 +122,12 @@ class Mass {
     bind();
     if (pool_.weighed.version == version_) {
       take_crude_sums(std::exp2((pool_.weighed.top - exponent_.top) * exponent_.scale));
-    } else if (fits_crude(raw_exponent_.top, raw_exponent_.scale)) {
+    } else if (tolerance >= crude_tolerance && fits_crude(raw_exponent_.top, raw_exponent_.scale)) {
       pool_.kernels.rows.crude_sums(pool_.view.row(), raw_exponent_,
                                     pool_.scratch.sums.first(in_groups(sums_.size())), {});
       take_crude_sums(raw_factor_);
     } else {
-      for (std::size_t block = 0; block < sums_.size(); ++block) weigh_finely(block);
+      weigh_finely(0, sums_.size());
     }
     total_ = lists().sum(sums_);
     tolerance_ = infinity;
@@ -157,12 +160,14 @@ class Mass {
     lists().multiply(sums_, crude_sum_error, errors_);
   }
 
-  void weigh_finely(std::size_t block) {
-    pool_.kernels.rows.fine_sums(pool_.view.row(), raw_exponent_, block, sums_.subspan(block, 1),
-                                 {});
-    sums_[block] *= raw_factor_;
-    add_edited(block);
-    errors_[block] = sums_[block] * fine_sum_error;
+  void weigh_finely(std::size_t first, std::size_t count) {
+    pool_.kernels.rows.fine_sums(pool_.view.row(), raw_exponent_, first,
+                                 sums_.subspan(first, count), {});
+    for (std::size_t block = first; block < first + count; ++block) {
+      sums_[block] *= raw_factor_;
+      add_edited(block);
+      errors_[block] = sums_[block] * fine_sum_error;
+    }
   }
 
   void weigh_exactly(std::size_t block) {
