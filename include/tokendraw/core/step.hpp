@@ -48,8 +48,7 @@ struct Step {
     pool.load(row);
   }
 
-  /// `Bitmask` only says where among the masks this happens: a mask is never dropped for want of
-  /// it.
+  /// `Bitmask` only says where among the masks this happens; without one the mask still applies.
   void apply_given_mask() {
     if (std::exchange(mask_applied, true) || inputs.mask.empty()) return;
     if (pool.may_mask()) pool.allow(inputs.mask);
@@ -79,8 +78,8 @@ struct Step {
   const Logits* logits = nullptr;
   double divisor = 1;  ///< The product of all temperatures so far.
   bool mask_applied = false;
-  bool guidance_read =
-      false;  ///< So that the row is not dropped unseen. `Candidates::inputs` counts.
+  /// So that the row is not dropped unseen. `Candidates::inputs` counts.
+  bool guidance_read = false;
 
   /// The total weight before the first `reweigh`. That overwrites the logits; so to learn a token's
   /// earlier probability, the step is run again with `probe` set, and halts there.

@@ -142,7 +142,6 @@ class View {
     if (found.suspect || found.max > exponent.top) return std::nullopt;
     pad_maxima();
     // The heaviest block holds the top logit, or one near it.
-
     BlockValues values;
     kernels_.rows.widen(row_, kernels_.rows.first_at_least(maxima_, found.max), values);
     max_ = static_cast<float>(kernels_.lists.range(values).max);

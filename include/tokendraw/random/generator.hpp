@@ -4,9 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
-
 #include <locale>
-
 #include <random>
 #include <span>
 #include <sstream>

@@ -5,7 +5,6 @@
 // code that a user must compile small.
 
 #include <array>
-
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
