@@ -52,12 +52,11 @@ struct Utf8Char {
   char32_t high = 0;  ///< The character. If unfinished: the greatest that they may become.
 };
 
-/// Reads the first character of a non-empty text. Overlong forms and surrogates are invalid.
-constexpr Utf8Char read_utf8(std::string_view text) {
+/// `read_utf8` for a text that does not begin with ASCII.
+constexpr Utf8Char read_multibyte(std::string_view text) {
   const auto lead = static_cast<std::uint8_t>(text[0]);
   const int size = utf8_size_from_lead(lead);
   if (size == 0) return {};
-  if (size == 1) return {Utf8Char::whole, 1, lead, lead};
   const char32_t least = size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000;
   const char32_t greatest = lead == 0xED ? first_surrogate - 1 : max_code_point;
   char32_t bits = lead & (0x7FU >> size);
@@ -77,14 +76,17 @@ constexpr Utf8Char read_utf8(std::string_view text) {
   }
 }
 
+/// Reads the first character of a non-empty text. Overlong forms and surrogates are invalid.
+/// It is kept this small so that ASCII costs no call.
+constexpr Utf8Char read_utf8(std::string_view text) {
+  const auto lead = static_cast<std::uint8_t>(text[0]);
+  return lead < 0x80 ? Utf8Char{Utf8Char::whole, 1, lead, lead} : read_multibyte(text);
+}
+
 /// The length of the longest prefix that is made of whole, valid characters.
 constexpr std::size_t valid_utf8_prefix(std::string_view text) {
   std::size_t size = 0;
   while (size < text.size()) {
-    if (static_cast<std::uint8_t>(text[size]) < 0x80) {
-      ++size;
-      continue;
-    }
     const Utf8Char next = read_utf8(text.substr(size));
     if (next.kind != Utf8Char::whole) break;
     size += static_cast<std::size_t>(next.size);

@@ -15,10 +15,6 @@ namespace tokendraw::detail::schema {
 
 /// Removes and gives the first character of valid UTF-8.
 inline char32_t take_char(std::string_view& text) {
-  if (const auto byte = static_cast<std::uint8_t>(text[0]); byte < 0x80) {
-    text.remove_prefix(1);
-    return byte;
-  }
   const Utf8Char next = read_utf8(text);
   text.remove_prefix(static_cast<std::size_t>(next.size));
   return next.low;
