@@ -3,7 +3,6 @@
 // Splits text, as people type it and programs save it, into lines of cells.
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
@@ -46,12 +45,6 @@ inline void replace_all(std::string& text, std::string_view from, std::string_vi
     done = at + from.size();
   }
   text = result.append(text, done);
-}
-
-inline std::string lower_case(std::string text) {
-  for (char& letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 /// UTF-8 without a byte-order mark. Windows' shells and editors may write UTF-16.

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "lab/cells.hpp"
+#include "tokendraw/text/ascii.hpp"
 
 namespace lab {
 
@@ -123,7 +124,7 @@ inline td::Result<Row> read_column(std::span<const Line> lines) {
 /// How many lines are titles or headings: those without a number, and all up to a heading "logit".
 inline td::Result<std::size_t> count_headings(std::span<const Line> lines) {
   const auto names_logits = [](const Cell& cell) {
-    const std::string text = lower_case(cell.text);
+    const std::string text = td::detail::lower_case(cell.text);
     return text == "logit" || text == "logits";
   };
   std::size_t count = 0;
@@ -212,7 +213,9 @@ inline void drop_total(Row& row) {
   const std::string label = row.labels.back();
   constexpr std::array<std::string_view, 6> summaries{"total", "totals",  "grand total",
                                                       "sum",   "average", "mean"};
-  if (std::find(summaries.begin(), summaries.end(), lower_case(label)) == summaries.end()) return;
+  if (std::find(summaries.begin(), summaries.end(), td::detail::lower_case(label)) ==
+      summaries.end())
+    return;
   double sum = 0;
   double size = 0;
   for (const double logit : std::span{row.logits}.first(row.logits.size() - 1)) {

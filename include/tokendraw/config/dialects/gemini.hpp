@@ -12,6 +12,7 @@
 #include "tokendraw/config/dialects/gemini_schema.hpp"
 #include "tokendraw/config/rules.hpp"
 #include "tokendraw/json/parse.hpp"
+#include "tokendraw/text/ascii.hpp"
 
 namespace tokendraw::detail::configs {
 

@@ -10,17 +10,11 @@
 #include <vector>
 
 #include "tokendraw/config/settings.hpp"
+#include "tokendraw/text/ascii.hpp"
 
 namespace tokendraw::detail::configs {
 
 inline Json from_gemini_schema(const Field& schema, Config& config);
-
-inline std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter + 32);
-  }
-  return text;
-}
 
 /// The properties, with those that `propertyOrdering` names first.
 [[gnu::cold]] inline Json gemini_properties(const Field& schema, const Field& properties,
