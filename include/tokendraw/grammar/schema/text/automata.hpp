@@ -83,9 +83,8 @@ inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, 
     }
     return regexes.is_nullable(state);
   });
-  const bool is_whole = dfa != nullptr && !regexes.exhausted();
   charge(regexes, work_for_one_pattern, work);
-  if (is_whole) return dfa;
+  if (dfa != nullptr && !regexes.exhausted()) return dfa;
   return failure(ErrorCode::limit_exceeded, {"its automaton is too large"});
 }
 
