@@ -6,14 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <memory>
 #include <random>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "schema_mutator.hpp"
+#include "support/group_checker.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
 #include "tokendraw/grammar/schema/tool_calls.hpp"
 
@@ -42,38 +41,6 @@ const td::Vocabulary& vocabulary() {
   return made;
 }
 
-std::unique_ptr<Parser> start(const td::Grammar& grammar) {
-  return *td::detail::GrammarAccess::language(grammar).start(vocabulary());
-}
-
-bool ends_with(Parser& parser, std::string_view text) {
-  if (!*parser.push(td::detail::no_token, text)) return false;
-  const bool is_complete = parser.is_complete();
-  parser.pop(1);
-  return is_complete;
-}
-
-/// Holds each group that a budget would hear of to its promise.
-class GroupChecker final : public td::detail::TokenGroups {
- public:
-  explicit GroupChecker(const Parser& parser) : parser_{parser.clone()} {}
-
-  void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
-    td::detail::for_each_bit(words, [&](td::Token token) { add_list({&token, 1}, completion); });
-  }
-
-  void add_list(std::span<const td::Token> tokens, const Completion& completion) override {
-    for (const td::Token token : tokens) {
-      if (!*parser_->push(token, vocabulary().bytes(token))) continue;
-      require(ends_with(*parser_, completion.bytes));
-      parser_->pop(1);
-    }
-  }
-
- private:
-  std::unique_ptr<Parser> parser_;
-};
-
 std::vector<td::Token> legal_tokens(Parser& parser) {
   std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary().mask_words()));
   parser.fill_mask(mask).value();
@@ -97,8 +64,7 @@ std::string walk(Parser& parser, std::mt19937_64& random) {
     if (legal.empty()) break;
     // Each group costs a completion, so pass over the long ones.
     if (Completion own; step == grouped_step && *parser.complete(own) && own.size() <= 200) {
-      GroupChecker checker{parser};
-      parser.group_tokens(checker).value();
+      require(support::GroupChecker{parser, vocabulary()}.wrong_endings.empty());
     }
     const td::Token token = legal[random() % (1 + random() % legal.size())];
     require(*parser.push(token, vocabulary().bytes(token)));
@@ -124,7 +90,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       lists_tools ? td::Grammar::try_tool_calls(schema, {.json = options})
                   : td::Grammar::try_json_schema(schema, options);
   if (!grammar) return 0;
-  const std::string text = walk(*start(*grammar), random);
+  const std::string text = walk(*support::parser_for(*grammar, vocabulary()), random);
   if (text.empty()) return 0;
   const auto parsed = td::detail::parse_json(text);
   require(parsed || parsed.error().code() == td::ErrorCode::limit_exceeded);
@@ -135,7 +101,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   if (lists_tools || options.lenient) return 0;
   const auto others = td::Grammar::try_json_schema("{\"not\":" + schema + "}", options);
-  require(!others || !ends_with(*start(*others), text));
+  require(!others || !support::ends_with(*support::parser_for(*others, vocabulary()), text));
   return 0;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "grammar_properties.hpp"
+#include "support/checksum.hpp"
 #include "tokendraw/grammar.hpp"
 #include "tokendraw/tokendraw.hpp"
 
@@ -64,9 +65,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::vector<std::byte> bytes(good.begin(), good.end() - 8);
   bytes.resize(std::max(bytes.size(), frame + input.size()));
   for (std::size_t at = 0; at < input.size(); ++at) bytes[frame + at] ^= input[at];
-  const std::uint64_t checksum = td::detail::digest_of(bytes);
-  for (int shift = 0; shift < 64; shift += 8)
-    bytes.push_back(static_cast<std::byte>(checksum >> shift));
+  support::append_checksum(bytes);
 
   if (!sampler.try_restore(bytes)) {
     require(sampler.save() == good);

@@ -2,6 +2,7 @@
 
 #include "grammar/helpers.hpp"
 #include "support/caps.hpp"
+#include "support/checksum.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 namespace grammar_test {
@@ -140,11 +141,8 @@ TEST_CASE("a deep text is restored under a small work limit", "[heavy]") {
 
 TEST_CASE("the bytes of a saved state stay as they are, for later releases to read") {
   std::vector<std::uint64_t> digests;
-  for (const SavedCase& test : saved_cases()) {
-    td::detail::Digest digest;
-    digest.add(saved_after(test.start, test.text));
-    digests.push_back(digest.value());
-  }
+  for (const SavedCase& test : saved_cases())
+    digests.push_back(td::detail::digest_of(saved_after(test.start, test.text)));
   CHECK(digests == std::vector<std::uint64_t>{0xd75b94a693b74803, 0x3f0e9033f2f9c6d9,
                                               0xa51000477a8e3315, 0x39b54eb51b6e4fd0,
                                               0x03afab87b9912290});
@@ -209,10 +207,7 @@ TEST_CASE("a restored matcher can undo all that its sampler can") {
     last.write_count(undoable);
     Bytes bytes{good.begin(), good.end() - 16};
     bytes.insert(bytes.end(), last.bytes().begin(), last.bytes().end());
-    td::detail::Digest digest;
-    digest.add(bytes);
-    last.write_bits(digest.value());
-    bytes.insert(bytes.end(), last.bytes().begin() + 8, last.bytes().end());
+    support::append_checksum(bytes);
     return bytes;
   };
   CHECK(sampler.try_restore(with_undoable(1)));

@@ -1,11 +1,9 @@
-#include <memory>
-#include <set>
-#include <span>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "schema/helpers.hpp"
+#include "support/group_checker.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 using namespace schema_test;
@@ -68,47 +66,6 @@ td::Token pick_token(Dice& dice, const Tokens& legal) {
   return is_legal && dice.one_in(2) ? wanted : dice.pick(legal);
 }
 
-/// Counts the groups that a budget hears of, and tries each one's completion after all its tokens.
-class GroupChecker final : public td::detail::TokenGroups {
- public:
-  GroupChecker(td::detail::Parser& parser, const td::Vocabulary& vocabulary)
-      : parser_{parser.clone()}, vocabulary_{vocabulary} {
-    parser.group_tokens(*this).value();
-  }
-
-  void add_mask(std::span<const std::uint32_t> words,
-                const td::detail::Completion& completion) override {
-    Tokens listed;
-    td::detail::for_each_bit(words, [&](td::Token token) { listed.push_back(token); });
-    add_list(listed, completion);
-  }
-
-  void add_list(std::span<const td::Token> listed,
-                const td::detail::Completion& completion) override {
-    ++groups;
-    for (const td::Token token : listed) {
-      const std::string text = std::string{vocabulary_.bytes(token)} + completion.bytes;
-      CAPTURE(text);
-      REQUIRE(*parser_->push(td::detail::no_token, text));
-      REQUIRE(parser_->is_complete());
-      parser_->pop(1);
-      tokens.insert(token);
-    }
-  }
-
-  int groups = 0;
-  std::set<td::Token> tokens;
-
- private:
-  std::unique_ptr<td::detail::Parser> parser_;
-  const td::Vocabulary& vocabulary_;
-};
-
-std::unique_ptr<td::detail::Parser> parser_for(const td::Grammar& grammar,
-                                               const td::Vocabulary& vocabulary) {
-  return *td::detail::GrammarAccess::language(grammar).start(vocabulary);
-}
-
 }  // namespace
 
 TEST_CASE("a schema's mask is what accept would take, and never empty") {
@@ -164,11 +121,14 @@ TEST_CASE("a group's completion ends the text after each of its tokens") {
     for (const std::string_view schema : awkward_schemas) {
       const td::Grammar grammar = *build(schema, random_options(dice));
       td::Matcher matcher{grammar, vocabulary};
-      const auto parser = parser_for(grammar, vocabulary);
+      const auto parser = support::parser_for(grammar, vocabulary);
       Tokens taken;
       while (taken.size() < 16 && !matcher.is_complete()) {
         CAPTURE(seed, schema, text_of(vocabulary, taken));
-        const GroupChecker checker{*parser, vocabulary};
+        const support::GroupChecker checker{*parser, vocabulary};
+        REQUIRE(checker.illegal_tokens == 0);
+        CAPTURE(checker.wrong_endings);
+        REQUIRE(checker.wrong_endings.empty());
         const td::Token token = taken.emplace_back(pick_token(dice, allowed(matcher)));
         REQUIRE((matcher.accept(token) && *parser->push(token, vocabulary.bytes(token))));
       }
@@ -184,9 +144,12 @@ TEST_CASE("the many ways to close a string cost a budget few completions") {
   }
   const td::Vocabulary vocabulary{tokens, {0}};
   const td::Grammar grammar = *build("{'required':['a','b']}");
-  const auto parser = parser_for(grammar, vocabulary);
+  const auto parser = support::parser_for(grammar, vocabulary);
   REQUIRE(*parser->push(td::detail::no_token, json("{'a':'")));
-  const GroupChecker checker{*parser, vocabulary};
+  const support::GroupChecker checker{*parser, vocabulary};
+  REQUIRE(checker.illegal_tokens == 0);
+  CAPTURE(checker.wrong_endings);
+  REQUIRE(checker.wrong_endings.empty());
   CHECK(checker.tokens.size() == 200);
   CHECK(checker.groups == 4);
 }
