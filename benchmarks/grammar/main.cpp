@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <optional>
@@ -15,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
 #include "tokendraw/json/write.hpp"
 
@@ -24,12 +24,7 @@ namespace {
 
 using td::detail::Json;
 
-/// CPU time, so that other programs on the machine do not count.
-double microseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
-}
+double microseconds() { return static_cast<double>(support::cpu_nanoseconds()) / 1e3; }
 
 /// Not getrusage, whose peak includes that of the program that started this one.
 double peak_megabytes() {

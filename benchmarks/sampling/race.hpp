@@ -7,11 +7,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <ctime>
 #include <functional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "support/cpu_time.hpp"
 
 namespace bench {
 
@@ -51,11 +52,7 @@ class Contender {
   }
 
  private:
-  static double cpu_seconds() {
-    std::timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-  }
+  static double cpu_seconds() { return 1e-9 * static_cast<double>(support::cpu_nanoseconds()); }
 
   std::string name_;
   std::function<void(std::size_t)> step_;

@@ -5,7 +5,6 @@
 // A job has "schema" (its text) and "texts" (lists of tokens). A step fills the mask, draws from a
 // peaked row and accepts the text's next token, so that the walk is that of a real document.
 
-#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <optional>
@@ -14,6 +13,7 @@
 #include <vector>
 
 #include "../sampling/floor.hpp"
+#include "support/cpu_time.hpp"
 #include "support/rows.hpp"
 #include "tokendraw/grammar.hpp"
 #include "tokendraw/tokendraw.hpp"
@@ -25,18 +25,11 @@ namespace {
 
 using Rows = std::vector<std::vector<float>>;
 
-/// Nanoseconds of this thread's CPU time.
-td::Count now() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * td::Count{1'000'000'000} + time.tv_nsec;
-}
-
 td::Count time_floor(const Rows& rows, std::size_t steps) {
-  const td::Count start = now();
+  const td::Count start = support::cpu_nanoseconds();
   for (std::size_t step = 0; step < steps; ++step)
     bench::read_row(rows[step % rows.size()].data(), rows[0].size());
-  return now() - start;
+  return support::cpu_nanoseconds() - start;
 }
 
 /// Nothing if the grammar refuses the text.
@@ -46,12 +39,12 @@ std::optional<td::Count> time_walk(const td::Matcher& matcher, const Json& text,
                                    td::TopP{0.95}, td::MinP{0.05}},
                       td::Philox{1}};
   std::size_t step = 0;
-  const td::Count start = now();
+  const td::Count start = support::cpu_nanoseconds();
   for (const Json& token : text.items()) {
     sampler.draw(rows[step++ % rows.size()], {.workspace = &workspace});
     if (!sampler.try_accept(static_cast<td::Token>(token.to_int64().value()))) return std::nullopt;
   }
-  return now() - start;
+  return support::cpu_nanoseconds() - start;
 }
 
 /// For each text: its steps, and their time on a new grammar, on a used one, and for the floor.

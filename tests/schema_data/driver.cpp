@@ -6,7 +6,6 @@
 // tokens to replay), "timed", "walks" (how many), "seed" and "audit" (masks to check in full).
 
 #include <algorithm>
-#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <numeric>
@@ -16,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
 
 namespace td = tokendraw;
@@ -30,13 +30,6 @@ td::Count number_in(const Json& job, std::string_view key, td::Count otherwise =
   const Json* value = job.find(key);
   if (value == nullptr) return otherwise;
   return value->is_bool() ? td::Count{value->is_true()} : value->to_int64().value();
-}
-
-/// Nanoseconds of this thread's CPU time.
-td::Count now() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * td::Count{1'000'000'000} + time.tv_nsec;
 }
 
 /// Of this program alone: getrusage would count the parent's memory too. 0 off Linux.
@@ -64,10 +57,10 @@ class Job {
 
   Json run() {
     Json report = Json::object();
-    const td::Count start = now();
+    const td::Count start = support::cpu_nanoseconds();
     const td::Result<td::Grammar> grammar = build();
     if (grammar) td::Matcher{*grammar, vocabulary_}.fill_mask(mask_);
-    report.add("first_mask_ns", Json::number(now() - start));
+    report.add("first_mask_ns", Json::number(support::cpu_nanoseconds() - start));
     if (!grammar) {
       report.add("error", Json::string(grammar.error().what()));
       report.add("unsatisfiable",
@@ -108,10 +101,10 @@ class Job {
     Json& times = step_times_.push(Json::array());
     for (const Json& id : tokens.items()) {
       const auto token = static_cast<td::Token>(id.to_int64().value());
-      const td::Count start = now();
+      const td::Count start = support::cpu_nanoseconds();
       matcher.fill_mask(mask_);
       const bool taken = matcher.accept(token);
-      if (is_timed) times.push(Json::number(now() - start));
+      if (is_timed) times.push(Json::number(support::cpu_nanoseconds() - start));
       if (taken != has_bit(mask_, token)) fault("the mask and accept disagree");
       if (!taken) return false;
       text_ += vocabulary_.bytes(token);
