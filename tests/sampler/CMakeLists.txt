@@ -1,5 +1,5 @@
 tokendraw_add_tests(sampler boundary_test.cpp errors_test.cpp logprobs_test.cpp memory_test.cpp
-                    state_test.cpp worked_examples_test.cpp)
+                    state_test.cpp worked_examples_test.cpp ../support/allocations.cpp)
 
 tokendraw_add_program(no_exceptions no_exceptions.cpp)
 target_compile_options(no_exceptions PRIVATE -O0 -fno-exceptions -fno-rtti)

@@ -1,41 +1,12 @@
 #include <catch2/catch_test_macros.hpp>
-#include <cstdlib>
-#include <new>
 #include <numeric>
 
+#include "support/allocations.hpp"
 #include "support/rows.hpp"
 #include "support/sampling.hpp"
 
 namespace td = tokendraw;
 using namespace support;
-
-namespace {
-
-std::size_t allocated_bytes = 0;
-
-template <std::invocable Work>
-std::size_t bytes_allocated_by(const Work& work) {
-  const std::size_t before = allocated_bytes;
-  work();
-  return allocated_bytes - before;
-}
-
-}  // namespace
-
-// Every form that the program uses is replaced, so that each allocation is freed as it was made.
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  allocated_bytes += size;
-  return std::malloc(size + 1);
-}
-void* operator new(std::size_t size) {
-  if (void* memory = operator new(size, std::nothrow)) return memory;
-  throw std::bad_alloc{};
-}
-void* operator new[](std::size_t size) { return operator new(size); }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
-void operator delete[](void* memory) noexcept { operator delete(memory); }
-void operator delete[](void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
 
 TEST_CASE("After reserve, a step allocates nothing") {
   const Row row = zipf_row(5000, flat, 1);

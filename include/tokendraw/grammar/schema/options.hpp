@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "tokendraw/core/schema_limits.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/text/tool.hpp"
 
@@ -39,6 +40,7 @@ struct JsonOptions {
   bool formats = true;        ///< False makes `format` an annotation.
   /// Goes on past a keyword that cannot be enforced, and lists it in `Grammar::notes()`.
   bool lenient = false;
+  SchemaLimits limits{};  ///< `RequestLimits::schema` suits a public server.
 };
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.
