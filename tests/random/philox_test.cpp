@@ -22,6 +22,18 @@ TEST_CASE("Philox gives NumPy's outputs") {
   CHECK(stream() == 0xe287959a866a08fd);
 }
 
+TEST_CASE("The product by halves, for compilers without 128 bits, is the native one") {
+  constexpr std::uint64_t all = ~std::uint64_t{0};
+  static_assert(td::detail::high_product_by_halves(all, all) == all - 1);
+  std::vector<std::uint64_t> factors{0, 1, 0xffffffff, 0x100000000, all << 32U, all};
+  std::mt19937_64 bits{1};
+  while (factors.size() < 100) factors.push_back(bits());
+  for (const std::uint64_t a : factors) {
+    for (const std::uint64_t b : factors)
+      REQUIRE(td::detail::high_product_by_halves(a, b) == td::detail::high_product(a, b));
+  }
+}
+
 TEST_CASE("Philox tells and seeks its position") {
   td::Philox philox{9, 2};
   std::vector<std::uint64_t> outputs(23);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,12 @@ namespace tokendraw::detail {
 
 /// The most logits in a row or a sparse list.
 inline constexpr Count max_logits = Count{1} << 30;
+
+/// A number of candidates to keep or list: at least 1, and cut short only where that is more than
+/// any row has, so that sums of a few fit a 32-bit `std::size_t`.
+constexpr std::size_t candidate_count(Count count) {
+  return static_cast<std::size_t>(std::clamp<Count>(count, 1, max_logits + 1));
+}
 
 /// Refuses logits whose sizes do not fit together. It does not look at their values.
 inline Status check_shape(const Logits& logits) {

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/cuts.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/core/statistics.hpp"
@@ -103,9 +104,9 @@ class Candidates {
     if (!check(detail::check_range("temperature", temperature, 0, detail::largest_double))) return;
     step_.divisor *= temperature;
     if (temperature == 0) return keep_top(1);
-    pool_.temperature =
-        std::clamp(pool_.temperature * temperature, std::numeric_limits<double>::denorm_min(),
-                   detail::largest_double);
+    pool_.temperature = std::clamp(pool_.temperature * temperature,
+                                   detail::opaque(std::numeric_limits<double>::denorm_min()),
+                                   detail::largest_double);
     ++pool_.version;
   }
 
@@ -172,8 +173,7 @@ class Candidates {
 
   /// Keeps the `count` top-ranked tokens.
   void keep_top(Count count, Ties ties = Ties::lower_id) {
-    if (pool_.ready())
-      detail::keep_top(pool_, static_cast<std::size_t>(std::max<Count>(count, 1)), ties);
+    if (pool_.ready()) detail::keep_top(pool_, detail::candidate_count(count), ties);
   }
 
   /// Keeps the fewest tokens that hold `share` * (1 - 1e-6) of the mass, taking first the highest
@@ -182,8 +182,7 @@ class Candidates {
     if (!check(detail::check_range("a share of the mass", share, 0, 1)) || share == 1 ||
         !is_number(center))
       return;
-    const detail::Order order{std::isfinite(center) ? center * pool_.temperature
-                                                    : detail::infinity};
+    const detail::Order order{std::isfinite(center) ? value_of(center) : detail::infinity};
     if (pool_.ready(order.center == detail::infinity ? detail::Need::mass : detail::Need::ranks))
       detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
   }
@@ -200,7 +199,7 @@ class Candidates {
     if (!is_number(gap) || !pool_.ready()) return;
     const double top = pool_.top_value();
     // A gap too small to move the top logit still has a sign.
-    const double floor = gap < 0 ? detail::infinity : top - gap * pool_.temperature;
+    const double floor = gap < 0 ? detail::infinity : top - value_of(gap);
     detail::keep_between(pool_, floor, detail::infinity, cut);
   }
 
@@ -209,10 +208,10 @@ class Candidates {
   /// The `count` top-ranked candidates, best first. The span lasts until the next `top`.
   std::span<const Candidate> top(Count count) {
     if (count <= 0 || !pool_.ready()) return {};
-    const std::span<Candidate> best = detail::ranked(pool_, static_cast<std::size_t>(count));
+    const std::span<Candidate> best = detail::ranked(pool_, detail::candidate_count(count));
     if (!ok()) return {};
     pool_.require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
-    for (Candidate& candidate : best) candidate.logit /= pool_.temperature;
+    for (Candidate& candidate : best) candidate.logit = pool_.logit_of(candidate.logit);
     return best;
   }
 
@@ -226,7 +225,7 @@ class Candidates {
   }
 
   /// -inf if the token is no candidate.
-  double logit(Token id) { return pool_.ready() ? pool_.value(id) / pool_.temperature : 0; }
+  double logit(Token id) { return pool_.ready() ? pool_.logit_of(pool_.value(id)) : 0; }
 
   /// The mean and the deviation of the logits.
   Moments moments() { return pool_.ready() ? detail::moments(pool_) : Moments{}; }
@@ -307,15 +306,18 @@ class Candidates {
     return pool_.halted = true;
   }
 
+  [[nodiscard]] double value_of(double logit) const {
+    return detail::opaque(detail::opaque(logit) * pool_.temperature);
+  }
+
   /// The lowest value whose logit reaches `logit`, so that a logit read from here is its own bound.
   [[nodiscard]] double value_reaching(double logit) const {
-    const double temperature = pool_.temperature;
-    double value = logit * temperature;
-    if (temperature == 1 || !std::isfinite(value)) return value;
-    for (int step = 0; step < 4 && value / temperature >= logit; ++step)
-      value = std::nextafter(value, -detail::infinity);
-    for (int step = 0; step < 8 && value / temperature < logit; ++step)
-      value = std::nextafter(value, detail::infinity);
+    double value = value_of(logit);
+    if (pool_.temperature == 1 || !std::isfinite(value)) return value;
+    for (int step = 0; step < 4 && pool_.logit_of(value) >= logit; ++step)
+      value = detail::next_below(value);
+    for (int step = 0; step < 8 && pool_.logit_of(value) < logit; ++step)
+      value = detail::next_above(value);
     return value;
   }
 

@@ -80,7 +80,7 @@ inline void keep_between(Pool& pool, double low, double high, Cut cut) {
   const bool keeps_top = low <= top && top <= high;
   if (!(keeps_top && cut.min_keep <= 1) &&
       count_between(pool, low, high) < std::max<Count>(cut.min_keep, 1)) {
-    return keep_top(pool, static_cast<std::size_t>(std::max<Count>(cut.min_keep, 1)), cut.ties);
+    return keep_top(pool, candidate_count(cut.min_keep), cut.ties);
   }
   pool.materialize(low);
   drop_unlisted(pool, low);
@@ -151,7 +151,7 @@ inline void keep_mass_of_sparse(Pool& pool, double listed, Goal goal, Order orde
 
 /// Keeps the shortest prefix, in `order`, that holds `share` of the mass.
 inline void keep_mass(Pool& pool, Mass& mass, double share, Order order, Cut cut) {
-  Goal goal{static_cast<std::size_t>(std::max<Count>(cut.min_keep, 1)), share, pool.exponent()};
+  Goal goal{candidate_count(cut.min_keep), share, pool.exponent()};
   if (!pool.ok()) return;
   if (pool.unlisted) return keep_mass_of_sparse(pool, mass.exact_total(), goal, order, cut.ties);
   if (pool.lazy && order.center == infinity && keep_mass_in_head(pool, mass, share, goal, cut.ties))

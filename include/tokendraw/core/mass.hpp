@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/pool.hpp"
 #include "tokendraw/core/workspace.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
@@ -138,7 +139,7 @@ class Mass {
     const PendingEdits& pending = pool_.view.pending();
     const double scale = exponent_.scale / pending.divisor();
     float top = pending.lowest_raw_reaching(exponent_.top);
-    if (pending.ceiling(top) > exponent_.top) top = std::nextafter(top, -largest_float);
+    if (pending.ceiling(top) > exponent_.top) top = std::max(next_below(top), -largest_float);
     const double offset = (pending.ceiling(top) - exponent_.top) * exponent_.scale;
     // The kernels skip the pending maps, so those must round away nothing that counts.
     const bool faithful = !pending.maps() || (std::abs(exponent_.top) * exponent_.scale < 1e6 &&

@@ -11,7 +11,9 @@
 #include <span>
 #include <type_traits>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
@@ -29,7 +31,7 @@ struct PendingEdit {
     PendingEdit edit;
     edit.lower = nullptr;
     edit.divisor = divisor;
-    edit.shift = shift;
+    edit.shift = opaque(shift);
     return edit;
   }
 
@@ -44,7 +46,17 @@ struct PendingEdit {
     return edit;
   }
 
-  [[nodiscard]] double map(double logit) const { return logit / divisor + shift; }
+  [[nodiscard]] double map(double logit) const { return opaque(quotient(logit, divisor) + shift); }
+
+  /// As above, in a loop that compilers vectorise. They cannot see that the divisors are all one
+  /// number, so they take no reciprocal.
+  void map(BlockValues& logits) const {
+    BlockValues divisors;
+    divisors.fill(divisor);
+    pin_in_memory(divisors);
+    const double amount = shift;
+    for (std::size_t at = 0; at < block_size; ++at) logits[at] = logits[at] / divisors[at] + amount;
+  }
 
   double operator()(Token id, double logit) const {
     if (lower == nullptr) return map(logit);
@@ -105,9 +117,9 @@ class PendingEdits {
   /// The lowest finite float whose ceiling reaches `value`, or the largest float if none does.
   [[nodiscard]] float lowest_raw_reaching(double value) const {
     if (!maps()) {
-      const auto near =
+      const auto nearest =
           static_cast<float>(std::clamp<double>(value, -largest_float, largest_float));
-      return near < value ? std::nextafter(near, largest_float) : near;
+      return nearest < value ? std::min(next_above(nearest), largest_float) : nearest;
     }
     // Bisects the floats by their place in order, which is exact whatever the maps round away.
     const auto at = [](std::int64_t place) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/blocked_row.hpp"
 #include "tokendraw/core/error.hpp"
@@ -200,7 +201,7 @@ class Pool {
       view.visit(floor, [&](Entries found) {
         head.append(found);
         // Later tokens lose ties, so from here on only a larger value matters.
-        if (head.size() >= crowded) floor = std::nextafter(thin_out(), infinity);
+        if (head.size() >= crowded) floor = next_above(thin_out());
         return floor;
       });
       if (head.size() >= count || first_floor == lowest_double) break;
@@ -227,6 +228,9 @@ class Pool {
     while (all.values[at] != best) ++at;
     return {all.ids[at], best};
   }
+
+  /// A value, or a difference of values, after the temperature.
+  [[nodiscard]] double logit_of(double value) const { return quotient(value, temperature); }
 
   /// Gives the top token the weight 1.
   Exponent<double> exponent() { return {top_value(), scale()}; }
@@ -287,7 +291,7 @@ class Pool {
   Weighed weighed;
 
  private:
-  [[nodiscard]] double scale() const { return std::min(log2_e / temperature, 1e300); }
+  [[nodiscard]] double scale() const { return std::min(quotient(log2_e, temperature), 1e300); }
 
   void fail_empty() { fail(unlisted ? truncated_list(stage) : no_candidates()); }
 

@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/simd/kernels.hpp"
@@ -69,7 +70,6 @@ class Selection {
 
  private:
   static constexpr std::size_t few = 72;
-  static constexpr std::size_t max_buckets = 1024;
   static constexpr std::size_t band_size = 1024;
 
   struct Bucket {
@@ -82,7 +82,12 @@ class Selection {
     const double width = std::min(high_ - low_, largest_double);
     const double boost = width < 1 ? 1e100 : 1e-100;
     const auto last = static_cast<double>(count - 1);
-    return {order_, high_, boost, last / (width * boost), last};
+    return {order_, high_, boost, quotient(last, width * boost), last};
+  }
+
+  /// The key at a fractional place among the buckets.
+  static double key_at(const Buckets& buckets, double place) {
+    return buckets.high - quotient(quotient(place, buckets.scale), buckets.boost);
   }
 
   [[nodiscard]] bool reached(std::size_t count, double mass) const {
@@ -96,7 +101,7 @@ class Selection {
     const Buckets buckets = divide(histogram.size());
     double total = 0;
     for_each_chunk(low_, high_,
-                   [&](Entries chunk) { total += tally(chunk.values, buckets, histogram); });
+                   [&](Entries chunk) { total += tally(chunk.values, buckets, memory); });
     if (std::exchange(goal_.is_share, false)) goal_.mass *= total;
     std::size_t chosen = 0;
     const auto count_at = [&](std::size_t at) {
@@ -112,7 +117,7 @@ class Selection {
 
   /// Adds a chunk to the histogram, and gives its weight.
   double tally(std::span<const double> values, const Buckets& buckets,
-               std::span<Bucket> histogram) const {
+               std::span<Bucket, max_buckets> histogram) const {
     BlockValues weights;
     const double mass = weigh(values, weights);
     BlockCounts places;
@@ -150,15 +155,15 @@ class Selection {
     // A slightly wider range is filtered; the buckets themselves then decide.
     const auto place = static_cast<double>(chosen);
     const double near_low =
-        place == buckets.last ? low_ : std::max(low_, buckets.key_at(place + 0.51));
-    for_each_chunk(near_low, std::min(high_, buckets.key_at(place - 0.51)), [&](Entries chunk) {
+        place == buckets.last ? low_ : std::max(low_, key_at(buckets, place + 0.51));
+    for_each_chunk(near_low, std::min(high_, key_at(buckets, place - 0.51)), [&](Entries chunk) {
       BlockCounts places;
       kernels_.bucket(chunk.values, buckets, places);
       for (std::size_t at = 0; at < chunk.size(); ++at) {
         if (places[at] != chosen) continue;
         low = std::min(low, order_.key(chunk.values[at]));
         high = std::max(high, order_.key(chunk.values[at]));
-        if (!fits) continue;
+        if (!fits || size == count) continue;
         band_ids_[size] = chunk.ids[at];
         band_values_[size++] = chunk.values[at];
       }
@@ -174,7 +179,7 @@ class Selection {
     BlockCounts larger;
     kernels_.count_larger(source_.values, order_, larger);
     std::array<std::uint8_t, few> ties{};
-    std::array<std::uint8_t, few> ranked{};
+    std::array<std::uint8_t, 2 * few> ranked{};  // In bounds however the keys compare.
     for (std::size_t at = 0; at < source_.size(); ++at) {
       const auto rank = static_cast<std::size_t>(larger[at]);
       ranked[rank + ties[rank]++] = static_cast<std::uint8_t>(at);

@@ -8,12 +8,14 @@
 #include <cstddef>
 #include <span>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/blocked_row.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/core/statistics.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail {
@@ -107,7 +109,7 @@ class WholeRow {
   }
 
   [[nodiscard]] Exponent<double> exponent() const {
-    return {top_, std::min(log2_e / temperature_, 1e300)};
+    return {top_, std::min(quotient(log2_e, temperature_), 1e300)};
   }
   [[nodiscard]] Exponent<float> float_exponent() const {
     return {top_, static_cast<float>(exponent().scale)};
@@ -160,6 +162,7 @@ class WholeRow {
 
 /// The token with the highest logit; the lowest id of those that tie.
 inline Result<Token> try_argmax(const Logits& logits, const Kernels& kernels = default_kernels()) {
+  const detail::DefaultFloatMode mode;
   detail::WholeRow row{logits, 1, kernels};
   if (const Status opened = row.open(); !opened) return opened.error();
   return row.top_id();
@@ -172,6 +175,7 @@ inline Token argmax(const Logits& logits, const Kernels& kernels = default_kerne
 /// Writes the probabilities to `out`, which is as long as the row and may be the row itself.
 inline Status try_softmax(const Logits& logits, std::span<float> out, double temperature = 1,
                           const Kernels& kernels = default_kernels()) {
+  const detail::DefaultFloatMode mode{temperature};
   detail::WholeRow row{logits, temperature, kernels};
   Status opened = row.open(out);
   if (opened) row.softmax(out);
@@ -186,6 +190,7 @@ inline void softmax(const Logits& logits, std::span<float> out, double temperatu
 /// As `softmax`, for the logprobs.
 inline Status try_log_softmax(const Logits& logits, std::span<float> out, double temperature = 1,
                               const Kernels& kernels = default_kernels()) {
+  const detail::DefaultFloatMode mode{temperature};
   detail::WholeRow row{logits, temperature, kernels};
   Status opened = row.open(out);
   if (opened) row.log_softmax(out);
@@ -200,9 +205,10 @@ inline void log_softmax(const Logits& logits, std::span<float> out, double tempe
 /// ln of the sum of e^logit, in float64: what `Logits::sparse` takes.
 inline Result<double> try_log_sum_exp(const Logits& logits,
                                       const Kernels& kernels = default_kernels()) {
+  const detail::DefaultFloatMode mode;
   detail::WholeRow row{logits, 1, kernels};
   if (const Status opened = row.open(); !opened) return opened.error();
-  return row.top() + std::log(row.exact_sums().mass);
+  return mode.finish(row.top() + std::log(row.exact_sums().mass));
 }
 
 inline double log_sum_exp(const Logits& logits, const Kernels& kernels = default_kernels()) {
@@ -212,9 +218,10 @@ inline double log_sum_exp(const Logits& logits, const Kernels& kernels = default
 /// The entropy of the softmax, in nats.
 inline Result<double> try_entropy(const Logits& logits, double temperature = 1,
                                   const Kernels& kernels = default_kernels()) {
+  const detail::DefaultFloatMode mode{temperature};
   detail::WholeRow row{logits, temperature, kernels};
   if (const Status opened = row.open(); !opened) return opened.error();
-  return detail::entropy_of(row.exact_sums());
+  return mode.finish(detail::entropy_of(row.exact_sums()));
 }
 
 inline double entropy(const Logits& logits, double temperature = 1,

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/message.hpp"
@@ -31,14 +32,15 @@ struct Unlisted {
 
   /// After logit / divisor + shift. A higher temperature can give a long tail any mass.
   void map(double divisor, double shift) {
-    log_mass = divisor > 1 ? infinity : (log_mass - ceiling) + ceiling / divisor + shift;
-    ceiling = ceiling / divisor + shift;
+    const double divided = quotient(ceiling, divisor);
+    log_mass = divisor > 1 ? infinity : opaque(opaque(log_mass - ceiling) + divided) + shift;
+    ceiling = opaque(divided + shift);
     exact = exact && divisor == 1;
   }
 
   /// Their weight at a temperature, where the logit `top` weighs 1.
   [[nodiscard]] Interval mass(double top, double temperature) const {
-    Unlisted relative{ceiling - top, log_mass - top, exact};
+    Unlisted relative{opaque(ceiling - top), opaque(log_mass - top), exact};
     relative.map(temperature, 0);
     const double high = std::exp(relative.log_mass);
     return {relative.exact ? high : 0, high};

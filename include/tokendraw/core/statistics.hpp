@@ -46,7 +46,7 @@ inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
   const WeightSums sums = mass.exact_sums();
   if (!pool.ok()) return {};
   const double log_mass = std::log(sums.mass);
-  return {pool.top_value() / pool.temperature + log_mass, -log_mass, entropy_of(sums)};
+  return {pool.logit_of(pool.top_value()) + log_mass, -log_mass, entropy_of(sums)};
 }
 
 inline Moments moments(Pool& pool) {
@@ -64,8 +64,8 @@ inline Moments moments(Pool& pool) {
     mean += sums.first / count;
     squares += sums.second - sums.first * (sums.first / count);
   }
-  return {static_cast<Count>(count), mean / pool.temperature,
-          std::sqrt(std::max(squares, 0.0) / count) / pool.temperature};
+  return {static_cast<Count>(count), pool.logit_of(mean),
+          pool.logit_of(std::sqrt(std::max(squares, 0.0) / count))};
 }
 
 /// The `count` top-ranked tokens, best first, with their values. It lasts until the next call.

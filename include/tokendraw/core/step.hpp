@@ -62,7 +62,7 @@ struct Step {
   /// ln(weight), where the top token weighs 1.
   double log_weight(Token id) {
     const double top = pool.top_value();
-    return (pool.value(id) - top) / pool.temperature;
+    return pool.logit_of(pool.value(id) - top);
   }
 
   /// The token's probability among the candidates, in float64.

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <span>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/selection.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/simd/kernels.hpp"
@@ -25,7 +25,9 @@ class Survivors {
 
   void clear() { size_ = 0; }
 
+  /// Callers leave room, but count on comparisons of floats for it. No write may rest on those.
   void append(Entries more) {
+    more = more.first(std::min(more.size(), capacity() - size_));
     std::copy(more.ids.begin(), more.ids.end(), memory_.ids.subspan(size_, more.size()).begin());
     std::copy(more.values.begin(), more.values.end(), memory_.values.subspan(size_).begin());
     size_ += more.size();
@@ -49,8 +51,8 @@ class Survivors {
         std::upper_bound(ids().begin(), ids().end(), last.last_id) - ids().begin());
     const std::size_t early =
         kernels.filter(entries().first(split), order, last.key, infinity, memory_);
-    size_ = early + kernels.filter(entries().from(split), order, std::nextafter(last.key, infinity),
-                                   infinity, memory_.from(early));
+    size_ = early + kernels.filter(entries().from(split), order, next_above(last.key), infinity,
+                                   memory_.from(early));
   }
 
   [[nodiscard]] Boundary boundary(const ListKernels& kernels, const Goal& goal,

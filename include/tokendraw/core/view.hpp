@@ -197,9 +197,7 @@ class View {
   /// The values of one block, -inf where masked. The view must be settled.
   void expand(std::size_t block, BlockValues& values) const {
     kernels_.rows.widen(row_, block, values);
-    for (const PendingEdit& edit : pending_.all()) {
-      for (double& value : values) value = edit.map(value);
-    }
+    for (const PendingEdit& edit : pending_.all()) edit.map(values);
     for_each_edit(block, [&](std::size_t at, double value) { values[at] = value; });
   }
 

@@ -47,7 +47,7 @@ struct Scratch {
   void reserve(std::size_t logits) {
     if (logits <= capacity) return;
     if (capacity != 0) logits = std::max(logits, capacity + capacity / 16);
-    capacity = 0;  // Should an allocation fail, the next step starts over.
+    // Should an allocation fail, each buffer still has its old size or a larger one.
     const std::size_t blocks = blocks_for(logits);
     ids.allocate(logits);
     values.allocate(logits);

@@ -52,10 +52,11 @@ bool save_generator(const Generator& generator, StateWriter& out) {
   } else if constexpr (Streamable<Generator>) {
     std::ostringstream stream;
     stream.imbue(std::locale::classic());
+    stream.exceptions(std::ios::badbit);  // Or the stream would swallow std::bad_alloc.
     stream << generator;
     const std::string text = stream.str();
     out.write_bits(Generator::max());  // Never 0, which marks Philox.
-    out.write_bytes(std::as_bytes(std::span{text}));
+    out.write_bytes(std::as_bytes(std::span<const char>{text.data(), text.size()}));
   } else {
     return false;
   }
@@ -75,6 +76,7 @@ void restore_generator(Generator& generator, StateReader& in) {
     const std::span<const std::byte> text = in.read_bytes();
     std::istringstream stream{std::string{reinterpret_cast<const char*>(text.data()), text.size()}};
     stream.imbue(std::locale::classic());
+    stream.exceptions(std::ios::badbit);
     stream >> generator;
     in.require(!stream.fail() && (stream.eof() || (stream >> std::ws).eof()));
   } else {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
+
+#include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw {
 
@@ -26,7 +29,7 @@ class Philox {
     // NumPy advances the counter before it makes a block of four.
     const std::uint64_t counter = position_ / 4 + 1;
     if (counter != counter_) block_ = make_block(counter_ = counter);
-    return block_[position_++ % 4];
+    return block_[static_cast<std::size_t>(position_++ % 4)];
   }
 
   /// The first word of the key.
@@ -48,19 +51,14 @@ class Philox {
  private:
   using Block = std::array<std::uint64_t, 4>;
 
-  static constexpr std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
-    __extension__ using Wide = unsigned __int128;
-    return static_cast<std::uint64_t>(static_cast<Wide>(a) * b >> 64U);
-  }
-
   [[nodiscard]] constexpr Block make_block(std::uint64_t counter) const {
     constexpr std::uint64_t first = 0xd2e7470ee14c6c93U;
     constexpr std::uint64_t second = 0xca5a826395121157U;
     Block x{counter, 0, 0, 0};
     std::array<std::uint64_t, 2> key{seed_, stream_};
     for (int round = 0; round < 10; ++round) {
-      x = {high_product(second, x[2]) ^ x[1] ^ key[0], second * x[2],
-           high_product(first, x[0]) ^ x[3] ^ key[1], first * x[0]};
+      x = {detail::high_product(second, x[2]) ^ x[1] ^ key[0], second * x[2],
+           detail::high_product(first, x[0]) ^ x[3] ^ key[1], first * x[0]};
       key = {key[0] + 0x9e3779b97f4a7c15U, key[1] + 0xbb67ae8584caa73bU};
     }
     return x;

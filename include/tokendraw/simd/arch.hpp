@@ -1,22 +1,25 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
-// GCC 12 gives false warnings in the AVX-512 intrinsics, even from a system include.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
+#include "tokendraw/simd/compiler.hpp"
+
+// The false warnings are in the AVX-512 intrinsics, and come even from a system include.
+TOKENDRAW_MUTE_UNINITIALIZED
 #include <xsimd/xsimd.hpp>
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
+TOKENDRAW_UNMUTE
+
+#if defined(TOKENDRAW_WASM) && !defined(__wasm_simd128__)
+#error "tokendraw needs WebAssembly's vectors: build this file with -msimd128"
 #endif
 
 // The linker keeps one copy of each inline function, whichever flags built it. So the kernels live
 // in a namespace that is named after every feature that changes their code.
-#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#if defined(TOKENDRAW_WASM)
+#define TOKENDRAW_VECTORS wasm
+#elif defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define TOKENDRAW_VECTORS avx512
 #elif defined(__AVX512F__)
 #define TOKENDRAW_VECTORS avx512f
@@ -32,19 +35,19 @@
 #define TOKENDRAW_VECTORS ssse3
 #elif defined(__SSE3__)
 #define TOKENDRAW_VECTORS sse3
-#elif defined(__SSE2__)
+#elif defined(TOKENDRAW_SSE2)
 #define TOKENDRAW_VECTORS sse2
-#elif defined(__aarch64__)
+#elif defined(TOKENDRAW_ARM64)
 #define TOKENDRAW_VECTORS neon
 #else
 #define TOKENDRAW_VECTORS other
 #endif
 
-#if defined(__FMA__) && defined(__F16C__)
+#if defined(TOKENDRAW_FMA) && defined(TOKENDRAW_F16C)
 #define TOKENDRAW_EXTRAS _fma_f16c
-#elif defined(__FMA__)
+#elif defined(TOKENDRAW_FMA)
 #define TOKENDRAW_EXTRAS _fma
-#elif defined(__F16C__)
+#elif defined(TOKENDRAW_F16C)
 #define TOKENDRAW_EXTRAS _f16c
 #else
 #define TOKENDRAW_EXTRAS _plain
@@ -60,18 +63,14 @@
 #define TOKENDRAW_ISA TOKENDRAW_JOIN(TOKENDRAW_VECTORS, TOKENDRAW_EXTRAS)
 #endif
 
-// The innermost loops are unrolled and their helpers inlined, at -O2 as well.
-#define TOKENDRAW_UNROLL _Pragma("GCC unroll 8")
-#define TOKENDRAW_NO_UNROLL _Pragma("GCC unroll 1")
-#define TOKENDRAW_LAMBDA __attribute__((always_inline))
-#define TOKENDRAW_INLINE [[gnu::always_inline]] inline
-
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
 #if defined(TOKENDRAW_EMULATED_BITS)
 using Arch = xsimd::emulated<TOKENDRAW_EMULATED_BITS>;
-#elif defined(__aarch64__)
+#elif defined(TOKENDRAW_ARM64)
 using Arch = xsimd::neon64;
+#elif defined(TOKENDRAW_WASM)
+using Arch = xsimd::wasm;
 #else
 using Arch = xsimd::default_arch;
 #endif
@@ -85,5 +84,12 @@ using Longs = xsimd::batch<std::int64_t, Arch>;
 
 inline constexpr std::size_t lanes = Floats::size;
 static_assert(16 % lanes == 0, "the kernels take vectors of up to 16 floats");
+
+/// `vector`, rounded here: no flag lets the compiler regroup it with the arithmetic that uses it.
+template <std::floating_point Real>
+TOKENDRAW_INLINE xsimd::batch<Real, Arch> opaque(xsimd::batch<Real, Arch> vector) {
+  TOKENDRAW_HIDE(vector.data);
+  return vector;
+}
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -86,7 +86,7 @@ struct Block {
   bool empty = false;
 
  private:
-  [[gnu::noinline]] static void copy(Block block, BlockBuffer& buffer) {
+  TOKENDRAW_NOINLINE static void copy(Block block, BlockBuffer& buffer) {
     read_as(block.format, block.data, [&](auto read) TOKENDRAW_LAMBDA {
       for (std::size_t at = 0; at < block_size; at += lanes)
         read(at).store_aligned(buffer.data() + at);

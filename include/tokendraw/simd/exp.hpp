@@ -1,7 +1,7 @@
 #pragma once
 
 // 2^t for t <= 0 at three precisions. Each gives exactly 0 for -inf and for results that underflow.
-// Their bounds hold whether or not the compiler fuses a multiply and an add.
+// Their bounds hold whether or not the compiler fuses a multiply and an add, or regroups sums.
 
 #include <cstdint>
 
@@ -38,7 +38,12 @@ class CrudeExp2 {
   /// A logit that no term of a positive sum of weights is above: the same line, read backwards.
   [[nodiscard]] TOKENDRAW_INLINE Floats ceiling(Floats sums) const {
     const Ints bits = xsimd::bitwise_cast<std::int32_t>(xsimd::max(sums, Floats{0x1p-125F}));
-    return (xsimd::to_float(bits) + (zero + crude_ceiling_margin * 0x1p23F) - intercept_) / slope_;
+    // A ceiling is later searched for, so equal sums must give equal ones wherever this is inlined.
+    Floats rise =
+        opaque(xsimd::to_float(bits) + (zero + crude_ceiling_margin * 0x1p23F)) - intercept_;
+    Floats slope = slope_;
+    TOKENDRAW_HIDE_BOTH(rise.data, slope.data);
+    return rise / slope;
   }
 
  private:
@@ -47,13 +52,13 @@ class CrudeExp2 {
   /// Clamps and converts. Each instruction set has its own way with NaN.
   TOKENDRAW_INLINE static Ints to_bits(Floats numbers) {
     [[maybe_unused]] const Floats nan{0x7fc00000 * 1.0F};
-#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(__SSE2__) || defined(__aarch64__))
+#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(TOKENDRAW_SSE2) || defined(TOKENDRAW_ARM64))
     return xsimd::to_int(xsimd::max(xsimd::select(numbers < nan, numbers, nan), Floats{zero}));
 #elif defined(__AVX512F__)
     return _mm512_maskz_cvttps_epu32(0xffff, _mm512_maskz_max_ps(0xffff, Floats{zero}, numbers));
 #elif defined(__AVX__)
     return xsimd::max(xsimd::to_int(Floats{_mm256_min_ps(numbers, nan)}), Ints{0});
-#elif defined(__SSE2__)
+#elif defined(TOKENDRAW_SSE2)
     return xsimd::to_int(xsimd::max(Floats{_mm_min_ps(numbers, nan)}, Floats{zero}));
 #else
     return vreinterpretq_s32_u32(vcvtq_u32_f32(vminnmq_f32(numbers, nan)));
@@ -68,8 +73,8 @@ TOKENDRAW_INLINE Floats fine_exp2(Floats t) {
   t = xsimd::max(t, Floats{-127});
   // The sum's low bits are the nearest whole number, with the exponent's bias added.
   const Floats rounder{0x1.8p23F + 127};
-  const Floats rounded = t + rounder;
-  const Floats f = t - (rounded - rounder);
+  const Floats rounded = opaque(t + rounder);
+  const Floats f = t - opaque(rounded - rounder);
   // Minimax on [-1/2, 1/2], with 2^0 exact.
   Floats p = xsimd::fma(f, Floats{0.0013264727F}, Floats{0.009671513F});
   p = xsimd::fma(f, p, Floats{0.055507337F});
@@ -85,8 +90,8 @@ inline constexpr double exact_underflow = -1023;
 /// Good to 2e-14, for t from `exact_underflow` up.
 TOKENDRAW_INLINE Doubles exact_exp2(Doubles t) {
   const Doubles rounder{0x1.8p52 + 1023};
-  const Doubles rounded = t + rounder;
-  const Doubles f = t - (rounded - rounder);
+  const Doubles rounded = opaque(t + rounder);
+  const Doubles f = t - opaque(rounded - rounder);
   // Terms in pairs, which halves the chain of steps that wait for one another.
   const auto pair = [f](double low, double high)
                         TOKENDRAW_LAMBDA { return xsimd::fma(f, Doubles{high}, Doubles{low}); };

@@ -7,24 +7,21 @@
 #include <cstdint>
 #include <memory>
 
-#if defined(_MSC_VER) && !defined(__clang__)
-#include <intrin.h>
-#endif
+#include "tokendraw/simd/compiler.hpp"
 
-#if !defined(__x86_64__) && !defined(_M_X64) && !defined(__SSE2__) && !defined(_M_IX86) && \
-    !defined(__aarch64__) && !defined(_M_ARM64) && !defined(__wasm__)
+#if !defined(TOKENDRAW_SSE2) && !defined(TOKENDRAW_ARM64) && !defined(TOKENDRAW_WASM)
 #include <cfenv>
 #endif
 
 namespace tokendraw::detail {
 
-#if defined(__x86_64__) || defined(_M_X64) || defined(__SSE2__) || defined(_M_IX86)
+#if defined(TOKENDRAW_SSE2)
 
 /// Our arithmetic obeys SSE's register. Parts of the C library, such as `strtod`, obey the x87's.
 struct FloatMode {
   static FloatMode read() {
     FloatMode mode;
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(TOKENDRAW_GNU)
     __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(mode.sse), "=m"(mode.x87));
 #else
     mode.sse = _mm_getcsr();
@@ -38,7 +35,7 @@ struct FloatMode {
   }
 
   void write() const {
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(TOKENDRAW_GNU)
     __asm__ volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(sse), "m"(x87) : "memory");
 #else
     _mm_setcsr(sse);
@@ -63,11 +60,11 @@ struct FloatMode {
   std::uint16_t x87 = 0x27f;
 };
 
-#elif defined(__aarch64__) || defined(_M_ARM64)
+#elif defined(TOKENDRAW_ARM64)
 
 /// The register FPCR, in which each set bit departs from the default.
 struct FloatMode {
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(TOKENDRAW_GNU)
   static FloatMode read() {
     FloatMode mode;
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode.bits));
@@ -84,7 +81,7 @@ struct FloatMode {
   std::uint64_t bits = 0;
 };
 
-#elif defined(__wasm__)
+#elif defined(TOKENDRAW_WASM)
 
 /// WebAssembly has the default mode and no other.
 struct FloatMode {
@@ -117,7 +114,7 @@ struct FloatMode {
 /// Makes the compiler finish `value` here and read it anew afterwards.
 template <class T>
 void pin_in_memory(T& value) {
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(TOKENDRAW_GNU)
   __asm__ volatile("" : : "r"(std::addressof(value)) : "memory");
 #else
   [[maybe_unused]] const void* volatile escaped = std::addressof(value);

@@ -51,8 +51,8 @@ TOKENDRAW_INLINE Floats join_all(const Read& read, const Map& map, Floats& watch
   };
   Floats sum;
   Floats all = pair(0, sum);
-  _Pragma("GCC unroll pairs_unrolled") for (std::size_t at = 2 * lanes; at < Read::size;
-                                            at += 2 * lanes) {
+  TOKENDRAW_UNROLL(pairs_unrolled)
+  for (std::size_t at = 2 * lanes; at < Read::size; at += 2 * lanes) {
     Floats more;
     all = By::join(all, pair(at, more));
     sum += more;
@@ -102,7 +102,7 @@ TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const Vec
     const GroupMask mask{row, first};
     if (mask.live() == 0) return Floats{By::nothing};
     if (!in_place || !mask.full()) {
-      TOKENDRAW_UNROLL
+      TOKENDRAW_UNROLL(8)
       for (Floats& vector : vectors) vector = Floats{By::nothing};
       read_as(row.format, nullptr, [&](auto read) TOKENDRAW_LAMBDA {
         for (std::uint64_t live = mask.live(); live != 0; live &= live - 1) {
@@ -117,7 +117,7 @@ TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const Vec
   }
   read_as(row.format, row.whole.data() + first * block_size * width,
           [&](auto read) TOKENDRAW_LAMBDA {
-            TOKENDRAW_NO_UNROLL
+            TOKENDRAW_UNROLL(1)
             for (std::size_t at = 0; at < lanes; ++at)
               vectors[at] = vector_of(read.from(at * block_size));
           });

@@ -22,7 +22,7 @@ class GroupMask {
       pad(row.mask, first * block_words, row.blocks * block_words, padded_);
     }
     Ints every{-1};
-    TOKENDRAW_UNROLL
+    TOKENDRAW_UNROLL(8)
     for (std::size_t at = 0; at < size; at += lanes) {
       const auto bits = load_bytes<Ints>(reinterpret_cast<const std::byte*>(words_ + at));
       every &= bits;
@@ -41,8 +41,8 @@ class GroupMask {
  private:
   static constexpr std::size_t size = lanes * block_words;
 
-  [[gnu::noinline]] static void pad(std::span<const std::uint32_t> mask, std::size_t first,
-                                    std::size_t end, std::array<std::uint32_t, size>& out) {
+  TOKENDRAW_NOINLINE static void pad(std::span<const std::uint32_t> mask, std::size_t first,
+                                     std::size_t end, std::array<std::uint32_t, size>& out) {
     out = {};
     if (first >= end) return;
     const std::size_t count = end - first < size ? end - first : size;

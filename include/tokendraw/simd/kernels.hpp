@@ -8,9 +8,14 @@
 #include <span>
 #include <string_view>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#include "tokendraw/simd/compiler.hpp"
+
+#if defined(TOKENDRAW_FINITE_MATH)
 #error "tokendraw needs IEEE arithmetic: build this file without -ffast-math and -ffinite-math-only"
+#elif defined(TOKENDRAW_X87_MATH)
+#error "tokendraw cannot use the x87's arithmetic: build this file with -msse2 -mfpmath=sse"
 #endif
+static_assert(sizeof 0.1 == sizeof(double), "build this file without -fsingle-precision-constant");
 
 namespace tokendraw {
 namespace detail {
@@ -109,6 +114,9 @@ struct Order {
   }
 };
 
+/// Whatever the keys, a bucket's number is below this power of two.
+inline constexpr std::size_t max_buckets = 1024;
+
 /// Maps the keys below `high` evenly to buckets, best first.
 struct Buckets {
   Order order;
@@ -116,9 +124,6 @@ struct Buckets {
   double boost;  ///< Apart from `scale`, since their product may overflow.
   double scale;
   double last;
-
-  /// The key at a fractional place among the buckets.
-  [[nodiscard]] double key_at(double place) const { return high - place / scale / boost; }
 };
 
 using BlockCounts = std::array<std::int64_t, block_size>;
@@ -129,8 +134,7 @@ struct RowKernels {
   /// The maximum of each block from `first` on, -inf past the row. `maxima` is whole groups.
   Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
   std::size_t (*count_at_least)(const Row& row, float floor);
-  /// The place of the first value that reaches `floor`. There is one, and they come in whole
-  /// blocks.
+  /// The place of the first value that reaches `floor`, or 0. They come in whole blocks.
   std::size_t (*first_at_least)(std::span<const float> values, float floor);
   /// Gathers, in id order from `hits.next_block` on, the logits that reach `floor` and those whose
   /// bit is set in `also`. It opens only the blocks whose maximum reaches `floor`, which is finite.

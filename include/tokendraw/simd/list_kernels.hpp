@@ -40,7 +40,7 @@ inline WeightSums weigh(std::span<const double> values, Exponent<double> exponen
                         std::span<double> weights) {
   Doubles mass{0};
   Doubles weighted{0};
-  const auto weight_of = [&](Doubles logits) __attribute__((always_inline)) {
+  const auto weight_of = [&](Doubles logits) TOKENDRAW_LAMBDA {
     const Doubles t =
         xsimd::max((logits - exponent.top) * exponent.scale, Doubles{exact_underflow});
     const Doubles weight = exact_exp2(t);
@@ -68,7 +68,7 @@ inline PowerSums power_sums(std::span<const double> values, double center) {
   Doubles second{0};
   for_each_vector(values, -infinity, [&](Doubles value) {
     const auto present = value > -infinity;
-    const Doubles distance = xsimd::select(present, value - center, Doubles{0});
+    const Doubles distance = xsimd::select(present, opaque(value - center), Doubles{0});
     count += xsimd::select(present, Doubles{1}, Doubles{0});
     first += distance;
     second += distance * distance;
@@ -121,9 +121,11 @@ inline std::uint64_t reaching(std::span<const double> values, double floor) {
 }
 
 TOKENDRAW_INLINE Doubles keys_of(Doubles values, Order order) {
-  return order.center == infinity
-             ? values
-             : xsimd::max(-xsimd::abs(values - order.center), Doubles{lowest_double});
+  if (order.center == infinity) return values;
+  // Sets the sign with an integer: xsimd's abs masks with -0.0, which -fno-signed-zeros may lose.
+  const Longs negative =
+      xsimd::bitwise_cast<std::int64_t>(values - order.center) | Longs{INT64_MIN};
+  return xsimd::max(xsimd::bitwise_cast<double>(negative), Doubles{lowest_double});
 }
 
 inline void bucket(std::span<const double> values, const Buckets& source, BlockCounts& out) {
@@ -131,9 +133,9 @@ inline void bucket(std::span<const double> values, const Buckets& source, BlockC
   std::int64_t* next = out.data();
   for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
     const Doubles place =
-        (buckets.high - keys_of(value, buckets.order)) * buckets.boost * buckets.scale;
+        opaque((buckets.high - keys_of(value, buckets.order)) * buckets.boost) * buckets.scale;
     const Doubles rounded = xsimd::min(place, Doubles{buckets.last}) + 0x1p52;
-    (xsimd::bitwise_cast<std::int64_t>(rounded) & Longs{0xffff}).store_unaligned(next);
+    (xsimd::bitwise_cast<std::int64_t>(rounded) & Longs{max_buckets - 1}).store_unaligned(next);
     next += Doubles::size;
   });
 }

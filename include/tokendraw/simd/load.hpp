@@ -22,7 +22,7 @@ TOKENDRAW_INLINE Vector load_bytes(const std::byte* source) {
 
 /// Each 16-bit pattern in the upper half of a lane.
 TOKENDRAW_INLINE Ints load_upper_halves(const std::byte* source) {
-#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(__SSE2__) || defined(__aarch64__))
+#if defined(TOKENDRAW_EMULATED_BITS) || !(defined(TOKENDRAW_SSE2) || defined(TOKENDRAW_ARM64))
   std::array<std::uint16_t, lanes> halves;
   std::memcpy(halves.data(), source, sizeof halves);
   return Ints::load_unaligned(halves.data()) << 16;
@@ -39,7 +39,7 @@ TOKENDRAW_INLINE Ints load_upper_halves(const std::byte* source) {
   const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
   return _mm256_setr_m128i(_mm_unpacklo_epi16(_mm_setzero_si128(), halves),
                            _mm_unpackhi_epi16(_mm_setzero_si128(), halves));
-#elif defined(__SSE2__)
+#elif defined(TOKENDRAW_SSE2)
   return _mm_unpacklo_epi16(_mm_setzero_si128(),
                             _mm_loadl_epi64(reinterpret_cast<const __m128i*>(source)));
 #else
@@ -52,20 +52,21 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 #if defined(__AVX512F__) && !defined(TOKENDRAW_EMULATED_BITS)
   const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source));
   return _mm512_maskz_cvtph_ps(0xffff, halves);
-#elif defined(__F16C__) && !defined(TOKENDRAW_EMULATED_BITS)
+#elif defined(TOKENDRAW_F16C) && !defined(TOKENDRAW_EMULATED_BITS)
   return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
-#elif defined(__aarch64__) && !defined(TOKENDRAW_EMULATED_BITS)
+#elif defined(TOKENDRAW_ARM64) && !defined(TOKENDRAW_EMULATED_BITS)
   return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(reinterpret_cast<const std::uint8_t*>(source))));
 #else
   const Ints upper = load_upper_halves(source);
   const Ints magnitude = (upper & 0x7fff0000) >> 3;
   const Floats normal = xsimd::bitwise_cast<float>(magnitude + (112 << 23));
   // Built from normal numbers alone, so that a host which flushes subnormals reads the same value.
-  const Floats small = xsimd::bitwise_cast<float>(magnitude + (113 << 23)) - 0x1p-14F;
+  const Floats subnormal = xsimd::bitwise_cast<float>(magnitude + (113 << 23)) - 0x1p-14F;
   const Floats special = xsimd::bitwise_cast<float>(magnitude | 0x7f800000);
   const Floats value =
-      xsimd::select(normal < 0x1p-14F, small, xsimd::select(normal < 0x1p16F, normal, special));
-  return value | (xsimd::bitwise_cast<float>(upper) & Floats{-0.0F});
+      xsimd::select(normal < 0x1p-14F, subnormal, xsimd::select(normal < 0x1p16F, normal, special));
+  // The sign's mask is an integer, since under -fno-signed-zeros -0.0F may turn into 0.
+  return value | xsimd::bitwise_cast<float>(upper & Ints{INT32_MIN});
 #endif
 }
 

@@ -30,7 +30,7 @@ class Scanner {
     Shorts largest = load_bytes<Shorts>(read.data);
     Shorts smallest = largest;
     Patterns most_negative = xsimd::bitwise_cast<std::uint16_t>(largest);
-    TOKENDRAW_UNROLL
+    TOKENDRAW_UNROLL(8)
     for (std::size_t at = Shorts::size; at < block_size; at += Shorts::size) {
       const auto logits = load_bytes<Shorts>(read.from(at).data);
       largest = xsimd::max(largest, logits);

@@ -35,7 +35,8 @@ inline std::size_t count_at_least(const Row& source, float floor) {
 }
 
 TOKENDRAW_INLINE void widen_block(Reader<Format::f32> read, double* out) {
-  _Pragma("GCC unroll 4") for (std::size_t at = 0; at < block_size; at += lanes) {
+  TOKENDRAW_UNROLL(4)
+  for (std::size_t at = 0; at < block_size; at += lanes) {
     const auto halves = xsimd::widen(read(at));
     halves[0].store_unaligned(out + at);
     halves[1].store_unaligned(out + at + Doubles::size);
@@ -51,16 +52,17 @@ inline void widen(const Row& row, std::size_t index, BlockValues& values) {
 TOKENDRAW_INLINE std::uint64_t bits_at_least(Reader<Format::f32> read, std::size_t first,
                                              Floats floor) {
   std::uint64_t bits = 0;
-  TOKENDRAW_UNROLL
+  TOKENDRAW_UNROLL(8)
   for (std::size_t at = 0; at < 64; at += lanes) bits |= (read(first + at) >= floor).mask() << at;
   return bits;
 }
 
 inline std::size_t first_at_least(std::span<const float> values, float floor) {
-  for (std::size_t first = 0;; first += 64) {
+  for (std::size_t first = 0; first < values.size(); first += 64) {
     const std::uint64_t bits = bits_at_least({std::as_bytes(values).data()}, first, Floats{floor});
     if (bits != 0) return first + static_cast<std::size_t>(std::countr_zero(bits));
   }
+  return 0;
 }
 
 /// A block's bits, as two halves.
@@ -91,7 +93,7 @@ TOKENDRAW_INLINE std::size_t append_hits(Reader<Format::f32> read, std::int32_t 
     const std::uint64_t in_high = 0 - static_cast<std::uint64_t>(bits.low == 0);
     const std::size_t at =
         static_cast<std::size_t>(std::countr_zero(bits.low | (bits.high & in_high))) +
-        (in_high & 64U);
+        static_cast<std::size_t>(in_high & 64U);
     float logit = 0;
     std::memcpy(&logit, read.data + at * sizeof logit, sizeof logit);
     hits.ids[size] = first_id + static_cast<std::int32_t>(at);

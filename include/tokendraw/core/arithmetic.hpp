@@ -1,0 +1,43 @@
+#pragma once
+
+// Arithmetic that comes out as written, whatever the host's flags and mode. Under
+// -fassociative-math a compiler may regroup sums and products, and under -freciprocal-math turn
+// x / y into x * (1 / y). Most results can bear that; ranks, ties and bounds cannot.
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+
+#include "tokendraw/simd/compiler.hpp"
+#include "tokendraw/simd/float_mode.hpp"
+
+namespace tokendraw::detail {
+
+/// `value`, rounded here: it is neither regrouped nor fused with the arithmetic that uses it.
+TOKENDRAW_INLINE double opaque(double value) {
+  TOKENDRAW_HIDE(value);
+  return value;
+}
+
+/// A true division, where a reciprocal would round twice or overflow.
+TOKENDRAW_INLINE double quotient(double dividend, double divisor) {
+  // Hidden together, so that the divisor looks new each time, even in a loop.
+  TOKENDRAW_HIDE_BOTH(dividend, divisor);
+  return opaque(dividend / divisor);
+}
+
+/// The lowest number that compares greater, so that `x >= next_above(y)` is `x > y`. Where
+/// subnormal numbers count as 0, that is the lowest normal one for 0.
+template <std::floating_point Real>
+Real next_above(Real value) {
+  const Real next = std::nextafter(value, std::numeric_limits<Real>::infinity());
+  return value == 0 && next == 0 ? std::numeric_limits<Real>::min() : next;
+}
+
+/// The mirror of `next_above`.
+template <std::floating_point Real>
+Real next_below(Real value) {
+  return -next_above(-value);
+}
+
+}  // namespace tokendraw::detail
