@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/token.hpp"
@@ -99,6 +100,7 @@ struct Fit {
 /// Compares `counts[id]` draws of each token with `probabilities[id]`. It is an error if the sizes
 /// differ, the probabilities are no distribution, or the draws are too few to tell anything.
 inline Result<Fit> try_fit(std::span<const Count> counts, std::span<const double> probabilities) {
+  const detail::DefaultFloatMode mode;
   if (counts.size() != probabilities.size()) {
     return detail::make_error(ErrorCode::bad_parameter, counts.size(), " counts for ",
                               probabilities.size(), " probabilities");
@@ -136,7 +138,7 @@ inline Result<Fit> try_fit(std::span<const Count> counts, std::span<const double
   fit.p_value = fit.degrees > 0 ? detail::chi_square_tail(fit.chi_square, fit.degrees)
                                 : detail::rare_tail(possible);
   if (fit.impossible > 0) fit.p_value = 0;
-  return fit;
+  return mode.finish(fit);
 }
 
 /// Calls `draw` `draws` times and compares its tokens with `probabilities`.

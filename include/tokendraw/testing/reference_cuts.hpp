@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/testing/reference_row.hpp"
 
@@ -55,12 +56,14 @@ namespace tokendraw::testing {
 
 /// `TopK`. With `keep_ties`, also all that tie with the k-th.
 inline void top_k(ReferenceRow& row, Count k, bool keep_ties = false) {
+  const detail::DefaultFloatMode mode;
   detail::reference::keep_prefix(row, row.ranked(), k,
                                  [&](Token a, Token b) { return keep_ties && row[a] == row[b]; });
 }
 
 /// `TopP`.
 inline void top_p(ReferenceRow& row, double p, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{p};
   if (p == 1) return;
   const Count count =
       detail::reference::count_to_mass(row, row.ranked(), p * detail::reference::slack);
@@ -69,12 +72,14 @@ inline void top_p(ReferenceRow& row, double p, Count min_keep = 1) {
 
 /// `MinP`.
 inline void min_p(ReferenceRow& row, double ratio, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{ratio};
   const double floor = row.logprobs().top() + std::log(ratio * detail::reference::slack);
   top_k(row, std::max(detail::reference::count_to_logprob(row, floor), min_keep));
 }
 
 /// `Typical`.
 inline void typical(ReferenceRow& row, double p, Count min_keep = 1, bool keep_ties = false) {
+  const detail::DefaultFloatMode mode{p};
   if (p == 1) return;
   const ReferenceRow logprobs = row.logprobs();
   const double entropy = row.entropy();
@@ -84,7 +89,8 @@ inline void typical(ReferenceRow& row, double p, Count min_keep = 1, bool keep_t
                    [&](Token a, Token b) { return distance(a) < distance(b); });
   const Count count = detail::reference::count_to_mass(row, order, p * detail::reference::slack);
   // Tokens on either side of the entropy may be as far from it as rounding can tell.
-  const Token last = *(order.begin() + std::min(std::max(count, min_keep), std::ssize(order)) - 1);
+  const Token last =
+      *(order.begin() + std::min<Count>(std::max(count, min_keep), std::ssize(order)) - 1);
   for (const Token id : order) {
     if (row[id] != row[last]) row.at_least(distance(id), distance(last));
   }
@@ -94,16 +100,19 @@ inline void typical(ReferenceRow& row, double p, Count min_keep = 1, bool keep_t
 
 /// `Epsilon`.
 inline void epsilon(ReferenceRow& row, double floor, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{floor};
   top_k(row, std::max(detail::reference::count_to_logprob(row, std::log(floor)), min_keep), true);
 }
 
 /// `Eta`.
 inline void eta(ReferenceRow& row, double floor, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{floor};
   epsilon(row, std::min(floor, std::sqrt(floor) * std::exp(-row.entropy())), min_keep);
 }
 
 /// `TopNSigma`.
 inline void top_n_sigma(ReferenceRow& row, double n, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{n};
   const std::vector<Token> ids = row.kept();
   const auto size = static_cast<double>(ids.size());
   const double top = row.top();
@@ -120,6 +129,7 @@ inline void top_n_sigma(ReferenceRow& row, double n, Count min_keep = 1) {
 
 /// `TopH`.
 inline void top_h(ReferenceRow& row, double h, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{h};
   ReferenceRow head = row;
   top_k(head, 100);
   const ReferenceRow logprobs = head.logprobs();
@@ -136,6 +146,7 @@ inline void top_h(ReferenceRow& row, double h, Count min_keep = 1) {
 
 /// `Xtc`, at a step when its coin says to cut.
 inline void xtc(ReferenceRow& row, double threshold, Count min_keep = 1) {
+  const detail::DefaultFloatMode mode{threshold};
   const std::vector<Token> order = row.ranked();
   const Count removed = detail::reference::count_to_logprob(row, std::log(threshold)) - 1;
   if (removed > 0 && std::ssize(order) - removed >= min_keep) {
@@ -145,6 +156,7 @@ inline void xtc(ReferenceRow& row, double threshold, Count min_keep = 1) {
 
 /// `Mirostat1` at the given mu, which starts at 2 tau.
 inline void mirostat1(ReferenceRow& row, double mu) {
+  const detail::DefaultFloatMode mode{mu};
   const std::vector<Token> order = row.ranked();
   if (order.size() < 2) return;
   double sum_tb = 0;
@@ -165,12 +177,14 @@ inline void mirostat1(ReferenceRow& row, double mu) {
 
 /// `Mirostat2` at the given mu, which starts at 2 tau.
 inline void mirostat2(ReferenceRow& row, double mu) {
+  const detail::DefaultFloatMode mode{mu};
   top_k(row, detail::reference::count_to_logprob(row, -mu * std::numbers::ln2));
 }
 
 /// Either mirostat's mu after a token is accepted that was drawn with this probability.
 inline double next_mu(double mu, double tau, double eta, double probability) {
-  return mu - eta * (-std::log2(probability) - tau);
+  const detail::DefaultFloatMode mode{mu, tau, eta, probability};
+  return mode.finish(mu - eta * (-std::log2(probability) - tau));
 }
 
 }  // namespace tokendraw::testing

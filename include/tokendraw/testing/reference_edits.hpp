@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/testing/reference_cuts.hpp"
 #include "tokendraw/testing/reference_masks.hpp"
@@ -40,16 +41,19 @@ namespace tokendraw::testing {
 
 /// `Temperature`; at 0, `Greedy`.
 inline void temperature(ReferenceRow& row, double value) {
+  const detail::DefaultFloatMode mode{value};
   if (value == 0) return top_k(row, 1);
   // A tiny temperature must neither overflow the top logit nor turn a low one into a cut.
   const double shift = std::isinf(row.top() / value) ? row.top() : 0;
   for (const Token id : row.kept()) {
-    row[id] = std::max((row[id] - shift) / value, std::numeric_limits<double>::lowest());
+    row[id] =
+        std::max(detail::quotient(row[id] - shift, value), std::numeric_limits<double>::lowest());
   }
 }
 
 /// `DynamicTemperature`.
 inline void dynamic_temperature(ReferenceRow& row, double middle, double range, double exponent) {
+  const detail::DefaultFloatMode mode{middle, range, exponent};
   const auto count = static_cast<double>(row.kept().size());
   if (count <= 1) return;
   const double low = std::max(0.0, middle - range);
@@ -59,13 +63,15 @@ inline void dynamic_temperature(ReferenceRow& row, double middle, double range, 
 
 /// `RepetitionPenalty`.
 inline void repetition_penalty(ReferenceRow& row, std::span<const Token> window, double penalty) {
+  const detail::DefaultFloatMode mode{penalty};
   for (const Token id : std::set<Token>(window.begin(), window.end())) {
-    row[id] = row[id] > 0 ? row[id] / penalty : row[id] * penalty;
+    row[id] = row[id] > 0 ? detail::quotient(row[id], penalty) : row[id] * penalty;
   }
 }
 
 /// `FrequencyPenalty`.
 inline void frequency_penalty(ReferenceRow& row, std::span<const Token> window, double penalty) {
+  const detail::DefaultFloatMode mode{penalty};
   std::map<Token, double> counts;
   for (const Token id : window) counts[id] += 1;
   for (const auto& [id, count] : counts) row[id] -= penalty * count;
@@ -73,12 +79,14 @@ inline void frequency_penalty(ReferenceRow& row, std::span<const Token> window, 
 
 /// `PresencePenalty`.
 inline void presence_penalty(ReferenceRow& row, std::span<const Token> window, double penalty) {
+  const detail::DefaultFloatMode mode{penalty};
   for (const Token id : std::set<Token>(window.begin(), window.end())) row[id] -= penalty;
 }
 
 /// `Dry`.
 inline void dry(ReferenceRow& row, std::span<const Token> window, double multiplier, double base,
                 Count allowed_length, std::span<const std::vector<Token>> breakers = {}) {
+  const detail::DefaultFloatMode mode{multiplier, base};
   const std::size_t reach = detail::reference::since_breaker(window, breakers);
   std::map<Token, Count> longest;
   for (std::size_t next = 1; next < window.size(); ++next) {
@@ -99,12 +107,14 @@ inline void dry(ReferenceRow& row, std::span<const Token> window, double multipl
 /// One entry of `SequenceBias`; with a sequence of one token, one of `LogitBias`.
 inline void sequence_bias(ReferenceRow& row, std::span<const Token> history,
                           std::span<const Token> sequence, double bias) {
+  const detail::DefaultFloatMode mode{bias};
   if (detail::reference::would_complete(history, sequence)) row[sequence.back()] += bias;
 }
 
 /// `StopBoost`, after `generated` tokens of output.
 inline void stop_boost(ReferenceRow& row, Count generated, Count start, double factor,
                        std::span<const Token> stop_ids) {
+  const detail::DefaultFloatMode mode{factor};
   if (generated <= start) return;
   const double growth = std::pow(factor, static_cast<double>(generated - start)) - 1;
   for (const Token id : std::set<Token>(stop_ids.begin(), stop_ids.end())) {
@@ -114,6 +124,7 @@ inline void stop_boost(ReferenceRow& row, Count generated, Count start, double f
 
 /// `Guidance`.
 inline void guidance(ReferenceRow& row, const ReferenceRow& unconditional, double scale) {
+  const detail::DefaultFloatMode mode{scale};
   const ReferenceRow a = row.logprobs();
   const ReferenceRow b = unconditional.logprobs();
   for (const Token id : row.kept()) row[id] = b[id] + scale * (a[id] - b[id]);
@@ -121,6 +132,7 @@ inline void guidance(ReferenceRow& row, const ReferenceRow& unconditional, doubl
 
 /// `AdaptiveP` at the given running mean, which starts at the target.
 inline void adaptive_p(ReferenceRow& row, double target, double mean) {
+  const detail::DefaultFloatMode mode{target, mean};
   const double aim = std::clamp(2 * target - mean, 0.0, 1.0);
   const ReferenceRow logprobs = row.logprobs();
   for (const Token id : row.kept()) {
@@ -131,7 +143,8 @@ inline void adaptive_p(ReferenceRow& row, double target, double mean) {
 
 /// That mean after a drawn token is accepted, which had this probability before the stage.
 inline double next_mean(double mean, double decay, double probability) {
-  return decay * mean + (1 - decay) * probability;
+  const detail::DefaultFloatMode mode{mean, decay, probability};
+  return mode.finish(decay * mean + (1 - decay) * probability);
 }
 
 }  // namespace tokendraw::testing

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/token.hpp"
@@ -21,7 +22,10 @@ inline constexpr double cut = -std::numeric_limits<double>::infinity();
 /// plain on purpose, and shares no arithmetic with the sampler that it checks.
 class ReferenceRow {
  public:
-  explicit ReferenceRow(std::span<const float> logits) : logits_(logits.begin(), logits.end()) {}
+  explicit ReferenceRow(std::span<const float> logits) {
+    const detail::DefaultFloatMode mode;
+    logits_.assign(logits.begin(), logits.end());
+  }
   explicit ReferenceRow(std::vector<double> logits) : logits_{std::move(logits)} {}
 
   /// The size of the vocabulary.
@@ -48,6 +52,7 @@ class ReferenceRow {
 
   /// The tokens that are left, largest logit first, then by id.
   [[nodiscard]] std::vector<Token> ranked() const {
+    const detail::DefaultFloatMode mode;
     std::vector<Token> ids = kept();
     std::stable_sort(ids.begin(), ids.end(),
                      [&](Token a, Token b) { return (*this)[a] > (*this)[b]; });
@@ -56,24 +61,27 @@ class ReferenceRow {
 
   /// The largest logit.
   [[nodiscard]] double top() const {
+    const detail::DefaultFloatMode mode;
     double largest = cut;
     for (const double logit : logits_) largest = std::max(largest, logit);
-    return largest;
+    return mode.finish(largest);
   }
 
   /// The same row after log-softmax.
   [[nodiscard]] ReferenceRow logprobs() const {
+    const detail::DefaultFloatMode mode;
     const double largest = top();
     double total = 0;
     for (const double logit : logits_) total += std::exp(logit - largest);
     const double log_total = std::log(total);
     std::vector<double> result = logits_;
-    for (double& logit : result) logit = logit - largest - log_total;
+    for (double& logit : result) logit = detail::opaque(logit - largest) - log_total;
     return ReferenceRow{std::move(result)};
   }
 
   /// The probability of every token, 0 where it is cut.
   [[nodiscard]] std::vector<double> probabilities() const {
+    const detail::DefaultFloatMode mode;
     std::vector<double> result = logprobs().logits_;
     for (double& value : result) value = std::exp(value);
     return result;
@@ -81,11 +89,12 @@ class ReferenceRow {
 
   /// In nats.
   [[nodiscard]] double entropy() const {
+    const detail::DefaultFloatMode mode;
     double sum = 0;
     for (const double logprob : logprobs().logits_) {
       if (logprob != cut) sum -= std::exp(logprob) * logprob;
     }
-    return sum;
+    return mode.finish(sum);
   }
 
   /// Cuts every token that is not among `ids`.
@@ -97,6 +106,7 @@ class ReferenceRow {
 
   /// The first token, in id order, whose cumulative probability exceeds `u`.
   Token draw(double u) {
+    const detail::DefaultFloatMode mode{u};
     const std::vector<double> p = probabilities();
     Token last_possible = 0;
     double cumulative = 0;
@@ -111,8 +121,9 @@ class ReferenceRow {
 
   /// `value >= threshold`, noting in `margin()` how near the two were.
   bool at_least(double value, double threshold) {
+    const detail::DefaultFloatMode mode{value, threshold};
     if (std::isfinite(value)) margin_ = std::min(margin_, std::abs(value - threshold));
-    return value >= threshold;
+    return mode.finish(value >= threshold);
   }
 
   /// How near a cut or a draw on this row has come to going the other way. Under 1e-10, rounding
