@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tokendraw/config/early_stopping.hpp"
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
@@ -55,6 +56,7 @@ inline Status check_options(const BeamOptions& options) {
 struct Continuation {
   BeamLink link;
   double logprob;
+  std::size_t place;  ///< In the list by parent, then by rank, which is the order for ties.
 };
 
 /// The best finished sequences so far, best first; of equal scores, the first to finish.
@@ -63,18 +65,28 @@ class FinishedBeams {
   explicit FinishedBeams(BeamOptions options) : options_{std::move(options)} {}
 
   [[nodiscard]] const BeamOptions& options() const { return options_; }
-  [[nodiscard]] std::span<const BeamResult> all() const { return results_; }
+  [[nodiscard]] bool empty() const { return kept_.empty(); }
 
-  /// Counts from the next `settle`.
-  void add(std::vector<Token> tokens, double logprob, StopReason reason) {
-    const double score = score_of(logprob, std::ssize(tokens));
-    results_.push_back({std::move(tokens), score, logprob, reason});
+  [[nodiscard]] std::vector<BeamResult> best() const {
+    std::vector<BeamResult> results;
+    for (const Entry& entry : kept_) {
+      if (std::ssize(results) < options_.n_best) results.push_back(entry.result);
+    }
+    return results;
   }
 
-  void settle() {
-    std::stable_sort(results_.begin(), results_.end(),
-                     [](const BeamResult& a, const BeamResult& b) { return a.score > b.score; });
-    if (is_full()) results_.erase(results_.begin() + options_.width, results_.end());
+  /// Scores a step's finished sequences and takes them: all, or if memory runs out, none.
+  void add(std::vector<BeamResult> results) {
+    kept_.reserve(kept_.size() + results.size());
+    for (BeamResult& result : results) {
+      result.score = score_of(result.logprob, std::ssize(result.tokens));
+      kept_.push_back({std::move(result), arrivals_++});
+    }
+    std::sort(kept_.begin(), kept_.end(), [](const Entry& a, const Entry& b) {
+      return a.result.score != b.result.score ? a.result.score > b.result.score
+                                              : a.arrival < b.arrival;
+    });
+    while (std::ssize(kept_) > options_.width) kept_.pop_back();
   }
 
   /// Whether the search may end, when its best live beam has this logprob and length.
@@ -84,19 +96,25 @@ class FinishedBeams {
     const bool longer_is_better =
         options_.early_stopping == EarlyStopping::never && options_.length_penalty > 0;
     return score_of(logprob, longer_is_better ? options_.max_tokens : length) <=
-           results_.back().score;
+           kept_.back().result.score;
   }
 
  private:
-  [[nodiscard]] bool is_full() const { return std::ssize(results_) >= options_.width; }
+  struct Entry {
+    BeamResult result;
+    Count arrival;
+  };
+
+  [[nodiscard]] bool is_full() const { return std::ssize(kept_) >= options_.width; }
 
   [[nodiscard]] double score_of(double logprob, Count length) const {
-    return logprob /
-           std::pow(static_cast<double>(std::max<Count>(length, 1)), options_.length_penalty);
+    return quotient(logprob, std::pow(static_cast<double>(std::max<Count>(length, 1)),
+                                      options_.length_penalty));
   }
 
   BeamOptions options_;
-  std::vector<BeamResult> results_;
+  std::vector<Entry> kept_;
+  Count arrivals_ = 0;
 };
 
 }  // namespace detail

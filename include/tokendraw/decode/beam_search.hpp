@@ -15,6 +15,7 @@
 #include "tokendraw/decode/rows.hpp"
 #include "tokendraw/sampler/chain.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail {
@@ -35,7 +36,7 @@ inline void shift_to_logprobs(Step& step) {
 /// stages. They act on log-softmax values, and nothing is renormalised after them.
 ///
 /// Of continuations with equal sums, that of the lower parent wins, then the lower token.
-/// A call that fails leaves the search as it was.
+/// A call that fails, for want of memory too, leaves the search as it was.
 template <Stage Stages>
 class BeamSearch {
  public:
@@ -53,7 +54,9 @@ class BeamSearch {
 
   /// Adds to the prompt, before the first step. Penalties see it; a grammar does not.
   void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
-  void prompt(std::initializer_list<Token> tokens) { prompt(std::span{tokens}); }
+  void prompt(std::initializer_list<Token> tokens) {
+    prompt(std::span<const Token>{tokens.begin(), tokens.size()});
+  }
 
   Status try_prompt(std::span<const Token> tokens) {
     if (length_ == 0) return slots_[0]->prompt(tokens);
@@ -80,6 +83,7 @@ class BeamSearch {
     const Status fits =
         detail::check_rows(std::size(rows), inputs.size(), live_.size(), "each live beam");
     if (!fits) return fits.error();
+    if (const Status caught_up = catch_up(); !caught_up) return caught_up.error();
     continuations_.clear();
     closed_.clear();
     std::size_t beam = 0;
@@ -90,16 +94,13 @@ class BeamSearch {
       }
       ++beam;
     }
-    if (continuations_.empty() && closed_.empty() && finished_.all().empty())
+    if (continuations_.empty() && closed_.empty() && finished_.empty())
       return detail::no_candidates();
     return advance();
   }
 
   /// The best sequences that have finished so far, best first.
-  [[nodiscard]] std::vector<BeamResult> results() const {
-    const std::span<const BeamResult> all = finished_.all();
-    return {all.begin(), all.begin() + std::min<Count>(std::ssize(all), options().n_best)};
-  }
+  [[nodiscard]] std::vector<BeamResult> results() const { return finished_.best(); }
 
  private:
   using Chain = detail::Chain<Stages>;
@@ -107,6 +108,7 @@ class BeamSearch {
   struct Beam {
     std::size_t slot = 0;
     double logprob = 0;
+    std::optional<Token> unaccepted{};  ///< Its last token, until its chain has it.
   };
 
   [[nodiscard]] const BeamOptions& options() const { return finished_.options(); }
@@ -114,6 +116,7 @@ class BeamSearch {
 
   /// Lists a beam's best continuations: enough to fill the width even if each stop id is one.
   Status expand(std::size_t beam, const Logits& row, const StepInputs& inputs) {
+    const detail::DefaultFloatMode mode;
     const Chain& chain = chain_of(beam);
     const DrawIndex index{beam, static_cast<std::uint64_t>(length_)};
     detail::Step step{*kernels_, workspace_, chain.history, inputs, index};
@@ -133,9 +136,15 @@ class BeamSearch {
     for (const Candidate& next : candidates.top(options().width + std::ssize(options().stop_ids))) {
       const double logprob = live_[beam].logprob + next.logit;
       if (!(logprob < detail::infinity)) step.pool.fail_overflow(next.id);
+      if (!std::isfinite(logprob)) continue;
       // A stage may forbid a token without masking it.
-      if (std::isfinite(logprob) && chain.check(next.id))
-        continuations_.push_back({{static_cast<Count>(beam), next.id}, logprob});
+      Status allowed = chain.check(next.id);
+      if (allowed) {
+        continuations_.push_back(
+            {{static_cast<Count>(beam), next.id}, logprob, continuations_.size()});
+      } else if (allowed.error().code() != ErrorCode::forbidden_token) {
+        return allowed;
+      }
     }
     if (step.pool.ok() || step.pool.error->code() != ErrorCode::no_candidates) return step.status();
     // The stages leave this beam nothing. It is a result if its grammar is complete, else dropped.
@@ -143,55 +152,70 @@ class BeamSearch {
     return {};
   }
 
-  void finish(std::size_t beam, std::optional<Token> last, double logprob, StopReason reason) {
+  /// Without its score.
+  [[nodiscard]] BeamResult result_of(std::size_t beam, std::optional<Token> last, double logprob,
+                                     StopReason reason) const {
     const std::span<const Token> output = chain_of(beam).history.output();
     std::vector<Token> tokens(output.begin(), output.end());
     if (last) tokens.push_back(*last);
-    finished_.add(std::move(tokens), logprob, reason);
+    return {std::move(tokens), 0, logprob, reason};
   }
 
   std::vector<BeamLink> advance() {
-    ++length_;
+    const detail::DefaultFloatMode mode;
+    std::vector<BeamResult> ended;
+    ended.reserve(closed_.size());
     for (const std::size_t beam : closed_)
-      finish(beam, std::nullopt, live_[beam].logprob, StopReason::grammar);
-    // They were listed by parent, then by rank, which is the order for ties.
-    std::stable_sort(continuations_.begin(), continuations_.end(),
-                     [](const auto& a, const auto& b) { return a.logprob > b.logprob; });
+      ended.push_back(result_of(beam, std::nullopt, live_[beam].logprob, StopReason::grammar));
+    std::sort(continuations_.begin(), continuations_.end(), [](const auto& a, const auto& b) {
+      return a.logprob != b.logprob ? a.logprob > b.logprob : a.place < b.place;
+    });
     const auto width = static_cast<std::size_t>(options().width);
     std::vector<BeamLink> links;
     std::vector<Beam> next;
     for (std::size_t rank = 0; rank < continuations_.size() && next.size() < width; ++rank) {
-      const auto [link, logprob] = continuations_[rank];
+      const auto [link, logprob, place] = continuations_[rank];
       const auto parent = static_cast<std::size_t>(link.parent);
       const bool stops = detail::is_among(link.token, options().stop_ids);
-      if (!stops && length_ < options().max_tokens) {
+      if (!stops && length_ + 1 < options().max_tokens) {
         links.push_back(link);
-        next.push_back({live_[parent].slot, logprob});
+        next.push_back({live_[parent].slot, logprob, link.token});
       } else if (rank < width) {
-        finish(parent, link.token, logprob, stops ? StopReason::stop_id : StopReason::length);
+        ended.push_back(result_of(parent, link.token, logprob,
+                                  stops ? StopReason::stop_id : StopReason::length));
       }
     }
-    finished_.settle();
+    finished_.add(std::move(ended));  // The first change to the search, and the last allocation.
+    ++length_;
     if (!next.empty() && finished_.suffice(next[0].logprob, length_)) {
       next.clear();
       links.clear();
     }
-    fork(next);
     live_ = std::move(next);
-    for (std::size_t beam = 0; beam < live_.size(); ++beam)
-      slots_[live_[beam].slot]->push(links[beam].token);
     return links;
   }
 
+  /// Gives each beam a chain of its own that has accepted its token. That takes memory at many
+  /// points, so it waits until the next step begins: there a retry goes on where it stopped.
+  Status catch_up() {
+    fork();
+    for (Beam& beam : live_) {
+      if (!beam.unaccepted) continue;
+      if (Status taken = slots_[beam.slot]->accept(*beam.unaccepted); !taken) return taken;
+      beam.unaccepted.reset();
+    }
+    return {};
+  }
+
   /// A parent's first child takes over its slot. The others copy it, into a slot of a dead beam.
-  void fork(std::span<Beam> beams) {
-    slots_.resize(std::max(slots_.size(), beams.size()));
+  void fork() {
+    slots_.resize(std::max(slots_.size(), live_.size()));
     std::vector<const Beam*> owners(slots_.size());
-    for (const Beam& beam : beams) {
+    for (const Beam& beam : live_) {
       if (owners[beam.slot] == nullptr) owners[beam.slot] = &beam;
     }
     std::size_t vacant = 0;
-    for (Beam& beam : beams) {
+    for (Beam& beam : live_) {
       if (owners[beam.slot] == &beam) continue;
       while (owners[vacant] != nullptr) ++vacant;
       slots_[vacant].emplace(*slots_[beam.slot]);

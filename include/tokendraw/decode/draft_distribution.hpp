@@ -10,6 +10,7 @@
 
 #include "tokendraw/sampler/categorical.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 
@@ -37,6 +38,7 @@ class Proposal {
 
   template <DraftDistribution Range>
   Status read(const Range& distribution) {
+    const DefaultFloatMode mode;
     certain_ = false;
     const Result<double> sum = borrow(distribution);
     if (!sum) return sum.error();

@@ -34,14 +34,15 @@ class LoopDetector {
 
   /// Takes the next token. True if the sequence now ends in a loop.
   bool push(Token token) {
+    const Count known = std::ssize(lags_);
+    if (known < options_.max_period) lags_.emplace_back();  // First, as it may fail.
     period_ = 0;
-    for (Count period = std::ssize(lags_); period > 0; --period) {
+    for (Count period = known; period > 0; --period) {
       Lag& lag = lags_[static_cast<std::size_t>(period - 1)];
       lag.matches = lag.token == token ? lag.matches + 1 : 0;
       const Count length = lag.matches + period;
       if (length >= options_.min_tokens && length / period >= options_.repeats) period_ = period;
     }
-    if (std::ssize(lags_) < options_.max_period) lags_.emplace_back();
     for (std::size_t at = lags_.size() - 1; at > 0; --at) lags_[at].token = lags_[at - 1].token;
     lags_[0].token = token;
     return period_ != 0;

@@ -15,6 +15,7 @@
 #include "tokendraw/decode/rows.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 #include "tokendraw/sampler/sampler.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 
@@ -46,6 +47,7 @@ namespace detail {
 template <Stage Stages, std::uniform_random_bit_generator Generator>
 Result<Token> sample_against(SamplerParts<Stages, Generator>& parts, const Proposal& proposal,
                              const Logits& row, const StepInputs& inputs, Logprobs* out) {
+  const DefaultFloatMode mode;
   Step step = parts.step(inputs);
   parts.chain.run(step, row);
   if (!step.pool.ok()) return step.status().error();
