@@ -225,7 +225,7 @@ class Pool {
     const Entries all = lazy ? head.entries() : list.entries();
     const double best = kernels.lists.range(all.values).max;
     std::size_t at = 0;
-    while (all.values[at] != best) ++at;
+    while (at + 1 < all.size() && all.values[at] != best) ++at;
     return {all.ids[at], best};
   }
 

@@ -25,7 +25,8 @@ class Survivors {
 
   void clear() { size_ = 0; }
 
-  /// Callers leave room, but count on comparisons of floats for it. No write may rest on those.
+  /// Drops what does not fit. Callers leave room, but by comparing floats, and a write must stay in
+  /// bounds however those compare.
   void append(Entries more) {
     more = more.first(std::min(more.size(), capacity() - size_));
     std::copy(more.ids.begin(), more.ids.end(), memory_.ids.subspan(size_, more.size()).begin());

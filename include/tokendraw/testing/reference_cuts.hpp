@@ -19,9 +19,14 @@ using testing::ReferenceRow;
 
 inline constexpr double slack = 1 - 1e-6;
 
+/// The first `count` of `order`: at least one, and at most all.
+inline std::span<const Token> prefix(std::span<const Token> order, Count count) {
+  return order.first(static_cast<std::size_t>(std::clamp<Count>(count, 1, std::ssize(order))));
+}
+
 /// Keeps the first `count` of `order`, at least one, and those after them that tie with the last.
 void keep_prefix(ReferenceRow& row, std::span<const Token> order, Count count, const auto& tie) {
-  auto end = order.begin() + std::clamp<Count>(count, 1, std::ssize(order));
+  auto end = order.begin() + std::ssize(prefix(order, count));
   while (end != order.end() && tie(end[-1], end[0])) ++end;
   row.keep_only({order.begin(), end});
 }
@@ -89,8 +94,7 @@ inline void typical(ReferenceRow& row, double p, Count min_keep = 1, bool keep_t
                    [&](Token a, Token b) { return distance(a) < distance(b); });
   const Count count = detail::reference::count_to_mass(row, order, p * detail::reference::slack);
   // Tokens on either side of the entropy may be as far from it as rounding can tell.
-  const Token last =
-      *(order.begin() + std::min<Count>(std::max(count, min_keep), std::ssize(order)) - 1);
+  const Token last = detail::reference::prefix(order, std::max(count, min_keep)).back();
   for (const Token id : order) {
     if (row[id] != row[last]) row.at_least(distance(id), distance(last));
   }
@@ -150,7 +154,7 @@ inline void xtc(ReferenceRow& row, double threshold, Count min_keep = 1) {
   const std::vector<Token> order = row.ranked();
   const Count removed = detail::reference::count_to_logprob(row, std::log(threshold)) - 1;
   if (removed > 0 && std::ssize(order) - removed >= min_keep) {
-    row.keep_only({order.begin() + removed, order.end()});
+    row.keep_only({order.begin() + static_cast<std::ptrdiff_t>(removed), order.end()});
   }
 }
 
