@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
@@ -16,21 +17,19 @@ class AllowedTokens {
 
   static Status check(const std::vector<Token>& ids) { return detail::check_some_ids(name, ids); }
 
-  explicit AllowedTokens(const std::vector<Token>& ids) : ids_{ids} {
-    check(ids).value();
-    words_ = ids_.bits();
-  }
+  explicit AllowedTokens(const std::vector<Token>& ids)
+      : ids_{ids}, words_{detail::mask_of(name, ids)} {}
 
   void mask(Candidates& candidates) const {
     ids_.within(candidates);
-    candidates.allow(words_);
+    candidates.allow(*words_);
   }
 
   void describe(Description& out) const { out.add_list("ids", ids_.ids()); }
 
  private:
   detail::TokenSet ids_;
-  std::vector<std::uint32_t> words_;
+  detail::SharedTable<std::vector<std::uint32_t>> words_;
 };
 
 }  // namespace tokendraw

@@ -20,7 +20,7 @@ class BannedSequences {
 
   explicit BannedSequences(const std::vector<std::vector<Token>>& sequences,
                            Prompt prompt = Prompt::included)
-      : table_{as_bans(sequences), prompt} {
+      : table_{sequences, prompt} {
     check(sequences).value();
   }
 
@@ -28,13 +28,6 @@ class BannedSequences {
   void describe(Description& out) const { table_.describe(out); }
 
  private:
-  static std::vector<BiasedSequence> as_bans(const std::vector<std::vector<Token>>& sequences) {
-    std::vector<BiasedSequence> bans;
-    bans.reserve(sequences.size());
-    for (const std::vector<Token>& tokens : sequences) bans.push_back({tokens, -detail::infinity});
-    return bans;
-  }
-
   detail::SequenceTable table_;
 };
 

@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/longest_repeats.hpp"
 #include "tokendraw/stages/repeat_index.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
@@ -45,17 +47,15 @@ class Dry : public detail::RepeatWatcher {
 
   explicit Dry(DryOptions options = {})
       : RepeatWatcher{options.window, options.allowed_length, longest_that_counts(options)},
-        longest_{static_cast<std::size_t>(longest_that_counts(options))} {
-    check(options).value();
-    std::sort(options.breakers.begin(), options.breakers.end());
-    for (const auto& breaker : options.breakers)
+        longest_{detail::as_length(longest_that_counts(options))},
+        options_{sorted(std::move(options))} {
+    for (const auto& breaker : options_->breakers)
       longest_breaker_ = std::max(longest_breaker_, breaker.size());
-    options_ = std::make_shared<const DryOptions>(std::move(options));
   }
 
   void apply(Candidates& candidates) const {
     if (options_->multiplier == 0) return;
-    const auto allowed = static_cast<std::size_t>(options_->allowed_length);
+    const std::size_t allowed = detail::as_length(options_->allowed_length);
     const std::size_t found = find_repeats(candidates.history());
     if (found < allowed) return;
     const std::size_t reach = since_breaker(candidates.history().last(options_->window), found);
@@ -64,7 +64,7 @@ class Dry : public detail::RepeatWatcher {
       if (is_breaker(id)) return logit;
       const auto excess = static_cast<double>(std::min(found_.to_beat(id) - 1, reach) - allowed);
       return detail::add_to_logit(
-          logit, detail::rounded(-options_->multiplier * std::pow(options_->base, excess)));
+          logit, detail::opaque(-options_->multiplier * std::pow(options_->base, excess)));
     });
   }
 
@@ -85,10 +85,20 @@ class Dry : public detail::RepeatWatcher {
   }
 
  private:
+  static DryOptions sorted(DryOptions options) {
+    check(options).value();
+    auto& breakers = options.breakers;
+    if (!std::is_sorted(breakers.begin(), breakers.end()))
+      std::sort(breakers.begin(), breakers.end());
+    return options;
+  }
+
   /// The power stops growing where it would overflow a float32, as in llama.cpp.
   static Count longest_that_counts(const DryOptions& options) {
+    const detail::DefaultFloatMode mode;
     const double growth = options.base > 1 ? std::min(88.72 / std::log(options.base), 1e15) : 0;
-    return std::clamp<Count>(options.allowed_length, 0, unlimited / 2) + static_cast<Count>(growth);
+    return std::clamp<Count>(options.allowed_length, 0, unlimited / 2) +
+           static_cast<Count>(mode.finish(growth));
   }
 
   /// Fills `found_`, and gives the length of the longest repeat.
@@ -96,8 +106,8 @@ class Dry : public detail::RepeatWatcher {
     found_.clear();
     std::size_t longest = 0;
     repeats().for_each_place(history, [&](std::span<const Token> tokens, std::size_t place) {
-      const std::size_t needed = std::max(found_.to_beat(tokens[place]),
-                                          static_cast<std::size_t>(options_->allowed_length));
+      const std::size_t needed =
+          std::max(found_.to_beat(tokens[place]), detail::as_length(options_->allowed_length));
       if (place == 0 || needed > std::min(place, longest_)) return;
       // The far end of the repeat that is needed rules out most places with one look.
       if (needed > 0 && tokens[place - needed] != tokens[tokens.size() - needed]) return;
@@ -139,8 +149,8 @@ class Dry : public detail::RepeatWatcher {
     return enough;
   }
 
-  std::shared_ptr<const DryOptions> options_;  ///< Shared, as there may be thousands of breakers.
   std::size_t longest_;
+  detail::SharedTable<DryOptions> options_;
   std::size_t longest_breaker_ = 0;
   mutable detail::LongestRepeats found_;
 };

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/parameters.hpp"
@@ -24,6 +27,13 @@ inline constexpr Count max_breaker_tokens = 1 << 22;
 template <class Function>
 concept TextEncoder = std::convertible_to<std::invoke_result_t<const Function&, std::string_view>,
                                           std::vector<Token>>;
+
+/// Which bytes a text has, folded into 64 bits. A text holds another only if it has all its bits.
+inline std::uint64_t byte_signature(std::string_view text) {
+  std::uint64_t bits = 0;
+  for (const char byte : text) bits |= std::uint64_t{1} << (static_cast<unsigned char>(byte) % 64U);
+  return bits;
+}
 
 /// Every token's bytes, with a special token's name in place of them.
 inline std::vector<std::string_view> spellings(const Vocabulary& vocabulary) {
@@ -52,30 +62,72 @@ inline std::vector<Token> encode_greedily(const std::vector<Token>& pieces,
   return tokens;
 }
 
-/// Adds each token that contains `text`, and each that ends in its start, followed by the rest.
-/// The tokens come out of `room`, and it stops once that is negative.
-template <TextEncoder Encode>
-void add_breakers(const std::vector<std::string_view>& words, std::string_view text,
-                  const Encode& encode, std::vector<std::vector<Token>>& breakers, Count& room) {
-  std::vector<std::vector<Token>> tails(text.size());
-  for (std::size_t split = 1; split < text.size(); ++split)
-    tails[split] = encode(text.substr(split));
-  for (std::size_t id = 0; id < words.size() && room >= 0; ++id) {
-    const std::string_view word = words[id];
-    if (word.find(text) != std::string_view::npos) {
-      breakers.push_back({static_cast<Token>(id)});
-      --room;
-      continue;
-    }
-    for (std::size_t split = 1; split < text.size() && split <= word.size(); ++split) {
-      if (tails[split].empty() || !word.ends_with(text.substr(0, split))) continue;
-      std::vector<Token>& breaker =
-          breakers.emplace_back(tails[split].size() + 1, static_cast<Token>(id));
-      std::copy(tails[split].begin(), tails[split].end(), breaker.begin() + 1);
-      room -= std::ssize(breaker);
+/// The texts of breakers, filed so that one look at a token finds all the breakers that it begins.
+class BreakerTexts {
+ public:
+  template <TextEncoder Encode>
+  void add(std::string_view text, const Encode& encode) {
+    texts_.push_back({text, byte_signature(text)});
+    for (std::size_t size = 1; size < text.size(); ++size) {
+      std::vector<Token> tail = encode(text.substr(size));
+      if (tail.empty()) continue;
+      std::vector<Split>& splits = splits_[static_cast<unsigned char>(text[size - 1])];
+      const auto longer = std::partition_point(
+          splits.begin(), splits.end(), [&](const Split& split) { return split.size <= size; });
+      splits.insert(longer, {text, size, std::move(tail)});
     }
   }
-}
+
+  /// Appends, in order and once each: the token alone if it contains a text, and the token with the
+  /// rest of each other text in whose start it ends. Gives their tokens' number, repeats included.
+  Count append_breakers(Token id, std::string_view word,
+                        std::vector<std::vector<Token>>& breakers) {
+    if (word.empty()) return 0;
+    const std::uint64_t signature = byte_signature(word);
+    Count tokens = 0;
+    for (const Text& text : texts_) {
+      if ((text.signature & ~signature) == 0 && contains(word, text.bytes)) ++tokens;
+    }
+    if (tokens > 0) breakers.push_back({id});
+    const bool contains_any = tokens > 0;
+    tails_.clear();
+    for (const Split& split : splits_[static_cast<unsigned char>(word.back())]) {
+      if (split.size > word.size()) break;
+      if (!word.ends_with(split.text.substr(0, split.size))) continue;
+      if (contains_any && contains(word, split.text)) continue;
+      tails_.push_back(&split.tail);
+      tokens += std::ssize(split.tail) + 1;
+    }
+    std::sort(tails_.begin(), tails_.end(), [](const auto* a, const auto* b) { return *a < *b; });
+    for (std::size_t at = 0; at < tails_.size(); ++at) {
+      const std::vector<Token>& tail = *tails_[at];
+      if (at > 0 && tail == *tails_[at - 1]) continue;
+      std::copy(tail.begin(), tail.end(), breakers.emplace_back(tail.size() + 1, id).begin() + 1);
+    }
+    return tokens;
+  }
+
+ private:
+  struct Text {
+    std::string_view bytes;
+    std::uint64_t signature;
+  };
+
+  /// A text cut in two.
+  struct Split {
+    std::string_view text;
+    std::size_t size;         ///< Of its start.
+    std::vector<Token> tail;  ///< The rest.
+  };
+
+  static bool contains(std::string_view word, std::string_view text) {
+    return word.find(text) != std::string_view::npos;
+  }
+
+  std::vector<Text> texts_;
+  std::array<std::vector<Split>, 256> splits_;  ///< By the start's last byte, shortest first.
+  std::vector<const std::vector<Token>*> tails_;
+};
 
 template <std::invocable<std::string_view> EncoderFor>
 Result<std::vector<std::vector<Token>>> find_breakers(const Vocabulary& vocabulary,
@@ -85,22 +137,23 @@ Result<std::vector<std::vector<Token>>> find_breakers(const Vocabulary& vocabula
     return bad_parameter("the number of dry breakers", texts.size(),
                          concat("at most ", max_breaker_texts));
   }
-  const std::vector<std::string_view> words = spellings(vocabulary);
-  std::vector<std::vector<Token>> breakers;
-  Count room = max_breaker_tokens;
+  BreakerTexts filed;
   for (const std::string& text : texts) {
     const Status valid = check_range("the length of a dry breaker",
                                      static_cast<double>(text.size()), 1, max_breaker_bytes);
     if (!valid) return valid.error();
-    add_breakers(words, text, encoder_for(text), breakers, room);
-    if (room < 0) {
-      return make_error(ErrorCode::limit_exceeded, "the dry breakers come to more than ",
-                        max_breaker_tokens,
-                        " tokens in this vocabulary; give fewer or shorter texts");
-    }
+    filed.add(text, encoder_for(text));
   }
-  std::sort(breakers.begin(), breakers.end());
-  breakers.erase(std::unique(breakers.begin(), breakers.end()), breakers.end());
+  std::vector<std::vector<Token>> breakers;
+  Count tokens = 0;
+  Token id = 0;
+  for (const std::string_view word : spellings(vocabulary)) {
+    tokens += filed.append_breakers(id++, word, breakers);
+    if (tokens <= max_breaker_tokens) continue;
+    return make_error(ErrorCode::limit_exceeded, "the dry breakers come to more than ",
+                      max_breaker_tokens,
+                      " tokens in this vocabulary; give fewer or shorter texts");
+  }
   return breakers;
 }
 
@@ -119,9 +172,15 @@ Result<std::vector<std::vector<Token>>> try_dry_breakers(const Vocabulary& vocab
 /// Without a tokenizer, the rest of a text is spelled with the longest tokens that fit.
 inline Result<std::vector<std::vector<Token>>> try_dry_breakers(
     const Vocabulary& vocabulary, const std::vector<std::string>& texts = {"\n", ":", "\"", "*"}) {
+  std::vector<std::uint64_t> signatures;
+  signatures.reserve(static_cast<std::size_t>(vocabulary.size()));
+  for (Token id = 0; id < vocabulary.size(); ++id)
+    signatures.push_back(detail::byte_signature(vocabulary.bytes(id)));
   return detail::find_breakers(vocabulary, texts, [&](std::string_view text) {
+    const std::uint64_t absent = ~detail::byte_signature(text);
     std::vector<Token> pieces;
     for (Token id = 0; text.size() > 1 && id < vocabulary.size(); ++id) {
+      if ((signatures.begin()[id] & absent) != 0 || vocabulary.bytes(id).empty()) continue;
       if (text.find(vocabulary.bytes(id)) != std::string_view::npos) pieces.push_back(id);
     }
     return [&vocabulary, pieces](std::string_view rest) {

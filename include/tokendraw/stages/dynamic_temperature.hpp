@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 
@@ -15,6 +16,7 @@ class DynamicTemperature {
   static constexpr std::string_view name = "dynamic_temperature";
 
   static Status check(double middle, double range, double exponent = 1) {
+    const detail::DefaultFloatMode mode{middle, range};
     return detail::check_all(
         {detail::check_range(name, middle, 0),
          detail::check_range("dynamic_temperature range", range, 0),

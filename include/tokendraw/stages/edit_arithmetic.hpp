@@ -6,12 +6,6 @@
 
 namespace tokendraw::detail {
 
-/// Keeps the compiler from fusing a product with the sum that follows, as only some would.
-inline double rounded(double product) {
-  const volatile double stored = product;
-  return stored;
-}
-
 /// A sum that overflows must be an error, where -inf would pass for a mask.
 inline double add_to_logit(double logit, double amount) {
   return logit + amount == -infinity ? infinity : logit + amount;

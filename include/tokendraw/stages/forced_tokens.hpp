@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
@@ -20,14 +21,13 @@ class ForcedTokens {
   }
 
   ForcedTokens(Count length, const std::vector<Token>& ids, Prompt prompt = Prompt::excluded)
-      : length_{length}, ids_{ids}, prompt_{prompt} {
+      : length_{length}, ids_{ids}, prompt_{prompt}, words_{detail::mask_of(name, ids)} {
     check(length, ids).value();
-    words_ = ids_.bits();
   }
 
   void mask(Candidates& candidates) const {
     ids_.within(candidates);
-    if (is_due(candidates)) candidates.allow(words_);
+    if (is_due(candidates)) candidates.allow(*words_);
   }
 
   void apply(Candidates& candidates) const {
@@ -48,7 +48,7 @@ class ForcedTokens {
   Count length_;
   detail::TokenSet ids_;
   Prompt prompt_;
-  std::vector<std::uint32_t> words_;
+  detail::SharedTable<std::vector<std::uint32_t>> words_;
 };
 
 }  // namespace tokendraw

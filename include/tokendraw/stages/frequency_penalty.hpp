@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/penalty.hpp"
 
 namespace tokendraw {
@@ -25,7 +25,7 @@ class FrequencyPenalty : public detail::Penalty {
 
   void apply(Candidates& candidates) const {
     penalize(candidates, 0, [](double logit, double strength, double seen) {
-      return logit - detail::rounded(strength * seen);
+      return logit - detail::opaque(strength * seen);
     });
   }
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/softmax.hpp"
 #include "tokendraw/core/stage.hpp"
 
@@ -29,10 +30,11 @@ class Guidance {
     if (candidates.top(1).empty()) return;
     const double top = candidates.top(1)[0].logit;
     candidates.transform([&, other_total = *other_total](Token id, double logit) {
-      const double b = static_cast<double>(other[id]) - other_total;
+      const double b = detail::opaque(static_cast<double>(other[id]) - other_total);
       // Where b is -inf, a scale under 1 masks the token, and one over 1 overflows.
       if (std::isinf(b)) return (1 - scale_) * b;
-      const double guided = std::fma(scale_, logit - top + top_logprob - b, b);
+      const double a = detail::opaque(detail::opaque(logit - top) + top_logprob);
+      const double guided = std::fma(scale_, a - b, b);
       return std::isinf(guided) ? detail::infinity : guided;
     });
   }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/stages/edit_arithmetic.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
@@ -30,45 +33,56 @@ class LogitBias {
     return {};
   }
 
-  explicit LogitBias(std::vector<TokenBias> biases) {
-    check(biases).value();
-    std::stable_sort(biases.begin(), biases.end(),
-                     [](TokenBias a, TokenBias b) { return a.id < b.id; });
-    for (const auto& [id, bias] : biases) {
-      if (bias == -detail::infinity) {
-        banned_.push_back(id);
-      } else if (!ids_.empty() && ids_.back() == id) {
-        biases_.back() += bias;
-      } else {
-        ids_.push_back(id);
-        biases_.push_back(bias);
-      }
-    }
-  }
+  explicit LogitBias(std::vector<TokenBias> biases) : table_{tabulate(std::move(biases))} {}
 
   void mask(Candidates& candidates) const {
-    candidates.require_ids(banned_);
-    candidates.ban(banned_);
+    candidates.require_ids(table_->banned);
+    candidates.ban(table_->banned);
   }
 
   void apply(Candidates& candidates) const {
-    candidates.require_ids(ids_);
-    candidates.edit(ids_, [this](Token id, double logit) {
-      const auto place = std::lower_bound(ids_.begin(), ids_.end(), id) - ids_.begin();
-      return detail::add_to_logit(logit, biases_.begin()[place]);
+    const Table& table = *table_;
+    candidates.require_ids(table.ids);
+    candidates.edit(table.ids, [&table](Token id, double logit) {
+      const auto place =
+          std::lower_bound(table.ids.begin(), table.ids.end(), id) - table.ids.begin();
+      return detail::add_to_logit(logit, table.biases.begin()[place]);
     });
   }
 
   void describe(Description& out) const {
-    out.add_list<Token>("ids", ids_);
-    out.add_list<double>("biases", biases_);
-    if (!banned_.empty()) out.add_list<Token>("banned", banned_);
+    out.add_list<Token>("ids", table_->ids);
+    out.add_list<double>("biases", table_->biases);
+    if (!table_->banned.empty()) out.add_list<Token>("banned", table_->banned);
   }
 
  private:
-  std::vector<Token> ids_;
-  std::vector<double> biases_;
-  std::vector<Token> banned_;
+  struct Table {
+    std::vector<Token> ids;
+    std::vector<double> biases;
+    std::vector<Token> banned;
+  };
+
+  static Table tabulate(std::vector<TokenBias> biases) {
+    check(biases).value();
+    const detail::DefaultFloatMode mode;
+    std::stable_sort(biases.begin(), biases.end(),
+                     [](TokenBias a, TokenBias b) { return a.id < b.id; });
+    Table table;
+    for (const auto& [id, bias] : biases) {
+      if (bias == -detail::infinity) {
+        table.banned.push_back(id);
+      } else if (!table.ids.empty() && table.ids.back() == id) {
+        table.biases.back() += bias;
+      } else {
+        table.ids.push_back(id);
+        table.biases.push_back(bias);
+      }
+    }
+    return table;
+  }
+
+  detail::SharedTable<Table> table_;
 };
 
 }  // namespace tokendraw

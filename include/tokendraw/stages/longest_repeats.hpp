@@ -15,6 +15,15 @@ namespace tokendraw::detail {
 /// emptied at the cost of what it holds, not of its room.
 class LongestRepeats {
  public:
+  /// A copy is empty.
+  LongestRepeats() = default;
+  LongestRepeats(const LongestRepeats& /*other*/) {}
+  LongestRepeats(LongestRepeats&&) noexcept = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies nothing.
+  LongestRepeats& operator=(const LongestRepeats& /*other*/) { return *this; }
+  LongestRepeats& operator=(LongestRepeats&&) noexcept = default;
+  ~LongestRepeats() = default;
+
   [[nodiscard]] std::span<const Token> ids() const { return ids_; }
 
   /// One more than the length recorded for the token, or 0.
@@ -41,9 +50,10 @@ class LongestRepeats {
 
   void reserve(std::size_t count) {
     if (2 * count <= slots_.size()) return;
-    slots_.assign(std::bit_ceil(2 * count), 0);
-    ids_.reserve(slots_.size() / 2);
-    lengths_.reserve(slots_.size() / 2);
+    std::vector<std::uint32_t> slots(std::bit_ceil(2 * count));
+    ids_.reserve(slots.size() / 2);
+    lengths_.reserve(slots.size() / 2);
+    slots_.swap(slots);
     for (std::size_t at = 0; at < ids_.size(); ++at) link(at);
   }
 

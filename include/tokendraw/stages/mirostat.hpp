@@ -4,6 +4,7 @@
 
 #include "tokendraw/core/learner.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw::detail {
 
@@ -29,11 +30,16 @@ class Mirostat : public Learner {
   }
 
  protected:
-  Mirostat(double tau, double eta) : Learner{2 * tau}, tau_{tau}, eta_{eta} {
+  Mirostat(double tau, double eta) : Learner{first_mu(tau)}, tau_{tau}, eta_{eta} {
     check(tau, eta).value();
   }
 
  private:
+  static double first_mu(double tau) {
+    const DefaultFloatMode mode{tau};
+    return mode.finish(2 * tau);
+  }
+
   double tau_;
   double eta_;
 };

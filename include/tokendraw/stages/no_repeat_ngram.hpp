@@ -29,7 +29,7 @@ class NoRepeatNgram : public detail::RepeatWatcher {
   }
 
   void mask(Candidates& candidates) const {
-    const auto context = static_cast<std::size_t>(n_ - 1);
+    const std::size_t context = detail::as_length(n_ - 1);
     detail::ban_each(candidates, [&](const auto& ban) {
       repeats().for_each_place(candidates.history(),
                                [&](std::span<const Token> tokens, std::size_t place) {

@@ -5,12 +5,20 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
 
 namespace tokendraw::detail {
+
+/// A count of tokens as a length. One too long for a `size_t` is as good as any that no history
+/// reaches.
+inline std::size_t as_length(Count count) {
+  return static_cast<std::size_t>(
+      std::clamp<Count>(count, 0, std::numeric_limits<std::ptrdiff_t>::max()));
+}
 
 /// Finds the earlier places where the history ran as it now ends, without reading all of it: each
 /// place is chained to the last one that came after the same few tokens. A cache of the history,
@@ -22,7 +30,7 @@ class RepeatIndex {
   RepeatIndex(Count window, Count shortest, Count longest)
       : window_{window},
         order_{static_cast<std::size_t>(std::clamp<Count>(shortest, 0, 8))},
-        longest_{static_cast<std::size_t>(longest)} {}
+        longest_{as_length(longest)} {}
 
   /// Calls `visit(tokens, place)`, newest first, where `tokens` is the window and `tokens[place]`
   /// may have followed a repeat. It leaves out only places that cannot, or that a newer one stands
@@ -70,8 +78,10 @@ class RepeatIndex {
   }
 
   void start_over(std::size_t room) {
+    const std::size_t chains = std::max(heads_.size(), std::bit_ceil(room));
+    heads_.reserve(chains);  // Only this can fail.
+    heads_.assign(chains, 0);
     nodes_.clear();
-    heads_.assign(std::max(heads_.size(), std::bit_ceil(room)), 0);
   }
 
   /// Gives the number of nodes whose tokens have left the window.

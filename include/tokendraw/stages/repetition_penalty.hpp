@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/penalty.hpp"
 
@@ -24,7 +25,7 @@ class RepetitionPenalty : public detail::Penalty {
 
   void apply(Candidates& candidates) const {
     penalize(candidates, 1, [](double logit, double strength, double) {
-      return logit > 0 ? logit / strength : logit * strength;
+      return logit > 0 ? detail::quotient(logit, strength) : logit * strength;
     });
   }
 };

@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 #include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
@@ -24,29 +24,27 @@ namespace detail {
 /// Sequences filed by their last token but one, so that a step looks only at those that can apply.
 class SequenceTable {
  public:
-  /// No sequence is empty.
-  SequenceTable(std::vector<BiasedSequence> sequences, Prompt prompt)
-      : sequences_{std::move(sequences)}, prompt_{prompt} {
-    std::stable_sort(sequences_.begin(), sequences_.end(),
-                     [](const auto& a, const auto& b) { return key(a) < key(b); });
-    for (const BiasedSequence& sequence : sequences_) {
-      reach_ = std::max<Count>(reach_, std::ssize(sequence.tokens) - 1);
-      for (const Token id : sequence.tokens) largest_id_ = std::max(largest_id_, id);
-    }
-  }
+  SequenceTable(const std::vector<BiasedSequence>& sequences, Prompt prompt)
+      : table_{tabulate(sequences)}, prompt_{prompt} {}
+
+  /// Each of the sequences is a ban.
+  SequenceTable(const std::vector<std::vector<Token>>& sequences, Prompt prompt)
+      : table_{tabulate(sequences)}, prompt_{prompt} {}
 
   /// Calls `visit(token, bias)` for each sequence that one more token would complete.
   template <std::invocable<Token, double> Visit>
   void for_each_completion(Candidates& candidates, const Visit& visit) const {
-    candidates.require_ids({&largest_id_, 1});
-    const std::span<const Token> recent = candidates.history().last(reach_, prompt_);
+    const Table& table = *table_;
+    candidates.require_ids({&table.largest_id, 1});
+    const std::span<const Token> recent = candidates.history().last(table.reach, prompt_);
     const auto visit_filed_under = [&](Token wanted) {
-      auto at = std::partition_point(sequences_.begin(), sequences_.end(),
-                                     [&](const auto& sequence) { return key(sequence) < wanted; });
-      for (; at != sequences_.end() && key(*at) == wanted; ++at) {
-        if (at->tokens.size() <= recent.size() + 1 &&
-            std::equal(at->tokens.rbegin() + 1, at->tokens.rend(), recent.rbegin())) {
-          visit(at->tokens.back(), at->bias);
+      auto at = std::partition_point(table.entries.begin(), table.entries.end(),
+                                     [&](const Entry& entry) { return entry.key < wanted; });
+      for (; at != table.entries.end() && at->key == wanted; ++at) {
+        const std::span<const Token> tokens = table.tokens_of(*at);
+        if (tokens.size() <= recent.size() + 1 &&
+            std::equal(tokens.rbegin() + 1, tokens.rend(), recent.rbegin())) {
+          visit(tokens.back(), at->bias);
         }
       }
     };
@@ -65,9 +63,10 @@ class SequenceTable {
 
   void describe(Description& out) const {
     std::vector<std::string> items;
-    items.reserve(sequences_.size());
-    for (const auto& [tokens, bias] : sequences_) {
-      items.push_back(bias == -infinity ? spell(tokens) : concat(spell(tokens), ":", bias));
+    items.reserve(table_->entries.size());
+    for (const Entry& entry : table_->entries) {
+      std::string& item = items.emplace_back(spell(table_->tokens_of(entry)));
+      if (entry.bias != -infinity) item += concat(":", entry.bias);
     }
     out.add_list<std::string>("sequences", items);
     describe_prompt(out, prompt_);
@@ -76,14 +75,47 @@ class SequenceTable {
  private:
   static constexpr Token single = -1;
 
-  static Token key(const BiasedSequence& sequence) {
-    return sequence.tokens.size() > 1 ? sequence.tokens.end()[-2] : single;
+  struct Entry {
+    Token key;  ///< The last token but one, or `single`.
+    std::size_t first;
+    std::size_t size;
+    double bias;
+  };
+
+  /// Flat, so that a million sequences take a few allocations and sort without chasing pointers.
+  struct Table {
+    void add(const BiasedSequence& sequence) { add(sequence.tokens, sequence.bias); }
+
+    void add(const std::vector<Token>& sequence, double bias = -infinity) {
+      const Token key = sequence.size() > 1 ? sequence.end()[-2] : single;
+      entries.push_back({key, tokens.size(), sequence.size(), bias});
+      tokens.insert(tokens.end(), sequence.begin(), sequence.end());
+      reach = std::max<Count>(reach, std::ssize(sequence) - 1);
+      for (const Token id : sequence) largest_id = std::max(largest_id, id);
+    }
+
+    [[nodiscard]] std::span<const Token> tokens_of(const Entry& entry) const {
+      return std::span<const Token>{tokens}.subspan(entry.first, entry.size);
+    }
+
+    std::vector<Entry> entries;  ///< By key, then as they were given.
+    std::vector<Token> tokens;
+    Count reach = 0;
+    Token largest_id = 0;
+  };
+
+  template <class Sequence>
+  static Table tabulate(const std::vector<Sequence>& sequences) {
+    Table table;
+    table.entries.reserve(sequences.size());
+    for (const Sequence& sequence : sequences) table.add(sequence);
+    std::stable_sort(table.entries.begin(), table.entries.end(),
+                     [](const Entry& a, const Entry& b) { return a.key < b.key; });
+    return table;
   }
 
-  std::vector<BiasedSequence> sequences_;
+  SharedTable<Table> table_;
   Prompt prompt_;
-  Count reach_ = 0;
-  Token largest_id_ = 0;
 };
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/edit_arithmetic.hpp"
 #include "tokendraw/stages/token_lists.hpp"
@@ -30,9 +31,9 @@ class StopBoost {
     const auto stop_ids = stop_ids_.within(candidates);
     const Count excess = candidates.history().output_size() - start_;
     if (excess <= 0) return;
-    const double growth = std::pow(factor_, static_cast<double>(excess)) - 1;
+    const double growth = detail::opaque(std::pow(factor_, static_cast<double>(excess)) - 1);
     candidates.edit(stop_ids, [growth](double logit) {
-      return detail::add_to_logit(logit, detail::rounded(std::abs(logit) * growth));
+      return detail::add_to_logit(logit, detail::opaque(std::abs(logit) * growth));
     });
   }
 

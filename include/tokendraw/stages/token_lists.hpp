@@ -14,6 +14,7 @@
 
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/shared_table.hpp"
 
 namespace tokendraw::detail {
 
@@ -61,30 +62,34 @@ inline void describe_prompt(Description& out, Prompt prompt) {
 /// Ids that a user has named, each once and in order.
 class TokenSet {
  public:
-  explicit TokenSet(std::vector<Token> ids) : ids_{std::move(ids)} {
-    std::sort(ids_.begin(), ids_.end());
-    ids_.erase(std::unique(ids_.begin(), ids_.end()), ids_.end());
-  }
+  explicit TokenSet(std::vector<Token> ids) : ids_{distinct(std::move(ids))} {}
 
-  [[nodiscard]] std::span<const Token> ids() const { return ids_; }
+  [[nodiscard]] std::span<const Token> ids() const { return *ids_; }
 
   /// The ids, having failed the step if one is past the vocabulary.
   std::span<const Token> within(Candidates& candidates) const {
-    if (!ids_.empty()) candidates.require_ids(ids().last(1));
-    return ids_;
-  }
-
-  /// The same set as a mask. No id is negative.
-  [[nodiscard]] std::vector<std::uint32_t> bits() const {
-    std::vector<std::uint32_t> words(ids_.empty() ? 0
-                                                  : static_cast<std::size_t>(ids_.back()) / 32 + 1);
-    for (const Token id : ids_) put_bit(words, id, true);
-    return words;
+    if (!ids_->empty()) candidates.require_ids(ids().last(1));
+    return ids();
   }
 
  private:
-  std::vector<Token> ids_;
+  static std::vector<Token> distinct(std::vector<Token> ids) {
+    std::sort(ids.begin(), ids.end());
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    return ids;
+  }
+
+  SharedTable<std::vector<Token>> ids_;
 };
+
+/// The ids as a mask. It throws what `check_some_ids` finds.
+inline std::vector<std::uint32_t> mask_of(std::string_view stage, std::span<const Token> ids) {
+  check_some_ids(stage, ids).value();
+  const Token largest = *std::max_element(ids.begin(), ids.end());
+  std::vector<std::uint32_t> words(static_cast<std::size_t>(largest) / 32 + 1);
+  for (const Token id : ids) put_bit(words, id, true);
+  return words;
+}
 
 /// Bans the ids that `produce` hands to its argument: many to a call, yet with no allocation.
 void ban_each(Candidates& candidates, const auto& produce) {
@@ -92,9 +97,10 @@ void ban_each(Candidates& candidates, const auto& produce) {
   std::size_t size = 0;
   produce([&](Token id) {
     ids[size++] = id;
-    if (size == ids.size()) candidates.ban(std::span{ids}.first(std::exchange(size, 0)));
+    if (size == ids.size())
+      candidates.ban(std::span<const Token>{ids}.first(std::exchange(size, 0)));
   });
-  candidates.ban(std::span{ids}.first(size));
+  candidates.ban(std::span<const Token>{ids}.first(size));
 }
 
 }  // namespace tokendraw::detail
