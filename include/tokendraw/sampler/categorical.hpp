@@ -12,6 +12,7 @@
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/random/uniform.hpp"
 #include "tokendraw/sampler/draw.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 
@@ -49,6 +50,7 @@ Result<double> checked_sum(std::span<const Real> probabilities) {
 /// Asks for its uniform number only once the probabilities are known to be good.
 template <Probabilities Range, std::invocable Uniform>
 Result<Token> categorical(const Range& range, const Uniform& next_uniform) {
+  const DefaultFloatMode mode;
   const std::span<const std::remove_cvref_t<decltype(*std::data(range))>> probabilities{range};
   const Result<double> sum = checked_sum(probabilities);
   if (!sum) return sum.error();
@@ -61,6 +63,7 @@ Result<Token> categorical(const Range& range, const Uniform& next_uniform) {
 /// must sum to 1 within 1e-4. A token of probability 0 is never drawn.
 template <Probabilities Range>
 Result<Token> try_categorical(const Range& probabilities, double u) {
+  const detail::DefaultFloatMode mode{u};
   if (!(u >= 0 && u < 1)) return detail::bad_parameter("u", u, "at least 0 and below 1");
   return detail::categorical(probabilities, [u] { return u; });
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/candidates.hpp"
 #include "tokendraw/core/step.hpp"
 
@@ -86,7 +87,8 @@ inline Status fill_logprobs(Step& step, Token token, Logprobs& out) {
   out.alternatives.clear();
   const double top = step.pool.top_value();
   for (const Candidate& other : ranked(step.pool, static_cast<std::size_t>(out.top))) {
-    out.alternatives.push_back({other.id, (other.logit - top) / step.pool.temperature - total});
+    out.alternatives.push_back(
+        {other.id, quotient(other.logit - top, step.pool.temperature) - total});
   }
   return {};
 }

@@ -21,6 +21,7 @@
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/sampler/source.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail {
@@ -93,19 +94,33 @@ class Sampler {
 
   /// Adds a token to the output, whether it was drawn here or chosen elsewhere.
   void accept(Token token) { try_accept(token).value(); }
-  Status try_accept(Token token) { return parts_.chain.accept(token); }
+  Status try_accept(Token token) {
+    const detail::DefaultFloatMode mode;
+    return parts_.chain.accept(token);
+  }
 
   /// Adds to the prompt, before any output. Penalties see it; a grammar does not.
   void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
-  void prompt(std::initializer_list<Token> tokens) { prompt(std::span{tokens}); }
-  Status try_prompt(std::span<const Token> tokens) { return parts_.chain.prompt(tokens); }
+  void prompt(std::initializer_list<Token> tokens) {
+    prompt(std::span<const Token>{tokens.begin(), tokens.size()});
+  }
+  Status try_prompt(std::span<const Token> tokens) {
+    const detail::DefaultFloatMode mode;
+    return parts_.chain.prompt(tokens);
+  }
 
   /// Undoes the last `count` accepts. It never rewinds the generator.
   void rollback(Count count) { try_rollback(count).value(); }
-  Status try_rollback(Count count) { return parts_.chain.rollback(count); }
+  Status try_rollback(Count count) {
+    const detail::DefaultFloatMode mode;
+    return parts_.chain.rollback(count);
+  }
 
   /// Forgets the prompt, the output and what stages have learnt. The generator goes on.
-  void reset() { parts_.chain.reset(); }
+  void reset() {
+    const detail::DefaultFloatMode mode;
+    parts_.chain.reset();
+  }
 
   /// A copy whose generator is at the start of another stream of the same seed.
   [[nodiscard]] Sampler fork(
@@ -132,6 +147,7 @@ class Sampler {
 
   Result<std::vector<TokenProbability>> try_distribution(const Logits& logits,
                                                          const StepInputs& inputs = {}) const {
+    const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     parts_.chain.run(step, logits);
     if (!step.pool.ok()) return step.status().error();
@@ -146,6 +162,7 @@ class Sampler {
   }
 
   Result<Explanation> try_explain(const Logits& logits, const StepInputs& inputs = {}) const {
+    const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     return detail::explain(parts_.chain, step, logits);
   }
@@ -158,9 +175,10 @@ class Sampler {
 
   Result<double> try_logprob(const Logits& logits, Token token, LogprobKind kind = LogprobKind::raw,
                              const StepInputs& inputs = {}) const {
+    const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     open(step, logits, kind);
-    return detail::logprob_of(step, token, kind);
+    return mode.finish(detail::logprob_of(step, token, kind));
   }
 
   /// The entropy of the raw, the tempered or the final distribution.
@@ -171,13 +189,14 @@ class Sampler {
 
   Result<Uncertainty> try_uncertainty(const Logits& logits, LogprobKind kind = LogprobKind::raw,
                                       const StepInputs& inputs = {}) const {
+    const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     open(step, logits, kind);
     if (kind == LogprobKind::final) step.pool.unlisted.reset();
     step.pool.stage = "the entropy";
     const double entropy = Candidates{step}.softmax().entropy;
     if (!step.pool.ok()) return step.status().error();
-    return Uncertainty{entropy, std::exp(entropy)};
+    return mode.finish(Uncertainty{entropy, std::exp(entropy)});
   }
 
   /// After this, steps allocate nothing while rows have at most `vocabulary` logits and the history
@@ -219,6 +238,7 @@ class Sampler {
   [[nodiscard]] std::vector<std::byte> save() const { return try_save().value(); }
 
   Result<std::vector<std::byte>> try_save() const {
+    const detail::DefaultFloatMode mode;
     StateWriter out = detail::begin_state(parts_.chain.describe());
     if (!parts_.source.save(out)) {
       return detail::make_error(
@@ -234,6 +254,7 @@ class Sampler {
   void restore(std::span<const std::byte> bytes) { try_restore(bytes).value(); }
 
   Status try_restore(std::span<const std::byte> bytes) {
+    const detail::DefaultFloatMode mode;
     const Result<StateReader> in = detail::open_state(bytes, parts_.chain.describe());
     if (!in) return in.error();
     // A copy goes first, so that bytes which turn out bad change nothing.
@@ -262,6 +283,7 @@ class Sampler {
 
   /// The stages in the order that they run, with their values, then the generator and its seed.
   [[nodiscard]] std::string describe() const {
+    const detail::DefaultFloatMode mode;
     return parts_.chain.describe() + " with " + parts_.source.describe();
   }
 
@@ -299,6 +321,7 @@ class Sampler {
   /// `out` is null or a `Logprobs*`: a template, so that a program without logprobs compiles none.
   template <std::convertible_to<Logprobs*> Out>
   Result<Token> choose(const Logits& logits, const StepInputs& inputs, bool accepts, Out out) {
+    const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     parts_.chain.run(step, logits);
     if (!step.pool.ok()) return step.status().error();
