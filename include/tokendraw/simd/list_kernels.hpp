@@ -80,13 +80,15 @@ inline PowerSums power_sums(std::span<const double> values, double center) {
 inline Range range(std::span<const double> values) {
   Doubles min{values[0]};
   Doubles max{values[0]};
-  Doubles zero{0};  // NaN once a value is not finite.
+  // Hidden, since under -fno-signed-zeros GCC 12 takes infinity times 0 for 0.
+  const Doubles zero = opaque(Doubles{0});
+  Doubles watch{0};  // NaN once a value is not finite.
   for_each_vector(values, values[0], [&](Doubles value) {
     min = xsimd::min(min, value);
     max = xsimd::max(max, value);
-    zero |= value * 0;
+    watch |= value * zero;
   });
-  return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(zero == 0)};
+  return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(watch == 0)};
 }
 
 inline double sum(std::span<const double> values) {
