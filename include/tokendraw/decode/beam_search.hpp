@@ -59,6 +59,7 @@ class BeamSearch {
   }
 
   Status try_prompt(std::span<const Token> tokens) {
+    const detail::DefaultFloatMode mode;
     if (length_ == 0) return slots_[0]->prompt(tokens);
     return detail::make_error(ErrorCode::bad_parameter, "a prompt cannot follow a step");
   }
@@ -198,6 +199,7 @@ class BeamSearch {
   /// Gives each beam a chain of its own that has accepted its token. That takes memory at many
   /// points, so it waits until the next step begins: there a retry goes on where it stopped.
   Status catch_up() {
+    const detail::DefaultFloatMode mode;
     fork();
     for (Beam& beam : live_) {
       if (!beam.unaccepted) continue;
