@@ -1,4 +1,5 @@
-// The bytes choose a pipeline, rows and what happens between steps. The reference must agree.
+// The bytes choose a pipeline, rows, floating-point modes and what happens between steps. The
+// reference must agree.
 #include <cstdio>
 #include <cstdlib>
 

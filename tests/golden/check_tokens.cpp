@@ -1,9 +1,12 @@
 // Draws the cases of tokens.txt, given on standard input, and compares them with NumPy's tokens.
+// It does so in each floating-point mode, or with --default-mode in that alone.
 // It needs only the headers, so that it can be built with any compiler, flags and CPU.
 
 #include <iostream>
 #include <sstream>
 
+#include "edge_cases.hpp"
+#include "support/float_modes.hpp"
 #include "support/rows.hpp"
 #include "tokendraw/tokendraw.hpp"
 
@@ -31,7 +34,9 @@ std::vector<float> make_row(std::uint64_t seed, std::size_t size, std::uint64_t 
   return row;
 }
 
-bool check_case(std::istringstream line) {
+using Modes = std::vector<support::FloatMode>;
+
+bool check_case(std::istringstream line, const Modes& modes) {
   std::uint64_t seed = 0;
   std::size_t size = 0;
   std::string format;
@@ -40,11 +45,17 @@ bool check_case(std::istringstream line) {
   td::Count top_k = 0;
   line >> seed >> size >> format >> bits >> repetition >> frequency >> temperature >> top_k >>
       typical >> top_p >> min_p;
-  td::Sampler sampler{
-      td::Pipeline{td::RepetitionPenalty{repetition}, td::FrequencyPenalty{frequency},
-                   td::Temperature{temperature}, td::TopK{top_k}, td::Typical{typical},
-                   td::TopP{top_p}, td::MinP{min_p}},
-      td::Philox{seed, size}};
+  const auto make_sampler = [&] {
+    return td::Sampler{
+        td::Pipeline{td::RepetitionPenalty{repetition}, td::FrequencyPenalty{frequency},
+                     td::Temperature{temperature}, td::TopK{top_k}, td::Typical{typical},
+                     td::TopP{top_p}, td::MinP{min_p}},
+        td::Philox{seed, size}};
+  };
+  std::vector<decltype(make_sampler())> samplers;
+  samplers.reserve(modes.size());
+  for (const support::FloatMode& mode : modes)
+    samplers.push_back(support::in_mode(mode, make_sampler));
   std::vector<float> row;
   std::vector<std::uint16_t> halves;
   for (std::uint64_t step = 0; step < steps; ++step) {
@@ -53,26 +64,52 @@ bool check_case(std::istringstream line) {
       if (format != "f32")
         halves = format == "f16" ? support::f16_bits(row) : support::bf16_bits(row);
     }
-    const td::Token token = sampler.sample(format == "f32"   ? td::Logits{row}
-                                           : format == "f16" ? td::Logits::f16(halves)
-                                                             : td::Logits::bf16(halves));
-    if (td::Token expected = 0; line >> expected && token == expected) continue;
-    std::cout << "seed " << seed << ", step " << step << ": token " << token << " is not NumPy's\n";
-    return false;
+    const td::Logits logits = format == "f32"   ? td::Logits{row}
+                              : format == "f16" ? td::Logits::f16(halves)
+                                                : td::Logits::bf16(halves);
+    td::Token expected = 0;
+    line >> expected;
+    for (std::size_t at = 0; at < modes.size(); ++at) {
+      const td::Token token =
+          support::in_mode(modes[at], [&] { return samplers[at].sample(logits); });
+      if (line && token == expected) continue;
+      std::cout << "seed " << seed << ", step " << step << ", " << modes[at] << ": token " << token
+                << " is not NumPy's\n";
+      return false;
+    }
   }
   return true;
 }
 
+bool check_edge_cases(const Modes& modes) {
+  bool right = true;
+  for (const golden::EdgeCase& edge : golden::edge_cases()) {
+    for (const support::FloatMode& mode : modes) {
+      if (support::in_mode(mode, edge.holds)) continue;
+      std::cout << edge.name << ", " << mode << ": wrong\n";
+      right = false;
+    }
+  }
+  return right;
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  // The inputs are made in the default mode, which a program linked with -ffast-math starts
+  // outside.
+  support::FloatMode{}.set();
+  Modes modes = support::float_modes();
+  if (argc > 1 && std::string_view{argv[1]} == "--default-mode") modes.resize(1);
+  const bool edges_right = check_edge_cases(modes);
   int cases = 0;
   int right = 0;
   for (std::string line; std::getline(std::cin, line);) {
     if (line.starts_with('#')) continue;
     ++cases;
-    right += check_case(std::istringstream{line}) ? 1 : 0;
+    right += check_case(std::istringstream{line}, modes) ? 1 : 0;
   }
-  std::cout << right << " of " << cases << " cases right on " << td::default_kernels().name << '\n';
-  return cases > 0 && right == cases ? 0 : 1;
+  std::cout << right << " of " << cases << " cases right on " << td::default_kernels().name
+            << "; floating-point modes: " << modes.size() << '\n';
+  return edges_right && cases > 0 && right == cases ? 0 : 1;
 }

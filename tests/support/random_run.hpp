@@ -1,7 +1,8 @@
 #pragma once
 
 // One random pipeline, taken through random draws, accepts, rollbacks, copies and forks beside the
-// reference. The property test and the fuzz target share it.
+// reference. Our sampler runs in a random floating-point mode. The property test and the fuzz
+// target share it.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/float_modes.hpp"
 #include "support/random_stages.hpp"
 #include "support/reference_sampler.hpp"
 
@@ -64,7 +66,11 @@ class RandomRun {
         specs_{random_specs()},
         kernels_{*tokendraw::supported_kernels()
                       .begin()[c_.below(static_cast<int>(tokendraw::supported_kernels().size()))]},
-        ours_{make_sampler(specs_, tokendraw::Philox{1, 2}, kernels_)},
+        mode_{random_mode()},
+        ours_{in_mode(mode_,
+                      [&] {
+                        return make_sampler(specs_, tokendraw::Philox{1, 2}, kernels_);
+                      })},
         theirs_{specs_, tokendraw::Philox{1, 2}} {}
 
   RunReport run(int steps) {
@@ -72,16 +78,23 @@ class RandomRun {
     for (int step = 0; step < steps && report_.excused == 0; ++step) {
       report_.fault = compare_step();
       if (!report_.fault.empty()) {
-        report_.fault += tokendraw::detail::concat(" at step ", step, " on ", size_, " logits, ",
-                                                   kernels_.name, ": ", ours_.describe());
+        report_.fault += tokendraw::detail::concat(
+            " at step ", step, " on ", size_, " logits, ", kernels_.name, ", rounding ",
+            mode_.rounding, mode_.flushes ? " with flushing: " : ": ", ours_.describe());
         break;
       }
       wander();
+      mode_ = random_mode();
     }
     return report_;
   }
 
  private:
+  FloatMode random_mode() {
+    const std::vector<FloatMode> modes = float_modes();
+    return modes.begin()[c_.below(static_cast<int>(modes.size()))];
+  }
+
   std::vector<StageSpec> random_specs() {
     std::vector<StageSpec> specs;
     for (int count = 1 + c_.below(6); count > 0; --count) {
@@ -106,7 +119,7 @@ class RandomRun {
   }
 
   void accept(tokendraw::Token token) {
-    ours_.accept(token);
+    in_mode(mode_, [&] { return ours_.try_accept(token); }).value();
     theirs_.accept(token);
   }
 
@@ -121,8 +134,8 @@ class RandomRun {
     const tokendraw::StepInputs extra{.mask = inputs.mask, .guidance = inputs.guidance};
 
     ReferenceSampler::Outcome expected = theirs_.run(inputs);
-    const auto kept = ours_.try_distribution(given.logits(), extra);
-    const auto token = ours_.try_draw(given.logits(), extra);
+    const auto kept = in_mode(mode_, [&] { return ours_.try_distribution(given.logits(), extra); });
+    const auto token = in_mode(mode_, [&] { return ours_.try_draw(given.logits(), extra); });
     if (!expected.row.valid() && !expected.blurred) {
       ++report_.refused;
       return kept || token ? "a bad row was taken" : "";
@@ -166,7 +179,7 @@ class RandomRun {
         accept(token);
     } else if (action < 6) {
       const int count = c_.below(static_cast<int>(theirs_.output_size()) + 1);
-      ours_.rollback(count);
+      in_mode(mode_, [&] { return ours_.try_rollback(count); }).value();
       theirs_.rollback(count);
     } else if (action == 6) {
       const auto stream = static_cast<std::uint64_t>(c_.below(4));
@@ -178,10 +191,10 @@ class RandomRun {
       std::swap(original, ours_);
       original.reset();
     } else if (action == 8) {
-      std::vector<std::byte> saved = ours_.save();
+      std::vector<std::byte> saved = in_mode(mode_, [&] { return ours_.save(); });
       if (c_.one_in(2)) ours_ = make_sampler(specs_, tokendraw::Philox{9}, kernels_);
       ours_.accept(0);
-      ours_.restore(saved);
+      in_mode(random_mode(), [&] { return ours_.try_restore(saved); }).value();
     } else if (action == 9 && c_.one_in(3)) {
       ours_.reset();
       theirs_.reset();
@@ -193,6 +206,7 @@ class RandomRun {
   int size_;
   std::vector<StageSpec> specs_;
   const tokendraw::Kernels& kernels_;
+  FloatMode mode_;
   tokendraw::AnySampler ours_;
   ReferenceSampler theirs_;
   RunReport report_;
