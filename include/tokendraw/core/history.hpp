@@ -44,7 +44,7 @@ class History {
     const Count reach = prompt == Prompt::included ? size() : output_size();
     const auto count =
         static_cast<std::size_t>(std::clamp<Count>(std::min(window, limits_.history), 0, reach));
-    return std::span{kept_}.last(count);
+    return std::span<const Token>{kept_}.last(count);
   }
 
   /// The prompt and the output.
@@ -56,13 +56,13 @@ class History {
   /// lists those that do. From the first call on, the counts follow the history at constant cost a
   /// token.
   const detail::TokenCounts& counts(Count window, Prompt prompt) const {
-    const std::span<const Token> tokens = last(window, prompt);
+    if (window > limits_.history) longest_refused_ = window;
     window = std::clamp<Count>(window, 0, limits_.history);
     for (const Tally& tally : tallies_) {
       if (tally.window == window && tally.prompt == prompt) return tally.counts;
     }
     Tally fresh{window, prompt, {}};
-    for (const Token token : tokens) fresh.counts.add(token);
+    recount(fresh);
     tallies_.push_front(std::move(fresh));
     return tallies_.front().counts;
   }
@@ -76,6 +76,22 @@ class History {
     Prompt prompt;
     detail::TokenCounts counts;
   };
+
+  /// Slides the window over all that can be undone, and one token more. So the counts have
+  /// had room for every place that a rollback can reach, and a rollback never allocates.
+  void recount(Tally& tally) const {
+    const Count held = size() - dropped_;
+    const Count reach = tally.prompt == Prompt::included ? held : std::min(held, output_size());
+    const Count window = std::min(tally.window, reach);
+    const std::span<const Token> tokens = std::span<const Token>{kept_}.last(
+        static_cast<std::size_t>(std::min(window + undoable_ + 1, reach)));
+    const auto width = static_cast<std::size_t>(window);
+    tally.counts.clear();
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      tally.counts.add(tokens[at]);
+      if (at >= width) tally.counts.remove(tokens[at - width]);
+    }
+  }
 
   std::vector<Token> kept_;
   Count dropped_ = 0;

@@ -1,32 +1,63 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <utility>
 
 #include "tokendraw/core/history.hpp"
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw::detail {
 
-/// A history as its owner has it, with the means to change it.
+/// A history as its owner has it, with the means to change it. Each change is all or nothing.
 class HistoryLog : public History {
  public:
   /// There is no output yet, and no token is negative.
   void push_prompt(std::span<const Token> tokens) {
+    const Count held = size() - dropped_;
+    make_room(std::min(held + static_cast<Count>(tokens.size()) - 1, std::max(held, most_kept())) +
+              1);
+    OnExit undo{[&] {
+      for (Tally& tally : tallies_) recount(tally);
+    }};
+    for (Tally& tally : tallies_) {
+      if (tally.prompt == Prompt::included) count_ahead(tally, tokens);
+    }
+    undo.dismiss();
     for (const Token token : tokens) {
       ++prompt_size_;
-      append(token);
+      kept_.push_back(token);
+      drop_stale();
     }
   }
 
-  void push(Token token) {
-    append(token);
+  /// Adds a token to the output, and calls `announce`. If that throws, the token is taken out
+  /// again.
+  template <std::invocable Announce>
+  void push(Token token, const Announce& announce) {
+    make_room(size() - dropped_ + 1);
+    for (Tally& tally : tallies_) tally.counts.make_room_for(token);
+    kept_.push_back(token);
+    for (Tally& tally : tallies_) {
+      tally.counts.add(token);
+      if (const Token* left = leaver(tally)) tally.counts.remove(*left);
+    }
+    const Count undoable_before = undoable_;
     undoable_ = std::min(undoable_ + 1, limits_.rollback_depth);
+    OnExit undo{[&] {
+      pop(1);
+      undoable_ = undoable_before;
+    }};
+    announce();
+    undo.dismiss();
+    drop_stale();
   }
 
+  /// It never allocates.
   void pop(Count count) {
     for (; count > 0; --count, --undoable_) {
       for (Tally& tally : tallies_) {
@@ -50,7 +81,7 @@ class HistoryLog : public History {
   }
 
   void reserve(Count vocabulary, Count tokens) {
-    kept_.reserve(static_cast<std::size_t>(std::min(tokens, most_kept())));
+    kept_.reserve(static_cast<std::size_t>(std::min(tokens - 1, most_kept()) + 1));
     for (Tally& tally : tallies_) {
       // A token enters a window before the oldest one leaves.
       const Count distinct = std::min(std::min(tokens, tally.window) + 1, vocabulary);
@@ -95,17 +126,27 @@ class HistoryLog : public History {
     return bounded ? 2 * (limits_.history + limits_.rollback_depth + 2) : unlimited;
   }
 
-  void append(Token token) {
-    if (static_cast<Count>(kept_.size()) >= most_kept()) {
-      dropped_ += most_kept() / 2;
-      kept_.erase(kept_.begin(), kept_.begin() + most_kept() / 2);
+  void make_room(Count tokens) {
+    const auto room = static_cast<Count>(kept_.capacity());
+    if (tokens <= room) return;
+    kept_.reserve(static_cast<std::size_t>(std::max(tokens, std::min(2 * room, most_kept()) + 1)));
+  }
+
+  /// Moves a window on over tokens that are about to be added.
+  void count_ahead(Tally& tally, std::span<const Token> coming) const {
+    for (std::size_t at = 0; at < coming.size(); ++at) {
+      tally.counts.add(coming[at]);
+      const auto place = static_cast<Count>(kept_.size() + at);
+      if (place < tally.window) continue;
+      const auto left = static_cast<std::size_t>(place - tally.window);
+      tally.counts.remove(left < kept_.size() ? kept_[left] : coming[left - kept_.size()]);
     }
-    kept_.push_back(token);
-    for (Tally& tally : tallies_) {
-      if (tally.prompt == Prompt::excluded && output_size() == 0) continue;
-      tally.counts.add(token);
-      if (const Token* left = leaver(tally)) tally.counts.remove(*left);
-    }
+  }
+
+  void drop_stale() {
+    if (static_cast<Count>(kept_.size()) <= most_kept()) return;
+    dropped_ += most_kept() / 2;
+    kept_.erase(kept_.begin(), kept_.begin() + static_cast<std::ptrdiff_t>(most_kept() / 2));
   }
 };
 

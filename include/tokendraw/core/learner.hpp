@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "tokendraw/core/error.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/state.hpp"
@@ -15,9 +16,17 @@ namespace tokendraw::detail {
 /// `drawn`; the number changes if that token is accepted next, and changes back on rollback.
 class Learner {
  public:
+  /// Makes the room that `accept` needs.
+  friend Result<bool> offer(Learner& learner, Token /*token*/) {
+    std::vector<double>& trail = learner.trail_;
+    if (trail.size() == trail.capacity() && !learner.has_stale_values())
+      trail.reserve(2 * trail.size() + 1);
+    return true;
+  }
+
   void accept(Token token) {
-    if (static_cast<Count>(trail_.size()) / 2 > depth_)
-      trail_.erase(trail_.begin(), trail_.end() - depth_);
+    if (has_stale_values())
+      trail_.erase(trail_.begin(), trail_.end() - static_cast<std::ptrdiff_t>(depth_));
     trail_.push_back(value_);
     if (token == proposer_) value_ = proposal_;
     proposer_ = nobody;
@@ -77,6 +86,10 @@ class Learner {
 
  private:
   static constexpr Token nobody = -1;
+
+  [[nodiscard]] bool has_stale_values() const {
+    return static_cast<Count>(trail_.size()) / 2 > depth_;
+  }
 
   double initial_;
   double value_;

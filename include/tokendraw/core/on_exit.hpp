@@ -12,10 +12,16 @@ class OnExit {
   explicit OnExit(Action action) : action_{std::move(action)} {}
   OnExit(const OnExit&) = delete;
   OnExit& operator=(const OnExit&) = delete;
-  ~OnExit() { action_(); }
+  ~OnExit() {
+    if (!is_dismissed_) action_();
+  }
+
+  /// For an action that undoes a change: the change is complete, and stays.
+  void dismiss() { is_dismissed_ = true; }
 
  private:
   Action action_;
+  bool is_dismissed_ = false;
 };
 
 }  // namespace tokendraw::detail

@@ -49,6 +49,8 @@ concept ForgetsConst = (!Masks<S> &&
 ///     void limit(const Limits&);              // before the first token, and before `restore`
 ///     void save(StateWriter&) const;
 ///     void restore(StateReader&);
+///
+/// A member that throws should leave its stage as it was. `rollback` and `reset` should not throw.
 template <class S>
 concept Stage = std::copy_constructible<S> &&
     (detail::Masks<S> || detail::Applies<S>)&&!detail::ForgetsConst<S>;

@@ -24,7 +24,7 @@ class TokenCounts {
   Count operator[](Token id) const { return empty() ? 0 : counts_[slot_of(id)]; }
 
   void reserve(std::size_t distinct) {
-    if (distinct * 3 <= ids_.size() * 2) return;
+    if (holds(distinct)) return;
     const std::size_t slots = std::bit_ceil(distinct * 3 / 2 + 1);
     std::vector<Token> ids(slots, vacant);
     std::vector<std::uint32_t> counts(slots);
@@ -36,6 +36,11 @@ class TokenCounts {
       ids_[slot] = ids[old];
       counts_[slot] = counts[old];
     }
+  }
+
+  /// After this, `add(id)` allocates nothing.
+  void make_room_for(Token id) {
+    if (!holds(size_ + 1) && (*this)[id] == 0) reserve(size_ + 1);
   }
 
   void add(Token id) {
@@ -71,6 +76,10 @@ class TokenCounts {
 
  private:
   static constexpr Token vacant = -1;
+
+  [[nodiscard]] bool holds(std::size_t distinct) const {
+    return std::uint64_t{distinct} * 3 <= std::uint64_t{ids_.size()} * 2;
+  }
 
   [[nodiscard]] std::size_t wrap(std::size_t slot) const { return slot & (ids_.size() - 1); }
 

@@ -57,14 +57,12 @@ Result<Token> sample_against(SamplerParts<Stages, Generator>& parts, const Propo
     token = draw_residual(step, proposal, leftover_uniform(step, proposal, u), parts.counts);
     parts.chain.run(step, row);  // Stages learn from p, not from the residual.
   }
-  if (const Status allowed = parts.chain.check(token); !allowed) return allowed.error();
   const std::optional<Drawn> drawn = parts.chain.review(step, token);
   if (out != nullptr) {
     if (step.pool.halted) parts.chain.run(step, row);
     if (const Status filled = fill_logprobs(step, token, *out); !filled) return filled.error();
   }
-  parts.chain.learn(drawn);
-  parts.chain.push(token);
+  if (const Status taken = parts.chain.accept(token, drawn); !taken) return taken.error();
   return token;
 }
 

@@ -6,12 +6,14 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/core/state.hpp"
+#include "tokendraw/core/two_phase.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 
 namespace tokendraw {
@@ -39,10 +41,11 @@ class GrammarMask {
   /// Where the text stands, as for `is_complete` and `forced_tokens`.
   [[nodiscard]] const Matcher& matcher() const { return matcher_; }
 
-  /// The text is complete, and nothing but a stop id may follow.
+  /// The text is complete, and nothing but a stop id may follow. False if finding out is past the
+  /// work limit, which the next step then reports.
   [[nodiscard]] bool is_finished() const {
     if (!matcher_.is_complete()) return false;
-    return matcher_.trail_.fill_text_mask(words()) && detail::is_empty_mask(words());
+    return trail().fill_text_mask(words()) && detail::is_empty_mask(words());
   }
 
   /// The matcher's, or none if finding them is past the work limit.
@@ -57,13 +60,14 @@ class GrammarMask {
     candidates.allow(words());
   }
 
-  /// Whether `accept` would take the token.
+  /// Whether `accept` would take the token. False too if finding out is past the work limit.
   [[nodiscard]] bool allows(Token token) const {
-    const Result<Count> legal = matcher_.try_count_legal({&token, 1});
-    return legal && *legal == 1;
+    const Result<bool> legal = try_allows(*this, token);
+    return legal && *legal;
   }
 
   void accept(Token token) {
+    if (std::exchange(has_offer_, false)) return trail().commit(1);
     if (matcher_.accept(token)) return;
     detail::raise(
         detail::make_error(ErrorCode::forbidden_token, "the grammar forbids token ", token));
@@ -72,9 +76,9 @@ class GrammarMask {
   void rollback(Count count) { matcher_.rollback(count); }
 
   void reset() {
-    matcher_ = *origin_;
-    matcher_.limit_rollback(depth_);
-    matcher_.trail_.reserve(reserved_);
+    if (!restarted_) prepare_reset(*this);
+    matcher_ = std::move(*restarted_);
+    restarted_.reset();
     sampler_undoable_ = 0;
   }
 
@@ -85,8 +89,8 @@ class GrammarMask {
 
   void reserve(const std::same_as<Capacity> auto& capacity) {
     words();
+    trail().reserve(std::max(reserved_, capacity.tokens));
     reserved_ = std::max(reserved_, capacity.tokens);
-    matcher_.trail_.reserve(reserved_);
   }
 
   /// Takes the sampler's rollback depth.
@@ -95,19 +99,52 @@ class GrammarMask {
   }
 
   void describe(std::same_as<Description> auto& out) const {
-    out.add("fingerprint", matcher_.trail_.setup().fingerprint());
+    out.add("fingerprint", trail().setup().fingerprint());
   }
 
-  void save(StateWriter& out) const { matcher_.trail_.save(out).value(); }
+  void save(StateWriter& out) const { try_save(*this, out).value(); }
 
   void restore(StateReader& in) {
-    Result<detail::Trail> trail = matcher_.trail_.restarted();
-    if (!in.require(trail && trail->restore(in) && trail->undoable() >= sampler_undoable_)) return;
-    matcher_.trail_ = std::move(*trail);
-    matcher_.trail_.reserve(reserved_);
+    Result<detail::Trail> saved = trail().restarted();
+    if (!in.require(saved && saved->restore(in) && saved->undoable() >= sampler_undoable_)) return;
+    saved->reserve(reserved_);
+    trail() = std::move(*saved);
   }
 
  private:
+  // For the sampler, as core/two_phase.hpp describes.
+
+  friend Result<bool> offer(GrammarMask& stage, Token token) {
+    Result<bool> taken = stage.trail().step(token);
+    stage.has_offer_ = taken && *taken;
+    return taken;
+  }
+
+  friend void prepare_reset(GrammarMask& stage) { stage.restarted_ = stage.at_origin(); }
+
+  friend void withdraw(GrammarMask& stage) {
+    if (std::exchange(stage.has_offer_, false)) stage.trail().step_back(1);
+  }
+
+  friend Result<bool> try_allows(const GrammarMask& stage, Token token) {
+    const Result<Count> legal = stage.matcher_.try_count_legal({&token, 1});
+    if (!legal) return legal.error();
+    return *legal == 1;
+  }
+
+  friend Status try_save(const GrammarMask& stage, StateWriter& out) {
+    return stage.trail().save(out);
+  }
+
+  [[nodiscard]] detail::Trail& trail() const { return matcher_.trail_; }
+
+  [[nodiscard]] Matcher at_origin() const {
+    Matcher matcher = *origin_;
+    matcher.limit_rollback(depth_);
+    matcher.trail_.reserve(reserved_);
+    return matcher;
+  }
+
   /// A copy starts empty.
   struct Scratch {
     Scratch() = default;
@@ -130,7 +167,15 @@ class GrammarMask {
   Count depth_ = std::numeric_limits<Count>::max();
   Count reserved_ = 0;
   Count sampler_undoable_ = 0;
+  bool has_offer_ = false;            ///< The matcher has taken a step that `accept` will commit.
+  std::optional<Matcher> restarted_;  ///< Between `prepare_reset` and `reset`.
   mutable Scratch scratch_;
 };
 
+namespace detail {
+
+template <>
+inline constexpr bool is_two_phase<GrammarMask> = true;
+
+}  // namespace detail
 }  // namespace tokendraw

@@ -164,6 +164,9 @@ Result<Token> sample_row(S& sampler, const LogitMatrix& matrix, const BatchInput
 /// Has `samplers[i]` sample row i, and puts its token or its error in `tokens[i]`. A bad row fails
 /// alone and leaves its sampler as it was. The call itself fails only if the shapes disagree, and
 /// then changes nothing. Reusing `tokens` saves its allocation.
+///
+/// An exception, such as `std::bad_alloc`, leaves a row's task for `parallel_for` to pass on. Then
+/// too, each sampler has either moved on by its token in `tokens`, or is as it was.
 template <SamplerRange Samplers, ParallelFor Run>
 Status try_sample_batch(Samplers&& samplers, const LogitMatrix& logits,
                         std::vector<Result<Token>>& tokens, Run&& parallel_for,
@@ -171,6 +174,7 @@ Status try_sample_batch(Samplers&& samplers, const LogitMatrix& logits,
   const auto rows = static_cast<Count>(std::size(samplers));
   if (Status shape = detail::check_batch(logits, rows, inputs); !shape) return shape;
   static const Error skipped{ErrorCode::bad_input, "the parallel-for did not run this row"};
+  tokens.reserve(static_cast<std::size_t>(rows));  // A failed `assign` may empty them.
   tokens.assign(static_cast<std::size_t>(rows), skipped);
   const auto run = [&](Count row, std::optional<Count> worker) {
     if (row < 0 || row >= rows) return;

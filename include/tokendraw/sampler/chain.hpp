@@ -1,13 +1,17 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/core/history_log.hpp"
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/step.hpp"
 #include "tokendraw/sampler/events.hpp"
@@ -31,7 +35,15 @@ inline void finish_run(Step& step) {
   if (step.pool.ready(Need::mass)) step.pool.top_value();
 }
 
+/// The most that `reserve` has been asked for.
+struct Reserved {
+  Count vocabulary = 0;
+  Count tokens = 0;
+};
+
 /// Stages and the history that they follow: a sampler without a generator, as a beam is.
+///
+/// Each change is all or nothing: what can fail comes first, and is taken back if it does.
 template <Stage Stages>
 struct Chain {
   /// Runs the stages on `logits`. The outcome is `step.status()`.
@@ -66,8 +78,10 @@ struct Chain {
     return Drawn{token, probability, step.probed_weight / total};
   }
 
+  /// Tells the stages of a draw that is not accepted with it.
   void learn(const std::optional<Drawn>& draw) {
-    if (draw) send(stages, event::Draw{*draw});
+    if (!draw) return;
+    for (const Round round : rounds) send(stages, event::Draw{round, *draw});
   }
 
   Status prompt(std::span<const Token> tokens) {
@@ -80,30 +94,46 @@ struct Chain {
       return make_error(ErrorCode::bad_token, "the prompt has the negative token ", tokens[at],
                         " at index ", at);
     }
+    bool may_throw = false;
+    send(stages, event::FindFallibleRebuild{may_throw});
+    std::optional<HistoryLog> before;  // To go back to; an empty history needs no copy.
+    if (may_throw && history.size() != 0) before = history;
     history.push_prompt(tokens);
+    OnExit undo{[&] {
+      history.clear();
+      if (before) history = std::move(*before);
+    }};
     send(stages, event::Rebuild{history});
+    undo.dismiss();
     return {};
   }
 
+  /// Fails with `forbidden_token`, or with the error that kept a stage from telling.
   [[nodiscard]] Status check(Token token) const {
-    if (token < 0) return make_error(ErrorCode::bad_token, "the token ", token, " is negative");
-    std::string_view refuser;
-    send(stages, event::Check{token, refuser});
-    if (refuser.data() == nullptr) return {};
-    return make_error(ErrorCode::forbidden_token, refuser, " forbids token ", token,
-                      " at output index ", history.output_size());
+    Refusal refusal;
+    if (token >= 0) send(stages, event::Check{token, refusal});
+    return verdict_on(token, refusal);
   }
 
-  /// The token has passed `check`.
-  void push(Token token) {
-    history.push(token);
-    send(stages, event::Accept{token, history});
-  }
-
-  Status accept(Token token) {
-    Status allowed = check(token);
-    if (allowed) push(token);
-    return allowed;
+  /// Fails as `check` does. `draw` is what `review` gave, if the token has just been drawn.
+  Status accept(Token token, const std::optional<Drawn>& draw = std::nullopt) {
+    OnExit undo_offers{[&] { send(stages, event::Withdraw{}); }};
+    Refusal refusal;
+    if (token >= 0) send(stages, event::Offer{token, refusal});
+    if (Status allowed = verdict_on(token, refusal); !allowed) return allowed;
+    Count reached = 0;
+    const auto tell = [&](Round round) {
+      if (draw) send(stages, event::Draw{round, *draw});
+      send(stages, event::Accept{round, token, history, reached});
+    };
+    history.push(token, [&] {
+      OnExit undo_accepts{[&] { send(stages, event::Unaccept{history, reached}); }};
+      tell(Round::fallible);
+      undo_accepts.dismiss();
+    });
+    undo_offers.dismiss();
+    tell(Round::certain);
+    return {};
   }
 
   Status rollback(Count count) {
@@ -118,8 +148,53 @@ struct Chain {
   }
 
   void reset() {
+    send(stages, event::PrepareReset{});
     history.clear();
     send(stages, event::Reset{});
+  }
+
+  /// The history is empty.
+  void limit(const Limits& limits) {
+    send(stages, event::Limit{limits});
+    history.set_limits(limits);
+  }
+
+  void reserve(Reserved sizes) {
+    send(stages, event::Reserve{{sizes.vocabulary, sizes.tokens, history}});
+    history.reserve(sizes.vocabulary, sizes.tokens);
+    const Reserved before = reserved.value_or(Reserved{});
+    reserved = Reserved{std::max(before.vocabulary, sizes.vocabulary),
+                        std::max(before.tokens, sizes.tokens)};
+  }
+
+  Status save(StateWriter& out) const {
+    history.save(out);
+    Status saved;
+    send(stages, event::Save{out, saved});
+    return saved;
+  }
+
+  /// Reads the rest of `in`; false if that does not fit. A copy reads it, and each stage then takes
+  /// over its twin, so that pointers to stages stay good.
+  bool restore(StateReader in) {
+    Chain copy{stages};
+    copy.history.restore(in);
+    // Stages may hold on to the history that they are shown.
+    std::swap(history, copy.history);
+    OnExit undo{[&] { std::swap(history, copy.history); }};
+    std::vector<RestoredStage> restored;
+    send(copy.stages, event::Restore{history, in, restored});
+    if (!in.ok() || !in.at_end()) return false;
+    if (reserved) {
+      send(copy.stages, event::Reserve{{reserved->vocabulary, reserved->tokens, history}});
+      history.reserve(reserved->vocabulary, reserved->tokens);
+    }
+    for (const Round round : rounds) {
+      const RestoredStage* next = restored.data();
+      send(stages, event::Adopt{round, history, next});
+    }
+    undo.dismiss();
+    return true;
   }
 
   /// Visits the single stages in the order written.
@@ -144,6 +219,17 @@ struct Chain {
 
   Stages stages;
   HistoryLog history{};
+  std::optional<Reserved> reserved{};  ///< A state that replaces this one gets as much room.
+
+ private:
+  static constexpr std::array rounds{Round::fallible, Round::certain};
+
+  [[nodiscard]] Status verdict_on(Token token, const Refusal& refusal) const {
+    if (token < 0) return make_error(ErrorCode::bad_token, "the token ", token, " is negative");
+    if (refusal.refuser.data() == nullptr) return refusal.error ? *refusal.error : Status{};
+    return make_error(ErrorCode::forbidden_token, refusal.refuser, " forbids token ", token,
+                      " at output index ", history.output_size());
+  }
 };
 
 }  // namespace tokendraw::detail

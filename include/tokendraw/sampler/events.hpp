@@ -4,14 +4,17 @@
 // only passes events on. So a new hook is one struct here, and no group can forget it.
 
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/two_phase.hpp"
 
 namespace tokendraw::detail {
 
@@ -75,6 +78,34 @@ struct StageCall {
   bool masks;
 };
 
+/// A change reaches the stages in two rounds: first those where it may throw, as in a user's stage,
+/// then those where it cannot. So a failure has touched none of the second.
+enum class Round { fallible, certain };
+
+template <class S>
+inline constexpr Round round_of = is_two_phase<S> ? Round::certain : Round::fallible;
+
+/// Why the stages do not take a token.
+struct Refusal {
+  std::string_view refuser{};    ///< The name of a stage that forbids it.
+  std::optional<Error> error{};  ///< A stage could not tell.
+
+  template <Stage S>
+  void hear(const S& stage, const Result<bool>& allowed) {
+    if (!allowed) {
+      error = allowed.error();
+    } else if (!*allowed) {
+      refuser = name_of(stage);
+    }
+  }
+};
+
+/// A copy of a stage, which has read its part of a saved state.
+struct RestoredStage {
+  void* stage;
+  StateReader part;  ///< Where that part begins.
+};
+
 namespace event {
 
 struct Mask {
@@ -126,13 +157,45 @@ struct Visit {
 
 struct Check {
   Token token;
-  std::string_view& refuser;  ///< The name of a stage that forbids the token.
+  Refusal& refusal;
 
   template <Stage S>
   void operator()(const S& stage) const {
-    if constexpr (requires { stage.allows(token); }) {
-      if (!stage.allows(token)) refuser = name_of(stage);
+    if constexpr (is_two_phase<S> && requires { try_allows(stage, token); }) {
+      refusal.hear(stage, try_allows(stage, token));
+    } else if constexpr (requires { stage.allows(token); }) {
+      if (!stage.allows(token)) refusal.refuser = name_of(stage);
     }
+  }
+};
+
+/// As `Check`, and a two-phase stage does all of accepting the token that can fail.
+struct Offer {
+  Token token;
+  Refusal& refusal;
+
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (is_two_phase<S>) {
+      refusal.hear(stage, offer(stage, token));
+    } else {
+      Check{token, refusal}(stage);
+    }
+  }
+};
+
+/// Calls off an `Offer`.
+struct Withdraw {
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (is_two_phase<S> && requires { withdraw(stage); }) withdraw(stage);
+  }
+};
+
+struct PrepareReset {
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (is_two_phase<S> && requires { prepare_reset(stage); }) prepare_reset(stage);
   }
 };
 
@@ -147,6 +210,20 @@ struct FindLearner {
   template <Stage S>
   void operator()(const S& /*stage*/) const {
     if constexpr (Learns<S>) found = true;
+  }
+};
+
+template <class S>
+concept Rebuilds = requires(S& stage, const History& history) {
+  stage.rebuild(history);
+};
+
+struct FindFallibleRebuild {
+  bool& found;
+
+  template <Stage S>
+  void operator()(const S& /*stage*/) const {
+    if constexpr (Rebuilds<S> && !is_two_phase<S>) found = true;
   }
 };
 
@@ -171,31 +248,45 @@ struct FindForced {
 
 struct Save {
   StateWriter& out;
+  Status& status;
 
-  void operator()(const Stage auto& stage) const {
-    if constexpr (requires { stage.save(out); }) stage.save(out);
+  template <Stage S>
+  void operator()(const S& stage) const {
+    if constexpr (is_two_phase<S> && requires { try_save(stage, out); }) {
+      if (status) status = try_save(stage, out);
+    } else if constexpr (requires { stage.save(out); }) {
+      stage.save(out);
+    }
   }
 };
 
 struct Draw {
+  Round round;
   const Drawn& draw;
 
   template <Stage S>
   void operator()(S& stage) const {
-    if constexpr (Learns<S>) stage.drawn(draw);
+    if constexpr (Learns<S>) {
+      if (round == round_of<S>) stage.drawn(draw);
+    }
   }
 };
 
 struct Accept {
+  Round round;
   Token token;
   const History& history;
+  Count& reached;  ///< Counts the stages that have taken the token.
 
-  void operator()(Stage auto& stage) const {
+  template <Stage S>
+  void operator()(S& stage) const {
+    if (round != round_of<S>) return;
     if constexpr (requires { stage.accept(token, history); }) {
       stage.accept(token, history);
     } else if constexpr (requires { stage.accept(token); }) {
       stage.accept(token);
     }
+    ++reached;
   }
 };
 
@@ -212,6 +303,19 @@ struct Rollback {
   }
 };
 
+/// Calls off the first round of an `Accept`, unless the limits allow no rollback.
+struct Unaccept {
+  const History& history;
+  Count& reached;  ///< So many stages have taken the token.
+
+  template <Stage S>
+  void operator()(S& stage) const {
+    if (round_of<S> == Round::certain || reached == 0 || history.undoable() == 0) return;
+    --reached;
+    Rollback{1, history}(stage);
+  }
+};
+
 struct Reset {
   void operator()(Stage auto& stage) const {
     if constexpr (requires { stage.reset(); }) stage.reset();
@@ -221,8 +325,9 @@ struct Reset {
 struct Rebuild {
   const History& history;
 
-  void operator()(Stage auto& stage) const {
-    if constexpr (requires { stage.rebuild(history); }) stage.rebuild(history);
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (Rebuilds<S>) stage.rebuild(history);
   }
 };
 
@@ -242,18 +347,50 @@ struct Limit {
   }
 };
 
+/// Brings a stage to a saved state, whose history is in place.
+template <Stage S>
+void restore_stage(S& stage, const History& history, StateReader& in) {
+  Reset{}(stage);
+  Limit{history.limits()}(stage);
+  Rebuild{history}(stage);
+  if constexpr (requires { stage.restore(in); }) {
+    if (in.ok()) stage.restore(in);
+  }
+}
+
+/// For a copy of the stages, so that a failure changes nothing.
 struct Restore {
+  const History& history;
   StateReader& in;
+  std::vector<RestoredStage>& restored;
 
   void operator()(Stage auto& stage) const {
-    if constexpr (requires { stage.restore(in); }) {
-      if (in.ok()) stage.restore(in);
+    restored.push_back({&stage, in});
+    restore_stage(stage, history, in);
+  }
+};
+
+/// Each stage takes over its restored copy. One whose assignment may throw, or that has none, reads
+/// the bytes again.
+struct Adopt {
+  Round round;
+  const History& history;
+  const RestoredStage*& next;
+
+  template <Stage S>
+  void operator()(S& stage) const {
+    RestoredStage copy = *next++;
+    if constexpr (std::is_nothrow_move_assignable_v<S>) {
+      if (round == Round::certain) stage = std::move(*static_cast<S*>(copy.stage));
+    } else {
+      if (round == Round::fallible) restore_stage(stage, history, copy.part);
     }
   }
 };
 
-using All = std::tuple<Mask, Apply, Visit, Check, FindLearner, FindFinished, FindForced, Save, Draw,
-                       Accept, Rollback, Reset, Rebuild, Reserve, Limit, Restore>;
+using All = std::tuple<Mask, Apply, Visit, Check, Offer, Withdraw, PrepareReset, FindLearner,
+                       FindFallibleRebuild, FindFinished, FindForced, Save, Draw, Accept, Rollback,
+                       Unaccept, Reset, Rebuild, Reserve, Limit, Restore, Adopt>;
 
 }  // namespace event
 

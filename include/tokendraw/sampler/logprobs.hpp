@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "tokendraw/core/arithmetic.hpp"
@@ -76,20 +78,43 @@ inline Result<double> logprob_of(Step& step, Token token, LogprobKind kind) {
   return step.log_weight(token) - total;
 }
 
-/// `out` changes only on success.
-inline Status fill_logprobs(Step& step, Token token, Logprobs& out) {
+/// A draw's logprobs, found but not yet handed over.
+struct FoundLogprobs {
+  /// `out` is the one that they were found for, so this cannot fail.
+  void write_to(Logprobs& out) const {
+    out.chosen = chosen;
+    out.rank = rank;
+    out.alternatives.clear();
+    for (const auto [id, logprob] : alternatives) out.alternatives.push_back({id, logprob});
+  }
+
+  double chosen = 0;
+  Count rank = 0;
+  std::span<const Candidate> alternatives;  ///< With logprobs for logits, in the step's scratch.
+};
+
+/// Of `out`, it changes only the room for alternatives.
+inline Result<FoundLogprobs> find_logprobs(Step& step, Token token, Logprobs& out) {
   if (out.top < 0) return bad_parameter("Logprobs::top", out.top, "at least 0");
   rewind_to(out.kind, step);
   const double total = step.pool.ok() ? log_mass(out.kind, step) : 0;
-  if (!step.pool.ok()) return step.status();
-  out.chosen = step.log_weight(token) - total;
-  out.rank = rank_of(step.pool, token);
-  out.alternatives.clear();
+  if (!step.pool.ok()) return step.status().error();
+  const double chosen = step.log_weight(token) - total;
+  const Count rank = rank_of(step.pool, token);
   const double top = step.pool.top_value();
-  for (const Candidate& other : ranked(step.pool, static_cast<std::size_t>(out.top))) {
-    out.alternatives.push_back(
-        {other.id, quotient(other.logit - top, step.pool.temperature) - total});
-  }
+  const std::span<Candidate> best =
+      ranked(step.pool, static_cast<std::size_t>(std::min<Count>(out.top, max_logits)));
+  for (Candidate& other : best)
+    other.logit = quotient(other.logit - top, step.pool.temperature) - total;
+  out.alternatives.reserve(best.size());
+  return FoundLogprobs{chosen, rank, best};
+}
+
+/// `out` changes only on success.
+inline Status fill_logprobs(Step& step, Token token, Logprobs& out) {
+  const Result<FoundLogprobs> found = find_logprobs(step, token, out);
+  if (!found) return found.error();
+  found->write_to(out);
   return {};
 }
 

@@ -9,9 +9,11 @@
 #include <random>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/random/philox.hpp"
 #include "tokendraw/sampler/chain.hpp"
@@ -46,6 +48,7 @@ struct SamplerParts {
 /// its constant members. A copy gives the same tokens as the original.
 ///
 /// A call that fails throws `Error` and leaves the sampler as it was; its `try_` twin returns it.
+/// `std::bad_alloc` passes through both, and leaves the sampler as it was too.
 template <Stage Stages, std::uniform_random_bit_generator Generator = Philox>
 class Sampler {
  public:
@@ -59,6 +62,20 @@ class Sampler {
       (!std::same_as<Sampler<OtherStages, OtherGenerator>, Sampler>)
           Sampler(Sampler<OtherStages, OtherGenerator> other)
       : parts_{convert(parts_of(other))} {}
+
+  Sampler(const Sampler&) = default;
+  Sampler(Sampler&&) = default;  // NOLINT(performance-noexcept-move-constructor): as its stages
+  /// All or nothing. The sampler keeps its own scratch, and the room that it has reserved.
+  Sampler& operator=(const Sampler& other) requires std::is_move_assignable_v<Stages> &&
+      std::is_move_assignable_v<Generator> {
+    Parts copy = other.parts_;
+    if (parts_.chain.reserved) copy.chain.reserve(*parts_.chain.reserved);
+    copy.workspace = std::move(parts_.workspace);
+    parts_ = std::move(copy);
+    return *this;
+  }
+  Sampler& operator=(Sampler&&) = default;  // NOLINT(performance-noexcept-move-constructor)
+  ~Sampler() = default;
 
   /// Draws a token and accepts it.
   Token sample(const Logits& logits, const StepInputs& inputs = {}) {
@@ -213,8 +230,7 @@ class Sampler {
     if (!valid) return valid;
     scratch_of(lent != nullptr ? *lent : parts_.workspace)
         .reserve(static_cast<std::size_t>(vocabulary));
-    detail::send(parts_.chain.stages, detail::event::Reserve{{vocabulary, tokens, history()}});
-    parts_.chain.history.reserve(vocabulary, tokens);
+    parts_.chain.reserve({vocabulary, tokens});
     return {};
   }
 
@@ -229,8 +245,7 @@ class Sampler {
     if (history().size() != 0)
       return detail::make_error(ErrorCode::bad_parameter,
                                 "limits must be set before the first token");
-    parts_.chain.history.set_limits(limits);
-    detail::send(parts_.chain.stages, detail::event::Limit{limits});
+    parts_.chain.limit(limits);
     return {};
   }
 
@@ -245,8 +260,7 @@ class Sampler {
           ErrorCode::unsupported,
           "the generator cannot be saved: it has no operator<< and operator>>");
     }
-    parts_.chain.history.save(out);
-    detail::send(parts_.chain.stages, detail::event::Save{out});
+    if (const Status saved = parts_.chain.save(out); !saved) return saved.error();
     return detail::seal_state(out);
   }
 
@@ -257,13 +271,9 @@ class Sampler {
     const detail::DefaultFloatMode mode;
     const Result<StateReader> in = detail::open_state(bytes, parts_.chain.describe());
     if (!in) return in.error();
-    // A copy goes first, so that bytes which turn out bad change nothing.
-    if (!Sampler{*this}.read_state(*in)) {
-      return detail::make_error(ErrorCode::bad_state,
-                                "the saved state does not fit this sampler's stages or generator");
-    }
-    read_state(*in);
-    return {};
+    if (read_state(*in)) return {};
+    return detail::make_error(ErrorCode::bad_state,
+                              "the saved state does not fit this sampler's stages or generator");
   }
 
   /// The first stage of that type, at any depth, or null.
@@ -311,7 +321,7 @@ class Sampler {
   using Parts = detail::SamplerParts<Stages, Generator>;
 
   static Parts convert(auto& other) {
-    return {{std::move(other.chain.stages), std::move(other.chain.history)},
+    return {{std::move(other.chain.stages), std::move(other.chain.history), other.chain.reserved},
             {std::move(other.source.generator), other.source.draws, other.source.unused},
             other.kernels,
             other.counts,
@@ -327,20 +337,26 @@ class Sampler {
     if (!step.pool.ok()) return step.status().error();
 
     const double u = parts_.source.next();
+    detail::OnExit undo{[&, counts = parts_.counts] {
+      parts_.source.take_back(u);
+      parts_.counts = counts;
+    }};
     const Token token = detail::draw_token(step.pool, step.mass, u, parts_.counts);
-    Status status = accepts ? parts_.chain.check(token) : Status{};
-    // Logprobs use up the step, and can fail; so what the stages will learn is settled before them.
+    // Logprobs use up the step; so what the stages will learn is settled before them.
     const std::optional<Drawn> drawn = parts_.chain.review(step, token);
+    [[maybe_unused]] Result<detail::FoundLogprobs> logprobs = detail::FoundLogprobs{};
     if constexpr (std::same_as<Out, Logprobs*>) {
       if (step.pool.halted) parts_.chain.run(step, logits);
-      if (status) status = detail::fill_logprobs(step, token, *out);
+      logprobs = detail::find_logprobs(step, token, *out);
+      if (!logprobs) return logprobs.error();
     }
-    if (!status) {
-      parts_.source.take_back(u);
-      return status.error();
+    if (!accepts) {
+      parts_.chain.learn(drawn);
+    } else if (const Status taken = parts_.chain.accept(token, drawn); !taken) {
+      return taken.error();
     }
-    parts_.chain.learn(drawn);
-    if (accepts) parts_.chain.push(token);
+    undo.dismiss();
+    if constexpr (std::same_as<Out, Logprobs*>) logprobs->write_to(*out);
     return token;
   }
 
@@ -357,13 +373,16 @@ class Sampler {
   }
 
   bool read_state(StateReader in) {
-    parts_.source.restore(in);
-    parts_.chain.reset();
-    parts_.chain.history.restore(in);
-    detail::send(parts_.chain.stages, detail::event::Limit{history().limits()});
-    detail::send(parts_.chain.stages, detail::event::Rebuild{history()});
-    detail::send(parts_.chain.stages, detail::event::Restore{in});
-    return in.ok() && in.at_end();
+    [[maybe_unused]] StateReader source_part = in;
+    detail::Source<Generator> source = parts_.source;
+    source.restore(in);
+    if (!parts_.chain.restore(in)) return false;
+    if constexpr (std::is_move_assignable_v<Generator>) {
+      parts_.source = std::move(source);
+    } else {
+      parts_.source.restore(source_part);
+    }
+    return true;
   }
 
   detail::SamplerParts<Stages, Generator> parts_;

@@ -18,9 +18,10 @@ namespace tokendraw::detail {
 template <std::uniform_random_bit_generator Generator>
 struct Source {
   double next() {
+    const double u = unused ? *unused : uniform(generator);
+    unused.reset();
     ++draws;
-    const std::optional<double> returned = std::exchange(unused, std::nullopt);
-    return returned ? *returned : uniform(generator);
+    return u;
   }
 
   /// Takes back the last number, for a step that failed after its draw. Philox steps back; another

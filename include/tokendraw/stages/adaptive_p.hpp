@@ -6,6 +6,7 @@
 
 #include "tokendraw/core/learner.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/two_phase.hpp"
 
 namespace tokendraw {
 
@@ -50,4 +51,10 @@ class AdaptiveP : public detail::Learner {
   double decay_;
 };
 
+namespace detail {
+
+template <>
+inline constexpr bool is_two_phase<AdaptiveP> = true;
+
+}  // namespace detail
 }  // namespace tokendraw

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/two_phase.hpp"
 #include "tokendraw/stages/mirostat.hpp"
 
 namespace tokendraw {
@@ -49,4 +50,10 @@ class Mirostat1 : public detail::Mirostat {
   }
 };
 
+namespace detail {
+
+template <>
+inline constexpr bool is_two_phase<Mirostat1> = true;
+
+}  // namespace detail
 }  // namespace tokendraw

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/two_phase.hpp"
 #include "tokendraw/stages/logprob_floor.hpp"
 #include "tokendraw/stages/mirostat.hpp"
 
@@ -21,4 +22,10 @@ class Mirostat2 : public detail::Mirostat {
   }
 };
 
+namespace detail {
+
+template <>
+inline constexpr bool is_two_phase<Mirostat2> = true;
+
+}  // namespace detail
 }  // namespace tokendraw
