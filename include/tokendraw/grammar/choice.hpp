@@ -50,6 +50,7 @@ class ChoiceMachine final : public Machine {
 
   bool complete(State state, Completion& completion) override {
     const Run run = run_of(state);
+    terms_.spend_on_step(run.size() / 8);
     const auto shorter = [](const auto& a, const auto& b) { return a.size() < b.size(); };
     const std::string& label = *std::min_element(run.begin(), run.end(), shorter);
     if (label.size() - depth_of(state) > Completion::max_bytes) return false;
@@ -119,11 +120,16 @@ template <class>
 Result<Grammar> Grammar::try_choice(std::vector<std::string> labels, const GrammarLimits& limits) {
   using detail::make_error;
   if (labels.empty()) return make_error(ErrorCode::unsatisfiable, "choice: there are no labels");
+  if (const Status status = detail::check_limits(limits); !status) return status.error();
+  if (std::ssize(labels) > limits.labels) {
+    return make_error(ErrorCode::limit_exceeded, "choice: there are ", labels.size(),
+                      " labels; the limit is ", limits.labels);
+  }
   std::size_t bytes = 0;
   for (const std::string& label : labels) bytes += label.size();
-  if (bytes > GrammarLimits::max_label_bytes) {
+  if (std::cmp_greater(bytes, limits.source_bytes)) {
     return make_error(ErrorCode::limit_exceeded, "choice: the labels have ", bytes,
-                      " bytes; the limit is ", GrammarLimits::max_label_bytes);
+                      " bytes; the limit is ", limits.source_bytes);
   }
   for (std::size_t at = 0; at < labels.size(); ++at) {
     if (detail::is_valid_utf8(labels[at])) continue;

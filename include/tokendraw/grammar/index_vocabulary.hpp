@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 
 #include "tokendraw/grammar/automaton/lexeme_tokens.hpp"
 #include "tokendraw/grammar/deferred.hpp"
@@ -15,8 +16,9 @@ template <class = detail::Deferred>
 Count index_vocabulary(const Vocabulary& vocabulary,
                        Count cache_bytes = detail::LexemeCache<>::default_cap) {
   auto& cache = detail::TokenIndex::table<detail::LexemeCache<>>(vocabulary);
+  constexpr Count most = std::numeric_limits<std::ptrdiff_t>::max();
   const std::size_t cached =
-      cache.set_cap(static_cast<std::size_t>(std::max<Count>(cache_bytes, 0)));
+      cache.set_cap(static_cast<std::size_t>(std::clamp<Count>(cache_bytes, 0, most)));
   return static_cast<Count>(detail::TokenIndex::of(vocabulary).memory() + cached);
 }
 

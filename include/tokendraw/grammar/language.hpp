@@ -13,6 +13,7 @@
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/step_work.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 // The seam between a kind of grammar and the `Matcher`, which adds stop ids, phases, budgets,
@@ -53,9 +54,12 @@ class TokenGroups {
 };
 
 /// A place in a language, and the places before it. One thread uses it at a time, but several may
-/// clone it at once, and clones run side by side. A call that fails changes nothing.
+/// clone it at once, and clones run side by side. A call that fails, for want of memory too,
+/// changes nothing.
 class Parser {
  public:
+  Parser() = default;
+  explicit Parser(StepWork step_work) : step_work_{step_work} {}
   virtual ~Parser() = default;
 
   [[nodiscard]] virtual std::unique_ptr<Parser> clone() const = 0;
@@ -64,10 +68,11 @@ class Parser {
   /// token, and `token` is `no_token` for bare bytes. It is never a stop id.
   virtual Result<bool> push(Token token, std::string_view bytes) = 0;
 
-  /// Undoes steps that have not been forgotten.
+  /// Undoes steps that have not been forgotten. Never allocates or fails.
   virtual void pop(Count steps) = 0;
 
-  /// Drops the oldest `steps`, which will never be undone. Called once in many steps.
+  /// Drops the oldest `steps`, which will never be undone. Called once in many steps. Never
+  /// allocates or fails.
   virtual void forget(Count steps) = 0;
 
   /// Makes room to remember so many steps.
@@ -100,6 +105,12 @@ class Parser {
   /// Moves a new parser to such a place. The bytes may be any: unless they give a place that is
   /// safe to go on from, it fails, and the parser must be dropped.
   virtual Status resume(std::string_view place) = 0;
+
+  /// The matcher restarts it for each step. A parser around another gives the inner one's.
+  virtual StepWork& step_work() { return step_work_; }
+
+ private:
+  StepWork step_work_;
 };
 
 /// Puts phases or a budget around a parser. Only a source that asks for one compiles it.

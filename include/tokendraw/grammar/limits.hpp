@@ -1,5 +1,8 @@
 #pragma once
 
+#include <initializer_list>
+#include <string_view>
+
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/grammar_limits.hpp"
 #include "tokendraw/core/message.hpp"
@@ -7,18 +10,23 @@
 
 namespace tokendraw::detail {
 
-inline constexpr Count work_per_source_byte = 64;
-
 inline Status check_limits(const GrammarLimits& limits) {
-  constexpr Count most_work = Count{1} << 30;
-  constexpr Count most_bytes = Count{1} << 32;
-  if (limits.work < 1 || limits.work > most_work) {
-    return make_error(ErrorCode::bad_parameter, "work is ", limits.work, "; it must be 1 to ",
-                      most_work);
-  }
-  if (limits.cache_bytes < 0 || limits.cache_bytes > most_bytes) {
-    return make_error(ErrorCode::bad_parameter, "cache_bytes is ", limits.cache_bytes,
-                      "; it must be 0 to ", most_bytes);
+  struct Range {
+    std::string_view name;
+    Count value;
+    Count least;
+    Count most;
+  };
+  constexpr GrammarLimits loosest;
+  for (const Range& range : {Range{"work", limits.work, 1, Count{1} << 30},
+                             Range{"cache_bytes", limits.cache_bytes, 0, Count{1} << 32},
+                             Range{"source_bytes", limits.source_bytes, 0, loosest.source_bytes},
+                             Range{"labels", limits.labels, 0, loosest.labels},
+                             Range{"work_per_byte", limits.work_per_byte, 0, loosest.work_per_byte},
+                             Range{"step_work", limits.step_work, 1, loosest.step_work}}) {
+    if (range.value >= range.least && range.value <= range.most) continue;
+    return make_error(ErrorCode::bad_parameter, range.name, " is ", range.value, "; it must be ",
+                      range.least, " to ", range.most);
   }
   return {};
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/matcher/budget_parser.hpp"
@@ -30,7 +31,7 @@ struct FinishWithin {
 /// Follows one sequence through a grammar, and tells which tokens may come next. Copy it to fork.
 ///
 /// One thread at a time may use a matcher, its constant members included; any number may copy it.
-/// A call that fails leaves it unchanged.
+/// A call that fails leaves it unchanged. If memory runs out, every call throws `std::bad_alloc`.
 class Matcher {
  public:
   /// Fails if the grammar names a token that the vocabulary lacks.
@@ -130,7 +131,7 @@ class Matcher {
   }
 
   /// Whether the text so far is in the language. Stop ids are legal exactly then.
-  [[nodiscard]] bool is_complete() const { return trail_.parser().is_complete(); }
+  [[nodiscard]] bool is_complete() const { return trail_.is_complete(); }
 
   /// Whether a stop id has been accepted.
   [[nodiscard]] bool has_stopped() const { return trail_.has_stopped(); }
@@ -235,16 +236,14 @@ class Matcher {
 
   Result<Count> step_along(std::span<const Token> draft) const {
     Count count = 0;
+    const detail::OnExit back{[&] { trail_.step_back(count); }};
     for (const Token token : draft) {
       const Result<bool> taken = trail_.step(token);
-      if (!taken) {
-        trail_.step_back(count);
-        return taken.error();
-      }
+      if (!taken) return taken.error();
       if (!*taken) break;
       ++count;
     }
-    return count;
+    return std::exchange(count, 0);
   }
 
   mutable detail::Trail trail_;  // questions step forward and back

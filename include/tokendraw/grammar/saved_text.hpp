@@ -10,8 +10,12 @@
 
 namespace tokendraw::detail {
 
+inline std::span<const std::byte> bytes_of_text(std::string_view text) {
+  return {reinterpret_cast<const std::byte*>(text.data()), text.size()};
+}
+
 inline void write_text(StateWriter& out, std::string_view text) {
-  out.write_bytes(std::as_bytes(std::span{text}));
+  out.write_bytes(bytes_of_text(text));
 }
 
 inline std::string text_of(std::span<const std::byte> bytes) {

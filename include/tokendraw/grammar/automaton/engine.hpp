@@ -20,6 +20,7 @@
 #include "tokendraw/grammar/automaton/term_transfer.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/limits.hpp"
+#include "tokendraw/grammar/step_work.hpp"
 
 namespace tokendraw::detail {
 
@@ -36,7 +37,11 @@ class MachineSource {
   Status set_limits(const GrammarLimits& given, std::size_t source_bytes) {
     limits = given;
     if (Status status = check_limits(given); !status) return status;
-    limits.work += work_per_source_byte * static_cast<Count>(source_bytes);
+    if (std::cmp_greater(source_bytes, limits.source_bytes)) {
+      return make_error(ErrorCode::limit_exceeded, "grammar: the source has ", source_bytes,
+                        " bytes; the limit is ", limits.source_bytes);
+    }
+    limits.work += limits.work_per_byte * static_cast<Count>(source_bytes);
     regexes.allow_work(limits.work);
     return {};
   }
@@ -52,13 +57,17 @@ class MachineSource {
 
 /// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
 /// It only grows; once past the cap it is full, and each matcher carries its states to the next.
+///
+/// The terms are sound whatever fails. All else is a cache, which is dropped if a task runs out of
+/// work or memory, and made again by the next.
 template <class = Deferred>
 class Engine {
  public:
   /// The automaton, for as long as `Engine::run` holds the lock.
   struct Access {
     Access(Lexemes& store, std::unique_ptr<Machine> made, const Vocabulary& vocabulary)
-        : machine{std::move(made)},
+        : terms{store},
+          machine{std::move(made)},
           transitions{*machine},
           masks{store, *machine, transitions, vocabulary} {}
 
@@ -74,6 +83,7 @@ class Engine {
       return next;
     }
 
+    Terms& terms;
     std::unique_ptr<Machine> machine;
     Transitions transitions;
     StateMasks<> masks;
@@ -92,17 +102,24 @@ class Engine {
 
   [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
 
-  /// Runs a task under the lock, within `rounds` times the work limit.
+  /// Runs a task under the lock, within `work` and what is left of the step's.
   template <std::invocable<Access&> Task>
-  Status run(const Vocabulary& vocabulary, Count rounds, Task task) {
+  Status run(const Vocabulary& vocabulary, Count work, StepWork& step, Task task) {
+    if (step.exhausted()) return step.status();
     const std::lock_guard lock{mutex_};
-    lexemes_.allow_work(source_.limits.work * rounds);
-    task(*access_);
-    const bool exhausted = lexemes_.exhausted();
-    const std::size_t cap = 2 * kept_ + static_cast<std::size_t>(source_.limits.cache_bytes);
-    if (exhausted || (!is_full() && memory() > cap)) retire(vocabulary);
-    if (exhausted) return source_.out_of_work("this step");
-    return {};
+    if (!access_) start_afresh(vocabulary).value();
+    // Held here for the task, so that an exception takes the half-written caches with it.
+    std::unique_ptr<Access> access = std::move(access_);
+    const Count allowed = step.left();
+    lexemes_.allow_work(work, allowed);
+    task(*access);
+    step.spend(allowed - lexemes_.step_work_left());
+    access_ = std::move(access);
+    const std::uint64_t cap =
+        2 * std::uint64_t{kept_} + static_cast<std::uint64_t>(source_.limits.cache_bytes);
+    if (lexemes_.exhausted() || (!is_full() && memory() > cap)) retire();
+    if (lexemes_.work_left() < 0) return source_.out_of_work("this step");
+    return step.status();
   }
 
   std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
@@ -124,6 +141,7 @@ class Engine {
 
  private:
   Status start_afresh(const Vocabulary& vocabulary) {
+    lexemes_.forget();
     Result<std::unique_ptr<Machine>> machine = source_.make_machine(lexemes_, vocabulary);
     if (!machine) return machine.error();
     access_ = std::make_unique<Access>(lexemes_, std::move(*machine), vocabulary);
@@ -132,13 +150,14 @@ class Engine {
 
   /// Keeps only the terms, for matchers that have yet to move on. All else is large, and wrong if
   /// the work ran out; a term never is.
-  [[gnu::cold]] void retire(const Vocabulary& vocabulary) {
-    lexemes_.forget();
-    start_afresh(vocabulary).value();
+  [[gnu::cold]] void retire() {
     full_.store(true, std::memory_order_relaxed);
+    access_.reset();
+    lexemes_.forget();
   }
 
   [[nodiscard]] std::size_t memory() const {
+    if (!access_) return lexemes_.lexeme_memory();
     return lexemes_.lexeme_memory() + access_->machine->memory() + access_->transitions.memory() +
            access_->masks.memory() + access_->completion_bounds.memory();
   }
@@ -146,8 +165,8 @@ class Engine {
   const MachineSource& source_;
   std::mutex mutex_;
   Lexemes lexemes_;
-  std::unique_ptr<Access> access_;
-  std::size_t kept_ = 0;  // bytes that the next generation would need again
+  std::unique_ptr<Access> access_;  // null once dropped
+  std::size_t kept_ = 0;            // bytes that the next generation would need again
   std::atomic<bool> full_ = false;
 };
 

@@ -32,6 +32,7 @@ class LexemeWalk {
       : lexemes_{lexemes}, index_{index}, trie_{index.trie()}, query_{query} {}
 
   LexemeTokens run() && {
+    lexemes_.spend_on_step((step_slots + index_.mask_words()) / 32);
     if (!query_.by_completion) {
       found_.inside.resize(1);
       if (query_.node == TokenTrie::root) skip_ = find_skip();
@@ -65,6 +66,8 @@ class LexemeWalk {
     for (const CharRange range : alphabet.ranges()) {
       char32_t next = range.low;
       for (const RegexEdge& edge : lexemes_.edges_from(regex, next)) {
+        lexemes_.spend_on_step(1 + reached.size() / 32);
+        if (lexemes_.exhausted()) return false;
         if (edge.low > next || next > range.high || !lexemes_.is_live(edge.target)) break;
         if (std::find(reached.begin(), reached.end(), edge.target) == reached.end()) {
           reached.push_back(edge.target);
@@ -121,8 +124,9 @@ class LexemeWalk {
   /// Whether every token at or under the node stays inside the lexeme.
   bool enter(Node node, Lexeme before) {
     if (skip_.groups != 0 && trie_.can_skip(node, skip_)) return true;
+    lexemes_.spend_on_step(1);
     const Lexeme lexeme = step(before, trie_.label(node));
-    if (lexeme == Regexes::nothing) return false;
+    if (lexeme == Regexes::nothing || lexemes_.exhausted()) return false;
     path_ += static_cast<char>(trie_.label(node));
     for (const Token token : trie_.tokens_at(node)) group_for(lexeme).list.push_back(token);
     const std::size_t first_left = left_.size();
@@ -159,7 +163,7 @@ class LexemeWalk {
       found_.exits.push_back({path_, {}, {}});
     }
     LexemeTokens::Exit& exit = found_.exits[exit_slots_.find(front.exit)];
-    const auto left = std::span{left_}.subspan(first_left);
+    const auto left = std::span<const Node>{left_}.subspan(first_left);
     std::size_t leaving = 0;
     for (const Node child : left) {
       if (!front.bytes.contains(trie_.label(child))) leaving += trie_.tokens_under(child).size();

@@ -110,6 +110,7 @@ class Lexemes : public Regexes {
   const RegexEdge* first_live_edge(Regex regex, char32_t low, char32_t high) {
     for (const RegexEdge& edge : edges_from(regex, low)) {
       if (edge.low > high) break;
+      spend_on_step(1);
       if (is_live(edge.target)) return &edge;
     }
     return nullptr;

@@ -25,14 +25,15 @@ class MachineParser final : public Parser {
  public:
   MachineParser(const MachineSource& source, EnginePool<>& pool, std::shared_ptr<Engine<>> engine,
                 Vocabulary vocabulary)
-      : source_{&source},
+      : Parser{StepWork{source.limits.step_work}},
+        source_{&source},
         pool_{&pool},
         engine_{std::move(engine)},
         vocabulary_{std::move(vocabulary)} {}
 
   Status begin() {
     Step first;
-    Status status = engine_->run(vocabulary_, 1, [&](Engine<>::Access& access) {
+    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Engine<>::Access& access) {
       first.state = access.machine->start();
       first.is_final = first.state != dead && access.machine->is_final(first.state);
     });
@@ -57,12 +58,17 @@ class MachineParser final : public Parser {
 
   void pop(Count steps) override { steps_.resize(steps_.size() - static_cast<std::size_t>(steps)); }
 
+  /// If the oldest place was left behind, the steps from which it can be reached again stay.
   void forget(Count steps) override {
-    recall(static_cast<std::size_t>(steps));
-    steps_.erase(steps_.begin(), steps_.begin() + steps);
+    oldest_ += static_cast<std::size_t>(steps);
+    const std::size_t unneeded = last_known(oldest_);
+    steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(unneeded));
+    oldest_ -= unneeded;
   }
 
-  void reserve(Count steps) override { steps_.reserve(static_cast<std::size_t>(steps) + 1); }
+  void reserve(Count steps) override {
+    steps_.reserve(oldest_ + static_cast<std::size_t>(steps) + 1);
+  }
 
   [[nodiscard]] bool is_complete() override { return steps_.back().is_final; }
 
@@ -87,7 +93,7 @@ class MachineParser final : public Parser {
   Result<Count> completion_bound() override {
     return ask<Count>([&](Engine<>::Access& access, State state) -> Count {
       if (access.completion_bounds.find(state) == Memo::missing) {
-        LongestCompletion longest{TokenIndex::of(vocabulary_)};
+        LongestCompletion longest{TokenIndex::of(vocabulary_), access.terms};
         access.masks.group(state, longest);
         access.completion_bounds.set(state, static_cast<std::uint32_t>(longest.size));
       }
@@ -101,8 +107,9 @@ class MachineParser final : public Parser {
   }
 
   Result<std::string> oldest_place() override {
+    recall(oldest_);
     StateWriter out;
-    for (const std::uint32_t word : engine_->export_states({&steps_[0].state, 1}, 0))
+    for (const std::uint32_t word : engine_->export_states({&steps_[oldest_].state, 1}, 0))
       out.write_count(word);
     return text_of(out.bytes());
   }
@@ -110,7 +117,7 @@ class MachineParser final : public Parser {
   /// The state is tried in an engine of its own, so that a bad one never meets other matchers.
   Status resume(std::string_view place) override {
     std::vector<std::uint32_t> words;
-    StateReader in{std::as_bytes(std::span{place})};
+    StateReader in{bytes_of_text(place)};
     while (in.ok() && !in.at_end())
       words.push_back(static_cast<std::uint32_t>(in.read_count(~std::uint32_t{0})));
     if (!in.ok()) return damaged_matcher();
@@ -121,11 +128,14 @@ class MachineParser final : public Parser {
     Step first{.state = states->front()};
     bool is_sound = false;
     // A deep text took many steps to build its state, so the work allowed grows with the size.
-    const Count rounds = 4 + 4 * work_per_source_byte * std::ssize(words) / source_->limits.work;
-    const Status status = engine_->run(vocabulary_, rounds, [&](Engine<>::Access& access) {
-      is_sound = access.machine->is_sound(first.state);
-      first.is_final = is_sound && access.machine->is_final(first.state);
-    });
+    constexpr Count work_per_word = 256;
+    const Count rounds = 4 + work_per_word * std::ssize(words) / work();
+    StepWork unlimited_work;
+    const Status status =
+        engine_->run(vocabulary_, rounds * work(), unlimited_work, [&](Engine<>::Access& access) {
+          is_sound = access.machine->is_sound(first.state);
+          first.is_final = is_sound && access.machine->is_final(first.state);
+        });
     if (!status || !is_sound) return damaged_matcher();
     steps_.assign(1, first);
     move_to_newest_engine();
@@ -136,6 +146,8 @@ class MachineParser final : public Parser {
   /// A state that was left behind in an old engine, and can be reached again from an earlier one.
   static constexpr State left_behind = ~State{0};
   static constexpr std::size_t checkpoint_gap = 64;
+  /// Phases and budgets look ahead by fewer tokens than this, and then step back.
+  static constexpr int recent_tokens = 8;
 
   struct Step {
     State state = dead;
@@ -144,7 +156,7 @@ class MachineParser final : public Parser {
   };
 
   struct LongestCompletion final : TokenGroups {
-    explicit LongestCompletion(const TokenIndex& tokens) : index{tokens} {}
+    LongestCompletion(const TokenIndex& tokens, Terms& terms) : index{tokens}, meter{terms} {}
 
     void add_mask(std::span<const std::uint32_t> /*words*/, const Completion& next) override {
       add(next);
@@ -153,20 +165,27 @@ class MachineParser final : public Parser {
 
     void add(const Completion& next) {
       if (next.size() <= size) return;
-      const auto tokens = spell(index, next, unknown_size);
+      StepWork work{meter.step_work_left()};
+      const auto tokens = spell(index, next, unknown_size, work);
+      meter.spend_on_step(static_cast<std::size_t>(meter.step_work_left() - work.left()));
       size = std::max(size, tokens ? tokens->size() : Completion::max_bytes + 1);
     }
 
     const TokenIndex& index;
+    Terms& meter;
     std::size_t size = 0;
   };
+
+  [[nodiscard]] Count work() const { return source_->limits.work; }
 
   template <std::invocable<Engine<>::Access&, State> Task>
   Status run(Task task) {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
     if (engine_->is_full()) move_to_newest_engine();
     const State state = steps_.back().state;
-    return engine_->run(vocabulary_, 1, [&](Engine<>::Access& access) { task(access, state); });
+    step_work().spend(2);
+    return engine_->run(vocabulary_, work(), step_work(),
+                        [&](Engine<>::Access& access) { task(access, state); });
   }
 
   template <class Answer, std::invocable<Engine<>::Access&, State> Question>
@@ -178,10 +197,14 @@ class MachineParser final : public Parser {
     return answer;
   }
 
+  [[nodiscard]] std::size_t last_known(std::size_t index) const {
+    while (steps_[index].state == left_behind) --index;
+    return index;
+  }
+
   /// These steps were each taken within the work limit once, so they get as much as they need.
   void recall(std::size_t index) {
-    std::size_t at = index;
-    while (steps_[at].state == left_behind) --at;
+    std::size_t at = last_known(index);
     if (at == index) return;
     const auto replay = [&](Engine<>::Access& access) {
       for (; at < index; ++at) {
@@ -189,15 +212,19 @@ class MachineParser final : public Parser {
         next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
       }
     };
-    engine_->run(vocabulary_, Count{1} << 24, replay).value();
+    StepWork unlimited_work;
+    engine_->run(vocabulary_, unlimited_work.left(), unlimited_work, replay).value();
   }
 
   [[gnu::noinline]] void move_to_newest_engine() {
     std::vector<State> kept;
     std::size_t gap = checkpoint_gap;
+    const auto has_token = [](const Step& step) { return step.token != no_token; };
+    auto tokens_after = std::count_if(steps_.begin(), steps_.end(), has_token);
     for (Step& step : steps_) {
+      if (has_token(step)) --tokens_after;
       const bool needed =
-          ++gap > checkpoint_gap || step.token == no_token || &step == &steps_.back();
+          ++gap > checkpoint_gap || !has_token(step) || tokens_after < recent_tokens;
       if (!needed) step.state = left_behind;
       if (step.state == left_behind) continue;
       kept.push_back(step.state);
@@ -205,8 +232,9 @@ class MachineParser final : public Parser {
     }
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
-    engine_ = pool_->newest(*source_, vocabulary_).value();
-    kept = engine_->import_states(words, shared, steps_.size() * sizeof(Step)).value();
+    std::shared_ptr<Engine<>> newest = pool_->newest(*source_, vocabulary_).value();
+    kept = newest->import_states(words, shared, steps_.size() * sizeof(Step)).value();
+    engine_ = std::move(newest);
     auto state = kept.begin();
     for (Step& step : steps_) {
       if (step.state != left_behind) step.state = *state++;
@@ -217,7 +245,8 @@ class MachineParser final : public Parser {
   EnginePool<>* pool_;
   std::shared_ptr<Engine<>> engine_;
   Vocabulary vocabulary_;
-  std::vector<Step> steps_;  // the first is the oldest place
+  std::vector<Step> steps_;
+  std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 
 /// A language that a `Machine` reads.

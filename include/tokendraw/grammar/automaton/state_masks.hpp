@@ -123,8 +123,9 @@ class StateMasks {
     return recipe;
   }
 
-  [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) const {
-    if (!edge.negated) return {{edge.token}, {}};
+  [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) {
+    if (!edge.negated || lexemes_.exhausted()) return {{edge.token}, {}};
+    lexemes_.spend_on_step(index_.mask_words() / 32);
     PackedTokens others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
     forbid_token(others.words, edge.token);
     return others;
@@ -140,12 +141,14 @@ class StateMasks {
     const std::vector<Thread> threads = machine_.threads(state);
     if (threads.empty()) return walk(state, node);
     for (const Thread& thread : threads) {
+      if (lexemes_.exhausted()) return;
       const LexemeTokens& tokens = tokens_in(thread, node, false);
       const PackedTokens& inside = tokens.inside[0].tokens;
       draft_.listed.insert(draft_.listed.end(), inside.list.begin(), inside.list.end());
       const bool is_new = std::count(draft_.ready.begin(), draft_.ready.end(), &inside.words) == 0;
       if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
       lexemes_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
+      lexemes_.spend_on_step(inside.list.size() / 2);
       for (const LexemeTokens::Exit& exit : tokens.exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
@@ -164,6 +167,8 @@ class StateMasks {
 
   /// The node's byte is known to be legal, so a leaf needs no step.
   void enter(State before, Node node) {
+    lexemes_.spend_on_step(1);
+    if (lexemes_.exhausted()) return;
     for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
     if (!trie_.is_leaf(node)) collect(transitions_.step(before, trie_.label(node)), node);
   }
@@ -210,6 +215,7 @@ class StateMasks {
   template <std::invocable<Token, State> Emit>
   void walk_to_ends(State state, Node node, const Emit& emit) {
     const auto step = [&](State from, std::uint8_t byte, State& to) {
+      lexemes_.spend_on_step(1);
       to = lexemes_.exhausted() ? dead : transitions_.step(from, byte);
       return to != dead;
     };
@@ -218,8 +224,10 @@ class StateMasks {
 
   template <std::invocable<Token, State> Emit>
   void group_thread(const Thread& thread, TokenGroups& groups, const Emit& emit) {
+    if (lexemes_.exhausted()) return;
     const LexemeTokens& tokens = tokens_in(thread, TokenTrie::root, true);
     for (const LexemeTokens::Inside& inside : tokens.inside) {
+      lexemes_.spend_on_step(inside.path.size());
       const Thread moved{lexemes_.step(thread.lexeme, inside.path), thread.rule, thread.call};
       report(machine_.state_of(moved), inside.tokens, groups);
     }
@@ -227,6 +235,8 @@ class StateMasks {
       const State after = state_after(thread, exit);
       for (const Node parent : exit.parents) walk_to_ends(after, parent, emit);
       for_each_legal(after, exit.nodes, [&](Node child) {
+        lexemes_.spend_on_step(1);
+        if (lexemes_.exhausted()) return;
         const State next = transitions_.step(after, trie_.label(child));
         for (const Token token : trie_.tokens_at(child)) emit(token, next);
         walk_to_ends(next, child, emit);
@@ -238,6 +248,8 @@ class StateMasks {
     if (lexemes_.exhausted()) return;
     Completion completion;
     if (!machine_.complete(end, completion)) completion.make_unknown();
+    lexemes_.spend_on_step(8 + completion.size() / 256 + tokens.list.size() / 8 +
+                           tokens.words.size() / 32);
     if (tokens.words.empty()) {
       groups.add_list(tokens.list, completion);
     } else {

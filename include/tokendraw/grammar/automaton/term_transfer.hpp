@@ -95,7 +95,7 @@ inline std::optional<std::vector<Term>> import_terms(Terms& terms,
   };
   const std::uint32_t count = words[0];
   for (words = words.subspan(1); made.size() < count;) {
-    if (words.size() < 3 || words.size() - 3 < std::size_t{words[1]} + words[2] ||
+    if (words.size() < 3 || words.size() - 3 < std::uint64_t{words[1]} + words[2] ||
         words[0] > static_cast<std::uint32_t>(TermKind::items) ||
         !has_layout(static_cast<TermKind>(words[0]), words[1], words[2]) ||
         !look_up(words.subspan(3, words[1]))) {

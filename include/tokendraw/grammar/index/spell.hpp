@@ -10,11 +10,14 @@
 
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/step_work.hpp"
 
 namespace tokendraw::detail {
 
-/// Appends the fewest tokens that spell `bytes`. False if the vocabulary cannot.
-inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vector<Token>& tokens) {
+/// Appends the fewest tokens that spell `bytes`. False if the vocabulary cannot, or the work runs
+/// out.
+inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vector<Token>& tokens,
+                        StepWork& work) {
   struct Best {
     Count tokens = unknown_size;
     Token first = no_token;
@@ -24,34 +27,46 @@ inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vect
   best.back().tokens = 0;
   for (std::size_t start = bytes.size(); start-- > 0;) {
     TokenTrie::Node node = TokenTrie::root;
-    for (std::size_t end = start + 1; end <= bytes.size(); ++end) {
+    std::size_t end = start + 1;
+    for (; end <= bytes.size(); ++end) {
       node = trie.child(node, static_cast<std::uint8_t>(bytes[end - 1]));
       if (node == TokenTrie::none) break;
       if (trie.tokens_at(node).empty() || best[end].tokens >= best[start].tokens) continue;
       best[start] = {best[end].tokens + 1, trie.tokens_at(node)[0], end};
     }
+    work.spend(1 + static_cast<Count>(end - start) / 2);
+    if (work.exhausted()) return false;
   }
   if (best[0].tokens == unknown_size) return false;
   for (std::size_t at = 0; at < bytes.size(); at = best[at].next) tokens.push_back(best[at].first);
   return true;
 }
 
-/// The fewest tokens that spell a completion, if they are at most `room`.
+/// The fewest tokens that spell a completion, if they are at most `room`. Nothing too if the work
+/// runs out.
 inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
-                                               const Completion& completion, Count room) {
+                                               const Completion& completion, Count room,
+                                               StepWork& work) {
   const std::size_t at_least = completion.size() / std::max<std::size_t>(index.longest_token(), 1);
   if (completion.size() > Completion::max_bytes || std::cmp_greater(at_least, room)) return {};
   const std::string_view bytes = completion.bytes;
   std::vector<Token> tokens;
   std::size_t start = 0;
   for (const Completion::NamedToken named : completion.tokens) {
-    if (!spell_bytes(index.trie(), bytes.substr(start, named.offset - start), tokens)) return {};
+    const std::string_view before = bytes.substr(start, named.offset - start);
+    if (!spell_bytes(index.trie(), before, tokens, work)) return {};
     tokens.push_back(named.token);
     start = named.offset;
   }
-  if (!spell_bytes(index.trie(), bytes.substr(start), tokens) || std::ssize(tokens) > room)
-    return {};
+  if (!spell_bytes(index.trie(), bytes.substr(start), tokens, work)) return {};
+  if (std::ssize(tokens) > room) return {};
   return tokens;
+}
+
+inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
+                                               const Completion& completion, Count room) {
+  StepWork unlimited_work;
+  return spell(index, completion, room, unlimited_work);
 }
 
 }  // namespace tokendraw::detail

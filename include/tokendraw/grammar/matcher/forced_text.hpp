@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/language.hpp"
 
@@ -20,9 +21,7 @@ struct ForcedText {
 
   static Result<ForcedText> of(Parser& parser) {
     ForcedText forced;
-    const Status status = forced.follow(parser);
-    parser.pop(std::ssize(forced.bytes));
-    if (!status) return status.error();
+    if (const Status status = forced.follow(parser); !status) return status.error();
     return forced;
   }
 
@@ -49,6 +48,8 @@ struct ForcedText {
 
  private:
   Status follow(Parser& parser) {
+    Count steps = 0;
+    const OnExit back{[&] { parser.pop(steps); }};
     while (true) {
       const Result<ByteSet> next = parser.next_bytes();
       if (!next) return next.error();
@@ -58,6 +59,7 @@ struct ForcedText {
       then.for_each([&](std::uint8_t byte) { only = static_cast<char>(byte); });
       const Result<bool> taken = parser.push(no_token, {&only, 1});
       if (!taken || !*taken) return taken ? Status{} : taken.error();
+      ++steps;
       bytes += only;
     }
   }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/matcher/markers.hpp"
@@ -32,22 +33,28 @@ class PhaseTracker : public Parser {
   }
 
   /// A grammar that reads its triggers must take each, or free text could run into a dead end.
-  Status check_triggers() {
+  Status begin() {
     for (const BoundMarker& trigger : rules_->triggers) {
       Place place;
+      const OnExit back{[&] { inner_->pop(place.pushes); }};
       const Result<bool> taken = enter_grammar(place, trigger);
-      inner_->pop(place.pushes);
       if (!taken) return taken.error();
       if (*taken) continue;
       return make_error(ErrorCode::unsatisfiable,
                         "phases: the grammar cannot begin with the trigger ",
                         trigger.text.empty() ? concat(trigger.token) : trigger.text);
     }
-    return {};
+    return settle_opening(places_[0]);
   }
+
+  [[nodiscard]] bool is_complete() final { return is_complete_at(here()); }
+
+  StepWork& step_work() final { return inner_->step_work(); }
 
   Result<bool> push(Token token, std::string_view bytes) final {
     if (here().phase != Phase::grammar) {
+      step_work().spend(4 + std::ssize(markers(here().phase)) * (Count{std::ssize(bytes)} + 1) / 2);
+      if (const Status status = step_work().status(); !status) return status.error();
       return step([&](Place& place) { return feed(place, token, bytes); });
     }
     Result<bool> taken = inner_->push(token, bytes);
@@ -66,8 +73,8 @@ class PhaseTracker : public Parser {
   }
 
   void forget(Count steps) final {
-    const Count early = std::min(steps, std::ssize(places_) - 1);
-    places_.erase(places_.begin(), places_.begin() + early);
+    const Count early = std::min<Count>(steps, std::ssize(places_) - 1);
+    places_.erase(places_.begin(), places_.begin() + static_cast<std::ptrdiff_t>(early));
     grammar_steps_ -= steps - early;
     const Count pushes = std::exchange(places_[0].pushes, 0) + steps - early;
     if (pushes > 0) inner_->forget(pushes);
@@ -91,14 +98,14 @@ class PhaseTracker : public Parser {
   }
 
   Status resume(std::string_view saved) final {
-    StateReader in{std::as_bytes(std::span{saved})};
+    StateReader in{bytes_of_text(saved)};
     places_[0].phase = static_cast<Phase>(in.read_count(static_cast<Count>(Phase::grammar)));
     places_[0].reasoning_tokens = in.read_count();
     places_[0].tail = text_of(in.read_bytes());
     places_[0].unfinished = text_of(in.read_bytes());
     const std::string inner = text_of(in.read_bytes());
     if (!in.ok() || !can_reach(places_[0])) return damaged_matcher();
-    return places_[0].phase == Phase::grammar ? inner_->resume(inner) : Status{};
+    return places_[0].phase == Phase::grammar ? inner_->resume(inner) : settle_opening(places_[0]);
   }
 
  protected:
@@ -109,8 +116,9 @@ class PhaseTracker : public Parser {
     Phase phase = Phase::grammar;
     int pushes = 0;  ///< Steps of the inner parser that the step to here took.
     Count reasoning_tokens = 0;
-    std::string tail;        ///< The longest end of the text that begins a marker.
-    std::string unfinished;  ///< The bytes of a last, unfinished character.
+    std::string tail;                   ///< The longest end of the text that begins a marker.
+    std::string unfinished;             ///< The bytes of a last, unfinished character.
+    bool is_complete_unopened = false;  ///< While `opening`: the text could end with no reasoning.
   };
 
   [[nodiscard]] const Place& here() const { return places_.back(); }
@@ -143,6 +151,26 @@ class PhaseTracker : public Parser {
     return rules_->triggers.empty() ? Phase::grammar : Phase::free_text;
   }
 
+  [[nodiscard]] bool is_complete_at(const Place& place) {
+    switch (place.phase) {
+      case Phase::opening: return place.is_complete_unopened;
+      case Phase::reasoning: return false;
+      case Phase::free_text: return rules_->may_stop && place.unfinished.empty();
+      default: return inner_->is_complete();
+    }
+  }
+
+  /// Looks ahead at once, since `is_complete` could not report a failure.
+  Status settle_opening(Place& place) {
+    if (place.phase != Phase::opening) return {};
+    Place unopened = place;
+    const OnExit back{[&] { inner_->pop(unopened.pushes); }};
+    const Result<bool> taken = decline_reasoning(unopened);
+    if (!taken) return taken.error();
+    place.is_complete_unopened = *taken && is_complete_at(unopened);
+    return {};
+  }
+
   /// Whether the rules have the place's phase, and its last bytes, read afresh, lead to it.
   bool can_reach(const Place& place) {
     if (place.phase == Phase::grammar) return place.tail.empty() && place.unfinished.empty();
@@ -159,13 +187,13 @@ class PhaseTracker : public Parser {
   Result<bool> step(Move move) {
     Place next = here();
     next.pushes = 0;
-    Result<bool> taken = move(next);
-    if (!taken || !*taken) {
-      inner_->pop(next.pushes);
-      return taken;
-    }
+    bool is_kept = false;
+    const OnExit back{[&] { inner_->pop(is_kept ? 0 : next.pushes); }};
+    if (Result<bool> taken = move(next); !taken || !*taken) return taken;
+    if (const Status status = settle_opening(next); !status) return status.error();
     if (here().phase == Phase::reasoning) ++next.reasoning_tokens;
     places_.push_back(std::move(next));
+    is_kept = true;
     return true;
   }
 

@@ -9,9 +9,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/matcher/phase_tracker.hpp"
 
@@ -26,18 +28,6 @@ class PhasedParser final : public PhaseTracker<> {
 
   [[nodiscard]] std::unique_ptr<Parser> clone() const override {
     return std::make_unique<PhasedParser>(*this);
-  }
-
-  [[nodiscard]] bool is_complete() override {
-    switch (here().phase) {
-      case Phase::grammar: return inner_->is_complete();
-      case Phase::free_text: return rules_->may_stop && here().unfinished.empty();
-      case Phase::reasoning: return false;
-      default:
-        const auto complete =
-            after<bool>(push_no_reasoning(), false, [&] { return is_complete(); });
-        return complete && *complete;
-    }
   }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
@@ -120,9 +110,7 @@ class PhasedParser final : public PhaseTracker<> {
       allow_tokens(filter.left_out, marker.tokens->unfinished);
     }
     Completion completion;
-    push_plain_text();
-    const Result<bool> known = complete(completion);
-    pop(1);
+    const Result<bool> known = after_plain_text([&] { return complete(completion); });
     if (!known) return known.error();
     if (!*known) completion.make_unknown();
     filter.add_mask(index().valid_utf8_tokens(), completion);
@@ -163,9 +151,15 @@ class PhasedParser final : public PhaseTracker<> {
   Result<Answer> after(const Result<bool>& taken, Answer if_refused, Question question) {
     if (!taken) return taken.error();
     if (!*taken) return if_refused;
-    Result<Answer> answer = question();
-    pop(1);
-    return answer;
+    const OnExit back{[&] { pop(1); }};
+    return question();
+  }
+
+  template <std::invocable Question>
+  std::invoke_result_t<Question> after_plain_text(Question question) {
+    push_plain_text();
+    const OnExit back{[&] { pop(1); }};
+    return question();
   }
 
   template <std::invocable Task>
@@ -274,9 +268,7 @@ class PhasedParser final : public PhaseTracker<> {
   Result<Count> bound_in_free_text() {
     constexpr std::size_t longest_rest_of_char = 3;
     const std::size_t exits = markers(here().phase).size();
-    push_plain_text();
-    const Result<std::vector<Completion>> ways = ways_out();
-    pop(1);
+    const Result<std::vector<Completion>> ways = after_plain_text([&] { return ways_out(); });
     if (!ways) return ways.error();
     if (ways->size() < exits) return unknown_size;
     std::size_t longest = 0;
@@ -307,7 +299,7 @@ class PhaseLayer final : public Layer {
 
   [[nodiscard]] Result<std::unique_ptr<Parser>> wrap(std::unique_ptr<Parser> inner) const override {
     auto phased = std::make_unique<PhasedParser<>>(rules_, std::move(inner));
-    if (const Status status = phased->check_triggers(); !status) return status.error();
+    if (const Status status = phased->begin(); !status) return status.error();
     return std::unique_ptr<Parser>{std::move(phased)};
   }
 

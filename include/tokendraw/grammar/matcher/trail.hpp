@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
@@ -39,7 +40,8 @@ struct MatcherSetup {
   }
 };
 
-/// A parser and the tokens that led it there, with stop ids and the rollback depth.
+/// A parser and the tokens that led it there, with stop ids and the rollback depth. Only `step`
+/// can fail to move it: `step_back`, `commit`, `undo` and `set_depth` never allocate.
 class Trail {
  public:
   static Result<Trail> start(std::shared_ptr<const MatcherSetup> setup) {
@@ -70,13 +72,19 @@ class Trail {
   ~Trail() = default;
 
   [[nodiscard]] const MatcherSetup& setup() const { return *setup_; }
-  [[nodiscard]] Parser& parser() const { return *parser_; }
+  [[nodiscard]] bool is_complete() const { return parser_->is_complete(); }
   [[nodiscard]] bool has_stopped() const { return stops_ > 0; }
   [[nodiscard]] Count undoable() const { return undoable_; }
 
+  /// The parser, with the whole of a step's work before it.
+  [[nodiscard]] Parser& parser() const {
+    parser_->step_work().restart();
+    return *parser_;
+  }
+
   /// `words` has the vocabulary's size. Stop ids are left out.
   Status fill_text_mask(std::span<std::uint32_t> words) const {
-    if (!has_stopped()) return parser_->fill_mask(words);
+    if (!has_stopped()) return parser().fill_mask(words);
     std::fill(words.begin(), words.end(), 0);
     return {};
   }
@@ -90,8 +98,13 @@ class Trail {
       return may_stop;
     }
     if (has_stopped() || !vocabulary.contains(token)) return false;
-    Result<bool> taken = parser_->push(token, vocabulary.bytes(token));
-    if (taken && *taken) tokens_.push_back(token);
+    tokens_.push_back(token);
+    bool is_taken = false;
+    const OnExit drop{[&] {
+      if (!is_taken) tokens_.pop_back();
+    }};
+    Result<bool> taken = parser().push(token, vocabulary.bytes(token));
+    is_taken = taken && *taken;
     return taken;
   }
 
@@ -108,7 +121,7 @@ class Trail {
     const Count stale = std::ssize(tokens_) - undoable_;
     if (stale < std::max(min_forgotten, undoable_)) return;
     parser_->forget(stale);
-    tokens_.erase(tokens_.begin(), tokens_.begin() + stale);
+    tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(stale));
     forgotten_ += stale;
   }
 
@@ -149,7 +162,7 @@ class Trail {
     forgotten_ = in.read_count();
     if (forgotten_ > 0) {
       const std::string place = text_of(in.read_bytes());
-      if (!in.ok() || !parser_->resume(place)) return false;
+      if (!in.ok() || !parser().resume(place)) return false;
     }
     for (const Token token : in.read_tokens()) {
       const Result<bool> taken = step(token);

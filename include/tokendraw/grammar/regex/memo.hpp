@@ -47,7 +47,7 @@ class Memo {
 
   [[nodiscard]] std::size_t place(std::uint64_t key) const {
     const std::size_t mask = slots_.size() - 1;
-    std::size_t at = ((key ^ key >> 25) * 0x9E3779B97F4A7C15 >> 32) & mask;
+    std::size_t at = static_cast<std::size_t>((key ^ key >> 25) * 0x9E3779B97F4A7C15 >> 32) & mask;
     while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask;
     return at;
   }

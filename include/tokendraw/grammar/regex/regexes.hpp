@@ -38,7 +38,8 @@ class Regexes : public RegexAlgebra {
   std::span<const RegexEdge> edges_from(Regex regex, char32_t code) {
     const std::span<const RegexEdge> all = edges(regex);
     const auto below = [code](const RegexEdge& edge) { return edge.high < code; };
-    return {std::partition_point(all.begin(), all.end(), below), all.end()};
+    const auto first = std::partition_point(all.begin(), all.end(), below);
+    return all.subspan(static_cast<std::size_t>(first - all.begin()));
   }
 
   /// What is left to match after a symbol.

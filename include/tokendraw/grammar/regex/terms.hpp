@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -60,23 +61,24 @@ class Terms {
   /// The spans must not point into this store.
   Term make(TermKind kind, Words links, Words values) {
     spend(8 + links.size() + values.size());
-    TermHash hash{static_cast<std::uint64_t>(kind) + 1, links.size() << 32 | values.size()};
+    const std::uint64_t layout = std::uint64_t{links.size()} << 32 | values.size();
+    TermHash hash{static_cast<std::uint64_t>(kind) + 1, layout};
     hash.mix(0);
     for (const Term link : links) {
       hash.high ^= records_[link].hash.high;
       hash.mix(records_[link].hash.low);
     }
     for (const std::uint32_t value : values) hash.mix(value);
+    if (records_.size() * 2 > slots_.size()) grow();
     Term* slot = find_slot(hash);
     if (*slot != vacant) return *slot;
-    *slot = size();
-    records_.push_back({hash, static_cast<std::uint32_t>(words_.size()),
-                        static_cast<std::uint32_t>(links.size()),
-                        static_cast<std::uint32_t>(values.size()), kind});
+    // In this order, a failed allocation leaves at most some words that no term uses.
+    const auto start = static_cast<std::uint32_t>(words_.size());
     words_.insert(words_.end(), links.begin(), links.end());
     words_.insert(words_.end(), values.begin(), values.end());
-    if (records_.size() * 2 > slots_.size()) grow();
-    return size() - 1;
+    records_.push_back({hash, start, static_cast<std::uint32_t>(links.size()),
+                        static_cast<std::uint32_t>(values.size()), kind});
+    return *slot = size() - 1;
   }
 
   Term make(TermKind kind, WordList links, WordList values) {
@@ -106,13 +108,25 @@ class Terms {
   /// An order that does not depend on which term was made first.
   [[nodiscard]] bool precedes(Term a, Term b) const { return hash(a).low < hash(b).low; }
 
-  void allow_work(Count units) { work_left_ = units; }
-  void spend(std::size_t units) { work_left_ -= static_cast<Count>(units); }
+  /// As `GrammarLimits::work` and `step_work`: the first counts work on terms, the second all work.
+  void allow_work(Count units, Count step_units = std::numeric_limits<Count>::max()) {
+    work_left_ = units;
+    step_work_left_ = step_units;
+  }
+
+  void spend(std::size_t units) {
+    work_left_ -= static_cast<Count>(units);
+    spend_on_step(units);
+  }
+
+  /// For work that makes no term, such as walking the vocabulary.
+  void spend_on_step(std::size_t units) { step_work_left_ -= static_cast<Count>(units); }
 
   [[nodiscard]] Count work_left() const { return work_left_; }
+  [[nodiscard]] Count step_work_left() const { return step_work_left_; }
 
   /// Once true, calls return quickly with wrong results, and what they remembered is wrong too.
-  [[nodiscard]] bool exhausted() const { return work_left_ < 0; }
+  [[nodiscard]] bool exhausted() const { return work_left_ < 0 || step_work_left_ < 0; }
 
   [[nodiscard]] std::size_t term_memory() const {
     return records_.capacity() * sizeof(Record) + (words_.capacity() + slots_.size()) * 4;
@@ -131,13 +145,13 @@ class Terms {
 
   Term* find_slot(const TermHash& hash) {
     const std::size_t mask = slots_.size() - 1;
-    std::size_t at = hash.high & mask;
+    std::size_t at = static_cast<std::size_t>(hash.high) & mask;
     while (slots_[at] != vacant && records_[slots_[at]].hash != hash) at = (at + 1) & mask;
     return &slots_[at];
   }
 
   void grow() {
-    slots_.assign(slots_.size() * 2, vacant);
+    slots_ = std::vector<Term>(slots_.size() * 2, vacant);
     for (Term term = 0; term < size(); ++term) *find_slot(records_[term].hash) = term;
   }
 
@@ -145,6 +159,7 @@ class Terms {
   std::vector<std::uint32_t> words_;
   std::vector<Term> slots_ = std::vector<Term>(128, vacant);
   Count work_left_ = Count{1} << 30;
+  Count step_work_left_ = std::numeric_limits<Count>::max();
 };
 
 /// A value for each term, `T{}` until set. A reference is good until a later term is looked up.

@@ -183,7 +183,8 @@ class RuleMachine final : public Machine {
         if (seen.insert(symbol.id)) pending.push_back(symbol.id);
       }
     }
-    std::sort(found.waiters.begin(), found.waiters.end());
+    // Their order decides among equally short completions, so no standard library may choose it.
+    std::stable_sort(found.waiters.begin(), found.waiters.end());
     opening_bytes_ += 96 + (found.readers.capacity() + found.waiters.capacity()) * sizeof(Waiter);
     return *(openings_[called] = std::make_unique<Opening>(std::move(found)));
   }
@@ -309,7 +310,7 @@ class RuleMachine final : public Machine {
     std::sort(waiters_.begin(), waiters_.end());
     for (auto first = waiters_.begin(); first != waiters_.end() && !rx_.exhausted();) {
       const auto last = std::upper_bound(first, waiters_.end(), *first);
-      const Term call = make_call({first, last});
+      const Term call = make_call({&*first, static_cast<std::size_t>(last - first)});
       for (const Thread& reader : opening(first->awaited).readers) {
         rx_.spend(2);
         readers_.push_back({reader.lexeme, reader.rule, call});

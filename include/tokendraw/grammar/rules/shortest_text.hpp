@@ -70,6 +70,7 @@ class ShortestText {
       stack.pop_back();
       // Rules that may be empty add nothing to the size, so only the work bounds them.
       if (rx_.facts(part).has_symbols) rx_.spend(1);
+      rx_.spend_on_step(1);
       if (!rx_.is_nullable(part)) expand(part, stack, out);
     }
     return true;
@@ -99,6 +100,7 @@ class ShortestText {
     RegexEdge best{begun.low, begun.low, Regexes::nothing};
     for (const RegexEdge& edge : rx_.edges_from(rx_.link(lexeme), begun.low)) {
       if (edge.low > begun.high) break;
+      rx_.spend_on_step(1);
       if (!rx_.is_live(edge.target) || cost_of_regex(edge.target) >= cost_of_regex(best.target)) {
         continue;
       }
