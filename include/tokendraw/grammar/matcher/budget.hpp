@@ -10,8 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/step_work.hpp"
 
 namespace tokendraw::detail {
 
@@ -35,31 +37,39 @@ class Plan {
   std::span<const Token> rest_;
 };
 
-/// Decides, for one place, which tokens have a known completion of at most `room` tokens.
+/// Decides, for one place, which tokens have a known completion of at most `room` tokens. It
+/// works on the parser's meter, and once that has run out every answer is its error.
 class Budget {
  public:
   Budget(Parser& parser, const Vocabulary& vocabulary, Count room)
-      : parser_{parser}, vocabulary_{vocabulary}, index_{TokenIndex::of(vocabulary)}, room_{room} {}
+      : parser_{parser},
+        vocabulary_{vocabulary},
+        index_{TokenIndex::of(vocabulary)},
+        room_{room},
+        work_{parser.step_work()} {}
 
   /// A plan from where the parser stands.
   Result<std::optional<Plan>> plan() {
     Completion completion;
     const Result<bool> known = parser_.complete(completion);
     if (!known) return known.error();
-    return *known ? plan_for(completion) : std::nullopt;
+    std::optional<Plan> found = *known ? plan_for(completion) : std::nullopt;
+    if (const Status status = work_.status(); !status) return status.error();
+    return found;
   }
 
-  /// Takes out of the plain mask the tokens that leave too little room.
-  Status narrow(std::span<std::uint32_t> words, const Plan& current) {
-    const Result<bool> far = is_far_from_limit();
-    if (!far || *far) return far ? Status{} : far.error();
+  /// The parser's mask, less the tokens that leave too little room.
+  Status fill_mask(std::span<std::uint32_t> words, const Plan& current) {
+    if (Status status = parser_.fill_mask(words); !status) return status;
+    const Result<bool> has_room = is_far_from_limit();
+    if (!has_room) return has_room.error();
+    if (*has_room) return {};
     Sorter sorter{*this, words};
-    if (Status status = parser_.group_tokens(sorter); !status) return status;
-    Status status;
+    Status status = group_tokens(sorter);
     for_each_bit(sorter.ungrouped, [&](Token token) {
       if (!status) return;
       const Result<bool> fits = fits_after(token);
-      if (!fits) status = fits.error();
+      status = fits ? work_.status() : fits.error();
       if (fits && *fits) allow_token(sorter.fitting, token);
     });
     intersect_masks(words, sorter.fitting);
@@ -67,18 +77,18 @@ class Budget {
     return status;
   }
 
-  /// Takes a token exactly if `narrow` keeps it, and gives the plan from there.
+  /// Takes a token exactly if `fill_mask` allows it, and gives the plan from there.
   Result<std::optional<Plan>> push(Token token, const Plan& current) {
     if (!current.tokens().empty() && current.tokens()[0] == token) {
       return push_with(token, current.after_first());
     }
-    const Result<bool> far = is_far_from_limit();
-    if (!far) return far.error();
-    if (*far) {
+    const Result<bool> has_room = is_far_from_limit();
+    if (!has_room) return has_room.error();
+    if (*has_room) {
       if (Result<std::optional<Plan>> own = push_with(token, {}); !own || *own) return own;
     }
     Finder finder{*this, token};
-    if (const Status status = parser_.group_tokens(finder); !status) return status.error();
+    if (const Status status = group_tokens(finder); !status) return status.error();
     if (finder.is_grouped && !finder.best) return std::optional<Plan>{};
     return push_with(token, std::move(finder.best));
   }
@@ -89,6 +99,7 @@ class Budget {
         : budget{owner}, ungrouped{plain.begin(), plain.end()}, fitting(plain.size()) {}
 
     void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
+      budget.work_.spend(std::ssize(words) / 32);
       subtract_mask(ungrouped, words);
       if (budget.fits(completion)) unite_masks(fitting, words);
     }
@@ -132,12 +143,18 @@ class Budget {
            std::cmp_less_equal(size, Completion::max_bytes);
   }
 
+  Status group_tokens(TokenGroups& groups) {
+    const Status status = parser_.group_tokens(groups);
+    return status ? work_.status() : status;
+  }
+
   [[nodiscard]] bool fits(const Completion& completion) const {
-    return fits_as_bytes(static_cast<Count>(completion.size())) || spell(index_, completion, room_);
+    return fits_as_bytes(static_cast<Count>(completion.size())) ||
+           spell(index_, completion, room_, work_);
   }
 
   [[nodiscard]] std::optional<Plan> plan_for(const Completion& completion) const {
-    std::optional<std::vector<Token>> tokens = spell(index_, completion, room_);
+    std::optional<std::vector<Token>> tokens = spell(index_, completion, room_, work_);
     if (!tokens) return std::nullopt;
     return Plan{std::move(*tokens)};
   }
@@ -148,8 +165,12 @@ class Budget {
     if (!taken) return taken.error();
     if (!*taken) return std::optional<Plan>{};
     if (known) return known;
+    bool fits = false;
+    const OnExit back{[&] {
+      if (!fits) parser_.pop(1);
+    }};
     Result<std::optional<Plan>> own = plan();
-    if (!own || !*own) parser_.pop(1);
+    fits = own && *own;
     return own;
   }
 
@@ -163,9 +184,9 @@ class Budget {
   Result<bool> fits_after(Token token) {
     Result<bool> taken = parser_.push(token, vocabulary_.bytes(token));
     if (!taken || !*taken) return taken;
+    const OnExit back{[&] { parser_.pop(1); }};
     Completion completion;
     Result<bool> known = parser_.complete(completion);
-    parser_.pop(1);
     if (!known) return known;
     return *known && fits(completion);
   }
@@ -174,6 +195,7 @@ class Budget {
   const Vocabulary& vocabulary_;
   const TokenIndex& index_;
   Count room_;
+  StepWork& work_;
 };
 
 }  // namespace tokendraw::detail

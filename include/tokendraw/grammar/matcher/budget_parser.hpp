@@ -41,6 +41,8 @@ class BudgetParser final : public Parser {
 
   /// Bare bytes only look ahead for forced text, so they are not counted.
   Result<bool> push(Token token, std::string_view bytes) override {
+    // Before the inner step, so that nothing can fail after it.
+    if (places_.size() == places_.capacity()) places_.reserve(2 * places_.size());
     if (token == no_token) {
       Result<bool> taken = inner_->push(token, bytes);
       if (taken && *taken) places_.push_back({});
@@ -55,12 +57,12 @@ class BudgetParser final : public Parser {
 
   void pop(Count steps) override {
     inner_->pop(steps);
-    places_.erase(places_.end() - steps, places_.end());
+    places_.erase(places_.end() - static_cast<std::ptrdiff_t>(steps), places_.end());
   }
 
   void forget(Count steps) override {
     inner_->forget(steps);
-    places_.erase(places_.begin(), places_.begin() + steps);
+    places_.erase(places_.begin(), places_.begin() + static_cast<std::ptrdiff_t>(steps));
   }
 
   void reserve(Count steps) override {
@@ -75,9 +77,10 @@ class BudgetParser final : public Parser {
       std::fill(words.begin(), words.end(), 0);
       return {};
     }
-    Status status = inner_->fill_mask(words);
-    return status ? budget().narrow(words, here().plan) : status;
+    return budget().fill_mask(words, here().plan);
   }
+
+  StepWork& step_work() override { return inner_->step_work(); }
 
   Result<ByteSet> next_bytes() override { return inner_->next_bytes(); }
 
@@ -102,7 +105,7 @@ class BudgetParser final : public Parser {
   }
 
   Status resume(std::string_view saved) override {
-    StateReader in{std::as_bytes(std::span{saved})};
+    StateReader in{std::as_bytes(std::span<const char>{saved.data(), saved.size()})};
     places_[0].plan = Plan{in.read_tokens()};
     places_[0].tokens_left = in.read_count(places_[0].tokens_left);
     const std::string inner = text_of(in.read_bytes());
@@ -127,6 +130,7 @@ class BudgetParser final : public Parser {
     const ParserBox trial = inner_;
     const auto is_taken = [&](Token token) {
       if (!vocabulary_->contains(token) || vocabulary_->is_stop(token)) return false;
+      trial->step_work().restart();
       const Result<bool> taken = trial->push(token, vocabulary_->bytes(token));
       return taken && *taken;
     };
