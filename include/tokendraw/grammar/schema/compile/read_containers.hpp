@@ -22,7 +22,7 @@ inline void read_array(Reader& reader, List<ArrayShape>& out) {
   const auto [leading, others] = item_keywords(reader.keywords);
   ArrayShape shape{reader.terms(leading), reader.term(others), reader.count(Key::min_items, 0),
                    reader.count(Key::max_items, infinite)};
-  if (shape.rest == no_value) shape.max = std::min(shape.max, std::ssize(shape.prefix));
+  if (shape.rest == no_value) shape.max = std::min<Count>(shape.max, std::ssize(shape.prefix));
   if (reader.keywords.has(Key::contains)) {
     const Tally tally{reader.term(Key::contains), 0, reader.count(Key::min_contains, 1),
                       reader.count(Key::max_contains, infinite),

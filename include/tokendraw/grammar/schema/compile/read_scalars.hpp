@@ -36,7 +36,7 @@ struct Types {
 inline Types read_types(Reader& reader) {
   if (const Json* value = reader.keywords[Key::type]) {
     Types types;
-    const auto names = value->is_array() ? value->items() : std::span{value, 1};
+    const auto names = value->is_array() ? value->items() : std::span<const Json>{value, 1};
     const auto add = [&](const Json& name) { return name.is_string() && types.add(name.text()); };
     if (all_of(names, add)) return types;
     reader.malformed(Key::type,

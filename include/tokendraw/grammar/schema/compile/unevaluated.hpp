@@ -103,7 +103,8 @@ class Evaluated {
   void note_items(const Keywords& keywords, bool in_branch, bool is_inner) {
     const auto [leading, others] = item_keywords(keywords);
     Count& count = in_branch ? branch_items_ : items_;
-    if (keywords.has(leading)) count = std::max(count, std::ssize(keywords[leading]->items()));
+    if (keywords.has(leading))
+      count = std::max<Count>(count, std::ssize(keywords[leading]->items()));
     if (keywords.has(others) || (is_inner && keywords.has(Key::unevaluated_items)))
       count = infinite;
     if (keywords.has(Key::contains)) branch_items_ = infinite;

@@ -28,7 +28,7 @@ class StructureTokens {
         spaces.push_back({std::ssize(bytes), token});
       } else if (bytes.find_first_not_of("0123456789") == std::string_view::npos) {
         digit_entries.push_back({bytes, token});
-        most_digits = std::max(most_digits, std::ssize(bytes));
+        most_digits = std::max<Count>(most_digits, std::ssize(bytes));
       } else if (could_be_json(bytes)) {
         const std::size_t quote = bytes.find_first_of("\"}");
         const bool ends_inside = quote != std::string_view::npos && bytes[quote] == '"' &&

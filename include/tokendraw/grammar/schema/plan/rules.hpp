@@ -41,7 +41,7 @@ struct ArrayRule {
   };
 
   [[nodiscard]] const Position& at(Count position) const {
-    return positions[std::min(index(position), positions.size() - 1)];
+    return positions[index(std::min<Count>(position, std::ssize(positions) - 1))];
   }
 
   /// One tally is kept as a number. Several each ask for one match, and are kept as bits.
@@ -130,7 +130,7 @@ struct Plan {
 };
 
 inline Count ArrayRule::size_before(Count position) const {
-  const Count listed = std::min(position, std::ssize(positions) - 1);
+  const Count listed = std::min<Count>(position, std::ssize(positions) - 1);
   return plus(at(listed).size_before, times(position - listed, plus(at(listed).item->size, comma)));
 }
 

@@ -48,7 +48,7 @@ class Digest {
       const ArrayRule& rule = *a.array;
       return a.array == b.array && a.offer == b.offer && a.tally == b.tally &&
              rule.max == infinite &&
-             earlier.count >= std::max(rule.min, std::ssize(rule.positions));
+             earlier.count >= std::max<Count>(rule.min, std::ssize(rule.positions));
     };
     return std::equal(earlier.alternatives.begin(), earlier.alternatives.end(),
                       later.alternatives.begin(), later.alternatives.end(), same);
