@@ -1,4 +1,6 @@
 #include <concepts>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,18 @@ bool is_too_large(std::string_view schema, std::string_view words) {
 /// `lenient` lifts every other limit on building.
 bool takes_too_much_work(std::string_view schema) {
   return fails(build(schema, {.lenient = true}), ErrorCode::limit_exceeded, "units of work");
+}
+
+/// All bytes, then the numbers from 10 to 999, as in most real vocabularies.
+td::Vocabulary with_numbers() {
+  std::vector<std::string> numbers;
+  for (int number = 10; number < 1000; ++number) numbers.push_back(concat(number));
+  return byte_vocabulary(numbers);
+}
+
+td::Status mask_status(const td::Matcher& matcher, const td::Vocabulary& vocabulary) {
+  std::vector<std::uint32_t> words(static_cast<std::size_t>(vocabulary.mask_words()));
+  return matcher.try_fill_mask(words);
 }
 
 }  // namespace
@@ -230,9 +244,9 @@ TEST_CASE("a cache of masks holds no more than its capacity") {
     for (std::uint32_t key = 0; key < count; ++key) {
       const auto make = [&] {
         ++made;
-        return std::vector{key};
+        return td::detail::schema::MadeMask{{key}};
       };
-      CHECK(*cache.get({key}, make) == std::vector{key});
+      CHECK(cache.get({key}, make)->words == std::vector{key});
     }
   };
   ask_for(32);
@@ -240,4 +254,115 @@ TEST_CASE("a cache of masks holds no more than its capacity") {
   CHECK(made == 33);
   ask_for(1);
   CHECK(made == 34);
+}
+
+TEST_CASE("each of a schema's limits has a range") {
+  const auto is_refused = [](const td::SchemaLimits& limits, std::string_view words) {
+    return fails(build("{}", {.limits = limits}), ErrorCode::bad_parameter, words);
+  };
+  CHECK(is_refused({.source_bytes = 0}, "source_bytes is 0"));
+  CHECK(is_refused({.source_bytes = (1 << 24) + 1}, "1 to 16777216"));
+  CHECK(is_refused({.build_work = 0}, "build_work is 0"));
+  CHECK(is_refused({.build_work = (1 << 30) + 1}, "1 to 1073741824"));
+  CHECK(is_refused({.step_work = 0}, "step_work is 0"));
+  CHECK(is_refused({.cache_bytes = -1}, "cache_bytes is -1"));
+}
+
+TEST_CASE("a caller's limits bound the text and the building of a schema or tools") {
+  CHECK(build("{}  ", {.limits = {.source_bytes = 4}}));
+  CHECK(fails(build("{}   ", {.limits = {.source_bytes = 4}}), ErrorCode::limit_exceeded,
+              "more than 4 bytes"));
+  const std::vector<td::Tool> tools{{"a", "{}"}, {"b", "{} "}};
+  CHECK(td::Grammar::try_tool_calls(tools, {.json = {.limits = {.source_bytes = 5}}}));
+  CHECK(fails(td::Grammar::try_tool_calls(tools, {.json = {.limits = {.source_bytes = 4}}}),
+              ErrorCode::limit_exceeded, "more than 4 bytes"));
+
+  const std::string_view schema = "{'pattern':'^a{500}$'}";
+  CHECK(build(schema));
+  CHECK(fails(build(schema, {.limits = {.build_work = 500}}), ErrorCode::limit_exceeded,
+              "more than 500 units of work"));
+}
+
+TEST_CASE("a step past the work limit is an error, and changes nothing") {
+  const std::string schema = combined("enum", 300, [](int i) { return 7 * i; });
+  td::Matcher matcher{*build(concat("{'items':", schema, "}"), {.limits = {.step_work = 200}}),
+                      bytes()};
+  REQUIRE(matcher.accept('['));
+  CHECK(fails(mask_status(matcher, bytes()), ErrorCode::limit_exceeded, "work limit of 200"));
+  CHECK(fails(matcher.try_accept('1'), ErrorCode::limit_exceeded, "work limit of 200"));
+  CHECK(fails(td::Matcher{matcher}.try_accept('1'), ErrorCode::limit_exceeded, "work limit"));
+  CHECK(matcher.accept(']'));
+  CHECK(matcher.is_complete());
+}
+
+TEST_CASE("under any work limit a mask is right or refused, whatever is cached") {
+  const std::string_view schema =
+      "{'items':{'anyOf':[{'enum':[1,25,'b']},{'type':'string','pattern':'^[a-n]+1$'}]},"
+      "'uniqueItems':true}";
+  int refused = 0;
+  for (const std::string_view text : {"[", "[1,2", "['b','a"}) {
+    for (const auto budget : {std::optional<td::FinishWithin>{}, {td::FinishWithin{10}}}) {
+      td::Matcher unlimited{*build(schema), bytes(), budget};
+      REQUIRE(feed(unlimited, json(text)));
+      for (td::Count work = 1;; work += 1 + work / 4) {
+        CAPTURE(text, budget.has_value(), work);
+        auto matcher =
+            td::Matcher::try_make(*build(schema, {.limits = {.step_work = work}}), bytes(), budget);
+        if (fails(matcher, ErrorCode::limit_exceeded)) continue;
+        const auto taken = matcher->try_accept_draft(longest_match(bytes(), json(text)));
+        if (fails(taken, ErrorCode::limit_exceeded)) continue;
+        REQUIRE(*taken == std::ssize(text));
+        const td::Status cold = mask_status(*matcher, bytes());
+        REQUIRE(static_cast<bool>(mask_status(*matcher, bytes())) == static_cast<bool>(cold));
+        if (cold) {
+          CHECK(allowed(*matcher) == allowed(unlimited));
+          break;
+        }
+        REQUIRE(fails(cold, ErrorCode::limit_exceeded, "work limit"));
+        ++refused;
+      }
+    }
+  }
+  CHECK(refused > 10);
+}
+
+TEST_CASE("the size of a schema's cache changes no mask") {
+  const std::string_view schema = "{'type':'string','pattern':'^([a-f][0-5])+$'}";
+  td::Matcher usual{*build(schema), bytes()};
+  td::Matcher least{*build(schema, {.limits = {.cache_bytes = 0}}), bytes()};
+  for (const char byte : json("'a1b2'")) {
+    CHECK(allowed(least) == allowed(usual));
+    REQUIRE((usual.accept(byte) && least.accept(byte)));
+  }
+}
+
+TEST_CASE("a server's limits serve an enum of 10,000 integers under a budget", "[heavy]") {
+  const td::Vocabulary vocabulary = with_numbers();
+  const support::Caps caps{256, 1};
+  const td::JsonOptions server{.limits = td::detail::server_schema_limits};
+  const std::string schema = combined("enum", 10'000, [](int i) { return 3 * i; });
+  const td::Matcher matcher{*build(schema, server), vocabulary, td::FinishWithin{1}};
+  std::vector<std::string> members;
+  for (int number = 0; number < 1000; number += 3) members.push_back(concat(number));
+  std::vector<std::string> texts;
+  for (const td::Token token : allowed(matcher)) texts.emplace_back(vocabulary.bytes(token));
+  CHECK(texts == members);
+}
+
+TEST_CASE("a server's limits refuse the masks that would stall it", "[heavy]") {
+  const auto range = [](int i) {
+    return concat("{'type':'number','multipleOf':0.7,'minimum':", 10 * i, ",'maximum':", 10 * i + 5,
+                  "}");
+  };
+  const td::Vocabulary vocabulary = with_numbers();
+  for (const std::string& schema :
+       {combined("anyOf", 5000, range), std::string{"{'type':'array','minItems':30000}"}}) {
+    CAPTURE(schema.substr(0, 50));
+    const support::Caps caps{256, 1};
+    const td::Grammar grammar = *build(schema, {.limits = td::detail::server_schema_limits});
+    const td::FinishWithin budget{td::Matcher{grammar, vocabulary}.min_tokens() + 2};
+    td::Matcher matcher{grammar, vocabulary, budget};
+    if (schema.ends_with("30000}")) REQUIRE(matcher.accept('['));
+    CHECK(fails(mask_status(matcher, vocabulary), ErrorCode::limit_exceeded, "work limit"));
+  }
 }

@@ -15,6 +15,24 @@
 
 namespace tokendraw::detail::schema {
 
+inline Status check_limits(const SchemaLimits& limits) {
+  struct Field {
+    const char* name;
+    Count value;
+    Count least;
+    Count most;
+  };
+  for (const Field& field : {Field{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
+                             Field{"build_work", limits.build_work, 1, Count{1} << 30},
+                             Field{"step_work", limits.step_work, 1, Work::unlimited},
+                             Field{"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}}) {
+    if (field.value >= field.least && field.value <= field.most) continue;
+    return failure(ErrorCode::bad_parameter, {field.name, " is ", field.value, "; it must be ",
+                                              field.least, " to ", field.most});
+  }
+  return {};
+}
+
 /// JSON values that fit a plan, each between fixed texts.
 template <class = Deferred>
 class JsonLanguage final : public Language {
@@ -56,10 +74,13 @@ class Compiler {
 
   /// Gives a value a home as long as the plan's. `title` names it in an error.
   Result<const Json*> read(std::string_view text, std::string_view title) {
-    const auto too_large = [&](std::size_t limit, const char* what) {
+    const SchemaLimits& limits = expander.options.limits;
+    if (const Status checked = check_limits(limits); !checked) return checked.error();
+    const auto too_large = [&](Count limit, const char* what) {
       return failure(ErrorCode::limit_exceeded, {title, ": more than ", limit, what});
     };
-    if ((bytes_ += text.size()) > max_schema_bytes) return too_large(max_schema_bytes, " bytes");
+    bytes_ += std::ssize(text);
+    if (bytes_ > limits.source_bytes) return too_large(limits.source_bytes, " bytes");
     Result<Json> json = parse_json(text, {.values = max_schema_values});
     if (!json) return failure(json.error().code(), {title, ": ", json.error().what()});
     if ((values_ += count_values(*json)) > max_schema_values)
@@ -114,7 +135,7 @@ class Compiler {
 
   Pool<Document> documents_;
   // Of all schemas together.
-  std::size_t bytes_ = 0;
+  Count bytes_ = 0;
   std::size_t values_ = 0;
 };
 

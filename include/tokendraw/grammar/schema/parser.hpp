@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -19,14 +20,18 @@
 
 namespace tokendraw::detail::schema {
 
-/// A machine with the cursor after each step so far.
+/// A machine with the cursor after each step so far. A call works on a copy of the last cursor and
+/// writes only above it, and `push` adds its step last. So a call that fails, for want of memory
+/// too, has changed nothing that is read again.
 template <class = Deferred>
 class JsonParser final : public Parser {
  public:
   JsonParser(const Plan& plan, std::shared_ptr<const Envelope> envelope,
              const Vocabulary& vocabulary)
-      : vocabulary_{vocabulary},
-        patterns_{std::make_shared<MaskCache>(pattern_masks)},
+      : Parser{StepWork{plan.options.limits.step_work}},
+        vocabulary_{vocabulary},
+        patterns_{std::make_shared<MaskCache>(
+            MaskCache::capacity_of(plan.options.limits.cache_bytes, vocabulary.mask_words()))},
         machine_{plan, std::move(envelope)},
         masker_{machine_, vocabulary_, patterns_} {
     steps_.push_back({machine_.start()});
@@ -40,6 +45,7 @@ class JsonParser final : public Parser {
         masker_{machine_, vocabulary_, patterns_},
         steps_{other.steps_},
         bytes_{other.bytes_},
+        undropped_{other.undropped_},
         forgotten_{other.forgotten_} {}
 
   JsonParser& operator=(const JsonParser&) = delete;
@@ -49,49 +55,39 @@ class JsonParser final : public Parser {
   }
 
   Result<bool> push(Token token, std::string_view bytes) override {
+    drop_forgotten_steps();
     Cursor next = here();
     const bool is_special = bytes.empty() && token != no_token;
-    if (is_special ? !machine_.step_envelope(next, first_token_symbol + token)
-                   : !machine_.step(next, bytes)) {
-      return false;
-    }
+    bool is_taken = false;
+    const Status status = metered([&] {
+      is_taken = is_special ? machine_.step_envelope(next, first_token_symbol + token)
+                            : machine_.step(next, bytes);
+    });
+    if (!status) return status.error();
+    if (!is_taken) return false;
     // Each byte left its own threads behind. Only the last are needed.
     if (const std::size_t floor = here().threads_end; next.threads_begin > floor) {
       const auto threads = machine_.stacks.threads_of(next);
       next.threads_begin = next.threads_end = floor;
       for (const Thread& thread : threads) machine_.stacks.add_thread(next, thread);
     }
+    bytes_.resize(steps_.back().bytes_end);
     bytes_ += is_special ? std::string_view{&Digest::token_mark, 1} : bytes;
     steps_.push_back({next, bytes_.size()});
     return true;
   }
 
-  void pop(Count steps) override {
-    steps_.truncate(steps_.size() - index(steps));
-    bytes_.resize(steps_.back().bytes_end);
-  }
+  void pop(Count steps) override { steps_.truncate(steps_.size() - index(steps)); }
 
-  void forget(Count steps) override {
-    const std::size_t size = steps_[index(steps)].bytes_end;
-    Machine replay{machine_, steps_[0].cursor};
-    digest(replay, steps_[0].cursor, std::string_view{bytes_}.substr(0, size));
-    bytes_.erase(0, size);
-    steps_.drop_front(index(steps));
-    const Cursor oldest = steps_[0].cursor;
-    machine_.stacks.drop_below(oldest);
-    for (Step& step : steps_) {
-      Stacks::follow_drop(step.cursor, oldest);
-      step.bytes_end -= size;
-    }
-  }
+  /// Digesting the steps allocates, so it waits for a call that may fail.
+  void forget(Count steps) override { undropped_ += index(steps); }
 
-  void reserve(Count steps) override { steps_.reserve(index(steps) + 1); }
+  void reserve(Count steps) override { steps_.reserve(undropped_ + index(steps) + 1); }
 
   [[nodiscard]] bool is_complete() override { return machine_.is_complete(here()); }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
-    masker_.fill(here(), words);
-    return {};
+    return metered([&] { masker_.fill(here(), words); });
   }
 
   Result<ByteSet> next_bytes() override {
@@ -99,14 +95,22 @@ class JsonParser final : public Parser {
     all.add_range(0, 255);
     if (machine_.next_symbol(here()) >= first_token_symbol) return all;
     ByteSet legal;
-    few_bytes(machine_, here()).value_or(all).for_each([&](std::uint8_t byte) {
-      if (machine_.takes(here(), byte)) legal.add(byte);
+    const Status status = metered([&] {
+      few_bytes(machine_, here()).value_or(all).for_each([&](std::uint8_t byte) {
+        if (machine_.takes(here(), byte)) legal.add(byte);
+      });
     });
+    if (!status) return status.error();
     return legal;
   }
 
   Result<bool> complete(Completion& completion) override {
-    return Completer<>{machine_, here(), completion}.run();
+    bool is_known = false;
+    const Status status = metered([&] {
+      is_known = Completer<>{machine_, here(), completion}.run();
+    });
+    if (!status) return status.error();
+    return is_known;
   }
 
   /// A token can open a few containers, and in each start a member that the ending did not need.
@@ -120,18 +124,23 @@ class JsonParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    MaskWords left(index(vocabulary_.mask_words()));
-    masker_.fill(here(), left);
-    Grouper<>{machine_, masker_.strings, places_, vocabulary_, groups}.run(here(), left);
     StateGroups<> states{machine_, here()};
-    for_each_bit(left, [&](Token token) {
-      if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
+    Status status = metered([&] {
+      MaskWords left(index(vocabulary_.mask_words()));
+      masker_.fill(here(), left);
+      Grouper<>{machine_, masker_.strings, places_, vocabulary_, groups}.run(here(), left);
+      for_each_bit(left, [&](Token token) {
+        if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
+      });
     });
-    states.report(groups);
-    return {};
+    if (status) states.report(groups);
+    return status;
   }
 
-  Result<std::string> oldest_place() override { return forgotten_.text(); }
+  Result<std::string> oldest_place() override {
+    drop_forgotten_steps();
+    return forgotten_.text();
+  }
 
   Status resume(std::string_view place) override {
     Machine trial{machine_, here()};
@@ -139,14 +148,12 @@ class JsonParser final : public Parser {
     if (!all_of(place, [&](char byte) { return step(trial, at, byte); })) {
       return failure(ErrorCode::bad_state, {"the saved text does not fit the schema"});
     }
-    steps_ = {{digest(machine_, here(), place)}};
+    machine_.work.allow(Work::unlimited);
+    steps_ = {{replay(machine_, here(), place, forgotten_)}};
     return {};
   }
 
  private:
-  /// Masks of pattern states that a matcher and its copies keep.
-  static constexpr std::size_t pattern_masks = 32;
-
   struct Step {
     Cursor cursor;
     std::size_t bytes_end = 0;
@@ -154,20 +161,50 @@ class JsonParser final : public Parser {
 
   [[nodiscard]] const Cursor& here() const { return steps_.back().cursor; }
 
+  /// Runs the machine on what is left of this step's work. After an error its answers are void.
+  template <std::invocable Task>
+  Status metered(const Task& task) {
+    const Count before = machine_.work.spent();
+    machine_.work.allow(step_work().left());
+    task();
+    step_work().spend(machine_.work.spent() - before);
+    return step_work().status();
+  }
+
   static bool step(Machine& machine, Cursor& at, char byte) {
     if (byte != Digest::token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
     const Symbol symbol = machine.next_symbol(at);
     return symbol >= first_token_symbol && machine.step_envelope(at, symbol);
   }
 
-  /// Adds a legal text to what is forgotten.
-  Cursor digest(Machine& machine, Cursor at, std::string_view text) {
+  /// Adds a legal text to `digest`.
+  static Cursor replay(Machine& machine, Cursor at, std::string_view text, Digest& digest) {
     for (const char byte : text) {
       const Cursor before = at;
       step(machine, at, byte);
-      forgotten_.add(machine.stacks, before, byte, at);
+      digest.add(machine.stacks, before, byte, at);
     }
     return at;
+  }
+
+  /// Each of these steps was within the work limit once, so they get as much as they need.
+  void drop_forgotten_steps() {
+    if (undropped_ == 0) return;
+    const std::size_t size = steps_[undropped_].bytes_end;
+    Machine reader{machine_, steps_[0].cursor};
+    Digest longer = forgotten_;
+    replay(reader, steps_[0].cursor, std::string_view{bytes_}.substr(0, size), longer);
+
+    // Nothing below allocates.
+    forgotten_ = std::move(longer);
+    bytes_.erase(0, size);
+    steps_.drop_front(std::exchange(undropped_, 0));
+    const Cursor oldest = steps_[0].cursor;
+    machine_.stacks.drop_below(oldest);
+    for (Step& step : steps_) {
+      Stacks::follow_drop(step.cursor, oldest);
+      step.bytes_end -= size;
+    }
   }
 
   const Vocabulary& vocabulary_;
@@ -176,7 +213,8 @@ class JsonParser final : public Parser {
   Masker<> masker_;
   PlaceGroups places_{vocabulary_};
   List<Step> steps_;
-  std::string bytes_;  // of the steps that can be undone
+  std::string bytes_;          // of the steps that can be undone
+  std::size_t undropped_ = 0;  // forgotten steps that are still in `steps_`
   Digest forgotten_;
 };
 

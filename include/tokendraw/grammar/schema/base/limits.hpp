@@ -1,16 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/schema/base/list.hpp"
 
 namespace tokendraw::detail::schema {
 
 // docs/json-schema.md states these limits.
 
-inline constexpr std::size_t max_schema_bytes = std::size_t{16} << 20U;
 inline constexpr std::size_t max_schema_values = 500'000;
 /// References and combinators that apply to one value, inside one another.
 inline constexpr int max_applicator_depth = 100;
@@ -51,21 +53,34 @@ constexpr Count times(Count count, Count size) {
 
 constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count); }
 
-/// Bounds the time and the memory of building one grammar: a unit is at most about 100 ns and 32
-/// bytes. Once it has run out, every result is void.
+/// The pairs of one item from each list, which a 32-bit size cannot hold.
+template <class First, class Second>
+constexpr Count pairs_of(const List<First>& first, const List<Second>& second) {
+  return static_cast<Count>(first.size()) * static_cast<Count>(second.size());
+}
+
+/// Bounds the time and the memory of building a grammar, or of one step, in the units that
+/// `SchemaLimits` states. Once it has run out, every result is void.
 class Work {
  public:
-  static constexpr std::size_t limit = 6'000'000;
+  static constexpr Count unlimited = std::numeric_limits<Count>::max();
 
-  bool spend(std::size_t units) {
-    spent_ += units;
+  explicit Work(Count units = unlimited) { allow(units); }
+
+  /// From here on, whatever was spent before.
+  void allow(Count units) { end_ = spent_ + std::min(units, unlimited - spent_); }
+
+  bool spend(std::integral auto units) {
+    spent_ += static_cast<Count>(units);
     return !exhausted();
   }
 
-  [[nodiscard]] bool exhausted() const { return spent_ > limit; }
+  [[nodiscard]] Count spent() const { return spent_; }
+  [[nodiscard]] bool exhausted() const { return spent_ > end_; }
 
  private:
-  std::size_t spent_ = 0;
+  Count spent_ = 0;
+  Count end_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

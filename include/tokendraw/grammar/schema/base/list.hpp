@@ -18,7 +18,7 @@ template <class T>
 class List {
  public:
   List() = default;
-  explicit List(std::size_t count) { resize(count); }
+  explicit List(std::size_t count) : List{} { resize(count); }
   List(const T* first, const T* last) : List{} { append(first, last); }
   List(std::initializer_list<T> items) : List(items.begin(), items.end()) {}
   List(const List& other) : List(other.begin(), other.end()) {}

@@ -26,7 +26,7 @@ concept Shape = requires(Context& context, const T& shape, List<T>& out) {
 template <Shape S>
 void drop_covered(Context& context, List<S>& shapes) {
   if (shapes.size() < 2 || shapes.size() > 200) return;
-  context.work.spend(shapes.size() * shapes.size() / 4);
+  context.work.spend(pairs_of(shapes, shapes) / 4);
   for (S& shape : std::exchange(shapes, {})) {
     const auto wider = [&](const S& kept) { return covers(context, kept, shape); };
     if (any_of(shapes, wider)) continue;
@@ -86,7 +86,7 @@ bool subtract_lists(Context& context, List<S>& shapes, const List<S>& holes, boo
 }
 
 inline bool holds_word(Context& context, const Union& values, std::string_view word) {
-  context.work.spend(values.strings.size() * (1 + word.size() / 16));
+  context.work.spend(std::uint64_t{values.strings.size()} * (1 + word.size() / 16));
   const auto matches = [word](const StringShape& shape) { return shape.matches(word); };
   return holds_sorted(values.words, word) ||
          (!context.work.exhausted() && any_of(values.strings, matches));

@@ -9,7 +9,7 @@ namespace tokendraw::detail::schema {
 
 inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tally& tally) {
   if (tally.min == 0) return true;
-  const Count end = std::min(array.max, std::max(std::ssize(array.prefix), tally.from) + 1);
+  const Count end = std::min(array.max, std::max<Count>(std::ssize(array.prefix), tally.from) + 1);
   for (Count at = tally.from; at < end; ++at) {
     if (!context.is_plainly_empty(context.terms.both(array.item(at), tally.term))) return true;
   }
@@ -27,7 +27,7 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
   both.max = std::min(a.max, b.max);
   both.rest = context.terms.both(a.rest, b.rest);
   both.prefix.resize(std::max(a.prefix.size(), b.prefix.size()));
-  context.work.spend(both.prefix.size() + a.tallies.size() * b.tallies.size());
+  context.work.spend(std::ssize(both.prefix) + pairs_of(a.tallies, b.tallies));
   for (Count at = 0; at <= std::ssize(both.prefix) && at < both.max; ++at) {
     const Term item = context.terms.both(a.item(at), b.item(at));
     if (at < std::ssize(both.prefix)) both.prefix[index(at)] = item;

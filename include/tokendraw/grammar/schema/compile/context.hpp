@@ -54,7 +54,7 @@ class Context {
   }
 
   const JsonOptions options;
-  Work work;
+  Work work{options.limits.build_work};
   Terms terms{work};
   Automata automata{work};
   Place place;  ///< The keyword being applied.

@@ -113,7 +113,7 @@ inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
     required += Count{x.required || y.required};
     return true;
   });
-  context.work.spend(4 + both.properties.size() + a.rules.size() * b.rules.size());
+  context.work.spend(4 + std::ssize(both.properties) + pairs_of(a.rules, b.rules));
   if (required > both.max) return true;
   List<ObjectShape> ways;
   ways.push_back(std::move(both));

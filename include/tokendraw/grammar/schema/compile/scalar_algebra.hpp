@@ -13,7 +13,7 @@ namespace tokendraw::detail::schema {
 
 inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
                  List<NumberShape>& out) {
-  context.work.spend(2 + a.avoided.size() * b.avoided.size() / 8);
+  context.work.spend(2 + pairs_of(a.avoided, b.avoided) / 8);
   NumberShape both = a;
   const bool exact = both.narrow(b);
   if (!both.is_plainly_empty()) out.push_back(std::move(both));

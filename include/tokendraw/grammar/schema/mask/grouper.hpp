@@ -37,7 +37,7 @@ class Grouper {
     const auto open = machine_.stacks.threads_of(at);
     List<Thread> threads(open.begin(), open.end());
     threads.erase_if([](const Thread& thread) { return thread.kind != Thread::text; });
-    while (!threads.empty()) {
+    while (!threads.empty() && machine_.work.spend(threads.size())) {
       const auto is_alike = [model = threads[0]](const Thread& other) {
         return are_alike(other, model);
       };
@@ -55,16 +55,20 @@ class Grouper {
     MaskWords words(tokens_.plain.size());
     strings_.fill_inside(at, alike[0], words);
     text_ = machine_.stacks.text_of(at);
-    for (const Thread& thread : alike) drop_used(used_strings(at, thread), words);
+    for (const Thread& thread : alike) drop_used(used_strings(at, thread, machine_.work), words);
     for (const Frame* frame = at.frame; frame->keeps_values; frame = frame->parent.get()) {
       std::string earlier;
       frame->seen.write(earlier);
+      if (!machine_.work.spend(earlier.size())) return;
       drop_quoted_in(earlier, text_, words);
     }
     const StringRule& rule = alike[0].string_rule();
     const Count owed = std::clamp<Count>(rule.min - at.length, 0, tokens_.longest);
     if (rule.dfa->takes_all()) return group_by_length(at, owed, words);
     intersect_masks(words, tokens_.whole_plain);
+    // Charged also where the answer is kept.
+    for (const std::uint32_t bits : words) machine_.work.spend(1 + 3 * std::popcount(bits));
+    machine_.work.spend(owed * rule.dfa->size() / 16);
     for (const List<Token>& tokens : places_.of(*rule.dfa, alike[0].first, owed, words))
       report_list(at, tokens, words);
   }
@@ -105,6 +109,7 @@ class Grouper {
   }
 
   void report_mask(const Cursor& at, MaskWords& words) {
+    machine_.work.spend(words.size() / 8);
     const std::uint32_t* word = first_that(words, [](std::uint32_t bits) { return bits != 0; });
     if (word == nullptr) return;
     const auto sample = static_cast<Token>((word - words.data()) * 32 + std::countr_zero(*word));
@@ -116,6 +121,7 @@ class Grouper {
 
   /// Reports those of `tokens` that are in `words`.
   void report_list(const Cursor& at, List<Token> tokens, MaskWords& words) {
+    machine_.work.spend(4 + tokens.size() / 4);
     const auto is_out = [&words](Token token) { return !has_bit(words, token); };
     tokens.erase_if(is_out);
     Completion completion;
@@ -145,7 +151,7 @@ class Grouper {
   void drop_used(const UsedStrings& used, MaskWords& words) const {
     std::string from = text_;
     while (const auto next = used.first_from(from)) {
-      if (!next->starts_with(std::string_view{text_}.substr(1))) return;
+      if (!next->starts_with(std::string_view{text_}.substr(1)) || !machine_.work.spend(8)) return;
       drop_prefixes(next->substr(text_.size() - 1), words);
       from = join({'"', *next, '\0'});
     }

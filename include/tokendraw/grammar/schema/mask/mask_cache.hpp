@@ -4,15 +4,23 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 
+#include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
-#include "tokendraw/grammar/schema/base/table.hpp"
 
 namespace tokendraw::detail::schema {
 
-using SharedMask = std::shared_ptr<const MaskWords>;
+/// A mask and the work that made it. Each use is charged that again, so that whether a step is
+/// within its limit does not depend on what is cached.
+struct MadeMask {
+  MaskWords words;
+  Count work = 0;
+};
+
+using SharedMask = std::shared_ptr<const MadeMask>;
 
 /// Masks by key, for any thread. When it is full it starts again.
 class MaskCache {
@@ -20,6 +28,11 @@ class MaskCache {
   using Key = std::array<std::uint64_t, 4>;
 
   explicit MaskCache(std::size_t capacity) : capacity_{capacity} {}
+
+  /// How many masks of so many words fit in `bytes`.
+  static std::size_t capacity_of(Count bytes, Count words) {
+    return static_cast<std::size_t>(bytes / (4 * words + 200));
+  }
 
   /// `make` runs outside the lock, and may use the cache.
   template <std::invocable Make>
@@ -31,20 +44,21 @@ class MaskCache {
  private:
   SharedMask find(const Key& key) {
     const std::lock_guard lock{mutex_};
-    const SharedMask* found = masks_.find(key_of(key));
-    return found == nullptr ? nullptr : *found;
+    const auto found = masks_.find(key);
+    return found == masks_.end() ? nullptr : found->second;
   }
 
-  SharedMask keep(const Key& key, MaskWords words) {
-    auto mask = std::make_shared<const MaskWords>(std::move(words));
+  SharedMask keep(const Key& key, MadeMask made) {
+    auto mask = std::make_shared<const MadeMask>(std::move(made));
     const std::lock_guard lock{mutex_};
-    if (masks_.size() >= capacity_) masks_ = {};
-    return masks_[key_of(key)] = std::move(mask);
+    if (masks_.size() >= capacity_) masks_.clear();
+    masks_.emplace(key, mask);
+    return mask;
   }
 
   std::size_t capacity_;
   std::mutex mutex_;
-  Table<SharedMask> masks_;
+  std::map<Key, SharedMask> masks_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -24,14 +24,15 @@ class PatternMask {
               TextPlace place)
       : vocabulary_{vocabulary}, tokens_{tokens}, rule_{rule}, dfa_{*rule.dfa}, place_{place} {}
 
-  MaskWords make() {
+  MadeMask make() {
     const Outlook first = outlook(place_.state, place_.length);
     if (weight(first.some) <= 4 && !first.some.has(' ')) {
       MaskWords mask(tokens_.plain.size());
       walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
-      return mask;
+      return {std::move(mask), work_};
     }
-    return by_survey(first);
+    MaskWords mask = by_survey(first);
+    return {std::move(mask), work_};
   }
 
  private:
@@ -54,6 +55,7 @@ class PatternMask {
   /// With `targets`, only the characters that lead to one of them.
   [[nodiscard]] Outlook outlook(Dfa::State state, Count length,
                                 View<Dfa::State> targets = {}) const {
+    work_ += std::ssize(dfa_.edges(state));
     Outlook next;
     Letters::Census wide;
     for (const Dfa::Edge& edge : dfa_.edges(state)) {
@@ -156,23 +158,30 @@ class PatternMask {
 
     const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));
 
-    MaskWords mask = *tokens_.having(StringTokens::first, leading);
-    MaskWords unsettled = *tokens_.having(StringTokens::later, runs.sometimes);
+    MaskWords mask = having(StringTokens::first, leading);
+    work_ += std::ssize(mask) / 2;
+    MaskWords unsettled = having(StringTokens::later, runs.sometimes);
     if (!runs.is_tight) {
       merge_masks(unsettled, short_enough, [](std::uint32_t a, std::uint32_t b) { return a | ~b; });
     }
     intersect_masks(unsettled, mask);
     if (first.some != leading)
-      unite_masks(unsettled, *tokens_.having(StringTokens::first, first.some & ~leading));
+      unite_masks(unsettled, having(StringTokens::first, first.some & ~leading));
     if (!is_empty_mask(unsettled)) {
-      subtract_mask(unsettled, *tokens_.having(StringTokens::later, ~letters_in_use()));
+      subtract_mask(unsettled, having(StringTokens::later, ~letters_in_use()));
     }
-    subtract_mask(mask, *tokens_.having(StringTokens::later, ~runs.alphabet));
+    subtract_mask(mask, having(StringTokens::later, ~runs.alphabet));
     if (runs.length < infinite) intersect_masks(mask, short_enough);
     for_each_bit(unsettled, [&](Token token) {
       if (takes(vocabulary_.bytes(token))) allow_token(mask, token);
     });
     return mask;
+  }
+
+  MaskWords having(StringTokens::Where where, const Letters& letters) {
+    const SharedMask mask = tokens_.having(where, letters);
+    work_ += mask->work;
+    return mask->words;
   }
 
   [[nodiscard]] Letters letters_in_use() const {
@@ -184,6 +193,7 @@ class PatternMask {
 
   /// A state that cannot end at an allowed length leads only to such states, so the last decides.
   [[nodiscard]] bool takes(std::string_view bytes) const {
+    work_ += 1 + std::ssize(bytes) / 4;
     TextPlace at = place_;
     for (; !bytes.empty() && at.state != Dfa::dead; ++at.length) {
       if (const auto byte = static_cast<std::uint8_t>(bytes[0]); byte < 128) {
@@ -209,6 +219,7 @@ class PatternMask {
 
   /// Where few tokens can begin, the trie finds them sooner.
   void walk(const TokenTrie& trie, TokenTrie::Node node, TextPlace at, MaskWords& mask) const {
+    work_ += 1 + static_cast<Count>(trie.end_child(node) - trie.first_child(node)) / 2;
     const auto edges = dfa_.edges(at.state);
     const bool takes_wide = !edges.empty() && edges[edges.size() - 1].high >= 128;
     for (TokenTrie::Node child = trie.first_child(node); child != trie.end_child(node); ++child) {
@@ -234,6 +245,7 @@ class PatternMask {
   const StringRule& rule_;
   const Dfa& dfa_;
   TextPlace place_;
+  mutable Count work_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

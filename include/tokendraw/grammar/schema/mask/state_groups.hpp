@@ -28,6 +28,7 @@ class StateGroups {
     if (at.phase == Phase::in_number) machine_.end_number(at);
     Completion start;
     if (!Completer<>{machine_, at, start}.settle(at) || !describe(at)) return;
+    machine_.work.spend(8 + key_.size() / 4);
     Group& group = groups_[key_.append(start.bytes)];
     if (group.tokens.empty()) {
       group.frame = at.frame->shared_from_this();
@@ -118,7 +119,7 @@ class StateGroups {
   /// Whether the key can equal no other: neither a used one nor one that a completion makes up.
   [[nodiscard]] bool is_any_key(const Cursor& at, const Thread& thread) const {
     return !at.frame->alternatives[thread.owner].object->asks_for_more_keys() &&
-           !used_strings(at, thread).has_prefix(machine_.stacks.text_of(at));
+           !used_strings(at, thread, machine_.work).has_prefix(machine_.stacks.text_of(at));
   }
 
   Machine& machine_;

@@ -62,13 +62,15 @@ class StringMasker {
   /// Overwrites `words` with the tokens that one text thread takes and that stay in the string.
   void fill_inside(const Cursor& at, const Thread& thread, std::span<std::uint32_t> words) {
     const StringRule& rule = thread.string_rule();
+    machine_.work.spend(words.size() / 32);
     const Cursor alone = with_threads(machine_.stacks, at, {&thread, &thread + 1});
     if (rule.dfa->takes_all() || rule.takes_any(thread.first, at.length, tokens_.longest)) {
       std::copy_n(tokens_.within(rule.max - at.length).begin(), words.size(), words.begin());
       tokens_.drop_longer(rule.max - at.length, words);
     } else {
       const SharedMask mask = plain_tokens(rule, {thread.first, at.length});
-      std::copy_n(mask->begin(), words.size(), words.begin());
+      machine_.work.spend(mask->work);
+      std::copy_n(mask->words.begin(), words.size(), words.begin());
       Walker{machine_, tokens_.escaped, words}.walk(alone);
     }
     if (can_run_out(at, thread)) drop_used(alone, thread, TokenTrie::root, words);
@@ -83,6 +85,7 @@ class StringMasker {
     if (texts_.empty()) return std::fill(words.begin(), words.end(), 0);
     fill_inside(at, texts_[0], words);
     for (auto thread = texts_.begin() + 1; thread != texts_.end(); ++thread) {
+      if (!machine_.work.spend(1 + (thread - texts_.begin()) / 4)) return;
       const auto has_done_it = [&](const Thread& earlier) {
         return are_alike(earlier, *thread) && !can_run_out(at, earlier);
       };
@@ -98,8 +101,8 @@ class StringMasker {
     Count room = rule.max - place.length;
     if (rule.max == infinite || (owed == 0 && room > tokens_.longest + rule.dfa->farthest()))
       room = infinite;
-    const MaskCache::Key key{reinterpret_cast<std::uintptr_t>(rule.dfa), place.state, index(owed),
-                             index(room)};
+    const MaskCache::Key key{reinterpret_cast<std::uintptr_t>(rule.dfa), place.state,
+                             static_cast<std::uint64_t>(owed), static_cast<std::uint64_t>(room)};
     MaskCache& cache = rule.dfa->is_permanent ? tokens_.cache : *patterns_;
     return cache.get(key, [&] { return PatternMask<>{vocabulary_, tokens_, rule, place}.make(); });
   }
@@ -108,7 +111,7 @@ class StringMasker {
   void drop_used(const Cursor& at, const Thread& thread, TokenTrie::Node node,
                  std::span<std::uint32_t> words) {
     std::string text{machine_.stacks.text_of(at)};
-    const UsedStrings used = used_strings(at, thread);
+    const UsedStrings used = used_strings(at, thread, machine_.work);
     if (!used.has_prefix(text)) return;
     ByteSet bytes;
     if (at.decoder.is_between_chars()) {
@@ -138,7 +141,7 @@ class StringMasker {
   List<std::uint32_t> used_heads(const Cursor& at, const Thread& thread) const {
     List<std::uint32_t> found;
     if (!avoids_used(at, thread)) return found;
-    const UsedStrings used = used_strings(at, thread);
+    const UsedStrings used = used_strings(at, thread, machine_.work);
     std::string text{machine_.stacks.text_of(at)};
     const std::size_t typed = text.size();
     const auto& heads = tokens_.heads;
@@ -157,6 +160,7 @@ class StringMasker {
   void add_closers(const Cursor& at, std::span<std::uint32_t> words) {
     groups_.clear();
     for (const Thread& thread : texts_) {
+      if (!machine_.work.spend(4 + groups_.size() / 4)) return;
       if (at.frame->is_compared || can_run_out(at, thread)) {
         Walker{machine_, tokens_.quoted, words}.walk(
             with_threads(machine_.stacks, at, {&thread, &thread + 1}));
@@ -173,6 +177,7 @@ class StringMasker {
       }
     }
     for (const Group& group : groups_) {
+      if (!machine_.work.spend(tokens_.heads.size() + tokens_.closers.size() / 4)) return;
       if (!choose_heads(at, group)) continue;
       Cursor closed = with_threads(machine_.stacks, at, group.threads);
       machine_.close_string(closed, true);

@@ -68,7 +68,8 @@ class StringTokens {
 
   explicit StringTokens(const Vocabulary& vocabulary)
       : words_{static_cast<std::size_t>(vocabulary.mask_words())},
-        cache{std::max<std::size_t>(cache_bytes / (4 * words_ + 200), 8)} {
+        cache{std::max<std::size_t>(MaskCache::capacity_of(cache_bytes, vocabulary.mask_words()),
+                                    8)} {
     plain = whole_plain = after_backslash = MaskWords(words_);
     within_.fill(plain);
     for (MaskWords& mask : by_letter_) mask = plain;
@@ -107,12 +108,12 @@ class StringTokens {
         if (letters.has(letter) && Letters::all().has(letter))
           unite_masks(words, by_letter_[slot(where, letter)]);
       }
-      return words;
+      return MadeMask{std::move(words), letters.size() * static_cast<Count>(words_) / 64};
     });
   }
 
  private:
-  static constexpr std::size_t cache_bytes = std::size_t{16} << 20U;
+  static constexpr Count cache_bytes = 16 << 20;
 
   struct Pending {
     std::vector<TrieEntry> escaped;
@@ -131,7 +132,7 @@ class StringTokens {
     StringDecoder escaping;
     escaping.step('\\');
     if (StringToken{bytes, escaping}.stays_inside()) allow_token(after_backslash, token);
-    longest = std::max(longest, std::ssize(bytes));
+    longest = std::max<Count>(longest, std::ssize(bytes));
     const StringToken read{bytes};
     if (read.outcome == StringDecoder::closed) pending.closers.push_back({read.text, token});
     if (!read.stays_inside()) return;

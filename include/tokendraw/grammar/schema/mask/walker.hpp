@@ -68,6 +68,7 @@ class Walker {
       : machine_{machine}, trie_{trie}, words_{words}, ready_{ready}, longest_{longest} {}
 
   void walk(const Cursor& at, TokenTrie::Node node = TokenTrie::root) {
+    if (!machine_.work.spend(1 + at.threads_end - at.threads_begin)) return;
     const TokenTrie::Node end = trie_.end_child(node);
     TokenTrie::Node child = trie_.first_child(node);
     const bool is_free = ready_.groups != 0 && at.is_in_quotes() && at.decoder.is_between_chars() &&

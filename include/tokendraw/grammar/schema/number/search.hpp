@@ -39,8 +39,27 @@ struct NumberRule {
     takes_any_integer = !shape.low && !shape.high && shape.avoided.empty() &&
                         (shape.forms & NumberShape::bare) != 0 &&
                         (!shape.step || shape.step->divides(Step::power_of_ten(0)));
+    is_single = shape.low && shape.high && shape.low->value == shape.high->value;
+    if (is_single) single_digits = shape.low->value.digits;
   }
 
+  /// Rules out most members of a long enum without a search: however 250 is written, its digits
+  /// after any leading zeros are 2, 5 and zeros. True promises nothing.
+  [[nodiscard]] bool may_begin_with(std::string_view text) const {
+    if (!is_single) return true;
+    std::size_t place = 0;
+    for (const char c : text) {
+      if (c == 'e' || c == 'E') break;
+      if (c == '-' || c == '.' || (c == '0' && place == 0)) continue;
+      if (c != (place < single_digits.size() ? single_digits[place] : '0')) return false;
+      ++place;
+    }
+    return true;
+  }
+
+  bool is_single = false;  ///< It holds one value.
+  std::string single_digits;
+  std::string shortest;  ///< A shortest text.
   NumberShape shape;
   std::array<Side, 2> sides;  ///< Positive, then negative.
   bool takes_any_integer = false;
@@ -80,8 +99,8 @@ class NumberSearch {
     return search(true) ? std::optional{std::move(best_)} : std::nullopt;
   }
 
-  /// What the searches so far have cost, in units of `Work`.
-  [[nodiscard]] std::size_t work() const { return work_; }
+  /// What the searches so far have cost, in units of `SchemaLimits::build_work`.
+  [[nodiscard]] Count work() const { return work_; }
 
   /// Spares most digits a search. The prefix can go on.
   [[nodiscard]] DigitRun digit_run() const {
@@ -140,7 +159,7 @@ class NumberSearch {
   /// The least wanted magnitude in `range` that is a multiple of 10^grid.
   [[nodiscard]] std::optional<Decimal> pick(const Interval& range, Count grid) {
     const NumberShape& shape = rule_.shape;
-    const std::size_t tests = 1 + shape.avoided.size();
+    const Count tests = 1 + std::ssize(shape.avoided);
     work_ += tests;
     if (compare(side_.low.value, range.to) >= 0) return std::nullopt;
     const Step step = shape.step ? shape.step->on_grid(grid) : Step::power_of_ten(grid);
@@ -154,7 +173,7 @@ class NumberSearch {
       x = step.round_up(x, false);
     }
     for (; compare(x, range.to) < 0; x = step.round_up(x, true)) {
-      work_ += tests * (2 + index(std::max<Count>(x.order() - step.exponent(), 0)) / 16);
+      work_ += tests * (2 + std::max<Count>(x.order() - step.exponent(), 0) / 16);
       if (side_.high && !side_.high->admits(x, -1)) break;
       if (shape.avoided.empty() && used_.empty()) return x;
       if (is_wanted({prefix_.negative && !x.is_zero(), x.digits, x.exponent})) return x;
@@ -283,7 +302,7 @@ class NumberSearch {
   bool for_shortest_ = false;
   bool found_ = false;
   std::string best_;
-  std::size_t work_ = 0;
+  Count work_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -67,7 +67,7 @@ class RuleBuilder {
 
   void add_number(Values& values, const NumberShape& shape) {
     NumberRule rule{shape};
-    Count size = 1;
+    rule.shortest = "0";
     if (!shape.has_value({}) || (shape.forms & NumberShape::bare) == 0) {
       if (!context_.work.spend(40)) return;
       const TextSet none;
@@ -75,9 +75,9 @@ class RuleBuilder {
       const auto text = search.shortest();
       context_.work.spend(search.work());
       if (!text) return;
-      size = std::ssize(*text);
+      rule.shortest = *text;
     }
-    values.number_size = std::min(values.number_size, size);
+    values.number_size = std::min<Count>(values.number_size, std::ssize(rule.shortest));
     values.numbers.push_back(std::move(rule));
   }
 

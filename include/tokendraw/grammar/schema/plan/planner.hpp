@@ -25,12 +25,12 @@ class Planner {
       dropped_ = false;
       if (!measure_all()) {
         const Place& at = context_.place;
-        return Error{
-            ErrorCode::limit_exceeded,
-            join({"JSON Schema: building it takes more than ", Work::limit, " units of work",
-                  at.value != nullptr ? join({", the last for ", at.keyword, " at ",
-                                              at.document->place_of(*at.value)})
-                                      : ""})};
+        return Error{ErrorCode::limit_exceeded,
+                     join({"JSON Schema: building it takes more than ",
+                           context_.options.limits.build_work, " units of work",
+                           at.value != nullptr ? join({", the last for ", at.keyword, " at ",
+                                                       at.document->place_of(*at.value)})
+                                               : ""})};
       }
       refusal = check_reachable();
     } while (dropped_ && context_.options.lenient);

@@ -49,6 +49,7 @@ class Completer {
   }
 
   bool advance() {
+    if (!machine_.work.spend(2 + at_.frame->weight)) return false;
     if (at_.phase <= Phase::after_value && machine_.spaces_left(at_) > 0 &&
         machine_.plan.options.whitespace == JsonWhitespace::fixed) {
       return write(" ");
@@ -94,6 +95,7 @@ class Completer {
     sizes.fill(infinite);
     for (const Offer& offer : at_.frame->offers) {
       const Values& values = *offer.values;
+      machine_.work.spend(2 + values.arrays.size() + values.objects.size());
       const auto add = [&](Count size, char first) {
         Count& best = sizes[firsts.find(first)];
         best = std::min(best, plus(size, offer.after));
@@ -119,7 +121,7 @@ class Completer {
 
   bool write_number() {
     const Cursor before = at_;
-    if (open_number(machine_.stacks, at_) && finish_number()) return true;
+    if (open_number(machine_.stacks, at_, {}, machine_.work) && finish_number()) return true;
     at_ = before;
     return false;
   }
@@ -128,11 +130,16 @@ class Completer {
     const std::string_view typed = machine_.stacks.text_of(at_);
     Count least = infinite;
     std::string best;
-    for (const Thread& thread : machine_.stacks.threads_of(at_)) {
-      const auto text =
-          NumberSearch{thread.number_rule(), typed, used_numbers(at_, thread)}.shortest();
-      const Count size =
-          text ? plus(std::ssize(*text), at_.frame->offers[thread.owner].after) : infinite;
+    const View<Thread> threads = machine_.stacks.threads_of(at_);
+    machine_.work.spend(2 * threads.size());
+    for (const Thread& thread : threads) {
+      const NumberRule& rule = thread.number_rule();
+      const Count after = at_.frame->offers[thread.owner].after;
+      if (plus(std::ssize(rule.shortest), after) >= least) continue;
+      NumberSearch search{rule, typed, used_numbers(at_, thread)};
+      const auto text = search.shortest();
+      if (!charge(search, machine_.work)) return false;
+      const Count size = text ? plus(std::ssize(*text), after) : infinite;
       if (size >= least) continue;
       least = size;
       best = text->substr(typed.size());
@@ -159,6 +166,7 @@ class Completer {
     const Alternative next = after_key(frame.alternatives[thread.owner], slot);
     Count least = plus(slot.value->size, frame.ending(next, frame.count + 1));
     if (slot_number < rule.slots.size()) return least;
+    machine_.work.spend(2 * rule.need_sizes.size());
     const auto& witnesses = rule.classes[slot_number - rule.slots.size()].witnesses;
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
       Alternative served = next;
@@ -177,14 +185,16 @@ class Completer {
     Count least = infinite;
     std::string best;
     const auto consider = [&](std::string_view rest, Count after) {
+      machine_.work.spend(1 + rest.size() / 8);
       const Count size = plus(written_size(rest), after);
       if (size >= least) return;
       least = size;
       best = rest;
     };
     for (Thread thread : machine_.stacks.threads_of(at_)) {
+      if (!machine_.work.spend(2)) return false;
       if (thread.kind == Thread::words) {
-        for (; skip_barred_words(at_, thread); ++thread.first) {
+        for (; skip_barred_words(at_, thread, machine_.work); ++thread.first) {
           consider(thread.word_list()[thread.first].substr(at_.word_bytes),
                    size_after(thread, thread.first));
           // It has to be written anyway, so no later name gives a shorter ending.
@@ -199,8 +209,9 @@ class Completer {
         continue;
       std::string text{machine_.stacks.text_of(at_)};
       const std::size_t typed = text.size();
-      if (const auto place =
-              leave_used(rule, {thread.first, at_.length}, used_strings(at_, thread), text)) {
+      const UsedStrings used = used_strings(at_, thread, machine_.work);
+      if (const auto place = leave_used(rule, {thread.first, at_.length}, used, text)) {
+        machine_.work.spend(2 * chars);
         spell(rule, *place, text);
         consider(std::string_view{text}.substr(typed), after);
       }

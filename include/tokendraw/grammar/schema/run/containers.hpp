@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
 
@@ -19,8 +21,25 @@ inline std::shared_ptr<Frame> top_frame(const Values& root) {
   return frame;
 }
 
+/// The place of an offer in a frame that is being made, which is past the end if it is new.
+/// `places` indexes the offers once they are too many to scan.
+inline std::size_t place_of(const Offer& wanted, const Frame& frame, KeyNumbers& places) {
+  const auto identity = [](const Offer& offer) {
+    return std::array<std::uintptr_t, 2>{reinterpret_cast<std::uintptr_t>(offer.values),
+                                         offer.distinct};
+  };
+  if (frame.offers.size() < 32) {
+    std::size_t at = 0;
+    while (at < frame.offers.size() && identity(frame.offers[at]) != identity(wanted)) ++at;
+    return at;
+  }
+  while (places.size() < frame.offers.size())
+    places.add(key_of(identity(frame.offers[places.size()])));
+  return places.add(key_of(identity(wanted)));
+}
+
 /// Lets the last alternative go on with `values`, unless no ending would be left.
-inline void offer(Frame& frame, const Values* values, std::uint64_t gain) {
+inline void offer(Frame& frame, KeyNumbers& places, const Values* values, std::uint64_t gain) {
   if (!values->exist()) return;
   Alternative then = frame.alternatives.back();
   then.tally += gain;
@@ -28,29 +47,35 @@ inline void offer(Frame& frame, const Values* values, std::uint64_t gain) {
   const Offer wanted{values, is_array && then.array->unique,
                      frame.ending(then, frame.count + Count{is_array})};
   if (wanted.after == infinite) return;
-  std::uint32_t at = 0;
-  for (; at < frame.offers.size(); ++at) {
-    if (frame.offers[at].values == values && frame.offers[at].distinct == wanted.distinct) break;
-  }
+  const auto at = static_cast<std::uint32_t>(place_of(wanted, frame, places));
   if (at == frame.offers.size()) frame.offers.push_back(wanted);
   frame.offers[at].after = std::min(frame.offers[at].after, wanted.after);
   frame.links.push_back({static_cast<std::uint32_t>(frame.alternatives.size() - 1), at, gain});
 }
 
-inline void offer_item(Frame& frame, const Alternative& alternative) {
+inline void offer_item(Frame& frame, KeyNumbers& places, const Alternative& alternative) {
   frame.alternatives.push_back(alternative);
   const ArrayRule& rule = *alternative.array;
   const ArrayRule::Position& position = rule.at(frame.count);
-  offer(frame, rule.tallies.size() == 1 ? position.tallies[0].skip : position.item, 0);
+  offer(frame, places, rule.tallies.size() == 1 ? position.tallies[0].skip : position.item, 0);
   for (std::size_t at = 0; at < rule.tallies.size(); ++at) {
     if (rule.matches(alternative.tally, at) < rule.tallies[at].min ||
         rule.tallies[at].max < infinite) {
-      offer(frame, position.tallies[at].match, std::uint64_t{1} << at);
+      offer(frame, places, position.tallies[at].match, std::uint64_t{1} << at);
     }
   }
 }
 
 inline std::size_t name_words(const ObjectRule& rule) { return (rule.names.size() + 63) / 64; }
+
+inline Count weight_of(const Frame& frame) {
+  Count weight = 1 + std::ssize(frame.links) + std::ssize(frame.used_names) / 4;
+  for (const Alternative& way : frame.alternatives) {
+    weight += way.array != nullptr ? 1 + pairs_of(way.array->positions, way.array->tallies)
+                                   : 1 + std::ssize(way.object->need_sizes) / 8;
+  }
+  return weight;
+}
 
 inline bool can_open(const Frame& parent, Frame::Kind kind) {
   return any_of(parent.offers, [kind](const Offer& offer) {
@@ -74,11 +99,12 @@ inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::Kind ki
   frame->kind = kind;
   frame->is_compared = frame->keeps_values = parent.keeps_values;
   frame->widest_outside = widest_ending(parent, parent.count);
+  KeyNumbers places;
   for (std::uint32_t at = 0; at < parent.offers.size(); ++at) {
     const Values& values = *parent.offers[at].values;
     if (kind == Frame::array) {
       for (const ArrayRule& rule : values.arrays) {
-        offer_item(*frame, {.array = &rule, .offer = at});
+        offer_item(*frame, places, {.array = &rule, .offer = at});
         frame->keeps_values = frame->keeps_values || rule.unique;
       }
       continue;
@@ -100,7 +126,8 @@ inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::Kind ki
 inline std::shared_ptr<Frame> next_item(const Frame& frame) {
   std::shared_ptr<Frame> next = frame.successor();
   ++next->count;
-  for (const Alternative& alternative : frame.alternatives) offer_item(*next, alternative);
+  KeyNumbers places;
+  for (const Alternative& alternative : frame.alternatives) offer_item(*next, places, alternative);
   return next;
 }
 
@@ -132,6 +159,7 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choic
   ++next->count;
   if (frame.is_compared) next->key = key;
   bool is_unnamed = false;
+  KeyNumbers places;
   for (const KeyChoice& choice : choices) {
     const Alternative& before = frame.alternatives[choice.alternative];
     const ObjectRule& rule = *before.object;
@@ -141,7 +169,7 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choic
     for (std::size_t word = 0; word < name_words(rule); ++word) {
       next->used_names.push_back(frame.used_names[before.first_word + word]);
     }
-    offer(*next, slot.value, 0);
+    offer(*next, places, slot.value, 0);
     if (choice.slot < rule.slots.size()) {
       next->used_names[after.first_word + choice.slot / 64] |= std::uint64_t{1}
                                                                << (choice.slot % 64);
@@ -151,18 +179,18 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choic
     const auto& witnesses = rule.classes[choice.slot - rule.slots.size()].witnesses;
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
       const std::uint64_t bit = std::uint64_t{1} << need;
-      if ((before.tally & bit) == 0) offer(*next, witnesses[need], bit);
+      if ((before.tally & bit) == 0) offer(*next, places, witnesses[need], bit);
     }
   }
   if (is_unnamed && !key.empty()) next->seen.insert(key);
   return next;
 }
 
-/// After a value that met these offers, each listed at least once. Null if nothing changes.
-/// `value` is its canonical text, needed only by a frame that keeps values.
-inline std::shared_ptr<Frame> with_value(const Frame& frame, View<std::uint32_t> met,
+/// After a value that met these offers, each listed at least once, in ascending order. Null if
+/// nothing changes. `value` is its canonical text, needed only by a frame that keeps values.
+inline std::shared_ptr<Frame> with_value(const Frame& frame, const List<std::uint32_t>& met,
                                          std::string_view value) {
-  const auto is_met = [met](const Link& link) { return holds(met, link.offer); };
+  const auto is_met = [&met](const Link& link) { return holds_sorted(met, link.offer); };
   const auto is_plain = [&](const Link& link) { return link.gain == 0 && is_met(link); };
   if (!frame.keeps_values && frame.links.size() == frame.alternatives.size() &&
       all_of(frame.links, is_plain)) {

@@ -105,6 +105,7 @@ struct Frame : std::enable_shared_from_this<Frame> {
   bool is_compared = false;   ///< It lies in an item that must be unique, and notes its `parts`.
   bool keeps_values = false;  ///< That, or its own items must be unique.
   Count count = 0;            ///< An object's keys; an array's items before the one on offer.
+  Count weight = 0;           ///< The work of one pass over its alternatives.
   Count widest_outside = 0;   ///< Bounds the ending after it, whichever alternatives live on.
   List<Alternative> alternatives;
   List<Offer> offers;

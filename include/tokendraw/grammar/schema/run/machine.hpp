@@ -22,7 +22,8 @@ constexpr bool is_json_space(std::uint8_t byte) {
 }
 
 /// Reads a text byte by byte. It takes a byte exactly when some instance of the schema goes on so.
-/// A step that fails may leave its cursor in any state, so callers step a copy.
+/// A step that fails or throws may leave its cursor in any state, so callers step a copy.
+/// Once `work` has run out it takes no byte, which brings every walk to a quick end.
 class Machine {
  public:
   Machine(const Plan& given, std::shared_ptr<const Envelope> around)
@@ -47,13 +48,14 @@ class Machine {
   }
 
   [[gnu::noinline]] bool step(Cursor& at, std::uint8_t byte) {
+    if (!work.spend(1 + 2 * (at.threads_end - at.threads_begin))) return false;
     switch (at.phase) {
       case Phase::in_string:
       case Phase::in_key: return step_string(at, byte);
       case Phase::in_number:
         if (NumberSyntax syntax = at.number; syntax.step(byte)) {
           at.number = syntax;
-          return take_number_byte(stacks, at, byte);
+          return take_number_byte(stacks, at, byte, work);
         }
         return (is_json_space(byte) || byte == ',' || byte == ']' || byte == '}') &&
                end_number(at) && step(at, byte);
@@ -72,6 +74,7 @@ class Machine {
   bool takes(const Cursor& at, std::uint8_t byte) {
     if (byte == '"' && at.is_in_quotes() && at.decoder.is_between_chars()) {
       const auto threads = stacks.threads_of(at);
+      work.spend(threads.size());
       return any_of(threads, [&](const Thread& thread) { return strings.can_close(at, thread); });
     }
     Cursor next = at;
@@ -106,7 +109,7 @@ class Machine {
   bool end_number(Cursor& at) {
     met_.clear();
     for (const Thread& thread : stacks.threads_of(at)) {
-      if (can_end_number(stacks, at, thread)) met_.push_back(thread.owner);
+      if (can_end_number(stacks, at, thread, work)) met_.push_back(thread.owner);
     }
     if (!at.frame->keeps_values) return finish_value(at, {});
     return finish_value(at, canonical(Decimal::parse(stacks.text_of(at))));
@@ -124,7 +127,7 @@ class Machine {
     const std::string_view text = on_trust ? std::string_view{} : stacks.text_of(at);
     if (at.phase == Phase::in_string) return finish_value(at, text);
     if (keys_.empty()) return false;
-    stacks.enter(at, with_key(*at.frame, keys_, text));
+    enter(at, with_key(*at.frame, keys_, text), text);
     return go(at, Phase::colon);
   }
 
@@ -139,8 +142,9 @@ class Machine {
 
   const Plan& plan;
   const std::shared_ptr<const Envelope> envelope;
+  Work work;
   Stacks stacks;
-  StringThreads strings{stacks, plan.options.whitespace != JsonWhitespace::flexible};
+  StringThreads strings{stacks, work, plan.options.whitespace != JsonWhitespace::flexible};
 
  private:
   static bool go(Cursor& at, Phase phase) {
@@ -149,6 +153,14 @@ class Machine {
     at.threads_begin = at.threads_end;
     at.text_begin = at.text_end;
     return true;
+  }
+
+  /// Moves into a new frame, and pays for having made it. `kept` is a text that it may have copied.
+  void enter(Cursor& at, std::shared_ptr<Frame> frame, std::string_view kept = {}) {
+    frame->weight = weight_of(*frame);
+    const Count to_keep = kept.empty() ? 0 : 64 + std::ssize(kept) / 2;
+    work.spend(32 + at.frame->weight + 8 * frame->weight + to_keep);
+    stacks.enter(at, std::move(frame));
   }
 
   void enter_opening(Cursor& at, Count place) const {
@@ -188,11 +200,15 @@ class Machine {
 
   bool open_value(Cursor& at, std::uint8_t byte) {
     if (byte == '"') return strings.open(at, Phase::in_string);
-    if (byte == '-' || is_digit(byte)) return open_number(stacks, at) && step(at, byte);
+    if (byte == '-' || is_digit(byte)) {
+      const auto first = static_cast<char>(byte);
+      return open_number(stacks, at, {&first, 1}, work) && step(at, byte);
+    }
     if (byte == '[' || byte == '{') {
+      work.spend(at.frame->offers.size());
       const Frame::Kind kind = byte == '[' ? Frame::array : Frame::object;
       if (!can_open(*at.frame, kind)) return false;
-      stacks.enter(at, open_container(*at.frame, kind));
+      enter(at, open_container(*at.frame, kind));
       return go(at, byte == '[' ? Phase::first_item : Phase::first_key);
     }
     if (byte != 'n' && byte != 't' && byte != 'f') return false;
@@ -203,6 +219,7 @@ class Machine {
   }
 
   bool meet_literal(const Frame& frame, std::size_t literal) {
+    work.spend(frame.offers.size());
     met_.clear();
     for (std::uint32_t at = 0; at < frame.offers.size(); ++at) {
       const Offer& offer = frame.offers[at];
@@ -233,7 +250,7 @@ class Machine {
       Cursor trial = at;
       return strings.open(trial, Phase::in_key) && go(at, Phase::key);
     }
-    stacks.enter(at, next_item(*at.frame));
+    enter(at, next_item(*at.frame));
     go(at, Phase::value);
     return at.frame->keeps_values ? has_unused_value(at) : !at.frame->offers.empty();
   }
@@ -249,6 +266,7 @@ class Machine {
     const Frame& frame = *at.frame;
     const Frame& parent = *frame.parent;
     const std::string value = frame.is_compared ? canonical(frame) : std::string{};
+    work.spend(frame.weight + std::ssize(value) / 4);
     met_.clear();
     for (const Alternative& alternative : frame.alternatives) {
       if (Frame::remaining(alternative, at.done()) != 0) continue;
@@ -268,7 +286,9 @@ class Machine {
       ++at.calls;
       return true;
     }
-    if (auto next = with_value(*at.frame, met_, value)) stacks.enter(at, std::move(next));
+    work.spend(at.frame->weight);
+    if (auto next = with_value(*at.frame, met_, value))
+      enter(at, std::move(next), at.frame->keeps_values ? value : std::string_view{});
     return go(at, Phase::after_value);
   }
 

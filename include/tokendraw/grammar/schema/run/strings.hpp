@@ -17,22 +17,27 @@ inline bool avoids_used(const Cursor& at, const Thread& thread) {
   return at.phase == Phase::in_key || at.frame->offers[thread.owner].distinct;
 }
 
-inline UsedStrings used_strings(const Cursor& at, const Thread& thread) {
+inline UsedStrings used_strings(const Cursor& at, const Thread& thread, Work& work) {
   const Frame& frame = *at.frame;
   if (at.phase == Phase::in_key)
-    return {frame.alternatives[thread.owner].object->names, &frame.seen};
-  return {{}, avoids_used(at, thread) ? &frame.seen : nullptr};
+    return {frame.alternatives[thread.owner].object->names, &frame.seen, &work};
+  return {{}, avoids_used(at, thread) ? &frame.seen : nullptr, &work};
 }
 
-inline bool admits_word(const Cursor& at, const Thread& thread, std::size_t word) {
+inline bool admits_word(const Cursor& at, const Thread& thread, std::size_t word, Work& work) {
   const Frame& frame = *at.frame;
+  work.spend(1);
   if (at.phase == Phase::in_key) return frame.admits_name(frame.alternatives[thread.owner], word);
-  return !avoids_used(at, thread) || !frame.seen.contains(join({'"', thread.word_list()[word]}));
+  if (!avoids_used(at, thread)) return true;
+  const std::string text = join({'"', thread.word_list()[word]});
+  work.spend(8 + text.size() / 32);
+  return !frame.seen.contains(text);
 }
 
 /// Drops the leading words that may not come. Whether any is left.
-inline bool skip_barred_words(const Cursor& at, Thread& thread) {
-  while (thread.first < thread.second && !admits_word(at, thread, thread.first)) ++thread.first;
+inline bool skip_barred_words(const Cursor& at, Thread& thread, Work& work) {
+  while (thread.first < thread.second && !admits_word(at, thread, thread.first, work))
+    ++thread.first;
   return thread.first < thread.second;
 }
 
@@ -60,7 +65,8 @@ constexpr bool is_worth_escaping(char32_t code) {
 class StringThreads {
  public:
   /// With `one_spelling`, a name or a word does not escape plain ASCII, so that it can be forced.
-  StringThreads(Stacks& stacks, bool one_spelling) : stacks_{stacks}, one_spelling_{one_spelling} {}
+  StringThreads(Stacks& stacks, Work& work, bool one_spelling)
+      : stacks_{stacks}, work_{work}, one_spelling_{one_spelling} {}
 
   /// Whether the last step failed because every ending was used, rather than by the rule alone.
   bool met_used = false;
@@ -99,7 +105,7 @@ class StringThreads {
       if (thread.kind == Thread::words) {
         if (one_spelling_ && at.decoder.is_escaped() && !is_worth_escaping(code)) continue;
         narrow_words(thread, offset, {code, code});
-        if (!skip_barred_words(at, thread)) continue;
+        if (!skip_barred_words(at, thread, work_)) continue;
       } else {
         const StringRule& rule = thread.string_rule();
         thread.first = rule.dfa->next(thread.first, code);
@@ -130,13 +136,15 @@ class StringThreads {
     if (thread.kind == Thread::words)
       return thread.word_list()[thread.first].size() == at.word_bytes;
     return thread.string_rule().remaining(thread.first, at.length) == 0 &&
-           !(avoids_used(at, thread) && used_strings(at, thread).contains(stacks_.text_of(at)));
+           !(avoids_used(at, thread) &&
+             used_strings(at, thread, work_).contains(stacks_.text_of(at)));
   }
 
  private:
   void open_key(Cursor& at, std::uint32_t owner) {
     const Alternative& alternative = at.frame->alternatives[owner];
     const ObjectRule& rule = *alternative.object;
+    work_.spend(rule.classes.size());
     add_words(at, owner, rule.names);
     auto slot = static_cast<std::uint32_t>(rule.names.size());
     for (const ObjectRule::KeyClass& others : rule.classes) {
@@ -146,8 +154,9 @@ class StringThreads {
   }
 
   void add_words(Cursor& at, std::uint32_t owner, const List<std::string_view>& words) {
+    work_.spend(1);
     Thread thread{&words, Thread::words, owner, 0, static_cast<std::uint32_t>(words.size())};
-    if (skip_barred_words(at, thread)) stacks_.add_thread(at, thread);
+    if (skip_barred_words(at, thread, work_)) stacks_.add_thread(at, thread);
   }
 
   void add_text(Cursor& at, std::uint32_t owner, const StringRule& rule, std::uint32_t slot) {
@@ -158,14 +167,14 @@ class StringThreads {
   bool is_fresh(const Cursor& at, const Thread& thread, TextPlace place, std::string_view text) {
     const StringRule& rule = thread.string_rule();
     if (rule.is_roomy(place.state, place.length) || !avoids_used(at, thread)) return true;
-    const bool has_ending = has_unused(rule, place, used_strings(at, thread), text);
+    const bool has_ending = has_unused(rule, place, used_strings(at, thread, work_), text);
     met_used = met_used || !has_ending;
     return has_ending;
   }
 
   [[nodiscard]] bool words_take(const Cursor& at, Thread thread, CharRange range) const {
     narrow_words(thread, at.word_bytes, range);
-    for (; skip_barred_words(at, thread); ++thread.first) {
+    for (; skip_barred_words(at, thread, work_); ++thread.first) {
       if (!one_spelling_ || !at.decoder.is_escaped()) return true;
       const std::string_view word = thread.word_list()[thread.first];
       if (is_worth_escaping(static_cast<std::uint8_t>(word[at.word_bytes]))) return true;
@@ -176,7 +185,7 @@ class StringThreads {
   bool text_takes(const Cursor& at, const Thread& thread, CharRange range) {
     const StringRule& rule = thread.string_rule();
     for (const Dfa::Edge& edge : rule.dfa->edges_from(thread.first, range.low)) {
-      if (edge.low > range.high) break;
+      if (edge.low > range.high || !work_.spend(1)) break;
       const TextPlace place{edge.target, at.length + 1};
       if (!rule.is_live(place.state, place.length)) continue;
       if (!avoids_used(at, thread) || rule.is_roomy(place.state, place.length)) return true;
@@ -191,6 +200,7 @@ class StringThreads {
   }
 
   Stacks& stacks_;
+  Work& work_;
   bool one_spelling_;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -173,17 +173,19 @@ inline const Format* find_format(std::string_view name) {
 
 /// A constant, made on first use. `format` is one of `formats`, and has a pattern.
 inline const Dfa& automaton_of(const Format& format) {
-  static std::array<std::once_flag, formats.size()> made;
-  static std::array<Pool<Dfa>*, formats.size()> homes{};
-  const auto at = static_cast<std::size_t>(&format - formats.data());
-  std::call_once(made[at], [&] {
-    Work work;
-    // Never freed, so that a grammar may be used while the program ends.
-    Pool<Dfa>& home = *(homes[at] = new Pool<Dfa>);
-    compile_pattern(join({"^(", format.pattern(), ")$"}), work, home).value();
-    home[0].is_permanent = true;
-  });
-  return (*homes[at])[0];
+  // Never freed, so that a grammar may be used while the program ends. Not `std::call_once`, which
+  // on some systems hangs once its function has thrown.
+  static std::array<std::atomic<Pool<Dfa>*>, formats.size()> homes{};
+  std::atomic<Pool<Dfa>*>& home = homes[static_cast<std::size_t>(&format - formats.data())];
+  Pool<Dfa>* known = home.load();
+  if (known != nullptr) return (*known)[0];
+
+  auto made = std::make_unique<Pool<Dfa>>();
+  Work work;
+  compile_pattern(join({"^(", format.pattern(), ")$"}), work, *made).value();
+  (*made)[0].is_permanent = true;
+  const bool is_first = home.compare_exchange_strong(known, made.get());
+  return (*(is_first ? made.release() : known))[0];
 }
 
 }  // namespace tokendraw::detail::schema

@@ -31,10 +31,12 @@ inline Count written_size(std::string_view text) {
 struct UsedStrings {
   View<std::string_view> names{};  ///< Sorted, without the quote.
   const TextSet* seen = nullptr;
+  Work* work = nullptr;  ///< Pays for each look-up, if there is one.
 
   /// The least one that is not below `text`, without its quote.
   [[nodiscard, gnu::noinline]] std::optional<std::string_view> first_from(
       std::string_view text) const {
+    if (work != nullptr) work->spend(6 + text.size() / 32);
     std::optional<std::string_view> first;
     const auto name = schema::first_from(names, text.substr(1));
     if (name != names.end()) first = *name;
@@ -128,6 +130,7 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
   List<Stem> queue;
   queue.push_back({place, text});
   for (std::size_t at = 0; at < queue.size(); ++at) {
+    if (used.work != nullptr && !used.work->spend(16)) break;
     const TextPlace from = queue[at].place;
     const std::string stem = std::move(queue[at].text);
     text = stem;
