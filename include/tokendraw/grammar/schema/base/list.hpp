@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "tokendraw/simd/compiler.hpp"
+
 // Each use of std::vector or of a standard algorithm instantiates dozens of functions, in every
 // source that includes the header. With the sixty element types of a schema that was most of the
 // time that such a source took to compile, so this folder has thin stand-ins.
@@ -116,7 +118,7 @@ class List {
   /// Tests run with the standard library's checks on, and we follow suit.
   [[nodiscard]] std::size_t checked(std::size_t at) const {
 #ifdef _GLIBCXX_ASSERTIONS
-    if (at >= size_) __builtin_trap();
+    if (at >= size_) TOKENDRAW_TRAP();
 #endif
     return at;
   }
