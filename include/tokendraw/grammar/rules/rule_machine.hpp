@@ -13,6 +13,7 @@
 #include "tokendraw/grammar/automaton/machine.hpp"
 #include "tokendraw/grammar/automaton/term_transfer.hpp"
 #include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/rules/fixed_sort.hpp"
 #include "tokendraw/grammar/rules/lexeme_check.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
@@ -183,8 +184,8 @@ class RuleMachine final : public Machine {
         if (seen.insert(symbol.id)) pending.push_back(symbol.id);
       }
     }
-    // Their order decides among equally short completions, so no standard library may choose it.
-    std::stable_sort(found.waiters.begin(), found.waiters.end());
+    // Their order decides among equally short completions.
+    fixed_sort<Waiter>(found.waiters);
     opening_bytes_ += 96 + (found.readers.capacity() + found.waiters.capacity()) * sizeof(Waiter);
     return *(openings_[called] = std::make_unique<Opening>(std::move(found)));
   }
