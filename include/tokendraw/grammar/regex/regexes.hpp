@@ -127,9 +127,49 @@ class Regexes : public RegexAlgebra {
     return points;
   }
 
+  /// The choices of a long alternation by their first character, so that a list of words is read
+  /// once and not once for each letter.
+  struct ChoiceIndex {
+    std::vector<std::pair<char32_t, Regex>> by_first_char;
+    std::vector<Regex> others;  // with no one first character
+  };
+
+  /// Empty for any other regex.
+  ChoiceIndex index_choices(Regex regex) {
+    constexpr std::size_t fewest_choices = 16;
+    ChoiceIndex index;
+    if (kind(regex) != TermKind::either || link_count(regex) < fewest_choices) return index;
+    for (const Regex choice : links(regex)) {
+      const Regex head = kind(choice) == TermKind::concat ? link(choice) : choice;
+      if (kind(head) == TermKind::chars && values(head).front() == values(head).back()) {
+        index.by_first_char.emplace_back(value(head), choice);
+      } else {
+        index.others.push_back(choice);
+      }
+    }
+    std::sort(index.by_first_char.begin(), index.by_first_char.end());
+    return index;
+  }
+
+  Regex derive_indexed(Regex regex, const ChoiceIndex& index, char32_t code) {
+    ++round_;
+    const auto& sorted = index.by_first_char;
+    if (sorted.empty()) return derive(regex, code, before_nothing);
+    const std::uint64_t mark = ++last_mark_;
+    std::vector<Regex> parts;
+    for (const Regex choice : index.others)
+      derive_choices(choice, code, before_nothing, mark, parts);
+    auto entry = std::lower_bound(sorted.begin(), sorted.end(), std::pair{code, nothing});
+    for (; entry != sorted.end() && entry->first == code; ++entry) {
+      derive_choices(entry->second, code, before_nothing, mark, parts);
+    }
+    return parts.size() == 1 ? parts[0] : either(std::move(parts));
+  }
+
   /// Characters that are in the same first sets have the same derivative, so one serves for all.
   std::vector<RegexEdge> find_edges(Regex regex) {
     const auto points = find_boundaries(regex);
+    const ChoiceIndex index = index_choices(regex);
     std::vector<RegexEdge> found;
     by_signature_.clear();
     std::uint64_t signature = 0;
@@ -140,8 +180,7 @@ class Regexes : public RegexAlgebra {
       if (signature == 0 && !facts(regex).needs_search) continue;
       Regex target = by_signature_.find(signature >> 1);
       if (target == Memo::missing) {
-        ++round_;
-        target = derive(regex, low, before_nothing);
+        target = derive_indexed(regex, index, low);
         by_signature_.set(signature >> 1, target);
       }
       if (target == nothing) continue;
