@@ -119,6 +119,107 @@ TEST_CASE("work and cache_bytes are taken within their ranges") {
   }
 }
 
+TEST_CASE("the limits for a stranger's grammar are kept at their edges") {
+  using td::Grammar;
+  CHECK(Grammar::try_regex("abc", {.source_bytes = 3}));
+  CHECK(fails(Grammar::try_regex("abcd", {.source_bytes = 3}), past_limit, "4 bytes"));
+  CHECK(fails(Grammar::try_gbnf("root ::= [a]", {.source_bytes = 11}), past_limit, "12 bytes"));
+  CHECK(Grammar::try_choice({"a", "bc"}, {.source_bytes = 3, .labels = 2}));
+  CHECK(fails(Grammar::try_choice({"a", "bc"}, {.source_bytes = 2}), past_limit, "3 bytes"));
+  CHECK(fails(Grammar::try_choice({"a", "bc"}, {.labels = 1}), past_limit, "2 labels"));
+
+  const std::string padded = "(?#" + times("x", 10'000) + ")(?=[ab]*a[ab]{4}$)[ab]*b[ab]{5}";
+  CHECK(Grammar::try_regex(padded, {.work = 100}));
+  CHECK(fails(Grammar::try_regex(padded, {.work = 100, .work_per_byte = 0}), past_limit, "work"));
+
+  for (const td::GrammarLimits limits : {td::GrammarLimits{.source_bytes = -1},
+                                         {.source_bytes = Edge::max_label_bytes + 1},
+                                         {.labels = -1},
+                                         {.work_per_byte = -1},
+                                         {.work_per_byte = 65},
+                                         {.step_work = 0}}) {
+    CHECK(fails(Grammar::try_regex("a", limits), td::ErrorCode::bad_parameter));
+    CHECK(fails(Grammar::try_choice({"a"}, limits), td::ErrorCode::bad_parameter));
+  }
+}
+
+TEST_CASE("step_work bounds a whole step, and begins anew for each") {
+  const td::Grammar grammar = td::Grammar::regex("a{3000}", {.step_work = 2000});
+  td::Matcher matcher{grammar, byte_vocabulary()};
+  CHECK(fails(matcher.try_forced_bytes(), past_limit, "2000 for a whole step"));
+  CHECK(feed(matcher, times("a", 2990)));
+  CHECK(matcher.forced_bytes() == times("a", 10));
+}
+
+TEST_CASE("a server's limits serve or refuse long alternations and chains quickly", "[heavy]") {
+  const auto joined = [](int count, const auto& part) {
+    std::string text;
+    for (int at = 0; at < count; ++at) text += part(at);
+    return text;
+  };
+  const auto words = [&](int count) {
+    return "w" + joined(count, [](int at) { return td::detail::concat("|w", at); });
+  };
+  const auto chain = [&](int count, std::string_view before, std::string_view after) {
+    const auto rule = [&](int at) {
+      return td::detail::concat("r", at, " ::= ", before, "r", at + 1, after, "\n");
+    };
+    return td::detail::concat("root ::= r0\n", joined(count, rule), "r", count, " ::= [b]");
+  };
+  const auto commented = [](td::Count size) {
+    return "(?#" + times("x", size) + ")(?=[ab]*a[ab]{30}$)[ab]*b[ab]{30}";
+  };
+  const td::Vocabulary vocabulary = byte_vocabulary({"aaaa", "baaa", "w123"});
+  const auto first_mask = [&](std::string_view source) -> td::Result<bool> {
+    const support::Caps caps{256, 1};
+    const td::GrammarLimits& limits = td::detail::server_grammar_limits;
+    const auto grammar = source.starts_with("root") ? td::Grammar::try_gbnf(source, limits)
+                                                    : td::Grammar::try_regex(source, limits);
+    if (!grammar) return grammar.error();
+    const auto matcher = td::Matcher::try_make(*grammar, vocabulary);
+    if (!matcher) return matcher.error();
+    std::vector<std::uint32_t> mask(9);
+    if (const td::Status status = matcher->try_fill_mask(mask); !status) return status.error();
+    return true;
+  };
+  CHECK(fails(first_mask(words(400'000)), past_limit, "the source has"));
+  CHECK(fails(first_mask(chain(90'000, "", " [a]?")), past_limit, "the source has"));
+  CHECK(fails(first_mask(commented(4'000'000)), past_limit, "the source has"));
+
+  CHECK(fails(first_mask(words(70'000)), past_limit, "work limit"));
+  CHECK(fails(first_mask(chain(20'000, "", " [a]?")), past_limit, "work limit"));
+  CHECK(fails(first_mask(chain(20'000, "[a]? ", "")), past_limit, "work limit"));
+  CHECK(fails(first_mask(commented(500'000)), past_limit, "work limit of 5000000"));
+
+  CHECK(first_mask(words(20'000)));
+  CHECK(first_mask(chain(20'000, "[a] ", "")));
+}
+
+TEST_CASE("an alternation costs its size, however many first characters it has") {
+  constexpr char32_t first = 0x4E00;
+  std::string pattern = "[ab]c|(?!x)\\w|";
+  for (char32_t code = first; code < first + 3000; ++code) pattern += "|" + encode(code) + "z";
+  const td::Grammar grammar =
+      td::Grammar::regex(pattern + "|ad|xy", {.work = 1'000'000, .work_per_byte = 0});
+  for (const char* text : {"", "ac", "ad", "a", "xy", "一z", "丁z"}) CHECK(matches(grammar, text));
+  for (const char* text : {"bd", "x", "一", "一c", "龍z"}) CHECK(!matches(grammar, text));
+}
+
+TEST_CASE("work that another matcher has done does not count, and the error is the limit's") {
+  const td::Grammar grammar =
+      td::Grammar::gbnf("root ::= s\ns ::= s s s | s s | \"a\"", {.work = 2000});
+  const td::Vocabulary vocabulary = byte_vocabulary({times("a", 60)});
+  constexpr td::Token long_token = stop_id + 1;
+  td::Matcher matcher{grammar, vocabulary};
+  CHECK(fails(matcher.try_accept(long_token), past_limit, "work limit"));
+  CHECK(fails(matcher.try_count_legal({&long_token, 1}), past_limit, "work limit"));
+  CHECK(!matcher.is_complete());
+
+  td::Matcher other{grammar, vocabulary};
+  REQUIRE(feed(other, times("a", 60)));
+  CHECK(matcher.accept(long_token));
+}
+
 TEST_CASE("the masks that grammars share stay within their cap") {
   const support::Caps caps{32, 10};
   const td::Vocabulary vocabulary = byte_vocabulary({"aaaaaaaa"});

@@ -23,7 +23,7 @@ struct GrammarLimits {
   Count work = 20'000'000;
 
   /// States and masks that the grammar keeps for each vocabulary, from 0 to 2^32. Past it they are
-  /// dropped, and made again as needed: results never change.
+  /// dropped, and made again as needed. Masks never change, but making them counts as work again.
   Count cache_bytes = 64 << 20;
 
   /// Bytes of a regex, of GBNF or of all labels together. It can only lower the limits above.

@@ -31,7 +31,8 @@ struct FinishWithin {
 /// Follows one sequence through a grammar, and tells which tokens may come next. Copy it to fork.
 ///
 /// One thread at a time may use a matcher, its constant members included; any number may copy it.
-/// A call that fails leaves it unchanged. If memory runs out, every call throws `std::bad_alloc`.
+/// A call that fails leaves it unchanged. If memory runs out, a `try_` call too throws
+/// `std::bad_alloc`.
 class Matcher {
  public:
   /// Fails if the grammar names a token that the vocabulary lacks.

@@ -28,7 +28,7 @@ struct PackedTokens {
   void compact(std::size_t mask_words) {
     if (words.empty() && list.size() > mask_words / 4) words.resize(mask_words);
     if (!words.empty()) allow_tokens(words, std::exchange(list, {}));
-    list.shrink_to_fit();
+    list = std::vector<Token>(list);
   }
 
   [[nodiscard]] std::size_t memory() const { return (list.capacity() + words.capacity()) * 4; }

@@ -38,7 +38,7 @@ class TokenTrie {
     std::vector<TrieEntry> spare(entries.size());
     tokens_.reserve(entries.size());
     build(root, entries, spare, 0);
-    nodes_.shrink_to_fit();
+    nodes_ = std::vector<Record>(nodes_);  // `shrink_to_fit` would hide a failed allocation.
   }
 
   /// The children of a node are numbered from `first_child` up to `end_child`, by byte.
