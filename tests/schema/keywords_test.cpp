@@ -1,6 +1,8 @@
+#include <cfenv>
 #include <string>
 
 #include "schema/helpers.hpp"
+#include "tokendraw/core/on_exit.hpp"
 
 using namespace schema_test;
 
@@ -172,4 +174,15 @@ TEST_CASE("the fewest tokens are those of a shortest text") {
   CHECK(fewest("{'type':'array','minItems':2,'items':{'enum':['long',true]}}") == 11);
   CHECK(fewest("{'type':'object','anyOf':[{'required':['a','bbbbbb']},{'required':['cc']}]}") == 8);
   CHECK(fewest("{'type':'string','format':'date'}") == 12);
+}
+
+TEST_CASE("the rounding mode moves no bound of a schema") {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    CAPTURE(mode);
+    const td::detail::OnExit restore{[] { std::fesetround(FE_TONEAREST); }};
+    REQUIRE(std::fesetround(mode) == 0);
+    expect("{'minimum':0.1,'maximum':0.3}", {"0.1", "0.3"},
+           {"0.09999999999999999999", "0.30000000000000000001"});
+    expect("{'multipleOf':1e-320,'exclusiveMinimum':0}", {"3e-320"}, {"0", "1.5e-320"});
+  }
 }
