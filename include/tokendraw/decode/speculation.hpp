@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/decode/draft_distribution.hpp"
 #include "tokendraw/decode/forced.hpp"
 #include "tokendraw/decode/rejection.hpp"
@@ -84,13 +85,12 @@ inline Status check_draft(std::span<const Token> draft, std::size_t rows,
        check_count("Logprobs::top", options.logprobs ? options.logprobs->top : 0, 0)});
 }
 
+/// Samples row by row until a draft token falls. However it ends, `verdict.tokens` holds just the
+/// tokens that the sampler has accepted.
 template <Stage Stages, std::copyable Generator, LogitRows Rows>
-Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
-                                 std::span<const Proposal> proposals, const Rows& rows,
-                                 const VerifyOptions& options) {
-  SamplerParts<Stages, Generator>& parts = parts_of(sampler);
-  const Source<Generator> source_before = parts.source;
-  Verdict verdict;
+Status judge_rows(Sampler<Stages, Generator>& sampler, std::span<const Proposal> proposals,
+                  const Rows& rows, const VerifyOptions& options, Verdict& verdict) {
+  verdict.tokens.reserve(std::size(rows));
   for (const auto& row : rows) {
     const std::size_t at = verdict.tokens.size();
     const StepInputs inputs = inputs_at(options.inputs, at);
@@ -98,14 +98,12 @@ Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
     const bool drafted = at < proposals.size();
     const Result<Token> token =
         drafted && options.acceptance == Acceptance::rejection
-            ? sample_against(parts, proposals[at], row, inputs, out ? &*out : nullptr)
+            ? sample_against(parts_of(sampler), proposals[at], row, inputs, out ? &*out : nullptr)
         : out ? sampler.try_sample(row, *out, inputs)
               : sampler.try_sample(row, inputs);
     if (!token) {
       const Error& error = token.error();
       if (at > 0 && error.code() == ErrorCode::no_candidates && is_finished(sampler)) break;
-      sampler.rollback(static_cast<Count>(at));
-      parts.source = source_before;
       return make_error(error.code(), "row ", at, ": ", error.what());
     }
     verdict.tokens.push_back(*token);
@@ -114,7 +112,29 @@ Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
     ++verdict.accepted;
     if (is_among(*token, options.stop_ids)) break;
   }
-  return verdict;
+  return {};
+}
+
+/// `judge_rows`, all or nothing.
+template <Stage Stages, std::copyable Generator, LogitRows Rows>
+Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
+                                 std::span<const Proposal> proposals, const Rows& rows,
+                                 const VerifyOptions& options) {
+  SamplerParts<Stages, Generator>& parts = parts_of(sampler);
+  Source<Generator> source_before = parts.source;
+  const DrawCounts counts_before = parts.counts;
+  Verdict verdict;
+  const auto take_back = [&] {
+    parts.source = std::move(source_before);
+    parts.counts = counts_before;
+    sampler.rollback(std::ssize(verdict.tokens));
+  };
+  OnExit on_throw{take_back};
+  const Status judged = judge_rows(sampler, proposals, rows, options, verdict);
+  on_throw.dismiss();
+  if (judged) return verdict;
+  take_back();  // Not left to the guard, since a user's stage may throw from its rollback.
+  return judged.error();
 }
 
 }  // namespace detail
@@ -123,8 +143,8 @@ Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
 /// target model's: one before each draft token, and one after the last.
 ///
 /// The sampler accepts the verdict's tokens, with one uniform number each. No row past the first
-/// rejection is read. After an error the sampler is as it was, but that the tokens undone count
-/// against `Limits::rollback_depth`.
+/// rejection is read. After an error or `std::bad_alloc` the sampler is as it was, but that the
+/// tokens undone count against `Limits::rollback_depth`.
 template <Stage Stages, std::copyable Generator, LogitRows Rows>
 Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
                            const Rows& rows, const VerifyOptions& options = {}) {
