@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <fstream>
 #include <functional>
@@ -19,6 +20,7 @@
 #include <vector>
 
 #include "chat/engine.hpp"
+#include "support/number.hpp"
 
 namespace chat {
 
@@ -49,9 +51,13 @@ inline std::string text_or_file(const std::string& value) {
 
 template <class Number>
 Number number_of(const std::string& text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc{} && end == text.data() + text.size()) return number;
+  if constexpr (std::floating_point<Number>) {
+    if (const std::optional<double> number = support::read_double(text)) return *number;
+  } else {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error == std::errc{} && end == text.data() + text.size()) return number;
+  }
   throw std::runtime_error{"\"" + text + "\" is no number of the right kind"};
 }
 

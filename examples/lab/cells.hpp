@@ -3,7 +3,6 @@
 // Splits text, as people type it and programs save it, into lines of cells.
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -12,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/number.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/text/utf8.hpp"
 
@@ -74,10 +74,9 @@ inline std::optional<float> number_in(std::string text) {
   replace_all(text, "\u221E", "inf");
   std::replace(text.begin(), text.end(), ',', '.');
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.erase(0, 1);
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end) return std::nullopt;
+  const std::optional<double> number = support::read_double(text);
+  if (!number) return std::nullopt;
+  const double value = *number;
   if (std::abs(value) > std::numeric_limits<float>::max())
     return value > 0 ? HUGE_VALF : -HUGE_VALF;
   return static_cast<float>(value);

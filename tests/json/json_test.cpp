@@ -1,6 +1,10 @@
+#include <bit>
 #include <catch2/catch_test_macros.hpp>
+#include <cfenv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <random>
 #include <string>
 
 #include "support/caps.hpp"
@@ -40,6 +44,46 @@ TEST_CASE("a number converts only when nothing is lost") {
   CHECK_FALSE(parse_json("-1")->to_uint64());
   CHECK_FALSE(parse_json("1e999")->to_double());
   CHECK_FALSE(parse_json("1e-999")->to_double());
+}
+
+TEST_CASE("a number is read as the nearest double, in any rounding mode") {
+  // 2^53 + 1 lies halfway between two doubles, so a digit far behind it decides.
+  const std::string tie = "9007199254740993." + std::string(2000, '0');
+  const std::pair<std::string, double> cases[] = {
+      {tie, 0x1p53},
+      {tie + "1", 0x1.0000000000001p53},
+      {"0.1", 0x1.999999999999ap-4},
+      {"-0.3", -0x1.3333333333333p-2},
+      {"0." + std::string(400, '0') + "5E+400", 0.5},
+      {"2.5e-324", std::numeric_limits<double>::denorm_min()},
+      {"1.7976931348623158e308", std::numeric_limits<double>::max()}};
+  for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    for (const auto& [text, nearest] : cases) {
+      std::fesetround(rounding);
+      const std::optional<double> read = parse_json(text)->to_double();
+      std::fesetround(FE_TONEAREST);
+      CHECK(read == nearest);
+    }
+  }
+  CHECK(std::signbit(parse_double("-0e999").value()));
+  for (const char* text : {"2.4e-324", "1.7976931348623159e308", "", "-", ".", "1e", "0x1", "1,5"})
+    CHECK_FALSE(parse_double(text));
+}
+
+TEST_CASE("a double is written with the shortest digits that read back as it") {
+  CHECK(concat(0.1, ' ', 0.1F, ' ', 1e21, ' ', 100.0, ' ', 5e-324) == "0.1 0.1 1e+21 100 5e-324");
+  std::mt19937_64 random{3};
+  for (int round = 0; round < 5000; ++round) {
+    const auto value = std::bit_cast<double>(std::uint64_t{random()});
+    if (std::isfinite(value)) REQUIRE(parse_double(concat(value)) == value);
+  }
+}
+
+TEST_CASE("runs of digits and of white space keep their meaning") {
+  CHECK(write_json(*parse_json("[ \n\t 1234.5678e+0123 ,\"  12345\\\"  \\\\\",  -0.0001 ]  ")) ==
+        R"([1234.5678e+0123,"  12345\"  \\",-0.0001])");
+  CHECK(message_of("[1234,\n\n\n   5678 9]").starts_with("JSON, line 4, column 10"));
+  for (const char* text : {"0012", "123  456", "123.e5", "\"a\n\""}) CHECK_FALSE(parse_json(text));
 }
 
 TEST_CASE("decimals compare exactly") {

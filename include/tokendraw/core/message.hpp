@@ -3,12 +3,12 @@
 #include <array>
 #include <charconv>
 #include <concepts>
-#include <cstdio>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw::detail {
 
@@ -27,8 +27,11 @@ class Part {
       text_ = part ? "true" : "false";
     } else if constexpr (std::same_as<T, char>) {
       text_ = {&part, 1};
+    } else if constexpr (std::same_as<T, float>) {
+      kind_ = Kind::single;
+      single_ = part;
     } else if constexpr (std::floating_point<T>) {
-      kind_ = std::same_as<T, float> ? Kind::single : Kind::real;
+      kind_ = Kind::real;
       real_ = static_cast<double>(part);
     } else if constexpr (std::integral<T>) {
       kind_ = std::signed_integral<T> ? Kind::integer : Kind::natural;
@@ -38,18 +41,21 @@ class Part {
     }
   }
 
-  /// A number gets the shortest digits that read back as it, whatever the locale.
+  /// A number gets the shortest digits that read back as it, in any locale and mode.
   [[gnu::noinline]] void append_to(std::string& text) const {
+    if (kind_ == Kind::text) {
+      text += text_;
+      return;
+    }
+    // Where subnormal numbers count as zero, `to_chars` would print them so.
+    const DefaultFloatMode mode;
     std::array<char, 32> digits{};
     char* const last = digits.data() + digits.size() - 1;
     switch (kind_) {
-      case Kind::text: text += text_; return;
-      case Kind::integer:
-        std::snprintf(digits.data(), digits.size(), "%lld", static_cast<long long>(bits_));
-        break;
-      case Kind::natural: std::snprintf(digits.data(), digits.size(), "%llu", bits_); break;
-      case Kind::single: std::to_chars(digits.data(), last, static_cast<float>(real_)); break;
-      case Kind::real: std::to_chars(digits.data(), last, real_); break;
+      case Kind::integer: std::to_chars(digits.data(), last, static_cast<long long>(bits_)); break;
+      case Kind::natural: std::to_chars(digits.data(), last, bits_); break;
+      case Kind::single: std::to_chars(digits.data(), last, single_); break;
+      default: std::to_chars(digits.data(), last, real_); break;
     }
     text += digits.data();
   }
@@ -61,6 +67,7 @@ class Part {
   union {
     std::string_view text_{};
     unsigned long long bits_;
+    float single_;
     double real_;
   };
 };

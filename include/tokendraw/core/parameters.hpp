@@ -15,6 +15,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw {
@@ -36,6 +37,7 @@ template <Number Value>
 /// Both bounds are allowed. NaN never is.
 [[gnu::noinline]] inline Status check_range(std::string_view name, double value, double low,
                                             double high = largest_double) {
+  const DefaultFloatMode mode{value, low, high};
   if (value >= low && value <= high) return {};
   return out_of_range(name, value, low, high);
 }
@@ -45,6 +47,7 @@ template <Number Value>
 }
 
 [[gnu::noinline]] inline Status check_positive(std::string_view name, double value) {
+  const DefaultFloatMode mode{value};
   if (value > 0 && value <= largest_double) return {};
   return bad_parameter(name, value, "finite and above 0");
 }
@@ -93,7 +96,7 @@ class Description {
     detail::Digest digest;
     for (std::size_t at = 0; at < values.size(); ++at) {
       const std::string item = detail::concat(at == 0 ? "" : " ", values[at]);
-      digest.add(std::as_bytes(std::span{item}));
+      digest.add(std::as_bytes(std::span<const char>{item.data(), item.size()}));
       if (at < shown) text += item;
     }
     if (values.size() > shown)

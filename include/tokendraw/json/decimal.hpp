@@ -58,7 +58,7 @@ struct Decimal {
 
   /// The absolute value, if it is whole and fits.
   [[nodiscard]] std::optional<std::uint64_t> magnitude() const {
-    if (!is_integer()) return std::nullopt;
+    if (!is_integer() || order() > 20) return std::nullopt;
     std::uint64_t value = 0;
     for (std::size_t i = 0; i < static_cast<std::size_t>(order()); ++i) {
       const auto digit = static_cast<std::uint64_t>(i < digits.size() ? digits[i] - '0' : 0);

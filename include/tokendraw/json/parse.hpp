@@ -20,6 +20,8 @@ struct JsonLimits {
   std::size_t bytes = std::size_t{256} << 20U;
   std::size_t values = 8'000'000;  ///< Each takes about 100 bytes of memory.
   std::size_t depth = 256;         ///< Of arrays and objects inside each other.
+  std::string_view bytes_note{};   ///< Ends the message of that limit.
+  std::string_view values_note{};  ///< Likewise.
 };
 
 /// A key that `object` holds twice, or null.
@@ -53,7 +55,7 @@ class JsonReader {
   JsonReader(std::string_view text, const JsonLimits& limits) : text_{text}, limits_{limits} {}
 
   Result<Json> read() {
-    SaxParser{SaxInput{text_, &bytes_read_}}.sax_parse(this);
+    text_.parse(*this);
     if (error_) return std::move(*error_);
     return std::move(root_);
   }
@@ -62,11 +64,9 @@ class JsonReader {
   bool boolean(bool value) { return place(Json::boolean(value)) != nullptr; }
   bool number_integer(std::int64_t /*value*/) { return number(); }
   bool number_unsigned(std::uint64_t /*value*/) { return number(); }
-  bool number_float(SaxTypes::UnreadFloat /*value*/, const std::string& /*text*/) {
-    return number();
-  }
+  bool number_float(double /*value*/, const std::string& /*text*/) { return number(); }
   bool string(std::string& text) { return place(Json::string(std::move(text))) != nullptr; }
-  static bool binary(SaxTypes::binary_t& /*bytes*/) { return false; }
+  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
   bool start_array(std::size_t /*size*/) { return open(Json::array()); }
   bool start_object(std::size_t /*size*/) { return open(Json::object()); }
 
@@ -105,9 +105,9 @@ class JsonReader {
   }
 
  private:
-  /// The lexer has read one byte past the number, and its own copy follows the locale.
+  /// The parser has read one byte past the number, of which it saw only a shortened form.
   bool number() {
-    const std::string_view before = text_.substr(0, bytes_read_ - 1);
+    const std::string_view before = text_.before_last_read();
     const std::size_t start = before.find_last_not_of("0123456789+-.eE") + 1;
     return place(Json::number_from_text(std::string{before.substr(start)})) != nullptr;
   }
@@ -122,7 +122,8 @@ class JsonReader {
 
   Json* place(Json value) {
     if (++values_ > limits_.values) {
-      fail(ErrorCode::limit_exceeded, concat("more than ", limits_.values, " values"));
+      fail(ErrorCode::limit_exceeded,
+           concat("more than ", limits_.values, " values", limits_.values_note));
       return nullptr;
     }
     if (open_.empty()) return &(root_ = std::move(value));
@@ -134,7 +135,7 @@ class JsonReader {
   bool fail(ErrorCode code, const std::string& what) {
     std::size_t line = 1;
     std::size_t column = 1;
-    for (const char c : text_.substr(0, bytes_read_ - 1)) {
+    for (const char c : text_.before_last_read()) {
       if ((static_cast<unsigned char>(c) & 0xC0U) != 0x80U) column = c == '\n' ? 1 : column + 1;
       if (c == '\n') ++line;
     }
@@ -142,9 +143,8 @@ class JsonReader {
     return false;
   }
 
-  std::string_view text_;
+  SaxText text_;
   JsonLimits limits_;
-  std::size_t bytes_read_ = 0;
   std::size_t values_ = 0;
   Json root_;
   std::vector<Json*> open_;
@@ -156,7 +156,8 @@ class JsonReader {
 template <class Lazy = void>
 Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
   if (text.size() > limits.bytes) {
-    return make_error(ErrorCode::limit_exceeded, "JSON: longer than ", limits.bytes, " bytes");
+    return make_error(ErrorCode::limit_exceeded, "JSON: longer than ", limits.bytes, " bytes",
+                      limits.bytes_note);
   }
   if (text.empty()) return make_error(ErrorCode::syntax, "JSON, line 1, column 1: it is empty");
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {

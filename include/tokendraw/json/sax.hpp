@@ -1,60 +1,90 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <vector>
+// How a text reaches nlohmann's parser. Only its public interface is used, so an engine may include
+// its own copy of json.hpp before ours or after.
 
-// The whole of json.hpp instantiates its DOM in every source that includes it, so take the parser
-// alone where the package has it as a file.
-#if !defined(INCLUDE_NLOHMANN_JSON_HPP_) && __has_include(<nlohmann/detail/input/parser.hpp>)
-#include <nlohmann/detail/input/parser.hpp>
-#else
+#include <cstddef>
+#include <iterator>
 #include <nlohmann/json.hpp>
-#endif
+#include <string_view>
 
 namespace tokendraw::detail {
 
-/// Stands in for `nlohmann::json`, of which the SAX parser needs only these names.
-struct SaxTypes {
-  /// Takes the lexer's double but reads as 0, so that 1e999 is not refused: we keep the text.
-  struct UnreadFloat {
-    double value;
-    constexpr UnreadFloat(double initial) : value{initial} {}
-    operator double&() { return value; }
-    operator double() const { return 0; }
-  };
-  using number_integer_t = std::int64_t;
-  using number_unsigned_t = std::uint64_t;
-  using number_float_t = UnreadFloat;
-  using string_t = std::string;
-  using binary_t = std::vector<std::uint8_t>;
-  using exception = nlohmann::detail::exception;
-};
+/// A text as the parser is shown it, with the same syntax and the same strings.
+///
+/// A run of digits is cut to two: the parser refuses a number past a double's range, such as 1e999,
+/// and we take numbers from the text anyway. A run of white space is cut to one space: for an error
+/// the parser would spell out each of a million line breaks.
+class SaxText {
+ public:
+  explicit SaxText(std::string_view text) : text_{text} {}
 
-/// Feeds the lexer, and lets the handler see how far it has read.
-struct SaxInput {
-  using char_type = char;
-
-  std::string_view text;
-  std::size_t* bytes_read;
-
-  [[nodiscard]] int get_character() const {
-    const std::size_t at = (*bytes_read)++;
-    if (at >= text.size()) return std::char_traits<char>::eof();
-    // The lexer would take NUL for the end. Like it, U+0001 is legal nowhere.
-    return text[at] == '\0' ? 1 : static_cast<unsigned char>(text[at]);
+  /// Sends the parser's events to `handler`, which has the members of `nlohmann::json_sax`.
+  template <class Handler>
+  void parse(Handler& handler) {
+    nlohmann::json::sax_parse(Iterator{this}, Iterator{}, &handler);
   }
+
+  /// The text before the byte that the parser read last, or all of it once the parser met its end.
+  [[nodiscard]] std::string_view before_last_read() const { return text_.substr(0, last_read_); }
+
+ private:
+  /// An input iterator; the one without a text is the end.
+  struct Iterator {
+    using iterator_category = std::input_iterator_tag;
+    using value_type = char;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const char*;
+    using reference = char;
+
+    char operator*() const { return source->read(); }
+    Iterator& operator++() {
+      source->advance();
+      return *this;
+    }
+    bool operator==(const Iterator& other) const { return at_end() == other.at_end(); }
+    [[nodiscard]] bool at_end() const { return source == nullptr || source->meets_end(); }
+
+    SaxText* source = nullptr;
+  };
+
+  static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+  static bool is_space(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+  }
+
+  bool meets_end() {
+    last_read_ = next_;
+    return next_ == text_.size();
+  }
+
+  char read() {
+    last_read_ = next_;
+    const char byte = text_[next_];
+    // The parser would take NUL for the end. Like it, U+0001 is legal nowhere.
+    if (byte == '\0') return 1;
+    return !in_string_ && is_space(byte) ? ' ' : byte;
+  }
+
+  void advance() {
+    const char byte = text_[next_++];
+    if (in_string_) {
+      in_string_ = escaped_ || byte != '"';
+      escaped_ = !escaped_ && byte == '\\';
+    } else if (byte == '"') {
+      in_string_ = true;
+    } else if (is_space(byte)) {
+      while (next_ < text_.size() && is_space(text_[next_])) ++next_;
+    } else if (is_digit(byte) && next_ >= 2 && is_digit(text_[next_ - 2])) {
+      while (next_ < text_.size() && is_digit(text_[next_])) ++next_;
+    }
+  }
+
+  std::string_view text_;
+  std::size_t next_ = 0;
+  std::size_t last_read_ = 0;
+  bool in_string_ = false;
+  bool escaped_ = false;
 };
-
-}  // namespace tokendraw::detail
-
-template <>
-struct nlohmann::detail::is_basic_json<tokendraw::detail::SaxTypes> : std::true_type {};
-
-namespace tokendraw::detail {
-
-using SaxParser = nlohmann::detail::parser<SaxTypes, SaxInput>;
 
 }  // namespace tokendraw::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -12,6 +11,7 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/json/decimal.hpp"
+#include "tokendraw/json/parse_double.hpp"
 
 namespace tokendraw::detail {
 
@@ -71,10 +71,7 @@ class Json {
 
   /// The nearest double. Nothing for another kind, or for a number that over- or underflows.
   [[nodiscard]] std::optional<double> to_double() const {
-    double value = 0;
-    const char* end = text_.data() + text_.size();
-    if (!is_number() || std::from_chars(text_.data(), end, value).ec != std::errc{}) return {};
-    return value;
+    return is_number() ? parse_double(text_) : std::nullopt;
   }
 
   /// Nothing unless this is a whole number that fits. `40.0` and `4e1` are whole.
