@@ -2,6 +2,7 @@
 #include <random>
 
 #include "decode/common.hpp"
+#include "support/caps.hpp"
 
 namespace {
 
@@ -87,7 +88,8 @@ TEST_CASE("the scanner releases all that it safely can, however the text is spli
     return text;
   };
   for (int round = 0; round < 500; ++round) {
-    const Texts stops{word(3, 7), word(4, 9)};
+    Texts stops{word(3, 7), word(4, 9)};
+    for (int more = round % 8; more > 0; --more) stops.push_back(word(5, 12));
     td::StopScanner scanner{stops};
     std::string text;
     std::string streamed;
@@ -99,6 +101,18 @@ TEST_CASE("the scanner releases all that it safely can, however the text is spli
     }
     if (!scanner.stopped()) REQUIRE(streamed + scanner.flush() == text);
   }
+}
+
+TEST_CASE("a byte costs the same under any number of stop strings", "[heavy]") {
+  const support::Caps caps{256, 5};
+  Texts stops;
+  for (int number = 0; number < 200'000; ++number) stops.push_back(std::to_string(number) + "!");
+  td::StopScanner scanner{stops};
+  std::string streamed;
+  for (int piece = 0; piece < 100'000; ++piece) streamed += scanner.push("123 ");
+  CHECK(streamed.size() == 400'000);
+  CHECK(scanner.push("7123456!") == "7");
+  CHECK(scanner.match() == 123'456);
 }
 
 TEST_CASE("bad stop strings and loop options are refused") {
