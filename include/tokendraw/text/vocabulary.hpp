@@ -31,7 +31,7 @@ struct VocabularyData {
   std::vector<std::uint32_t> starts;  // one more than there are tokens
   std::vector<Token> stop_ids;        // ascending
   std::vector<SpecialToken> named;    // by id
-  std::once_flag attached;
+  std::mutex attaching;
   std::shared_ptr<void> attachment;
 };
 
@@ -173,8 +173,9 @@ struct VocabularyAccess {
   template <class Attachment>
   static Attachment& attachment(const Vocabulary& vocabulary) {
     VocabularyData& data = *vocabulary.data_;
-    std::call_once(data.attached,
-                   [&] { data.attachment = std::make_shared<Attachment>(vocabulary); });
+    // Not std::call_once: with some C libraries it hangs after a call that threw.
+    const std::lock_guard<std::mutex> lock{data.attaching};
+    if (!data.attachment) data.attachment = std::make_shared<Attachment>(vocabulary);
     return *static_cast<Attachment*>(data.attachment.get());
   }
 
