@@ -50,6 +50,31 @@ TEST_CASE("greedy text equals llama.cpp's own", "[model][heavy]") {
   CHECK(ours.text == text);
 }
 
+TEST_CASE("samplers on the backend do not change the direct call's greedy text", "[model][heavy]") {
+  const llama_sampler_ptr top_k = chain_of({llama_sampler_init_top_k(40)});
+  const llama_sampler_ptr whole_rows[] = {chain_of({llama_sampler_init_temp(0.5F)}),
+                                          chain_of({llama_sampler_init_greedy()})};
+  const llama_sampler_ptr lists[] = {
+      chain_of({llama_sampler_init_top_p(0.9F, 1)}),
+      chain_of({llama_sampler_init_top_k(40), llama_sampler_init_min_p(0.1F, 1),
+                llama_sampler_init_dist(1)})};
+  const auto greedy_text = [](llama_sampler* backend, bool is_list, td::Count size = 0) {
+    chat::Engine engine = real_engine();
+    if (backend != nullptr) REQUIRE(llama_set_sampler(engine.context(), 0, backend));
+    td::Sampler greedy{td::Greedy{}, td::Philox{1}};
+    Tokens text = continuation(engine, engine.tokenize("The capital of France is"),
+                               [&] { return td::sample(greedy, engine.context()); });
+    const td::Logits row = td::logits_of(engine.context());
+    CHECK(row.is_sparse() == is_list);
+    if (size != 0) CHECK(row.size() == size);
+    return text;
+  };
+  const Tokens plain = greedy_text(nullptr, false);
+  CHECK(greedy_text(top_k.get(), true, 40) == plain);
+  for (const llama_sampler_ptr& chain : whole_rows) CHECK(greedy_text(chain.get(), false) == plain);
+  for (const llama_sampler_ptr& chain : lists) CHECK(greedy_text(chain.get(), true) == plain);
+}
+
 TEST_CASE("one seed gives one text through the adapter and the direct call", "[model][heavy]") {
   chat::Engine engine = real_engine();
   const Tokens prompt = engine.tokenize("Once upon a time");
