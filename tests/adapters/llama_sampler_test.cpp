@@ -2,6 +2,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -54,6 +55,7 @@ struct Thrower {
 
   void maybe_throw(const std::string& hook) const {
     if (*where == hook) throw std::logic_error{hook};
+    if (*where == "memory in " + hook) throw std::bad_alloc{};
   }
 
   const std::string* where;
@@ -141,6 +143,15 @@ TEST_CASE("no exception crosses llama.cpp's interface") {
   CHECK((llama_sampler_ptr{llama_sampler_clone(adapter.get())} == nullptr) == (where == "copy"));
   if (where == "reset") llama_sampler_reset(adapter.get());
   CHECK(td::take_error(adapter.get()).value().what() == "an exception was thrown: " + where);
+}
+
+TEST_CASE("a step without memory selects the fallback and keeps an error") {
+  std::string where;
+  const llama_sampler_ptr adapter{
+      td::to_llama_sampler(td::Sampler{Thrower{&where}, td::Philox{1}}, 7)};
+  where = "memory in apply";
+  CHECK(run(adapter, Row{1, 2}, 1) == Tokens{7});
+  CHECK(td::take_error(adapter.get()).value().code() == td::ErrorCode::limit_exceeded);
 }
 
 TEST_CASE("a null context or vocabulary is an error") {

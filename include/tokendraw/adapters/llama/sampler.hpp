@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <new>
 #include <optional>
 #include <random>
 #include <span>
@@ -65,6 +66,14 @@ class LlamaRecords {
   bool whole_row_ = false;
 };
 
+/// A `llama_sampler` that owns `state`. If making it throws, `state` is freed.
+template <class State>
+llama_sampler* llama_sampler_of(llama_sampler_i* table, std::unique_ptr<State> state) {
+  llama_sampler* made = llama_sampler_init(table, state.get());
+  static_cast<void>(state.release());
+  return made;
+}
+
 /// The state behind a `llama_sampler`.
 class LlamaAdapter {
  public:
@@ -93,21 +102,22 @@ class LlamaAdapter {
 
   void reset() {
     error_.reset();
-    prompt_.clear();
-    in_prompt_ = true;
-    fell_back_ = false;
     guard([&] {
+      Source<AnyGenerator> source = first_source_;
       sampler_.reset();
-      parts_of(sampler_).source = first_source_;
+      parts_of(sampler_).source = std::move(source);
+      prompt_.clear();
+      in_prompt_ = true;
+      fell_back_ = false;
       return Status{};
     });
   }
 
   /// Null if the copy throws.
-  LlamaAdapter* clone() {
-    LlamaAdapter* copy = nullptr;
+  llama_sampler* clone(llama_sampler_i* table) {
+    llama_sampler* copy = nullptr;
     guard([&] {
-      copy = new LlamaAdapter{*this};
+      copy = llama_sampler_of(table, std::make_unique<LlamaAdapter>(*this));
       return Status{};
     });
     return copy;
@@ -136,13 +146,19 @@ class LlamaAdapter {
   bool guard(const Call& call) noexcept {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
-      return keep(call());
-    } catch (const Error& error) {
-      return keep(error);
-    } catch (const std::exception& error) {
-      return keep(make_error(ErrorCode::unsupported, "an exception was thrown: ", error.what()));
-    } catch (...) {
-      return keep(Error{ErrorCode::unsupported, "an exception was thrown"});
+      try {
+        return keep(call());
+      } catch (const Error& error) {
+        return keep(error);
+      } catch (const std::bad_alloc&) {
+        return keep(out_of_memory_);
+      } catch (const std::exception& error) {
+        return keep(make_error(ErrorCode::unsupported, "an exception was thrown: ", error.what()));
+      } catch (...) {
+        return keep(Error{ErrorCode::unsupported, "an exception was thrown"});
+      }
+    } catch (const std::bad_alloc&) {
+      return keep(out_of_memory_);  // There was no room for the message.
     }
 #else
     return keep(call());
@@ -161,6 +177,8 @@ class LlamaAdapter {
   bool fell_back_ = false;  ///< The last `apply` failed, and its token is not to be accepted.
   std::vector<Token> prompt_;
   LlamaRecords records_;
+  /// Made beforehand, as copying an error takes no memory.
+  Error out_of_memory_{ErrorCode::limit_exceeded, "out of memory"};
   std::optional<Error> error_;
 };
 
@@ -178,10 +196,7 @@ inline llama_sampler_i* llama_interface() {
       adapter_of(self).apply(*array);
     };
     made.reset = [](llama_sampler* self) { adapter_of(self).reset(); };
-    made.clone = [](const llama_sampler* self) {
-      LlamaAdapter* copy = adapter_of(self).clone();
-      return copy != nullptr ? llama_sampler_init(llama_interface(), copy) : nullptr;
-    };
+    made.clone = [](const llama_sampler* self) { return adapter_of(self).clone(self->iface); };
     made.free = [](llama_sampler* self) { delete &adapter_of(self); };
     return made;
   }();
@@ -198,9 +213,7 @@ inline llama_sampler_i* llama_interface() {
 /// token serves well, and keeps its error for `take_error`.
 inline llama_sampler* to_llama_sampler(AnySampler sampler, Token fallback = LLAMA_TOKEN_NULL) {
   auto adapter = std::make_unique<detail::LlamaAdapter>(std::move(sampler), fallback);
-  llama_sampler* made = llama_sampler_init(detail::llama_interface(), adapter.get());
-  static_cast<void>(adapter.release());
-  return made;
+  return detail::llama_sampler_of(detail::llama_interface(), std::move(adapter));
 }
 
 /// The first error since the last call or `reset`, of a sampler from `to_llama_sampler` or of a
