@@ -57,7 +57,7 @@ const Chain min_p = chain("min_p", td::Pipeline{cooler, td::MinP{0.05}}, [](int)
 const Chain chat = chain("chat", chat_stages, [](int) { return before_chat({}); });
 const Chain penalty_chat =
     chain("penalty+chat", td::Pipeline{td::RepetitionPenalty{1.1, 1000}, chat_stages},
-          [](int) { return before_chat({llama_sampler_init_penalties(1000, 1.1F, 0, 0)}); });
+          [](int) { return before_chat({support::llama_penalties(1000, 1.1F, 0, 0)}); });
 const Chain top_p = top_p_chain("top_p", 0.95);
 const Chain temperature = chain("temperature", cooler, [](int) -> Samplers {
   return {temp(), dist()};
@@ -124,10 +124,10 @@ void add_stages(Cases& cases, const RowSet& set) {
             td::Pipeline{td::RepetitionPenalty{1.1, 1000},
                          td::FrequencyPenalty{0.1, 1000, td::Prompt::included},
                          td::PresencePenalty{0.1, 1000, td::Prompt::included}},
-            [](int) { return llama_sampler_init_penalties(1000, 1.1F, 0.1F, 0.1F); }),
+            [](int) { return support::llama_penalties(1000, 1.1F, 0.1F, 0.1F); }),
       1000);
   add(stage("dry", td::Dry{{.window = 1000, .breakers = {{13}}}},
-            [](int) { return llama_sampler_init_dry_testing(1000, 0.8F, 1.75F, 2, 1000, {{13}}); }),
+            [](int) { return support::llama_dry(1000, 0.8F, 1.75F, 2, 1000, {{13}}); }),
       1000);
 }
 

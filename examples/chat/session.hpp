@@ -44,6 +44,8 @@ class Session {
         engine_.tokenize(options.raw ? text : engine_.format(messages));
     td::Config config = options.config;
     config.max_tokens = length_for(options, std::ssize(prompt));
+    for (const td::Token id : td::suppressed_tokens(engine_.vocab()))
+      config.suppress_tokens.push_back(id);
     if (config.n != 1 && config.num_beams == 1) throw std::runtime_error{"n must be 1"};
     if (config.num_beams == 1) return {sample(options, config, prompt, receiver)};
     Reply found = search(options, config, prompt);

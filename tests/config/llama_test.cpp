@@ -31,10 +31,9 @@ struct LlamaSettings {
 
 support::LlamaChain default_chain(const LlamaSettings& s) {
   return support::LlamaChain{{
-      llama_sampler_init_penalties(64, s.repeat, s.frequency, s.presence),
+      support::llama_penalties(64, s.repeat, s.frequency, s.presence),
       // This test-only constructor crashes on a DRY that is off.
-      s.dry != 0 ? llama_sampler_init_dry_testing(4096, s.dry, 1.75F, 2, -1, {})
-                 : llama_sampler_init_temp(1),
+      s.dry != 0 ? support::llama_dry(4096, s.dry, 1.75F, 2, -1, {}) : llama_sampler_init_temp(1),
       llama_sampler_init_top_n_sigma(-1),
       llama_sampler_init_top_k(s.top_k),
       llama_sampler_init_typical(s.typical, s.min_keep),

@@ -34,10 +34,10 @@ llama_sampler* llama_twin(const StageSpec& s, int size) {
   if (s.name == "typical") return llama_sampler_init_typical(f(0), n(1));
   if (s.name == "top_n_sigma") return llama_sampler_init_top_n_sigma(f(0));
   if (s.name == "xtc") return llama_sampler_init_xtc(f(0), f(1), n(3), 1);
-  if (s.name == "repetition") return llama_sampler_init_penalties(n(1), f(0), 0, 0);
-  if (s.name == "frequency") return llama_sampler_init_penalties(n(1), 1, f(0), 0);
-  if (s.name == "presence") return llama_sampler_init_penalties(n(1), 1, 0, f(0));
-  if (s.name == "dry") return llama_sampler_init_dry_testing(n(3), f(0), f(1), n(2), n(3), s.lists);
+  if (s.name == "repetition") return support::llama_penalties(n(1), f(0), 0, 0);
+  if (s.name == "frequency") return support::llama_penalties(n(1), 1, f(0), 0);
+  if (s.name == "presence") return support::llama_penalties(n(1), 1, 0, f(0));
+  if (s.name == "dry") return support::llama_dry(n(3), f(0), f(1), n(2), n(3), s.lists);
   if (s.name == "mirostat1") return llama_sampler_init_mirostat(size, 1, f(0), f(1), 100);
   if (s.name == "mirostat2") return llama_sampler_init_mirostat_v2(1, f(0), f(1));
   if (s.name == "adaptive_p") return llama_sampler_init_adaptive_p(f(0), f(1), 1);

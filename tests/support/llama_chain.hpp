@@ -2,6 +2,7 @@
 
 #include <llama.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,8 +13,41 @@
 llama_sampler* llama_sampler_init_dry_testing(
     std::int32_t context_size, float multiplier, float base, std::int32_t allowed_length,
     std::int32_t window, const std::vector<std::vector<llama_token>>& breakers);
+// As later releases have it.
+llama_sampler* llama_sampler_init_dry_testing(
+    float multiplier, float base, std::int32_t allowed_length, std::int32_t window,
+    const std::vector<std::vector<llama_token>>& breakers);
 
 namespace support {
+
+/// Whether this is a release whose penalties take the vocabulary's size, and whose DRY takes no
+/// context's. `Int` makes the answer wait for a template's instantiation.
+template <std::same_as<std::int32_t> Int>
+constexpr bool is_later_llama =
+    std::invocable<decltype(llama_sampler_init_penalties), Int, Int, float, float, float>;
+
+template <std::same_as<std::int32_t> Int>
+llama_sampler* llama_penalties(Int window, float repetition, float frequency, float presence) {
+  if constexpr (is_later_llama<Int>) {
+    // Only a sampler on the backend reads the size.
+    return llama_sampler_init_penalties(0, window, repetition, frequency, presence);
+  } else {
+    return llama_sampler_init_penalties(window, repetition, frequency, presence);
+  }
+}
+
+template <std::same_as<std::int32_t> Int>
+llama_sampler* llama_dry(Int context_size, float multiplier, float base,
+                         std::int32_t allowed_length, std::int32_t window,
+                         const std::vector<std::vector<llama_token>>& breakers) {
+  if constexpr (is_later_llama<Int>) {
+    return llama_sampler_init_dry_testing(multiplier, base, allowed_length,
+                                          window < 0 ? context_size : window, breakers);
+  } else {
+    return llama_sampler_init_dry_testing(context_size, multiplier, base, allowed_length, window,
+                                          breakers);
+  }
+}
 
 /// llama.cpp's samplers, driven as `llama_sampler_sample` drives them but without a model.
 class LlamaChain {

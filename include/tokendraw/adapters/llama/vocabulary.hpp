@@ -2,6 +2,7 @@
 
 #include <llama.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -46,6 +47,20 @@ inline Result<Vocabulary> try_to_vocabulary(const llama_vocab* vocab) {
 /// `try_to_vocabulary`, throwing its error.
 inline Vocabulary to_vocabulary(const llama_vocab* vocab) {
   return try_to_vocabulary(vocab).value();
+}
+
+/// The tokens that the model's file says never to draw: for `BannedTokens` or
+/// `Config::suppress_tokens`. None under a llama.cpp that cannot tell. It is a template because
+/// llama.h states no version, and only a template can look for a declaration.
+template <std::same_as<llama_vocab> Vocab>
+std::vector<Token> suppressed_tokens([[maybe_unused]] const Vocab* vocab) {
+  if constexpr (requires { llama_vocab_get_suppress_tokens(vocab, nullptr); }) {
+    std::int32_t count = 0;
+    const Token* ids = vocab != nullptr ? llama_vocab_get_suppress_tokens(vocab, &count) : nullptr;
+    return {ids, ids + count};
+  } else {
+    return {};
+  }
 }
 
 }  // namespace tokendraw
