@@ -2,10 +2,10 @@
 
 // The fields that ask for structured output or tool calls, as OpenAI and its followers write them.
 
-#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -124,15 +124,15 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
   std::vector<Tool> kept;
   if (names.size() > max_names)
     return field.fail(ErrorCode::limit_exceeded, concat("names over ", max_names, " tools"));
+  std::map<std::string_view, const Tool*> unkept;
+  for (const Tool& tool : config.tools) unkept.emplace(tool.name, &tool);
   for (const std::string& name : names) {
-    const auto is_named = [&name](const Tool& tool) { return tool.name == name; };
-    if (std::any_of(kept.begin(), kept.end(), is_named)) continue;
-    const auto found = std::find_if(config.tools.begin(), config.tools.end(), is_named);
-    if (found == config.tools.end()) {
+    const auto found = unkept.find(name);
+    if (found == unkept.end()) {
       return field.fail(ErrorCode::bad_config,
                         concat("names \"", shortened(name), "\", which is not among the tools"));
     }
-    kept.push_back(*found);
+    if (const Tool* tool = std::exchange(found->second, nullptr)) kept.push_back(*tool);
   }
   config.tools = std::move(kept);
 }

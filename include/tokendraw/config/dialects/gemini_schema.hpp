@@ -2,8 +2,8 @@
 
 // Gemini's own schema type, a part of OpenAPI, as JSON Schema.
 
-#include <algorithm>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,14 +32,20 @@ inline Json from_gemini_schema(const Field& schema, Config& config);
   const auto add = [&](const std::string& key, const Json* value) {
     result.add(key, from_gemini_schema(properties.child(value, key), config));
   };
-  for (const std::string& key : first) {
-    const Json* value = properties.json().find(key);
-    if (value != nullptr && result.find(key) == nullptr) add(key, value);
-  }
+  std::map<std::string_view, const Json*> named;
+  for (const std::string& key : first) named[key] = nullptr;
+  std::vector<const JsonMember*> others;
   for (const JsonMember& member : properties.json().members()) {
-    if (std::find(first.begin(), first.end(), member.key) == first.end())
-      add(member.key, &member.value);
+    if (const auto found = named.find(member.key); found != named.end()) {
+      found->second = &member.value;
+    } else {
+      others.push_back(&member);
+    }
   }
+  for (const std::string& key : first) {
+    if (const Json* value = std::exchange(named[key], nullptr)) add(key, value);
+  }
+  for (const JsonMember* member : others) add(member->key, &member->value);
   return result;
 }
 
