@@ -3,6 +3,7 @@
 // From settings to stages.
 
 #include <algorithm>
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/plan.hpp"
 #include "tokendraw/config/settings.hpp"
 #include "tokendraw/sampler/any_stage.hpp"
@@ -89,7 +91,7 @@ class Assembly {
     add_constraint();
     add_bans();
     add_length_masks();
-    for (const StageKind kind : config_.order) add(kind);
+    add_ordered();
     // Beams rank their candidates themselves.
     if (config_.greedy && config_.num_beams == 1) keep(Greedy{});
     if (error_) return *error_;
@@ -112,7 +114,12 @@ class Assembly {
   }
 
   [[gnu::cold]] std::vector<Token> tokens_of(std::string_view setting, std::string_view text) {
-    if (encode_) return encode_(text);
+    if (error_) return {};
+    if (encode_) {
+      std::vector<Token> tokens = encode_(text);
+      passes(check_in_row(config_, setting, tokens));
+      return tokens;
+    }
     fail(ErrorCode::unsupported,
          concat(setting, " is given as text, so make_sampler needs an encode callback"));
     return {};
@@ -159,6 +166,7 @@ class Assembly {
   Sequences bad_words() {
     Sequences sequences;
     for (std::string_view word : config_.bad_words) {
+      if (error_) break;
       word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
       if (word.empty()) fail(ErrorCode::bad_config, "bad_words has an empty word");
       sequences.push_back(tokens_of("bad_words", word));
@@ -210,6 +218,22 @@ class Assembly {
     return options;
   }
 
+  /// A stage that stands in the order again is a copy of the first, and shares its tables.
+  void add_ordered() {
+    const std::vector<StageKind>& order = config_.order;
+    const std::size_t masks = stages_.size();
+    for (std::size_t at = 0; at < order.size() && !error_; ++at) {
+      const auto first = static_cast<std::size_t>(std::find(order.begin(), order.end(), order[at]) -
+                                                  order.begin());
+      if (first == at) {
+        add(order[at]);
+      } else {
+        keep(stages_[masks + first]);
+      }
+    }
+  }
+
+  /// Adds one stage, or fails.
   [[gnu::cold]] void add(StageKind kind) {
     const Config& c = config_;
     const Prompt counted = c.penalize_prompt ? Prompt::included : Prompt::excluded;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokendraw/config/early_stopping.hpp"
+#include "tokendraw/config/request_limits.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/token.hpp"
@@ -88,6 +89,14 @@ struct Config {
   static Config parse(std::string_view json, Dialect dialect, const Config& defaults);
   /// `parse`, without exceptions.
   static Result<Config> try_parse(std::string_view json, Dialect dialect, const Config& defaults);
+
+  /// Reads a request from a client that is not trusted. `limits` replace those of `defaults`, which
+  /// may be `{}`, and stay with the config.
+  static Config parse(std::string_view json, Dialect dialect, const Config& defaults,
+                      const RequestLimits& limits);
+  /// `parse`, without exceptions.
+  static Result<Config> try_parse(std::string_view json, Dialect dialect, const Config& defaults,
+                                  const RequestLimits& limits);
 
   /// The record of a run, in the native dialect: the format version, the stages in their order,
   /// their values, the generator and the seed. It parses back to the same sampler, for good.
@@ -216,6 +225,10 @@ struct Config {
   Dialect dialect = Dialect::native;  ///< That of the text.
   std::vector<std::string> notes{};   ///< What the text asks for that has no effect, and why.
   detail::configs::Origin origin{};   ///< The library's own; leave it alone.
+
+  /// The host's, not the request's: no JSON sets them, and no record holds them. `parse` takes them
+  /// from its argument, or else from the defaults. All that is made from the config obeys them.
+  std::optional<RequestLimits> limits{};
 };
 
 }  // namespace tokendraw

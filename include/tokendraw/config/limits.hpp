@@ -1,6 +1,6 @@
 #pragma once
 
-// Bounds on a request, so that a hostile one is refused at once. docs/config.md states them.
+// Bounds on every request, with `RequestLimits` or without. docs/config.md states them.
 
 #include <cstddef>
 

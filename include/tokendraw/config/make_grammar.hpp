@@ -15,6 +15,7 @@
 #include "tokendraw/grammar/regex.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
 #include "tokendraw/grammar/schema/tool_calls.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/stages/dry_breakers.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -25,6 +26,7 @@ inline JsonOptions json_options(const Config& config) {
   JsonOptions options;
   if (config.schema_key_order) options.key_order = KeyOrder::schema;
   if (config.fixed_whitespace) options.whitespace = JsonWhitespace::fixed;
+  if (config.limits) options.limits = config.limits->schema;
   return options;
 }
 
@@ -43,9 +45,10 @@ inline Result<Grammar> tool_grammar(const Config& config) {
 }
 
 inline Result<Grammar> text_grammar(const Config& config) {
-  if (!config.regex.empty()) return Grammar::try_regex(config.regex);
-  if (!config.grammar.empty()) return Grammar::try_gbnf(config.grammar);
-  if (!config.choice.empty()) return Grammar::try_choice(config.choice);
+  const GrammarLimits limits = config.limits ? config.limits->grammar : GrammarLimits{};
+  if (!config.regex.empty()) return Grammar::try_regex(config.regex, limits);
+  if (!config.grammar.empty()) return Grammar::try_gbnf(config.grammar, limits);
+  if (!config.choice.empty()) return Grammar::try_choice(config.choice, limits);
   return Grammar::try_json_schema(config.json_schema, json_options(config));
 }
 
@@ -78,7 +81,8 @@ inline std::optional<Grammar> make_grammar(const Config& config) {
 inline Result<AnyStage> try_make_stages(const Config& config, const Vocabulary& vocabulary,
                                         const Encode& encode = {}) {
   namespace configs = detail::configs;
-  if (const Status valid = configs::check_config(config); !valid) return valid.error();
+  const detail::DefaultFloatMode mode;
+  if (const Status valid = configs::check_before_building(config); !valid) return valid.error();
   Config plan = configs::settled(config);
   plan.eos_ids.insert(plan.eos_ids.end(), vocabulary.stop_ids().begin(),
                       vocabulary.stop_ids().end());

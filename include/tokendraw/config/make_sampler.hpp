@@ -3,11 +3,19 @@
 #include <utility>
 
 #include "tokendraw/config/assembly.hpp"
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/config.hpp"
 #include "tokendraw/sampler/any_sampler.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail::configs {
+
+/// The limits come first, as they bound the cost of checking the ranges.
+inline Status check_before_building(const Config& config) {
+  if (Status within = check_limits(config); !within) return within;
+  return check_config(config);
+}
 
 [[gnu::cold]] inline Result<AnySampler> sampler_of(const Config& config, Result<AnyStage> stages,
                                                    const Kernels& kernels) {
@@ -25,7 +33,9 @@ namespace detail::configs {
 /// The config's pipeline alone: for a `BeamSearch`, another generator, or more stages of your own.
 /// It starts with `Bitmask`, so that a host can pass a mask with each step.
 inline Result<AnyStage> try_make_stages(const Config& config, const Encode& encode = {}) {
-  if (const Status valid = detail::configs::check_config(config); !valid) return valid.error();
+  const detail::DefaultFloatMode mode;
+  if (const Status valid = detail::configs::check_before_building(config); !valid)
+    return valid.error();
   return detail::configs::Assembly{detail::configs::settled(config), encode, {}}.build();
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/dialects/anthropic.hpp"
 #include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/dialects/gemini.hpp"
@@ -17,6 +18,7 @@
 #include "tokendraw/config/layers.hpp"
 #include "tokendraw/config/record.hpp"
 #include "tokendraw/json/parse.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail::configs {
@@ -98,14 +100,19 @@ inline constexpr auto all_rules = std::to_array<Rules>(
 }
 
 [[gnu::cold]] inline Result<Config> parse(std::string_view text, Dialect dialect,
-                                          const Config* defaults) {
-  const Result<Json> json = parse_json(text, json_limits);
+                                          const Config* defaults,
+                                          const std::optional<RequestLimits>& limits) {
+  const DefaultFloatMode mode;
+  if (const Status valid = limits ? check_parameters(*limits) : Status{}; !valid)
+    return valid.error();
+  const Result<Json> json = parse_json(text, json_limits_of(limits));
   if (!json) return json.error();
   std::optional<Error> error;
   const Field body{&*json, "", error};
   if (!json->is_object()) body.refuse("a JSON object");
 
   Config request = defaults_of(dialect);
+  request.limits = limits;
   read_request(body, request);
   mark_implied(request);
   Config config = defaults != nullptr
@@ -117,6 +124,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
 
   std::erase(config.stop, std::string{});
   if (const Status valid = check_together(config); !valid) return valid.error();
+  if (const Status within = check_limits(config); !within) return within.error();
   note_idle(request, config);
   config.origin.fresh_seed = random_seed();
   return config;
@@ -125,12 +133,17 @@ inline constexpr auto all_rules = std::to_array<Rules>(
 }  // namespace detail::configs
 
 inline Result<Config> Config::try_parse(std::string_view json, Dialect dialect) {
-  return detail::configs::parse(json, dialect, nullptr);
+  return detail::configs::parse(json, dialect, nullptr, std::nullopt);
 }
 
 inline Result<Config> Config::try_parse(std::string_view json, Dialect dialect,
                                         const Config& defaults) {
-  return detail::configs::parse(json, dialect, &defaults);
+  return detail::configs::parse(json, dialect, &defaults, defaults.limits);
+}
+
+inline Result<Config> Config::try_parse(std::string_view json, Dialect dialect,
+                                        const Config& defaults, const RequestLimits& limits) {
+  return detail::configs::parse(json, dialect, &defaults, limits);
 }
 
 inline Config Config::parse(std::string_view json, Dialect dialect) {
@@ -139,6 +152,11 @@ inline Config Config::parse(std::string_view json, Dialect dialect) {
 
 inline Config Config::parse(std::string_view json, Dialect dialect, const Config& defaults) {
   return try_parse(json, dialect, defaults).value();
+}
+
+inline Config Config::parse(std::string_view json, Dialect dialect, const Config& defaults,
+                            const RequestLimits& limits) {
+  return try_parse(json, dialect, defaults, limits).value();
 }
 
 }  // namespace tokendraw

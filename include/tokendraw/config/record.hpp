@@ -5,23 +5,25 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/plan.hpp"
 #include "tokendraw/config/rules.hpp"
 #include "tokendraw/config/settings.hpp"
 #include "tokendraw/json/parse.hpp"
+#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 namespace detail::configs {
 
 inline constexpr Count record_version = 1;
 inline constexpr std::string_view record_generator = "philox4x64-10";
-inline constexpr JsonLimits json_limits{max_bytes, max_values, max_depth};
 
 /// The fewest letters to insert, delete or change, with case ignored.
 inline std::size_t edit_distance(std::string_view typed, std::string_view name) {
@@ -111,10 +113,12 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
 }  // namespace detail::configs
 
 [[gnu::cold]] inline Result<std::string> Config::try_to_json() const {
+  const detail::DefaultFloatMode mode;
   if (const Status valid = detail::configs::check_config(*this); !valid) return valid.error();
   std::string text = detail::configs::write_record(detail::configs::settled(*this));
   // A text that is not UTF-8, or a list past the limits, would give a record that never opens.
-  if (const auto read = detail::parse_json(text, detail::configs::json_limits); !read) {
+  if (const auto read = detail::parse_json(text, detail::configs::json_limits_of(std::nullopt));
+      !read) {
     return detail::make_error(read.error().code(),
                               "the config cannot be recorded: ", read.error().what());
   }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/dialects/constraints.hpp"
 #include "tokendraw/config/dialects/gemini_schema.hpp"
 #include "tokendraw/config/rules.hpp"
@@ -26,7 +27,11 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   if (field.is("application/json")) {
     if (config.json_schema.empty()) config.json_schema = "{}";
   } else if (field.is("text/x.enum")) {
-    const Result<Json> schema = parse_json(config.json_schema);
+    const Result<Json> schema = parse_json(
+        config.json_schema, config.limits ? json_limits_of(config.limits) : JsonLimits{});
+    if (!schema && schema.error().code() == ErrorCode::limit_exceeded)
+      return field.fail(ErrorCode::limit_exceeded,
+                        concat("has too large a schema: ", schema.error().what()));
     const Json* labels = schema ? schema->find("enum") : nullptr;
     if (labels == nullptr || labels->items().empty())
       return field.fail(ErrorCode::bad_config, "is text/x.enum, but no schema gives an enum");
