@@ -1,0 +1,1 @@
+tokendraw_add_tests(stalls stalls_test.cpp)
