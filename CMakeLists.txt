@@ -4,6 +4,7 @@ project(tokendraw VERSION 0.1.0 DESCRIPTION "Exact, fast token sampling" LANGUAG
 option(TOKENDRAW_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TOKENDRAW_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TOKENDRAW_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TOKENDRAW_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TOKENDRAW_USE_MICROMAMBA "Get missing packages from conda-forge, if micromamba is on PATH" ON)
 
 if(PROJECT_IS_TOP_LEVEL)

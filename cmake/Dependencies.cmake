@@ -1,9 +1,10 @@
 # Each package comes from the first of: an installed copy, conda-forge, its git repository.
 include(FetchContent)
 
-# A macro, so that what find_package defines stays visible to the caller.
+# A macro, so that what find_package defines stays visible to the caller. INSTALLED marks a
+# package that our own headers need, and that is therefore installed with them.
 macro(tokendraw_require name)
-  cmake_parse_arguments(_need "" "TARGET;VERSION;CONDA;GIT;TAG" "" ${ARGN})
+  cmake_parse_arguments(_need "INSTALLED" "TARGET;VERSION;CONDA;GIT;TAG" "" ${ARGN})
   set(_origin "the parent project")
   if(NOT TARGET ${_need_TARGET})
     set(_origin "an installed copy")
@@ -22,8 +23,19 @@ macro(tokendraw_require name)
   if(NOT TARGET ${_need_TARGET})
     set(_origin "${_need_GIT}")
     # SYSTEM must follow the name: placed last, it breaks the download in CMake 3.25.1.
-    FetchContent_Declare(${name} SYSTEM GIT_REPOSITORY ${_need_GIT} GIT_TAG ${_need_TAG})
+    # A SOURCE_SUBDIR that doesn't exist makes FetchContent download the package and not add it.
+    FetchContent_Declare(${name} SYSTEM GIT_REPOSITORY ${_need_GIT} GIT_TAG ${_need_TAG}
+                         SOURCE_SUBDIR none)
     FetchContent_MakeAvailable(${name})
+  endif()
+  if(NOT TARGET ${_need_TARGET})
+    FetchContent_GetProperties(${name} SOURCE_DIR _source BINARY_DIR _binary)
+    # An excluded folder's install rules are ignored, so it stays out of a parent project's prefix.
+    set(_excluded EXCLUDE_FROM_ALL)
+    if(TOKENDRAW_INSTALL AND _need_INSTALLED)
+      set(_excluded "")
+    endif()
+    add_subdirectory("${_source}" "${_binary}" ${_excluded} SYSTEM)
   endif()
   message(STATUS "tokendraw: ${name} from ${_origin}")
 endmacro()
@@ -32,10 +44,10 @@ set(JSON_Install ON)
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 
-tokendraw_require(xsimd TARGET xsimd VERSION 14 CONDA xsimd=14.2.0
+tokendraw_require(xsimd INSTALLED TARGET xsimd VERSION 14 CONDA xsimd=14.2.0
                   GIT https://github.com/xtensor-stack/xsimd.git
                   TAG 80c23624ce008d937da7e845e528e82ce0cbf4e0)
-tokendraw_require(nlohmann_json TARGET nlohmann_json::nlohmann_json VERSION 3.11
+tokendraw_require(nlohmann_json INSTALLED TARGET nlohmann_json::nlohmann_json VERSION 3.11
                   CONDA nlohmann_json=3.12.0 GIT https://github.com/nlohmann/json.git TAG v3.12.0)
 if(TOKENDRAW_BUILD_TESTS)
   # conda-forge's later builds are shared, and need a newer libstdc++ than g++ 12 has.

@@ -1,5 +1,4 @@
 # The installed package: the headers, the dispatch library and tokendrawConfig.cmake.
-option(TOKENDRAW_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 if(NOT TOKENDRAW_INSTALL)
   return()
 endif()

@@ -34,6 +34,26 @@ git -C "$outside/origin" add --all
 git -C "$outside/origin" -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
 fetched=$(consume fetched tokendraw "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
 
+# Dependencies that come from git stay out of a parent's prefix, unless it installs us. Folders with
+# a target and an install rule stand in for the downloads.
+stand_in() {
+  mkdir "$outside/$1"
+  echo "add_library($1 INTERFACE)
+add_library($1::$1 ALIAS $1)
+install(TARGETS $1 EXPORT $1)
+install(EXPORT $1 DESTINATION share/$1)" >"$outside/$1/CMakeLists.txt"
+  from_git+=("-DCMAKE_DISABLE_FIND_PACKAGE_$1=ON" "-DFETCHCONTENT_SOURCE_DIR_${1^^}=$outside/$1")
+}
+from_git=()
+stand_in xsimd
+stand_in nlohmann_json
+for installs in OFF ON; do
+  cmake -G Ninja -S "$outside/consumer" -B "$outside/parent" -DLIBRARY=tokendraw "-DSUBDIRECTORY=$PWD" \
+    "-DTOKENDRAW_INSTALL=$installs" "${from_git[@]}" >/dev/null
+  cmake --install "$outside/parent" --prefix "$outside/parent-$installs" >/dev/null
+done
+[[ ! -e $outside/parent-OFF && -d $outside/parent-ON/share/xsimd && -d $outside/parent-ON/share/nlohmann_json ]]
+
 echo "kernels: $baseline header-only, $installed with dispatch"
 [[ $fetched == "$baseline" && $subdirectory == "$installed" ]]
 if grep -qw avx2 /proc/cpuinfo; then [[ $installed != "$baseline" ]]; fi
