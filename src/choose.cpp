@@ -1,9 +1,15 @@
 // Finds the kernel sets that this CPU runs. Built with the program's baseline flags.
 
+#if defined(_WIN32)
+#include <intrin.h>
+#else
 #include <cpuid.h>
+#endif
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 
 #include "tokendraw/simd/default_kernels.hpp"
@@ -26,30 +32,59 @@ struct Registers {
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
 };
 
-Registers cpuid(unsigned leaf) {
+Registers cpuid(int leaf) {
+#if defined(_WIN32)
+  std::array<int, 4> words{};
+  __cpuidex(words.data(), leaf, 0);
+  return std::bit_cast<Registers>(words);
+#else
   Registers r;
-  __get_cpuid_count(leaf, 0, &r.eax, &r.ebx, &r.ecx, &r.edx);
+  __get_cpuid_count(static_cast<unsigned>(leaf), 0, &r.eax, &r.ebx, &r.ecx, &r.edx);
   return r;
+#endif
 }
 
-bool has(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+/// A bit for each kind of register that the system keeps over a context switch.
+unsigned saved_registers() {
+#if defined(_MSC_VER) && !defined(__clang__)
+  return static_cast<unsigned>(_xgetbv(0));
+#else
+  Registers r;
+  __asm__ volatile("xgetbv" : "=a"(r.eax), "=d"(r.edx) : "c"(0));
+  return r.eax;
+#endif
+}
+
+// The places of the features' bits, by the register that reports them.
+constexpr int basic_leaf = 1;  // ecx
+constexpr unsigned fma = 12, sse4_2 = 20, movbe = 22, popcnt = 23, osxsave = 27, avx = 28,
+                   f16c = 29;
+constexpr int extended_leaf = 7;  // ebx
+constexpr unsigned bmi1 = 3, avx2 = 5, bmi2 = 8;
+constexpr unsigned avx512f = 16, avx512dq = 17, avx512cd = 28, avx512bw = 30, avx512vl = 31;
+constexpr int amd_leaf = static_cast<int>(0x80000001);  // ecx
+constexpr unsigned lzcnt = 5;
+constexpr unsigned xmm = 1, ymm = 2, opmasks = 5, zmm_halves = 6, upper_zmm = 7;  // saved_registers
+
+bool has(unsigned bits, std::initializer_list<unsigned> places) {
+  for (const unsigned place : places) {
+    if ((bits >> place & 1U) == 0) return false;
+  }
+  return true;
+}
 
 /// How many of x86-64's levels 1, 3 and 4 the CPU and the system support. xsimd's own check leaves
 /// out F16C, BMI and AVX-512VL, which those levels let the compiler use.
 std::size_t supported_levels() {
-  if (!has(cpuid(1).ecx,
-           bit_SSE4_2 | bit_POPCNT | bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C | bit_MOVBE)) {
-    return 1;
-  }
-  Registers saved;  // The vector registers that the system keeps over a context switch.
-  __asm__ volatile("xgetbv" : "=a"(saved.eax), "=d"(saved.edx) : "c"(0));
-  const unsigned extended = cpuid(7).ebx;
-  if (!has(saved.eax, 0x6) || !has(extended, bit_AVX2 | bit_BMI | bit_BMI2) ||
-      !has(cpuid(0x80000001).ecx, bit_LZCNT)) {
-    return 1;
-  }
-  const unsigned avx512 = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL;
-  return has(saved.eax, 0xe6) && has(extended, avx512) ? 3 : 2;
+  if (!has(cpuid(basic_leaf).ecx, {sse4_2, popcnt, osxsave, avx, fma, f16c, movbe})) return 1;
+  const unsigned saved = saved_registers();
+  const unsigned extended = cpuid(extended_leaf).ebx;
+  const bool has_v3 = has(saved, {xmm, ymm}) && has(extended, {avx2, bmi1, bmi2}) &&
+                      has(cpuid(amd_leaf).ecx, {lzcnt});
+  if (!has_v3) return 1;
+  const bool has_v4 = has(saved, {opmasks, zmm_halves, upper_zmm}) &&
+                      has(extended, {avx512f, avx512bw, avx512cd, avx512dq, avx512vl});
+  return has_v4 ? 3 : 2;
 }
 
 }  // namespace
