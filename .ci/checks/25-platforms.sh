@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Every header builds for other platforms. Where their programs can run here, they give NumPy's
+# tokens and the native build's walks through grammars. Arguments name the platforms to check.
+source .ci/common.sh
+out=build/platforms
+mkdir -p $out
+cmake --build build --target platform_walks >/dev/null
+build/bin/platform_walks >$out/native.txt
+
+# The walks are built after all headers. The folder of links keeps this system's own headers away.
+find include -name '*.hpp' | sort | sed -E 's|include/(.*)|#include <\1>|' >$out/all_headers.hpp
+mkdir -p $out/dependencies
+for folder in "${include_flags[@]#-I}" /usr/include; do
+  for library in xsimd nlohmann; do
+    [[ -d $folder/$library && ! -e $out/dependencies/$library ]] &&
+      ln -sfn "$(realpath "$folder/$library")" $out/dependencies/$library
+  done
+done
+flags=(-std=c++20 -Wall -Wextra -Werror -Iinclude -Iexamples -Itests -isystem $out/dependencies
+       -isystem "$TOKENDRAW_CACHE/llama/include")
+
+export WINEDEBUG=-all WINEPREFIX=$TOKENDRAW_CACHE/wine EM_BINARYEN_ROOT=$TOKENDRAW_CACHE/binaryen
+export ZIG_GLOBAL_CACHE_DIR=$TOKENDRAW_CACHE/zig
+
+check() {
+  local platform=$1 compiler runner suffix=
+  case $platform in
+    x86-32)
+      compiler=(i686-linux-gnu-g++ -msse2 -mfpmath=sse -static)
+      runner=(qemu-i386) ;;
+    windows)
+      compiler=(x86_64-w64-mingw32-g++-posix -static -Wa,-mbig-obj -include windows.h)
+      runner=(wine)
+      suffix=.exe ;;
+    windows-libc++)
+      # libstdc++ removes the macros min and max of <windows.h>; libc++ leaves them, as MSVC does.
+      compiler=(python -m ziglang c++ -target x86_64-windows-gnu -g0 -fno-sanitize=all -c
+                -include windows.h)
+      runner=() ;;
+    webassembly)
+      PATH=$PATH:$TOKENDRAW_CACHE/emscripten/bin
+      compiler=(em++ -msimd128 -fwasm-exceptions -Wno-unused-command-line-argument -Wno-version-check
+                -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB)
+      runner=("$TOKENDRAW_CACHE/emscripten/bin/node")
+      suffix=.js ;;
+    libc++-14)
+      compiler=(clang++-14 -stdlib=libc++)
+      runner=(env) ;;
+    macos)
+      compiler=(python -m ziglang c++ -target aarch64-macos.13.3 -g0 -fno-sanitize=all -c)
+      runner=() ;;
+  esac
+  local tokens=$out/$platform-tokens$suffix walks=$out/$platform-walks$suffix
+  "${compiler[@]}" "${flags[@]}" -O2 tests/golden/check_tokens.cpp -o "$tokens"
+  "${compiler[@]}" "${flags[@]}" -O0 -include $out/all_headers.hpp tests/platforms/walks.cpp -o "$walks"
+  ((${#runner[@]})) || { echo "$platform: compiled"; return; }
+  "${runner[@]}" "$tokens" <tests/golden/tokens.txt | sed "s/^/$platform: /"
+  "${runner[@]}" "$walks" | tr -d '\r' | cmp - $out/native.txt
+  echo "$platform: the walks are the same"
+}
+
+(($#)) || set -- webassembly windows x86-32 macos windows-libc++ libc++-14
+script="set -eo pipefail; $(declare -p out flags; declare -f check); check \"\$@\""
+printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c "$script" check
