@@ -90,7 +90,7 @@ TEST_CASE("a llama-server request gives the distribution of llama.cpp's default 
 }
 
 TEST_CASE("it does so on a real model's logits too", "[heavy]") {
-  if (support::real_rows().empty()) SKIP("no recorded logits: run .ci/setup");
+  if (support::real_rows().empty()) SKIP_OUTSIDE_CI("no recorded logits: run .ci/setup");
   const support::Matrix& logits = support::real_rows().front().logits;
   std::vector<std::span<const float>> rows;
   while (rows.size() < logits.rows) rows.push_back(logits.row(rows.size()));

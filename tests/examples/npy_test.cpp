@@ -95,7 +95,7 @@ TEST_CASE("a bad .npy file gets an error that names the cause") {
 
 TEST_CASE("the recorded rows cover a small and a large vocabulary") {
   const auto& models = support::real_rows();
-  if (models.empty()) SKIP("no recorded logits: run .ci/setup");
+  if (models.empty()) SKIP_OUTSIDE_CI("no recorded logits: run .ci/setup");
   CHECK(models.front().logits.rows >= 8);
   CHECK(models.back().logits.columns > 128'000);
 }

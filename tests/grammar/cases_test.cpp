@@ -42,7 +42,7 @@ constexpr std::string_view quoted_text = R"("[^"]*")";
 
 TEST_CASE("the shared regex, GBNF and choice cases") {
   std::ifstream file{support::shared_folder() / "cases" / "grammar.jsonl"};
-  if (!file) SKIP("the shared cases are missing");
+  if (!file) SKIP_OUTSIDE_CI("the shared cases are missing");
   int cases = 0;
   for (std::string line; std::getline(file, line);) {
     const Json test = td::detail::parse_json(line).value();

@@ -172,7 +172,7 @@ TEST_CASE("tiktoken files") {
 
 TEST_CASE("on o200k, ready masks and lexeme exits give what accept takes", "[heavy]") {
   std::ifstream file{support::shared_folder() / "data" / "o200k_base.tiktoken"};
-  if (!file) SKIP("the shared vocabulary is missing");
+  if (!file) SKIP_OUTSIDE_CI("the shared vocabulary is missing");
   std::ostringstream text;
   text << file.rdbuf();
   const td::Vocabulary vocabulary = td::parse_tiktoken(text.str(), {.stop_ids = {199'999}});

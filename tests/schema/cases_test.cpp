@@ -8,7 +8,7 @@ using namespace schema_test;
 
 TEST_CASE("the shared schema cases hold, however their texts are cut") {
   std::ifstream file{support::shared_folder() / "cases" / "grammar.jsonl"};
-  if (!file) SKIP("no shared cases");
+  if (!file) SKIP_OUTSIDE_CI("no shared cases");
   int cases = 0;
   for (std::string line; std::getline(file, line);) {
     const td::detail::Json entry = *td::detail::parse_json(line);

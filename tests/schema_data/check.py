@@ -6,6 +6,7 @@
 import argparse
 import collections
 import json
+import os
 import random
 import re
 import sys
@@ -15,6 +16,23 @@ import generate
 import judge
 
 DRAFTS = {"draft4": 1, "draft7": 3, "draft2020-12": 5}  # as in SchemaDraft
+
+# What docs/json-schema.md claims. A gain must be recorded in both places too.
+MASKBENCH_COUNTS = {"schemas": 5679, "built": 5606, "tested": 4884, "right": 4857}
+SUITE_COUNTS = {
+    "draft4": {"tests": 597, "right": 597, "left out": 0},
+    "draft7": {"tests": 900, "right": 900, "left out": 0},
+    "draft2020-12": {"tests": 1125, "right": 1125, "left out": 121},
+}
+
+
+def has_counts(name: str, found: collections.Counter[str], expected: dict[str, int]) -> bool:
+    """Whether the counts are the expected ones, with no invalid instance accepted and no fault."""
+    expected = expected | {"unsound": 0, "faults": 0}
+    differing = [key for key in expected if found[key] != expected[key]]
+    for key in differing:
+        print(f"  {name}: the count of '{key}' is {found[key]}, not {expected[key]}")
+    return not differing
 
 
 def mistakes(group, report):
@@ -43,6 +61,7 @@ def maskbench(options):
     for group, report in zip(groups, reports, strict=True):
         wrong = mistakes(group, report)
         show(options, group, report, wrong)
+        count["schemas"] += 1
         count["built"] += "error" not in report
         count["tested"] += bool(group["tests"])
         count["right"] += bool(group["tests"]) and "error" not in report and not wrong
@@ -53,7 +72,7 @@ def maskbench(options):
           f"{count['tested']} with tests are right on all ({count['right'] / count['tested']:.2%}); "
           f"{count['unsound']} invalid instances accepted; slowest build {slowest:.0f} ms; "
           f"peak memory {reports[-1]['peak_kb'] // 1024} MB")
-    return count["right"] >= 0.96 * count["tested"] and not count["unsound"] and not count["faults"]
+    return has_counts("MaskBench", count, MASKBENCH_COUNTS)
 
 
 def suite(options):
@@ -77,7 +96,7 @@ def suite(options):
         print(f"{draft}: {count['right']} of {count['tests']} tests right "
               f"({count['right'] / count['tests']:.2%}), {count['left out']} left out, "
               f"{count['unsound']} invalid instances accepted")
-    return all(c["right"] >= 0.9 * c["tests"] and not c["unsound"] and not c["faults"] for c in counts.values())
+    return all([has_counts(draft, counts[draft], expected) for draft, expected in SUITE_COUNTS.items()])
 
 
 def walks_for(options, number):
@@ -152,8 +171,9 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="list every refusal and rejection")
     options = parser.parse_args()
     if not corpus.DATA.is_dir():
-        print(f"skipped: no {corpus.DATA}")
-        return 0
+        in_ci = os.environ.get("CI") == "true"
+        print(f"{'failed' if in_ci else 'skipped'}: no {corpus.DATA}; docs/checks.md says where to get it")
+        return int(in_ci)
     return 0 if all([checks[name](options) for name in options.checks or checks]) else 1
 
 

@@ -4,7 +4,11 @@
 
 #ifndef TOKENDRAW_HAS_LLAMA_CPP
 
-TEST_CASE("The stages agree with llama.cpp") { SKIP("llama.cpp was not found: run .ci/setup"); }
+#include "support/data.hpp"
+
+TEST_CASE("The stages agree with llama.cpp") {
+  SKIP_OUTSIDE_CI("llama.cpp was not found: run .ci/setup");
+}
 
 #else
 
@@ -190,7 +194,7 @@ TEST_CASE("The stages agree with llama.cpp on random rows", "[heavy]") {
 }
 
 TEST_CASE("The stages agree with llama.cpp on real rows", "[heavy]") {
-  if (real_rows().empty()) SKIP("no recorded logits: run .ci/setup");
+  if (real_rows().empty()) SKIP_OUTSIDE_CI("no recorded logits: run .ci/setup");
   Choices c{1};
   for (const RealRows& recorded : real_rows()) {
     std::vector<std::span<const float>> rows;
