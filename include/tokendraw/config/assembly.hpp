@@ -87,7 +87,7 @@ class Assembly {
   Assembly(const Config& config, const Encode& encode, FromVocabulary extras)
       : config_{config}, encode_{encode}, extras_{std::move(extras)} {}
 
-  [[gnu::cold]] Result<AnyStage> build() {
+  Result<AnyStage> build() {
     add_constraint();
     add_bans();
     add_length_masks();
@@ -99,9 +99,9 @@ class Assembly {
   }
 
  private:
-  [[gnu::noinline]] void keep(AnyStage stage) { stages_.push_back(std::move(stage)); }
+  void keep(AnyStage stage) { stages_.push_back(std::move(stage)); }
 
-  [[gnu::noinline]] bool passes(const Status& status) {
+  bool passes(const Status& status) {
     if (!status && !error_) error_ = status.error();
     return !error_;
   }
@@ -109,11 +109,11 @@ class Assembly {
   void fail(ErrorCode code, const std::string& what) { passes(Error{code, what}); }
 
   template <Stage S, class... Arguments>
-  [[gnu::cold]] void make(const Arguments&... arguments) {
+  void make(const Arguments&... arguments) {
     if (passes(S::check(arguments...))) keep(S(arguments...));
   }
 
-  [[gnu::cold]] std::vector<Token> tokens_of(std::string_view setting, std::string_view text) {
+  std::vector<Token> tokens_of(std::string_view setting, std::string_view text) {
     if (error_) return {};
     if (encode_) {
       std::vector<Token> tokens = encode_(text);
@@ -125,8 +125,7 @@ class Assembly {
     return {};
   }
 
-  [[gnu::cold]] const std::vector<Token>& needed(std::string_view setting,
-                                                 const std::vector<Token>& ids) {
+  const std::vector<Token>& needed(std::string_view setting, const std::vector<Token>& ids) {
     if (ids.empty()) {
       fail(ErrorCode::bad_config,
            concat(setting,
@@ -234,7 +233,7 @@ class Assembly {
   }
 
   /// Adds one stage, or fails.
-  [[gnu::cold]] void add(StageKind kind) {
+  void add(StageKind kind) {
     const Config& c = config_;
     const Prompt counted = c.penalize_prompt ? Prompt::included : Prompt::excluded;
     const Ties ties = c.keep_ties ? Ties::keep_all : Ties::lower_id;

@@ -55,7 +55,7 @@ class Field {
   }
 
   /// A member. It is an error if this is there, and no object.
-  [[gnu::noinline]] Field operator[](std::string_view key) const {
+  Field operator[](std::string_view key) const {
     if (*this && !json_->is_object()) refuse("an object");
     return child(json().find(key), key);
   }
@@ -66,7 +66,7 @@ class Field {
     return found ? found : (*this)[key];
   }
 
-  [[nodiscard, gnu::noinline]] Field child(const Json* json, std::string_view key) const {
+  [[nodiscard]] Field child(const Json* json, std::string_view key) const {
     return {json, concat(path_, path_.empty() ? "" : ".", shortened(key)), *error_};
   }
 
@@ -77,21 +77,21 @@ class Field {
   }
 
   /// `index` is below `size()`.
-  [[nodiscard, gnu::noinline]] Field item(std::size_t index) const {
+  [[nodiscard]] Field item(std::size_t index) const {
     return {&json_->items()[index], concat(path_, "[", index, "]"), *error_};
   }
 
   /// Fails with "top_p is 2; it must be ...".
-  [[gnu::cold, gnu::noinline]] void refuse(std::string_view allowed) const {
+  void refuse(std::string_view allowed) const {
     fail(ErrorCode::bad_config, concat("is ", shown(), "; it must be ", allowed));
   }
 
-  [[gnu::cold, gnu::noinline]] void unsupported() const {
+  void unsupported() const {
     fail(ErrorCode::unsupported, concat("is ", shown(), ", which tokendraw cannot honour"));
   }
 
   /// Fails with the path, then `what`.
-  [[gnu::cold, gnu::noinline]] void fail(ErrorCode code, std::string_view what) const {
+  void fail(ErrorCode code, std::string_view what) const {
     if (!*error_) *error_ = Error{code, concat(path_.empty() ? "the config" : path_, " ", what)};
   }
 

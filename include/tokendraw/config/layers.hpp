@@ -14,7 +14,7 @@
 namespace tokendraw::detail::configs {
 
 /// Settings that the request decides by naming another.
-[[gnu::cold]] inline void mark_implied(Config& request) {
+inline void mark_implied(Config& request) {
   if (is_given(request, "json_schema") || !text_constraints(request).empty()) {
     for (const std::string_view name : {"json_schema", "regex", "grammar", "choice"})
       mark_given(request, name);
@@ -25,7 +25,7 @@ namespace tokendraw::detail::configs {
 
 /// Gives a place in an inherited order to each stage that only the request turns on: after the
 /// stage that precedes it in the request's own order.
-[[gnu::cold]] inline void place_new_stages(const Config& request, std::vector<StageKind>& order) {
+inline void place_new_stages(const Config& request, std::vector<StageKind>& order) {
   auto place = order.begin();
   for (const StageKind kind : request.order) {
     const auto found = std::find(order.begin(), order.end(), kind);
@@ -42,8 +42,8 @@ namespace tokendraw::detail::configs {
 
 /// Fills what the request leaves out from `defaults`. `baseline` is the bare dialect of those: that
 /// Transformers has a top-k of 50 says nothing about a model whose file names none.
-[[gnu::cold]] inline Config layered(const Config& request, const Config& defaults,
-                                    const Config& baseline, std::optional<Error>& error) {
+inline Config layered(const Config& request, const Config& defaults, const Config& baseline,
+                      std::optional<Error>& error) {
   Config result = request;
   for (const Setting& setting : settings()) {
     if (is_given(request, setting.name)) continue;

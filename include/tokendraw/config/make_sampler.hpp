@@ -17,8 +17,8 @@ inline Status check_before_building(const Config& config) {
   return check_config(config);
 }
 
-[[gnu::cold]] inline Result<AnySampler> sampler_of(const Config& config, Result<AnyStage> stages,
-                                                   const Kernels& kernels) {
+inline Result<AnySampler> sampler_of(const Config& config, Result<AnyStage> stages,
+                                     const Kernels& kernels) {
   if (config.num_beams > 1) {
     return make_error(ErrorCode::unsupported, "num_beams is ", config.num_beams,
                       ", but a sampler follows one sequence: give make_stages(config) to a "

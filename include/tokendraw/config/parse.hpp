@@ -28,7 +28,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
     {vllm_rules, llama_rules, transformers_rules, openai_rules, anthropic_rules});
 
 /// What an empty request means.
-[[gnu::cold]] inline Config defaults_of(Dialect dialect) {
+inline Config defaults_of(Dialect dialect) {
   Config config = native_defaults();
   config.dialect = dialect;
   switch (dialect) {
@@ -43,7 +43,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   return config;
 }
 
-[[gnu::cold]] inline void read_object(const Field& object, Rules own, Config& config) {
+inline void read_object(const Field& object, Rules own, Config& config) {
   using Keys = RuleReader::Keys;
   RuleReader reader{object, config,
                     config.dialect == Dialect::gemini ? Keys::either_case : Keys::exact};
@@ -59,7 +59,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   }
 }
 
-[[gnu::cold]] inline void read_request(const Field& body, Config& config) {
+inline void read_request(const Field& body, Config& config) {
   switch (config.dialect) {
     case Dialect::native: return read_native(body, config, all_rules);
     case Dialect::llama_cpp: return read_object(body, llama_rules, config);
@@ -77,7 +77,7 @@ inline constexpr auto all_rules = std::to_array<Rules>(
 }
 
 /// Says which of the settings that the request turned on come to nothing.
-[[gnu::cold]] inline void note_idle(const Config& request, Config& config) {
+inline void note_idle(const Config& request, Config& config) {
   const std::vector<StageKind> running = settled(config).order;
   const std::string_view why = config.greedy                 ? "the config is greedy"
                                : runs_mirostat_alone(config) ? "mirostat takes its place"
@@ -99,9 +99,8 @@ inline constexpr auto all_rules = std::to_array<Rules>(
   }
 }
 
-[[gnu::cold]] inline Result<Config> parse(std::string_view text, Dialect dialect,
-                                          const Config* defaults,
-                                          const std::optional<RequestLimits>& limits) {
+inline Result<Config> parse(std::string_view text, Dialect dialect, const Config* defaults,
+                            const std::optional<RequestLimits>& limits) {
   const DefaultFloatMode mode;
   if (const Status valid = limits ? check_parameters(*limits) : Status{}; !valid)
     return valid.error();

@@ -42,7 +42,7 @@ inline bool runs_mirostat_alone(const Config& config) {
 }
 
 /// The same sampler in native terms: `order` holds just the stages that run, and the seed is set.
-[[gnu::cold]] inline Config settled(const Config& config) {
+inline Config settled(const Config& config) {
   Config result = config;
   if (runs_mirostat_alone(config)) {
     result.order = {StageKind::guidance, StageKind::logit_bias, StageKind::sequence_bias,

@@ -28,7 +28,7 @@ struct Range {
   Beyond above = Beyond::error;
 
   /// For messages, such as "a number from 0 to 1".
-  [[nodiscard, gnu::cold]] std::string text(std::string_view noun) const {
+  [[nodiscard]] std::string text(std::string_view noun) const {
     const bool has_low = low > -no_bound && (below == Beyond::error || below == Beyond::minus_one);
     const bool has_high = high < no_bound && above == Beyond::error;
     const auto spell = [](double bound) {

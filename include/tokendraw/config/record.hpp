@@ -40,8 +40,7 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
 }
 
 /// The native name that `typed` most likely means. `others` holds other dialects' names for them.
-[[gnu::cold]] inline std::string_view nearest_name(std::string_view typed,
-                                                   std::span<const Rules> others) {
+inline std::string_view nearest_name(std::string_view typed, std::span<const Rules> others) {
   std::string_view nearest;
   std::size_t least = std::string_view::npos;
   const auto consider = [&](std::string_view spelling, std::string_view name) {
@@ -59,8 +58,7 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
   return nearest;
 }
 
-[[gnu::cold]] inline void read_native(const Field& body, Config& config,
-                                      std::span<const Rules> others) {
+inline void read_native(const Field& body, Config& config, std::span<const Rules> others) {
   // A later format may have other names, so its version is the error to report.
   if (const Field version = body["version"]; version && version.json().to_int64() != record_version)
     version.refuse(concat(record_version, ", the format that this release reads"));
@@ -96,7 +94,7 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
 }
 
 /// One setting a line: all those of the stages that run, and the others where they are not off.
-[[gnu::cold]] inline std::string write_record(const Config& config) {
+inline std::string write_record(const Config& config) {
   std::string text = concat("{\n  \"version\": ", record_version);
   for (const Setting& setting : settings()) {
     if (setting.name == "seed") text += concat(",\n  \"generator\": \"", record_generator, "\"");
@@ -112,7 +110,7 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
 
 }  // namespace detail::configs
 
-[[gnu::cold]] inline Result<std::string> Config::try_to_json() const {
+inline Result<std::string> Config::try_to_json() const {
   const detail::DefaultFloatMode mode;
   if (const Status valid = detail::configs::check_config(*this); !valid) return valid.error();
   std::string text = detail::configs::write_record(detail::configs::settled(*this));

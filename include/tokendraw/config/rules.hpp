@@ -34,14 +34,14 @@ class RuleReader {
   RuleReader(const Field& object, Config& config, Keys keys = Keys::exact)
       : object_{object}, config_{config}, keys_{keys} {}
 
-  [[gnu::cold]] void apply(Rules rules) {
+  void apply(Rules rules) {
     for (const Rule& rule : rules) {
       if (const Field field = claim(rule.key)) read(rule, field);
     }
   }
 
   /// For keys that the dialect knows to be another's, and leaves alone.
-  [[gnu::cold]] void note(Rules rules, std::string_view why) {
+  void note(Rules rules, std::string_view why) {
     for (const Rule& rule : rules) {
       if (claim(rule.key)) config_.notes.push_back(concat(rule.key, " has no effect: ", why));
     }
@@ -49,7 +49,7 @@ class RuleReader {
 
  private:
   /// The field, unless a table has had it.
-  [[gnu::cold]] Field claim(std::string_view key) {
+  Field claim(std::string_view key) {
     Field field = keys_ == Keys::exact ? object_[key] : object_.in_either_case(key);
     for (const Json* claimed : claimed_) {
       if (claimed == &field.json()) return object_.child(nullptr, key);
@@ -93,8 +93,7 @@ constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
   return {key, "", Range{off}, refuse_unless_off};
 }
 
-[[gnu::cold]] inline void note_for_engine(const Field& field, const Range& /*range*/,
-                                          Config& config) {
+inline void note_for_engine(const Field& field, const Range& /*range*/, Config& config) {
   if (field)
     config.notes.push_back(concat(field.path(), " has no effect: it is for the engine to honour"));
 }
@@ -106,8 +105,7 @@ inline void move_stage(Config& config, StageKind kind, StageKind before) {
 }
 
 /// `{"id": bias}` or `[[id, bias]]`. With `takes_text`, a text may stand for an id.
-[[gnu::cold]] inline void read_biases(const Field& field, const Range& range, bool takes_text,
-                                      Config& config) {
+inline void read_biases(const Field& field, const Range& range, bool takes_text, Config& config) {
   for (const JsonMember& member : field.json().members()) {
     if (!field) return;
     const double bias = bias_in(field.child(&member.value, member.key), range);

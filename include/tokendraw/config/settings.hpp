@@ -65,12 +65,12 @@ struct Setting {
   }
 
   /// A value that is out of range is an error, as in a request.
-  [[gnu::cold]] void copy(const Config& from, Config& to, std::optional<Error>& error) const {
+  void copy(const Config& from, Config& to, std::optional<Error>& error) const {
     const Json value = write(from);
     read(Field{&value, std::string{name}, error}, range, to);
   }
 
-  [[nodiscard, gnu::cold]] bool differs(const Config& one, const Config& other) const {
+  [[nodiscard]] bool differs(const Config& one, const Config& other) const {
     return write_json(write(one)) != write_json(write(other));
   }
 };
@@ -181,7 +181,7 @@ inline bool is_given(const Config& config, std::string_view name) {
   return false;
 }
 
-[[gnu::noinline]] inline void mark_given(Config& config, std::string_view name) {
+inline void mark_given(Config& config, std::string_view name) {
   if (!is_given(config, name)) config.origin.given.emplace_back(name);
 }
 
@@ -200,7 +200,7 @@ inline std::vector<std::string_view> text_constraints(const Config& config) {
 }
 
 /// The rules that bind several settings.
-[[gnu::cold]] inline Status check_together(const Config& config) {
+inline Status check_together(const Config& config) {
   constexpr ErrorCode code = ErrorCode::bad_config;
   if (config.order.size() > max_order)
     return make_error(code, "the order has more than ", max_order, " stages");
@@ -212,7 +212,7 @@ inline std::vector<std::string_view> text_constraints(const Config& config) {
 }
 
 /// A config that was filled by hand is held to the ranges of the native dialect.
-[[gnu::cold]] inline Status check_config(const Config& config) {
+inline Status check_config(const Config& config) {
   std::optional<Error> error;
   Config scratch = native_defaults();
   for (const Setting& setting : settings()) setting.copy(config, scratch, error);

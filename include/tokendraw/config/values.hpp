@@ -74,7 +74,7 @@ std::string_view name_of(T value) {
 }
 
 /// The place of the field's text among `names`; 0, with an error, if it has none.
-[[gnu::cold]] inline std::size_t one_of(const Field& field, Names names) {
+inline std::size_t one_of(const Field& field, Names names) {
   std::string all;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (field.is(names[at])) return at;
@@ -93,8 +93,8 @@ inline bool means_off(const Field& field, const Range& range) {
          (range.below == Beyond::off || (range.below == Beyond::minus_one && *number == -1));
 }
 
-[[gnu::cold]] inline double number_in(const Field& field, const Range& range,
-                                      std::string_view noun = "a number") {
+inline double number_in(const Field& field, const Range& range,
+                        std::string_view noun = "a number") {
   if (const std::optional<double> number = field.json().to_double()) {
     if (*number >= range.low && *number <= range.high) return *number;
     if (*number < range.low && range.below == Beyond::clamp) return range.low;
@@ -108,7 +108,7 @@ inline void read(const Field& field, const Range& range, double& value) {
   value = number_in(field, range);
 }
 
-[[gnu::cold]] inline void read(const Field& field, const Range& range, Count& value) {
+inline void read(const Field& field, const Range& range, Count& value) {
   const std::optional<Count> whole =
       field.is("unlimited") && range.high == no_bound ? unlimited : field.json().to_int64();
   if (!whole) return field.refuse(range.text("a whole number"));
@@ -194,7 +194,7 @@ inline void read(const Field& field, const Range& range, BiasedSequence& value);
 
 /// A lone id or text stands for a list of one.
 template <std::semiregular T>
-[[gnu::cold]] void read(const Field& field, const Range& range, std::vector<T>& values) {
+void read(const Field& field, const Range& range, std::vector<T>& values) {
   const bool lone = (std::same_as<T, Token> && field.json().is_number()) ||
                     (std::same_as<T, std::string> && field.json().is_string());
   if (field.is_null()) field.refuse("an array");
@@ -231,7 +231,7 @@ inline Json write(Count value) {
   return value == unlimited ? Json::string("unlimited") : Json::number(value);
 }
 
-[[gnu::cold]] inline Json biased(Json subject, double bias) {
+inline Json biased(Json subject, double bias) {
   Json pair = Json::array();
   pair.push(std::move(subject));
   pair.push(bias == -infinity ? Json::boolean(false) : Json::number(bias));
@@ -242,7 +242,7 @@ inline Json write(const TokenBias& value) { return biased(write(value.id), value
 inline Json write(const TextBias& value) { return biased(write(value.text), value.bias); }
 inline Json write(const BiasedSequence& value);
 
-[[gnu::cold]] inline Json write(const Tool& value) {
+inline Json write(const Tool& value) {
   Json tool = Json::object();
   tool.add("name", write(value.name));
   tool.add("schema", write(value.schema));
@@ -250,7 +250,7 @@ inline Json write(const BiasedSequence& value);
 }
 
 template <std::semiregular T>
-[[gnu::cold]] Json write(const std::vector<T>& values) {
+Json write(const std::vector<T>& values) {
   Json list = Json::array();
   for (const T& value : values) list.push(write(value));
   return list;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/simd/compiler.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw::detail {
@@ -42,7 +43,7 @@ class Part {
   }
 
   /// A number gets the shortest digits that read back as it, in any locale and mode.
-  [[gnu::noinline]] void append_to(std::string& text) const {
+  TOKENDRAW_NOINLINE void append_to(std::string& text) const {
     if (kind_ == Kind::text) {
       text += text_;
       return;
@@ -74,7 +75,7 @@ class Part {
 
 inline void append(std::string& text, const Part& part) { part.append_to(text); }
 
-[[gnu::noinline]] inline std::string join_parts(std::initializer_list<Part> parts) {
+TOKENDRAW_NOINLINE inline std::string join_parts(std::initializer_list<Part> parts) {
   std::string text;
   for (const Part& part : parts) part.append_to(text);
   return text;
@@ -86,8 +87,8 @@ std::string concat(const Parts&... parts) {
 }
 
 /// Kept out of line, so that building a message never weighs on a hot path.
-[[gnu::cold, gnu::noinline]] inline Error error_of_parts(ErrorCode code,
-                                                         std::initializer_list<Part> parts) {
+TOKENDRAW_COLD TOKENDRAW_NOINLINE inline Error error_of_parts(ErrorCode code,
+                                                              std::initializer_list<Part> parts) {
   return Error{code, join_parts(parts)};
 }
 

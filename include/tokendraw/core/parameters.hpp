@@ -22,43 +22,41 @@ namespace tokendraw {
 namespace detail {
 
 template <Number Value>
-[[gnu::cold, gnu::noinline]] Error bad_parameter(std::string_view name, Value value,
-                                                 std::string_view allowed) {
+Error bad_parameter(std::string_view name, Value value, std::string_view allowed) {
   return make_error(ErrorCode::bad_parameter, name, " is ", value, "; it must be ", allowed);
 }
 
-[[gnu::cold]] inline Error out_of_range(std::string_view name, double value, double low,
-                                        double high) {
+inline Error out_of_range(std::string_view name, double value, double low, double high) {
   if (high < largest_double) return bad_parameter(name, value, concat("from ", low, " to ", high));
   return bad_parameter(name, value,
                        low > lowest_double ? concat("finite and at least ", low) : "finite");
 }
 
 /// Both bounds are allowed. NaN never is.
-[[gnu::noinline]] inline Status check_range(std::string_view name, double value, double low,
-                                            double high = largest_double) {
+inline Status check_range(std::string_view name, double value, double low,
+                          double high = largest_double) {
   const DefaultFloatMode mode{value, low, high};
   if (value >= low && value <= high) return {};
   return out_of_range(name, value, low, high);
 }
 
-[[gnu::noinline]] inline Status check_finite(std::string_view name, double value) {
+inline Status check_finite(std::string_view name, double value) {
   return check_range(name, value, lowest_double);
 }
 
-[[gnu::noinline]] inline Status check_positive(std::string_view name, double value) {
+inline Status check_positive(std::string_view name, double value) {
   const DefaultFloatMode mode{value};
   if (value > 0 && value <= largest_double) return {};
   return bad_parameter(name, value, "finite and above 0");
 }
 
-[[gnu::noinline]] inline Status check_count(std::string_view name, Count value, Count low) {
+inline Status check_count(std::string_view name, Count value, Count low) {
   if (value >= low) return {};
   return bad_parameter(name, value, concat("at least ", low));
 }
 
 /// The first failure, if any.
-[[gnu::noinline]] inline Status check_all(std::initializer_list<Status> checks) {
+inline Status check_all(std::initializer_list<Status> checks) {
   for (const Status& check : checks) {
     if (!check) return check;
   }
@@ -84,13 +82,13 @@ class Description {
  public:
   /// Shows a number or a text as "name=value".
   template <detail::MessagePart Value>
-  [[gnu::cold, gnu::noinline]] void add(std::string_view name, const Value& value) {
+  void add(std::string_view name, const Value& value) {
     text_ += detail::concat(text_.empty() ? "" : ", ", name, "=", value);
   }
 
   /// A long list is shown by its first items, its length and a digest of the whole.
   template <detail::MessagePart Value>
-  [[gnu::cold, gnu::noinline]] void add_list(std::string_view name, std::span<const Value> values) {
+  void add_list(std::string_view name, std::span<const Value> values) {
     constexpr std::size_t shown = 8;
     std::string text;
     detail::Digest digest;

@@ -20,7 +20,7 @@ struct Decimal {
   std::int64_t exponent = 0;
 
   /// From any run of digits.
-  [[gnu::noinline]] static Decimal of(bool negative, std::string digits, std::int64_t exponent) {
+  static Decimal of(bool negative, std::string digits, std::int64_t exponent) {
     const std::size_t last = digits.find_last_not_of('0');
     if (last == std::string::npos) return {};
     exponent += static_cast<std::int64_t>(digits.size() - last - 1);
@@ -30,7 +30,7 @@ struct Decimal {
   }
 
   /// From a well-formed JSON number.
-  [[gnu::noinline]] static Decimal parse(std::string_view text) {
+  static Decimal parse(std::string_view text) {
     const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
     std::int64_t exponent = 0;
     for (const char c : text.substr(mark)) {
@@ -72,7 +72,7 @@ struct Decimal {
 };
 
 /// Negative, zero or positive as `a` is below, at or above `b`.
-[[gnu::noinline]] inline int compare(const Decimal& a, const Decimal& b) {
+inline int compare(const Decimal& a, const Decimal& b) {
   if (a.negative != b.negative) return a.negative ? -1 : 1;
   const int sign = a.negative ? -1 : 1;
   if (a.is_zero() || b.is_zero()) return int{!a.is_zero()} - int{!b.is_zero()};

@@ -37,12 +37,12 @@ struct StageTable<std::tuple<Events...>> {
   }
 
   template <Stage S>
-  [[gnu::cold]] static void* copy_as(const void* stage) {
+  static void* copy_as(const void* stage) {
     return new S(*static_cast<const S*>(stage));
   }
 
   template <Stage S>
-  [[gnu::cold]] static void destroy_as(void* stage) {
+  static void destroy_as(void* stage) {
     delete static_cast<S*>(stage);
   }
 

@@ -22,8 +22,7 @@ inline constexpr std::string_view no_arguments =
 
 /// Two fields may give the same constraint, but not two different ones.
 template <std::regular Constraint>
-[[gnu::cold]] void constrain(const Field& field, std::type_identity_t<Constraint> given,
-                             Constraint& member) {
+void constrain(const Field& field, std::type_identity_t<Constraint> given, Constraint& member) {
   if (given.empty()) return;
   if (!member.empty() && member != given)
     field.fail(ErrorCode::bad_config, "gives a second constraint on the output; choose one");
@@ -55,7 +54,7 @@ inline void read_json_object(const Field& field, const Range& /*range*/, Config&
 }
 
 /// OpenAI's `response_format`, and the flat form of its Responses API, Anthropic and llama.cpp.
-[[gnu::cold]] inline void read_format(const Field& format, const Range& range, Config& config) {
+inline void read_format(const Field& format, const Range& range, Config& config) {
   static constexpr auto types =
       std::to_array<std::string_view>({"text", "json_object", "json_schema"});
   const Field type = format["type"];
@@ -76,8 +75,7 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
 }
 
 /// vLLM's `structured_outputs`.
-[[gnu::cold]] inline void read_structured(const Field& field, const Range& /*range*/,
-                                          Config& config) {
+inline void read_structured(const Field& field, const Range& /*range*/, Config& config) {
   static constexpr auto rules = std::to_array<Rule>({
       {"json", "", {}, read_schema},
       {"regex", "", {}, read_regex},
@@ -98,12 +96,12 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
   }
 }
 
-[[gnu::cold]] inline void note_builtin_tool(const Field& tool, Config& config) {
+inline void note_builtin_tool(const Field& tool, Config& config) {
   config.notes.push_back(concat(tool.path(), " has no effect: it is no function with a schema"));
 }
 
 /// Functions as OpenAI's chat, its Responses API or Anthropic lists them.
-[[gnu::cold]] inline void read_tools(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_tools(const Field& field, const Range& /*range*/, Config& config) {
   for (std::size_t at = 0; at < field.size(); ++at) {
     const Field tool = field.item(at);
     const Field type = tool["type"];
@@ -119,8 +117,7 @@ inline void read_nested_format(const Field& field, const Range& range, Config& c
 }
 
 /// Drops the tools that `names` leaves out.
-[[gnu::cold]] inline void keep_tools(const Field& field, const std::vector<std::string>& names,
-                                     Config& config) {
+inline void keep_tools(const Field& field, const std::vector<std::string>& names, Config& config) {
   std::vector<Tool> kept;
   if (names.size() > max_names)
     return field.fail(ErrorCode::limit_exceeded, concat("names over ", max_names, " tools"));
@@ -147,7 +144,7 @@ inline void allow_one_call(Config& config) {
 }
 
 /// A mode, one function or a subset, in OpenAI's words or Anthropic's. The tools have been read.
-[[gnu::cold]] inline void read_tool_choice(const Field& field, const Range& range, Config& config) {
+inline void read_tool_choice(const Field& field, const Range& range, Config& config) {
   if (!field.json().is_object()) return read(field, range, config.tool_choice);
   if (flag_in(field["disable_parallel_tool_use"])) allow_one_call(config);
   const Field type = field["type"];

@@ -22,8 +22,7 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   constrain(field, write_json(from_gemini_schema(field, config)), config.json_schema);
 }
 
-[[gnu::cold]] inline void read_mime_type(const Field& field, const Range& /*range*/,
-                                         Config& config) {
+inline void read_mime_type(const Field& field, const Range& /*range*/, Config& config) {
   if (field.is("application/json")) {
     if (config.json_schema.empty()) config.json_schema = "{}";
   } else if (field.is("text/x.enum")) {
@@ -44,8 +43,7 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   }
 }
 
-[[gnu::cold]] inline void read_gemini_tools(const Field& field, const Range& /*range*/,
-                                            Config& config) {
+inline void read_gemini_tools(const Field& field, const Range& /*range*/, Config& config) {
   // The API takes one tool in place of a list.
   const bool lone = field.json().is_object();
   for (std::size_t at = 0; at < (lone ? 1 : field.size()); ++at) {
@@ -64,7 +62,7 @@ inline void read_gemini_schema(const Field& field, const Range& /*range*/, Confi
   }
 }
 
-[[gnu::cold]] inline void read_tool_config(const Field& field, const Range& range, Config& config) {
+inline void read_tool_config(const Field& field, const Range& range, Config& config) {
   const Field calling = field.in_either_case("function_calling_config");
   std::vector<std::string> names;
   const Field allowed = calling.in_either_case("allowed_function_names");

@@ -17,8 +17,7 @@ namespace tokendraw::detail::configs {
 inline Json from_gemini_schema(const Field& schema, Config& config);
 
 /// The properties, with those that `propertyOrdering` names first.
-[[gnu::cold]] inline Json gemini_properties(const Field& schema, const Field& properties,
-                                            Config& config) {
+inline Json gemini_properties(const Field& schema, const Field& properties, Config& config) {
   if (!properties.json().is_object()) properties.refuse("an object");
   std::vector<std::string> first;
   if (const Field ordering = schema.in_either_case("property_ordering")) {
@@ -59,8 +58,8 @@ inline Json unquoted_integer(const Json& value) {
   return whole ? Json::number_from_text(text) : value;
 }
 
-[[gnu::cold]] inline Json gemini_keyword(const Field& schema, std::string_view key,
-                                         const Field& value, Config& config) {
+inline Json gemini_keyword(const Field& schema, std::string_view key, const Field& value,
+                           Config& config) {
   const Json& json = value.json();
   if (key == "type" && json.is_string()) return Json::string(lower_case(json.text()));
   if (key == "properties") return gemini_properties(schema, value, config);
@@ -85,7 +84,7 @@ inline Json unquoted_integer(const Json& value) {
   return list;
 }
 
-[[gnu::cold]] inline Json from_gemini_schema(const Field& schema, Config& config) {
+inline Json from_gemini_schema(const Field& schema, Config& config) {
   if (!schema || !schema.json().is_object()) return schema.json();
   Json result = Json::object();
   for (const JsonMember& member : schema.json().members()) {

@@ -39,7 +39,7 @@ inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
 });
 
 /// The chain that llama.cpp builds from a list of samplers, given by their letters.
-[[gnu::cold]] inline std::vector<StageKind> llama_order(std::string_view letters) {
+inline std::vector<StageKind> llama_order(std::string_view letters) {
   std::vector<StageKind> order{StageKind::guidance, StageKind::logit_bias, StageKind::sequence_bias,
                                StageKind::stop_boost};
   for (const char letter : letters) {
@@ -59,7 +59,7 @@ inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
   return order;
 }
 
-[[gnu::cold]] inline char llama_letter(const Field& field) {
+inline char llama_letter(const Field& field) {
   std::string name = text_in(field);
   std::replace(name.begin(), name.end(), '-', '_');
   for (const LlamaSampler& sampler : llama_samplers) {
@@ -72,8 +72,7 @@ inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
   return 't';
 }
 
-[[gnu::cold]] inline void read_samplers(const Field& field, const Range& /*range*/,
-                                        Config& config) {
+inline void read_samplers(const Field& field, const Range& /*range*/, Config& config) {
   std::string letters = field.json().text();
   if (!field.json().is_string()) {
     for (std::size_t at = 0; at < field.size(); ++at) letters += llama_letter(field.item(at));

@@ -97,7 +97,7 @@ inline void set_transformers_defaults(Config& config) {
 }
 
 /// What Transformers works out from several settings at once.
-[[gnu::cold]] inline void finish_transformers(const Field& body, Config& config) {
+inline void finish_transformers(const Field& body, Config& config) {
   if (!config.greedy && config.temperature == 0 && body["temperature"])
     body["temperature"].refuse("above 0 while do_sample is true");
   if (config.max_tokens != unlimited) config.max_length = unlimited;

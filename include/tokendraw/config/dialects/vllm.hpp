@@ -62,7 +62,7 @@ inline void set_vllm_defaults(Config& config) {
 }
 
 /// What vLLM works out from several settings at once.
-[[gnu::cold]] inline void finish_vllm(const Field& body, Config& config) {
+inline void finish_vllm(const Field& body, Config& config) {
   if (config.temperature > 0) config.temperature = std::max(config.temperature, 0.01);
   const Field nested = body["sampling_params"];
   const auto field = [&](std::string_view key) { return nested[key] ? nested[key] : body[key]; };

@@ -21,6 +21,7 @@
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/step_work.hpp"
+#include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
@@ -150,7 +151,7 @@ class Engine {
 
   /// Keeps only the terms, for matchers that have yet to move on. All else is large, and wrong if
   /// the work ran out; a term never is.
-  [[gnu::cold]] void retire() {
+  TOKENDRAW_COLD void retire() {
     full_.store(true, std::memory_order_relaxed);
     access_.reset();
     lexemes_.forget();

@@ -16,6 +16,7 @@
 #include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/saved_text.hpp"
+#include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
@@ -216,7 +217,7 @@ class MachineParser final : public Parser {
     engine_->run(vocabulary_, unlimited_work.left(), unlimited_work, replay).value();
   }
 
-  [[gnu::noinline]] void move_to_newest_engine() {
+  TOKENDRAW_NOINLINE void move_to_newest_engine() {
     std::vector<State> kept;
     std::size_t gap = checkpoint_gap;
     const auto has_token = [](const Step& step) { return step.token != no_token; };

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "tokendraw/simd/compiler.hpp"
+
 namespace tokendraw::detail {
 
 /// A hash table from 64-bit keys, other than all ones, to 32-bit values.
@@ -52,7 +54,7 @@ class Memo {
     return at;
   }
 
-  [[gnu::noinline]] void grow() {
+  TOKENDRAW_NOINLINE void grow() {
     std::vector<Slot> old(slots_.size() * 2);
     old.swap(slots_);
     for (const Slot& slot : old) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
@@ -174,7 +175,7 @@ class PerTerm {
   [[nodiscard]] std::size_t memory() const { return values_.capacity() * sizeof(T); }
 
  private:
-  [[gnu::noinline]] void grow(Term term) { values_.resize(std::size_t{term} + term / 2 + 32); }
+  TOKENDRAW_NOINLINE void grow(Term term) { values_.resize(std::size_t{term} + term / 2 + 32); }
 
   std::vector<T> values_;
 };

@@ -27,7 +27,7 @@ class List {
   List(List&& other) noexcept { swap(other); }
   ~List() { release(); }
 
-  [[gnu::noinline]] List& operator=(List other) noexcept {
+  List& operator=(List other) noexcept {
     swap(other);
     return *this;
   }
@@ -55,7 +55,7 @@ class List {
   }
 
   /// The items lie in another list.
-  [[gnu::noinline]] void append(const T* first, const T* last) {
+  void append(const T* first, const T* last) {
     reserve(size_ + static_cast<std::size_t>(last - first));
     for (; first != last; ++first, ++size_) new (items_ + size_) T(*first);
   }
@@ -68,7 +68,7 @@ class List {
   void pop_back() { truncate(size_ - 1); }
   void clear() { truncate(0); }
 
-  [[gnu::noinline]] void resize(std::size_t count) {
+  void resize(std::size_t count) {
     reserve(count);
     for (truncate(count); size_ < count; ++size_) new (items_ + size_) T();
   }
@@ -95,7 +95,7 @@ class List {
     truncate(static_cast<std::size_t>(kept - items_));
   }
 
-  [[gnu::noinline]] void reserve(std::size_t count) {
+  void reserve(std::size_t count) {
     if (count <= capacity_) return;
     const std::size_t capacity = count > 2 * capacity_ ? count : 2 * capacity_;
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
@@ -123,12 +123,12 @@ class List {
     return at;
   }
 
-  [[gnu::noinline]] T& push_slowly(T& item) {
+  T& push_slowly(T& item) {
     reserve(size_ + 1);
     return *new (items_ + size_++) T(static_cast<T&&>(item));
   }
 
-  [[gnu::noinline]] void release() noexcept {
+  void release() noexcept {
     if (items_ == nullptr) return;
     clear();
     ::operator delete(items_);
@@ -174,7 +174,7 @@ class Pool {
     std::swap(items_, other.items_);
     return *this;
   }
-  [[gnu::noinline]] ~Pool() {
+  ~Pool() {
     for (void* item : items_) delete static_cast<T*>(item);
   }
 

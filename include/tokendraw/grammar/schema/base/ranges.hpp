@@ -84,7 +84,7 @@ bool holds_sorted(const List<T>& sorted, const T& wanted) {
 
 /// Heap sort.
 template <class T>
-[[gnu::noinline]] void sort(List<T>& list, bool (*is_before)(const T&, const T&)) {
+void sort(List<T>& list, bool (*is_before)(const T&, const T&)) {
   std::size_t end = list.size();
   for (std::size_t start = end / 2; end > 1;) {
     if (start > 0) {

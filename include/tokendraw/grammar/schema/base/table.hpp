@@ -37,7 +37,7 @@ class KeyNumbers {
   }
 
   /// The key's number, which is the old size if it is new.
-  [[gnu::noinline]] std::size_t add(std::string_view wanted) {
+  std::size_t add(std::string_view wanted) {
     if (2 * size() >= slots_.size()) {
       slots_ = List<std::size_t>(slots_.empty() ? 32 : 2 * slots_.size());
       for (std::size_t number = 0; number < size(); ++number)
@@ -58,7 +58,7 @@ class KeyNumbers {
   }
 
  private:
-  [[gnu::noinline, nodiscard]] std::size_t slot_for(std::string_view wanted) const {
+  [[nodiscard]] std::size_t slot_for(std::string_view wanted) const {
     for (std::size_t at = std::hash<std::string_view>{}(wanted);; ++at) {
       at &= slots_.size() - 1;
       if (slots_[at] == 0 || key(slots_[at] - 1) == wanted) return at;
@@ -82,7 +82,7 @@ class Table {
   }
 
   /// Makes the value if there is none.
-  [[gnu::noinline]] Value& operator[](std::string_view key) {
+  Value& operator[](std::string_view key) {
     const std::size_t number = keys_.add(key);
     return number == values_.size() ? values_.add() : values_[number];
   }

@@ -23,7 +23,7 @@ struct Piece {
 };
 
 /// As `concat`, but one function for all lists of parts; list.hpp says why.
-[[gnu::noinline]] inline std::string join(std::initializer_list<Piece> pieces) {
+inline std::string join(std::initializer_list<Piece> pieces) {
   std::string text;
   for (const Piece& piece : pieces) {
     if (piece.is_number) append(text, piece.number);
@@ -32,8 +32,7 @@ struct Piece {
   return text;
 }
 
-[[gnu::cold, gnu::noinline]] inline Error failure(ErrorCode code,
-                                                  std::initializer_list<Piece> pieces) {
+inline Error failure(ErrorCode code, std::initializer_list<Piece> pieces) {
   return Error{code, join(pieces)};
 }
 

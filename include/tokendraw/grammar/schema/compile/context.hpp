@@ -29,21 +29,20 @@ class Context {
   /// Whether the two plainly have no value in common.
   virtual bool are_plainly_apart(Term a, Term b) = 0;
 
-  [[gnu::cold, gnu::noinline]] const Refusal* refuse(ErrorCode code, const Place& at,
-                                                     std::string_view reason) {
+  const Refusal* refuse(ErrorCode code, const Place& at, std::string_view reason) {
     work.spend(4 + reason.size() / 32);
     if (options.lenient) note(at, join({"ignored: ", reason}));
     return &refusals_.add(Refusal{code, at, std::string{reason}});
   }
 
   /// For an operation on shapes that cannot be carried out at `place`.
-  [[gnu::cold, gnu::noinline]] const Refusal* refuse_as_too_large() {
+  const Refusal* refuse_as_too_large() {
     return refuse(ErrorCode::limit_exceeded, place,
                   join({"it takes more than ", max_alternatives, " alternatives, ", max_dfa_states,
                         " automaton states or 18 digits of a multiple"}));
   }
 
-  [[gnu::cold, gnu::noinline]] void note(const Place& at, std::string_view remark) {
+  void note(const Place& at, std::string_view remark) {
     if (work.exhausted() || !noted_.insert(key_of(at.value))) return;
     notes.push_back(describe(at, remark));
     work.spend(notes.back().size() / 16);

@@ -80,7 +80,7 @@ class Reader {
     return nullptr;
   }
 
-  [[gnu::cold, gnu::noinline]] void malformed(Key key, std::string_view expected) {
+  void malformed(Key key, std::string_view expected) {
     refuse_all(key, join({"it must be ", expected}), ErrorCode::syntax);
   }
 

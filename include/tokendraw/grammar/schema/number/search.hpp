@@ -78,8 +78,7 @@ struct DigitRun {
 class NumberSearch {
  public:
   /// Numbers in `used` are passed over.
-  [[gnu::noinline]] NumberSearch(const NumberRule& rule, std::string_view prefix,
-                                 const TextSet& used)
+  NumberSearch(const NumberRule& rule, std::string_view prefix, const TextSet& used)
       : rule_{rule}, prefix_{prefix}, used_{used}, side_{rule.sides[prefix_.negative ? 1 : 0]} {}
 
   [[nodiscard]] bool can_end() const {

@@ -23,8 +23,7 @@ struct Bound {
 };
 
 /// Makes `bound` the stricter of the two.
-[[gnu::noinline]] inline void tighten(std::optional<Bound>& bound,
-                                      const std::optional<Bound>& other, int side) {
+inline void tighten(std::optional<Bound>& bound, const std::optional<Bound>& other, int side) {
   if (other && (!bound || bound->admits(other->value, side))) bound = other;
 }
 
@@ -40,7 +39,7 @@ struct NumberShape {
   List<Step> avoided{};
   std::uint8_t forms = bare | decorated;
 
-  [[nodiscard, gnu::noinline]] bool has_value(const Decimal& x) const {
+  [[nodiscard]] bool has_value(const Decimal& x) const {
     const auto divides = [&](const Step& other) { return other.divides(x); };
     return (!low || low->admits(x, 1)) && (!high || high->admits(x, -1)) &&
            (!step || divides(*step)) && !any_of(avoided, divides);

@@ -98,7 +98,7 @@ struct Stacks {
     for (const char byte : bytes) add_byte(at, byte);
   }
 
-  [[gnu::noinline]] void enter(Cursor& at, std::shared_ptr<const Frame> frame) {
+  void enter(Cursor& at, std::shared_ptr<const Frame> frame) {
     at.frame = frame.get();
     frames.truncate(at.frames_end++);
     frames.push_back(std::move(frame));

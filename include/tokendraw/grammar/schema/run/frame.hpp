@@ -46,12 +46,12 @@ struct Frame : std::enable_shared_from_this<Frame> {
   Frame& operator=(const Frame&) = delete;
 
   /// A loop, because a text may nest deeper than the call stack can.
-  [[gnu::noinline]] ~Frame() {
+  ~Frame() {
     while (parent.use_count() == 1) parent = std::shared_ptr<const Frame>{parent->parent};
   }
 
   /// The same container, as yet without alternatives or offers.
-  [[nodiscard, gnu::noinline]] std::shared_ptr<Frame> successor() const {
+  [[nodiscard]] std::shared_ptr<Frame> successor() const {
     auto next = std::make_shared<Frame>();
     next->parent = parent;
     next->kind = kind;

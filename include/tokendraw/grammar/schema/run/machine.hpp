@@ -47,7 +47,7 @@ class Machine {
     return at;
   }
 
-  [[gnu::noinline]] bool step(Cursor& at, std::uint8_t byte) {
+  bool step(Cursor& at, std::uint8_t byte) {
     if (!work.spend(1 + 2 * (at.threads_end - at.threads_begin))) return false;
     switch (at.phase) {
       case Phase::in_string:

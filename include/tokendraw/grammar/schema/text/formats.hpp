@@ -15,34 +15,34 @@ namespace tokendraw::detail::schema {
 namespace format_patterns {
 
 /// RFC 3339, with the true length of each month.
-[[gnu::cold]] inline std::string date() {
+inline std::string date() {
   const char* fourth = "(0[48]|[2468][048]|[13579][26])";
   return join({R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
                R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)"});
 }
 
 /// RFC 3339. A leap second has to be written in UTC.
-[[gnu::cold]] inline std::string time() {
+inline std::string time() {
   const char* clock = R"(([01]\d|2[0-3]):[0-5]\d)";
   return join({"(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
                R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))"});
 }
 
-[[gnu::cold]] inline std::string date_time() { return date() + "[Tt]" + time(); }
+inline std::string date_time() { return date() + "[Tt]" + time(); }
 
 /// RFC 3339, appendix A.
-[[gnu::cold]] inline std::string duration() {
+inline std::string duration() {
   const char* clock = R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))";
   return join({R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))"});
 }
 
-[[gnu::cold]] inline std::string ipv4() {
+inline std::string ipv4() {
   const char* octet = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
   return join({octet, R"((\.)", octet, "){3}"});
 }
 
 /// RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last two.
-[[gnu::cold]] inline std::string ipv6() {
+inline std::string ipv6() {
   const char* group = "[0-9A-Fa-f]{1,4}";
   const auto groups = [&](int most) {
     return most == 0 ? "" : join({"(", group, "(:", group, "){0,", most - 1, "})?"});
@@ -57,25 +57,23 @@ namespace format_patterns {
 }
 
 /// RFC 1123.
-[[gnu::cold]] inline std::string hostname() {
+inline std::string hostname() {
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
   return join({label, R"((\.)", label, ")*"});
 }
 
 /// RFC 5321's Mailbox.
-[[gnu::cold]] inline std::string email() {
+inline std::string email() {
   const char* atom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?";
   return join({"(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
                label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))"});
 }
 
-[[gnu::cold]] inline std::string uuid() {
-  return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}";
-}
+inline std::string uuid() { return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"; }
 
 /// RFC 3987's ucschar, as the inside of a class.
-[[gnu::cold]] inline std::string international_chars() {
+inline std::string international_chars() {
   std::string ranges;
   const auto add = [&](char32_t low, char32_t high) {
     append_utf8(ranges, low);
@@ -91,12 +89,12 @@ namespace format_patterns {
 }
 
 /// RFC 3987's iprivate, likewise.
-[[gnu::cold]] inline std::string private_chars() {
+inline std::string private_chars() {
   return "\uE000-\uF8FF\U000F0000-\U000FFFFD\U00100000-\U0010FFFD";
 }
 
 /// RFC 3986, or with `international` RFC 3987.
-[[gnu::cold]] inline std::string identifier(bool international, bool may_be_relative) {
+inline std::string identifier(bool international, bool may_be_relative) {
   const std::string plain = "A-Za-z0-9._~!$&'()*+,;=\\-";
   const std::string letters = plain + (international ? international_chars() : "");
   const auto one = [&](const std::string& more) {
@@ -114,13 +112,13 @@ namespace format_patterns {
                one(":@/?"), "*)?"});
 }
 
-[[gnu::cold]] inline std::string uri() { return identifier(false, false); }
-[[gnu::cold]] inline std::string uri_reference() { return identifier(false, true); }
-[[gnu::cold]] inline std::string iri() { return identifier(true, false); }
-[[gnu::cold]] inline std::string iri_reference() { return identifier(true, true); }
+inline std::string uri() { return identifier(false, false); }
+inline std::string uri_reference() { return identifier(false, true); }
+inline std::string iri() { return identifier(true, false); }
+inline std::string iri_reference() { return identifier(true, true); }
 
 /// RFC 6570.
-[[gnu::cold]] inline std::string uri_template() {
+inline std::string uri_template() {
   const char* letter = R"((\w|%[0-9A-Fa-f]{2}))";
   const std::string variable = join({letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)"});
   return join({R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
@@ -128,8 +126,8 @@ namespace format_patterns {
 }
 
 /// RFC 6901.
-[[gnu::cold]] inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
-[[gnu::cold]] inline std::string relative_json_pointer() {
+inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
+inline std::string relative_json_pointer() {
   return join({R"((0|[1-9]\d*)(#|)", json_pointer(), ")"});
 }
 

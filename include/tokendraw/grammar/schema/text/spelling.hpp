@@ -34,8 +34,7 @@ struct UsedStrings {
   Work* work = nullptr;  ///< Pays for each look-up, if there is one.
 
   /// The least one that is not below `text`, without its quote.
-  [[nodiscard, gnu::noinline]] std::optional<std::string_view> first_from(
-      std::string_view text) const {
+  [[nodiscard]] std::optional<std::string_view> first_from(std::string_view text) const {
     if (work != nullptr) work->spend(6 + text.size() / 32);
     std::optional<std::string_view> first;
     const auto name = schema::first_from(names, text.substr(1));

@@ -19,7 +19,7 @@ class TextSet {
   [[nodiscard]] const void* identity() const { return root_.get(); }
 
   /// The least member that is not below `text`, or null.
-  [[nodiscard, gnu::noinline]] const std::string* lower_bound(std::string_view text) const {
+  [[nodiscard]] const std::string* lower_bound(std::string_view text) const {
     const std::string* found = nullptr;
     for (const Node* node = root_.get(); node != nullptr;) {
       const bool is_below = node->text < text;
@@ -34,7 +34,7 @@ class TextSet {
     return found != nullptr && *found == text;
   }
 
-  [[gnu::noinline]] void insert(std::string_view text) {
+  void insert(std::string_view text) {
     root_ = with(root_.get(), text, std::hash<std::string_view>{}(text));
   }
 
