@@ -1,6 +1,6 @@
 # tokendraw::dispatch: the kernels for each x86-64 level, and a choice among them at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
-  add_library(tokendraw_dispatch STATIC EXCLUDE_FROM_ALL src/choose.cpp)
+  add_library(tokendraw_dispatch STATIC EXCLUDE_FROM_ALL cmake/sources/choose.cpp)
   target_link_libraries(tokendraw_dispatch PUBLIC tokendraw)
   target_compile_definitions(tokendraw_dispatch PUBLIC TOKENDRAW_DISPATCH)
   set_target_properties(tokendraw_dispatch PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -8,7 +8,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
   foreach(level v1 v3 v4)
     set(kernels tokendraw_kernels_${level})
     string(REPLACE "-v1" "" march "x86-64-${level}")
-    add_library(${kernels} OBJECT EXCLUDE_FROM_ALL src/kernel_set.cpp)
+    add_library(${kernels} OBJECT EXCLUDE_FROM_ALL cmake/sources/kernel_set.cpp)
     target_link_libraries(${kernels} PRIVATE tokendraw)
     target_compile_definitions(${kernels} PRIVATE TOKENDRAW_ISA=dispatch_${level})
     # -O2 in every build type: unoptimised, these objects would hold copies of std:: functions with

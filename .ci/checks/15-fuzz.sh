@@ -14,15 +14,15 @@ fi
 
 fuzz() {
   local program=build/fuzz/$1 seeds=()
-  [[ -d fuzz/seeds/$1 ]] && seeds=("fuzz/seeds/$1")
-  [[ -f fuzz/dictionaries/$1 ]] && limits+=("-dict=fuzz/dictionaries/$1")
-  clang++ "${flags[@]}" "${include_flags[@]}" "fuzz/$1.cpp" -o "$program"
+  [[ -d tests/fuzz/seeds/$1 ]] && seeds=("tests/fuzz/seeds/$1")
+  [[ -f tests/fuzz/dictionaries/$1 ]] && limits+=("-dict=tests/fuzz/dictionaries/$1")
+  clang++ "${flags[@]}" "${include_flags[@]}" "tests/fuzz/$1.cpp" -o "$program"
   mkdir -p "$program.corpus"
   "$program" "${limits[@]}" -artifact_prefix="$program-" "$program.corpus" "${seeds[@]}" >"$program.log" 2>&1 ||
     { tail -n 60 "$program.log"; return 1; }
   echo "$1: $(tail -n 1 "$program.log")"
 }
 
-(($#)) || set -- $(basename -s .cpp fuzz/*.cpp)
+(($#)) || set -- $(basename -s .cpp tests/fuzz/*.cpp)
 script="set -e; $(declare -p include_flags flags limits; declare -f fuzz); fuzz \"\$@\""
 printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c "$script" fuzz

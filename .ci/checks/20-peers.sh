@@ -2,7 +2,7 @@
 # NumPy's very tokens on every kernel set, and the distributions of Transformers' processors.
 set -euo pipefail
 export PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1
-python tests/peers/transformers_stages.py build/bin/replay &
+python tests/peers/stages/transformers_stages.py build/bin/replay &
 status=0
-python tests/peers/numpy_draws.py build/bin/replay || status=1
+python tests/peers/stages/numpy_draws.py build/bin/replay || status=1
 wait $! && exit $status

@@ -2,9 +2,9 @@
 # One file of NumPy's tokens passes under each compiler, optimisation level and instruction set, in
 # each floating-point mode, and with each flag that lets a compiler regroup arithmetic.
 source .ci/common.sh
-tokens=tests/golden/tokens.txt
+tokens=tests/peers/golden/tokens.txt
 mkdir -p build/golden
-PYTHONDONTWRITEBYTECODE=1 python tests/golden/make_tokens.py | cmp - "$tokens"
+PYTHONDONTWRITEBYTECODE=1 python tests/peers/golden/make_tokens.py | cmp - "$tokens"
 
 # check KERNELS COMPILER LEVEL FLAG...: the kernels that ran must be the ones that were meant.
 check() {
@@ -14,7 +14,7 @@ check() {
   # Eight modes are slow without optimisation or under emulation, where one build runs them.
   [[ $level == -O0 || ($kernels == neon* && $compiler == clang++) ]] && options=(--default-mode)
   "$compiler" -std=c++20 -Wno-psabi "$level" "${flags[@]}" "${include_flags[@]}" -idirafter /usr/include \
-    tests/golden/check_tokens.cpp -o "$program"
+    tests/peers/golden/check_tokens.cpp -o "$program"
   result=$("${runner[@]}" "$program" "${options[@]}" <"$tokens") || { echo "$compiler $level ${flags[*]}: $result"; return 1; }
   echo "$compiler $level ${flags[*]}: $result"
   [[ $result == *" on $kernels"* ]]

@@ -3,7 +3,7 @@
 source .ci/common.sh
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
-cp -r tests/package/consumer "$outside"
+cp -r tests/project/package/consumer "$outside"
 
 # consume NAME LIBRARY OPTION...: prints the name of the kernels that the program ran on.
 consume() {

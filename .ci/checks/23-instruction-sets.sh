@@ -11,7 +11,7 @@ expect() {
   echo "${*:2}: $found"
 }
 
-tools/count_instructions.sh "${include_flags[@]}" &
+tests/project/instruction_sets/count_instructions.sh "${include_flags[@]}" &
 counting=$!
 
 if [[ $(uname -m) == x86_64 ]]; then
@@ -19,7 +19,7 @@ if [[ $(uname -m) == x86_64 ]]; then
   if grep -qw avx2 /proc/cpuinfo; then marches+=(x86-64-v3); fi
   if grep -qw avx512vl /proc/cpuinfo; then marches+=(x86-64-v4); fi
   for march in "${marches[@]}"; do
-    compile -O2 -march="$march" tools/check_exp.cpp -o $out/check_exp
+    compile -O2 -march="$march" tests/project/instruction_sets/check_exp.cpp -o $out/check_exp
     $out/check_exp
   done
 
@@ -28,14 +28,14 @@ if [[ $(uname -m) == x86_64 ]]; then
   grep -q ' W .*dispatch_v4::' $out/symbols
   if grep ' W ' $out/symbols | grep -v 'tokendraw::detail::dispatch_v[134]::'; then exit 1; fi
 
-  compile -DTOKENDRAW_DISPATCH tests/instruction_sets/chosen.cpp build/libtokendraw_dispatch.a -o $out/chosen
+  compile -DTOKENDRAW_DISPATCH tests/project/instruction_sets/chosen.cpp build/libtokendraw_dispatch.a -o $out/chosen
   expect sse2 qemu-x86_64 -cpu Nehalem $out/chosen
   expect sse2 qemu-x86_64 -cpu Haswell,-f16c $out/chosen
   expect avx2 qemu-x86_64 -cpu Haswell $out/chosen
 
   # At -O0 nothing is inlined, so the linker has the most copies to confuse.
-  compile -O0 -c -DWITH_MAIN tests/instruction_sets/mixed.cpp -o $out/narrow.o
-  compile -O0 -c -march=x86-64-v3 tests/instruction_sets/mixed.cpp -o $out/wide.o
+  compile -O0 -c -DWITH_MAIN tests/project/instruction_sets/mixed.cpp -o $out/narrow.o
+  compile -O0 -c -march=x86-64-v3 tests/project/instruction_sets/mixed.cpp -o $out/wide.o
   compile $out/narrow.o $out/wide.o -o $out/narrow_first
   compile $out/wide.o $out/narrow.o -o $out/wide_first
   expect "sse2 avx2" qemu-x86_64 -cpu Haswell $out/narrow_first

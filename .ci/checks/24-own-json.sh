@@ -6,9 +6,9 @@ if grep -rnE 'nlohmann(/|::)detail' include; then
   echo "these lines use nlohmann's internals" >&2
   exit 1
 fi
-own=$(tests/adapters/get_newest_llama.sh)/vendor/nlohmann/json.hpp
+own=$(tests/peers/newest_llama/get_newest_llama.sh)/vendor/nlohmann/json.hpp
 for order in FIRST LAST; do
   clang++ -std=c++20 -Wall -Wextra -Werror "${include_flags[@]}" "-DOWN_JSON=\"$own\"" \
-    "-DOWN_JSON_$order" tests/json/own_copy.cpp -o build/own_json
+    "-DOWN_JSON_$order" tests/project/package/own_json.cpp -o build/own_json
   build/own_json
 done

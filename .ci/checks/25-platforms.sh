@@ -51,10 +51,10 @@ check() {
       runner=() ;;
   esac
   local tokens=$out/$platform-tokens$suffix walks=$out/$platform-walks$suffix
-  "${compiler[@]}" "${flags[@]}" -O2 tests/golden/check_tokens.cpp -o "$tokens"
-  "${compiler[@]}" "${flags[@]}" -O0 -include $out/all_headers.hpp tests/platforms/walks.cpp -o "$walks"
+  "${compiler[@]}" "${flags[@]}" -O2 tests/peers/golden/check_tokens.cpp -o "$tokens"
+  "${compiler[@]}" "${flags[@]}" -O0 -include $out/all_headers.hpp tests/project/platforms/walks.cpp -o "$walks"
   ((${#runner[@]})) || { echo "$platform: compiled"; return; }
-  "${runner[@]}" "$tokens" <tests/golden/tokens.txt | sed "s/^/$platform: /"
+  "${runner[@]}" "$tokens" <tests/peers/golden/tokens.txt | sed "s/^/$platform: /"
   "${runner[@]}" "$walks" | tr -d '\r' | cmp - $out/native.txt
   echo "$platform: the walks are the same"
 }

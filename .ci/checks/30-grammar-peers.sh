@@ -2,4 +2,4 @@
 # Regexes against Python's re, vocabularies against tokenizers, GBNF masks against llama.cpp.
 source .ci/common.sh
 cmake --build build --target grammar_peers
-python tests/grammar_peers/check.py build/bin/grammar_peers
+python tests/peers/grammar/check.py build/bin/grammar_peers

@@ -2,11 +2,11 @@
 # The adapter, the chat example and the tests compile against the newest llama.cpp, and
 # suppressed_tokens asks it.
 source .ci/common.sh
-llama=$(tests/adapters/get_newest_llama.sh)
+llama=$(tests/peers/newest_llama/get_newest_llama.sh)
 flags=(-std=c++20 -Wall -Wextra -Werror -DTOKENDRAW_DISPATCH '-DTOKENDRAW_SOURCE_DIR="."'
        -isystem "$llama/include" -isystem "$llama/ggml/include" "${include_flags[@]}")
-g++ "${flags[@]}" tests/adapters/newest_llama.cpp -o build/newest_llama
+g++ "${flags[@]}" tests/peers/newest_llama/newest_llama.cpp -o build/newest_llama
 build/newest_llama
-printf '%s\n' examples/chat/main.cpp tests/adapters/*_test.cpp tests/config/llama_test.cpp \
-  tests/stages/llama_cpp_test.cpp tests/grammar_peers/driver.cpp benchmarks/decode/real_model.cpp |
+printf '%s\n' examples/chat/main.cpp tests/unit/adapters/*_test.cpp tests/unit/config/llama_test.cpp \
+  tests/unit/stages/llama_cpp_test.cpp tests/peers/grammar/driver.cpp benchmarks/decode/real_model.cpp |
   xargs -P "$jobs" -n 1 clang++ "${flags[@]}" -fsyntax-only

@@ -5,4 +5,4 @@ examples/chat/run --seed 1 --max-tokens 8 "What is the capital of France?"
 cmake --build build --target test_adapters >/dev/null
 model=$(python examples/chat/get_model.py)
 TOKENDRAW_MODEL=$model build/bin/test_adapters '[model]' --reporter compact
-python tests/adapters/check_chat.py build/bin/chat "$model" --jobs "$jobs"
+python tests/peers/chat/check_chat.py build/bin/chat "$model" --jobs "$jobs"

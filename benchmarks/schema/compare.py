@@ -23,7 +23,7 @@ import llguidance.tiktoken
 import numpy
 import xgrammar
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "tests" / "schema_data"))
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "tests" / "peers" / "schema"))
 import corpus  # noqa: E402
 
 now = time.thread_time_ns  # as the driver does: other processes must not count

@@ -1,4 +1,4 @@
-// Samples each row of a .npy file of logits, such as tools/record_logits.py writes.
+// Samples each row of a .npy file of logits, such as tests/support/record_logits.py writes.
 
 #include <charconv>
 #include <cinttypes>

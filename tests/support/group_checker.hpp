@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
-#include "tokendraw/grammar/language.hpp"
 
 namespace support {
 

@@ -11,7 +11,7 @@
 
 namespace support {
 
-/// Rows that `tools/record_logits.py` took from one model.
+/// Rows that `tests/support/record_logits.py` took from one model.
 struct RealRows {
   std::string model;
   Matrix logits;

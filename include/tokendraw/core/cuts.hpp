@@ -7,9 +7,9 @@
 #include <cstddef>
 #include <limits>
 
-#include "tokendraw/core/mass.hpp"
-#include "tokendraw/core/pool.hpp"
-#include "tokendraw/core/selection.hpp"
+#include "tokendraw/core/candidates/mass.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/candidates/selection.hpp"
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw {

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "tokendraw/core/arithmetic.hpp"
-#include "tokendraw/core/blocked_row.hpp"
+#include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/core/statistics.hpp"

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "tokendraw/core/mass.hpp"
-#include "tokendraw/core/pool.hpp"
+#include "tokendraw/core/candidates/mass.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
 
 namespace tokendraw {
 

@@ -6,10 +6,10 @@
 #include <span>
 #include <utility>
 
+#include "tokendraw/core/candidates/mass.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
 #include "tokendraw/core/history_log.hpp"
 #include "tokendraw/core/logits.hpp"
-#include "tokendraw/core/mass.hpp"
-#include "tokendraw/core/pool.hpp"
 #include "tokendraw/core/workspace.hpp"
 
 namespace tokendraw {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/core/blocked_row.hpp"
+#include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/simd/kernels.hpp"
 

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/machine_parser.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/grammar.hpp"
+#include "tokendraw/grammar/rules/machine_parser.hpp"
 #include "tokendraw/text/utf8.hpp"
 
 namespace tokendraw {

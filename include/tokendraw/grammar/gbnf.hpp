@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "tokendraw/grammar/grammar.hpp"
-#include "tokendraw/grammar/rules/gbnf_parser.hpp"
 #include "tokendraw/grammar/rules/rule_language.hpp"
 #include "tokendraw/grammar/rules/simplify.hpp"
+#include "tokendraw/grammar/syntax/gbnf_parser.hpp"
 
 namespace tokendraw {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
-#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 

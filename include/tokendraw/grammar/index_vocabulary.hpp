@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <limits>
 
-#include "tokendraw/grammar/automaton/lexeme_tokens.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 
 namespace tokendraw {
 

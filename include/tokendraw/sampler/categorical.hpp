@@ -8,7 +8,7 @@
 #include <random>
 #include <span>
 
-#include "tokendraw/core/blocked_row.hpp"
+#include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/random/uniform.hpp"
 #include "tokendraw/sampler/draw.hpp"

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "tokendraw/core/mass.hpp"
-#include "tokendraw/core/pool.hpp"
+#include "tokendraw/core/candidates/mass.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
 
 namespace tokendraw {
 

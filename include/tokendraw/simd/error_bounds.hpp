@@ -1,7 +1,8 @@
 #pragma once
 
 // How far the float32 passes can be from real arithmetic. docs/exactness.md derives the bounds on
-// the sums from those on the exponentials, which tools/check_exp.cpp checks on every input.
+// the sums from those on the exponentials, which tests/project/instruction_sets/check_exp.cpp
+// checks on every input.
 
 namespace tokendraw::detail {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/shared_table.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/shared_table.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

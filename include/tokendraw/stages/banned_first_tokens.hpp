@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

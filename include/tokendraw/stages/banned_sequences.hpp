@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 #include "tokendraw/stages/sequence_table.hpp"
-#include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
 

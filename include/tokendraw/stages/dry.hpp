@@ -12,11 +12,11 @@
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
-#include "tokendraw/stages/edit_arithmetic.hpp"
-#include "tokendraw/stages/longest_repeats.hpp"
-#include "tokendraw/stages/repeat_index.hpp"
-#include "tokendraw/stages/shared_table.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/longest_repeats.hpp"
+#include "tokendraw/stages/helpers/repeat_index.hpp"
+#include "tokendraw/stages/helpers/shared_table.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

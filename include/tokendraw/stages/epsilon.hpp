@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/cut_options.hpp"
-#include "tokendraw/stages/logprob_floor.hpp"
+#include "tokendraw/stages/helpers/cut_options.hpp"
+#include "tokendraw/stages/helpers/logprob_floor.hpp"
 
 namespace tokendraw {
 

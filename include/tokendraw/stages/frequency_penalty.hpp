@@ -4,7 +4,7 @@
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/penalty.hpp"
+#include "tokendraw/stages/helpers/penalty.hpp"
 
 namespace tokendraw {
 

@@ -7,9 +7,9 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
-#include "tokendraw/stages/edit_arithmetic.hpp"
-#include "tokendraw/stages/shared_table.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/shared_table.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/cut_options.hpp"
+#include "tokendraw/stages/helpers/cut_options.hpp"
 
 namespace tokendraw {
 

@@ -9,7 +9,7 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/two_phase.hpp"
-#include "tokendraw/stages/mirostat.hpp"
+#include "tokendraw/stages/helpers/mirostat.hpp"
 
 namespace tokendraw {
 

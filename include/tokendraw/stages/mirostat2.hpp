@@ -4,8 +4,8 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/two_phase.hpp"
-#include "tokendraw/stages/logprob_floor.hpp"
-#include "tokendraw/stages/mirostat.hpp"
+#include "tokendraw/stages/helpers/logprob_floor.hpp"
+#include "tokendraw/stages/helpers/mirostat.hpp"
 
 namespace tokendraw {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/repeat_index.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/repeat_index.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/penalty.hpp"
+#include "tokendraw/stages/helpers/penalty.hpp"
 
 namespace tokendraw {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 #include "tokendraw/stages/sequence_table.hpp"
-#include "tokendraw/stages/token_lists.hpp"
 
 namespace tokendraw {
 

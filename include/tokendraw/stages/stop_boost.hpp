@@ -6,8 +6,8 @@
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/edit_arithmetic.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

@@ -8,8 +8,8 @@
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/random/philox.hpp"
 #include "tokendraw/random/uniform.hpp"
-#include "tokendraw/stages/logprob_floor.hpp"
-#include "tokendraw/stages/token_lists.hpp"
+#include "tokendraw/stages/helpers/logprob_floor.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
 

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/step_work.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
-#include "tokendraw/grammar/language.hpp"
-#include "tokendraw/grammar/step_work.hpp"
 
 namespace tokendraw::detail {
 

@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/text/utf8.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 

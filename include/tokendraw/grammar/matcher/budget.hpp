@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/step_work.hpp"
 #include "tokendraw/grammar/index/spell.hpp"
-#include "tokendraw/grammar/language.hpp"
-#include "tokendraw/grammar/step_work.hpp"
 
 namespace tokendraw::detail {
 

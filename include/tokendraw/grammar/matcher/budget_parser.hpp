@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/matcher/budget.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
-#include "tokendraw/grammar/saved_text.hpp"
 
 namespace tokendraw::detail {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
-#include "tokendraw/grammar/language.hpp"
 
 namespace tokendraw::detail {
 

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/phases.hpp"
 
 namespace tokendraw::detail {

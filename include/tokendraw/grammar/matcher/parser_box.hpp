@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/base/language.hpp"
 
 namespace tokendraw::detail {
 

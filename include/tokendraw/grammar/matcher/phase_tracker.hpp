@@ -12,11 +12,11 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/matcher/markers.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
-#include "tokendraw/grammar/saved_text.hpp"
 
 namespace tokendraw::detail {
 

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
-#include "tokendraw/grammar/saved_text.hpp"
 
 namespace tokendraw::detail {
 

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/base/source_reader.hpp"
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/regex/algebra.hpp"
 #include "tokendraw/grammar/regex/unicode.hpp"
-#include "tokendraw/grammar/source_reader.hpp"
 
 namespace tokendraw::detail {
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/base/source_reader.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/regex/char_reader.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
-#include "tokendraw/grammar/source_reader.hpp"
 
 namespace tokendraw::detail {
 

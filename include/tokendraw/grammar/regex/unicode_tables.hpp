@@ -1,6 +1,6 @@
 #pragma once
 
-// Written by tools/unicode_tables.py from the Unicode Character Database (Unicode, Inc., under the
+// Written by cmake/unicode_tables.py from the Unicode Character Database (Unicode, Inc., under the
 // Unicode License v3), as regex 2026.12.23 has it. Do not edit.
 
 #include <array>

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/lexemes.hpp"
 #include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/machine_parser.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/rules/machine_parser.hpp"
 #include "tokendraw/grammar/rules/rule_machine.hpp"
 
 namespace tokendraw::detail {

@@ -10,13 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/machine.hpp"
-#include "tokendraw/grammar/automaton/term_transfer.hpp"
 #include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/fixed_sort.hpp"
 #include "tokendraw/grammar/rules/lexeme_check.hpp"
+#include "tokendraw/grammar/rules/machine.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
+#include "tokendraw/grammar/rules/term_transfer.hpp"
 #include "tokendraw/grammar/rules/thread_set.hpp"
 #include "tokendraw/grammar/rules/thread_terms.hpp"
 

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/lexemes.hpp"
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/language.hpp"
+#include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {

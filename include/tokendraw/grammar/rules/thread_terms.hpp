@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/automaton/machine.hpp"
 #include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/rules/machine.hpp"
 
 namespace tokendraw::detail {
 

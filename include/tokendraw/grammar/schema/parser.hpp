@@ -9,8 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"

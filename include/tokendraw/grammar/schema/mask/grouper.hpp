@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/mask/place_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"

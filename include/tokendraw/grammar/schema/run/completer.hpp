@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/deferred.hpp"
-#include "tokendraw/grammar/language.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
 #include "tokendraw/json/write.hpp"
 

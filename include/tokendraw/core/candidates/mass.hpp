@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tokendraw/core/arithmetic.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/workspace.hpp"
+#include "tokendraw/simd/error_bounds.hpp"
+#include "tokendraw/simd/kernels.hpp"
+
+namespace tokendraw::detail {
+
+/// The tolerances that a decision tries in turn, until it is certain. The last is float64
+/// throughout.
+inline constexpr std::array<double, 8> tolerances{1e-4, 2e-5, 4e-6, 8e-7, 1.5e-7, 1e-8, 1e-10, 0};
+
+/// Below this, nearly every block would be weighed again, and a crude pass would only cost time.
+inline constexpr double crude_tolerance = 3e-6;
+
+/// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
+inline constexpr double logprob_error = 9e-6;
+
+/// The weight of each block of a pool, with a proven bound on its error.
+///
+/// A row's mass sits in few blocks. So every block starts with the crudest exponential, and only
+/// those whose error could matter are weighed again, in float32 or in float64.
+class Mass {
+ public:
+  explicit Mass(Pool& pool) : pool_{pool} {}
+
+  /// Leaves no block with an error above `tolerance` times the total. The pool must be ready.
+  void refine(double tolerance) {
+    if (version_ != pool_.version) start(tolerance);
+    if (tolerance >= tolerance_ || !pool_.ok()) return;
+    tolerance_ = tolerance;
+    const double limit = tolerance * total_;
+    for (std::size_t first = 0; first < sums_.size(); first += 64) {
+      const auto errors = errors_.subspan(first, std::min<std::size_t>(64, sums_.size() - first));
+      for (std::uint64_t bits = lists().reaching(errors, limit); bits != 0; bits &= bits - 1) {
+        const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(bits));
+        sums_[block] * fine_sum_error < limit ? weigh_finely(block, 1) : weigh_exactly(block);
+      }
+    }
+    total_ = lists().sum(sums_);
+    error_ = lists().sum(errors_);
+  }
+
+  /// The total, within `relative_error`.
+  double total_within(double relative_error) {
+    double tolerance = relative_error / 4;
+    for (refine(tolerance); pool_.ok() && tolerance_ > 0 && error() > relative_error * total_;
+         refine(tolerance)) {
+      tolerance = tolerance > 1e-17 ? tolerance / 32 : 0;
+    }
+    return total_;
+  }
+
+  double exact_total() { return total_within(1e-12); }
+
+  [[nodiscard]] double total() const { return total_; }
+  [[nodiscard]] double error() const { return error_ + deep_error(); }
+  [[nodiscard]] bool is_exact() const { return tolerance_ == 0; }
+  [[nodiscard]] std::span<const double> sums() const { return sums_; }
+
+  /// The bound for each block, without its part of `deep_error`.
+  [[nodiscard]] std::span<const double> errors() const { return errors_; }
+
+  [[nodiscard]] bool is_mostly_exact() const { return 2 * exact_blocks_ > sums_.size(); }
+
+  [[nodiscard]] double deep_error() const {
+    return is_exact() ? 0 : deep_token_error * static_cast<double>(sums_.size() * block_size);
+  }
+
+  /// A block's float64 weights, at the front of `weights`, and their sums.
+  WeightSums exact_weights(std::size_t block, BlockValues& weights) {
+    return lists().weigh(pool_.block_values(block, weights), exponent_, weights);
+  }
+
+  /// The sums over the whole pool, in float64.
+  WeightSums exact_sums() {
+    exponent_ = pool_.exponent();
+    WeightSums all{};
+    if (!pool_.ok()) return all;
+    bind();
+    BlockValues weights;
+    for (std::size_t block = 0; block < sums_.size(); ++block) {
+      const WeightSums sums = is_weightless(block) ? WeightSums{} : exact_weights(block, weights);
+      sums_[block] = sums.mass;
+      errors_[block] = 0;
+      all.mass += sums.mass;
+      all.exponent += sums.exponent;
+    }
+    total_ = all.mass;
+    error_ = tolerance_ = 0;
+    exact_blocks_ = sums_.size();
+    return all;
+  }
+
+ private:
+  [[nodiscard]] const ListKernels& lists() const { return pool_.kernels.lists; }
+
+  void bind() {
+    version_ = pool_.version;
+    sums_ = pool_.scratch.sums.first(pool_.blocks());
+    errors_ = pool_.scratch.errors.first(pool_.blocks());
+    exact_blocks_ = 0;
+  }
+
+  void start(double tolerance) {
+    exponent_ = pool_.exponent();
+    if (!pool_.ok()) return;
+    if (!pool_.lazy || tolerance < 1e-12 || !aim_float_kernels()) {
+      exact_sums();
+      return;
+    }
+    pool_.view.settle();
+    bind();
+    if (pool_.weighed.version == version_) {
+      take_crude_sums(std::exp2((pool_.weighed.top - exponent_.top) * exponent_.scale));
+    } else if (tolerance >= crude_tolerance && fits_crude(raw_exponent_.top, raw_exponent_.scale)) {
+      pool_.kernels.rows.crude_sums(pool_.view.row(), raw_exponent_,
+                                    pool_.scratch.sums.first(in_groups(sums_.size())), {});
+      take_crude_sums(raw_factor_);
+    } else {
+      weigh_finely(0, sums_.size());
+    }
+    total_ = lists().sum(sums_);
+    tolerance_ = infinity;
+  }
+
+  /// Expresses the exponent in raw logits. False if float32 cannot hold it within the bounds.
+  bool aim_float_kernels() {
+    const PendingEdits& pending = pool_.view.pending();
+    const double scale = exponent_.scale / pending.divisor();
+    float top = pending.lowest_raw_reaching(exponent_.top);
+    if (pending.ceiling(top) > exponent_.top) top = std::max(next_below(top), -largest_float);
+    const double offset = (pending.ceiling(top) - exponent_.top) * exponent_.scale;
+    // The kernels skip the pending maps, so those must round away nothing that counts.
+    const bool faithful = !pending.maps() || (std::abs(exponent_.top) * exponent_.scale < 1e6 &&
+                                              std::abs(top) * scale < 1e6);
+    if (!(fits_float(scale) && offset <= 0 && faithful)) return false;
+    raw_exponent_ = {top, static_cast<float>(scale)};
+    raw_factor_ = offset == 0 ? 1 : std::exp2(offset);
+    return true;
+  }
+
+  [[nodiscard]] bool is_weightless(std::size_t block) const {
+    return pool_.lazy && (pool_.view.ceiling(block) - exponent_.top) * exponent_.scale < -1100;
+  }
+
+  void take_crude_sums(double factor) {
+    lists().multiply(sums_, factor, sums_);
+    for (std::size_t block = 0; pool_.view.has_edits() && block < sums_.size(); ++block)
+      add_edited(block);
+    lists().multiply(sums_, crude_sum_error, errors_);
+  }
+
+  void weigh_finely(std::size_t first, std::size_t count) {
+    pool_.kernels.rows.fine_sums(pool_.view.row(), raw_exponent_, first,
+                                 sums_.subspan(first, count), {});
+    for (std::size_t block = first; block < first + count; ++block) {
+      sums_[block] *= raw_factor_;
+      add_edited(block);
+      errors_[block] = sums_[block] * fine_sum_error;
+    }
+  }
+
+  void weigh_exactly(std::size_t block) {
+    BlockValues weights;
+    sums_[block] = is_weightless(block) ? 0 : exact_weights(block, weights).mass;
+    errors_[block] = 0;
+    ++exact_blocks_;
+  }
+
+  /// The kernels see an edited token as masked.
+  void add_edited(std::size_t block) {
+    pool_.view.for_each_edit(block, [&](std::size_t, double value) {
+      sums_[block] += std::exp2((value - exponent_.top) * exponent_.scale);
+    });
+  }
+
+  Pool& pool_;
+  std::size_t version_ = 0;
+  Exponent<double> exponent_{};
+  Exponent<float> raw_exponent_{};
+  double raw_factor_ = 1;  ///< The weight of the raw logit `raw_exponent_.top`.
+  std::span<double> sums_;
+  std::span<double> errors_;
+  std::size_t exact_blocks_ = 0;
+  double tolerance_ = 0;
+  double total_ = 1;
+  double error_ = 0;
+};
+
+}  // namespace tokendraw::detail

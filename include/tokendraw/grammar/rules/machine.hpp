@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/rules/lexemes.hpp"
+
+namespace tokendraw::detail {
+
+/// A term that a `Machine` made. Every state but `dead` can still be completed.
+using State = Term;
+
+inline constexpr State dead = Regexes::nothing;
+
+/// One way in which a state reads on: a lexeme, in a context that only its machine understands.
+struct Thread {
+  Lexeme lexeme = 0;
+  std::uint32_t rule = 0;
+  Term call = 0;
+
+  bool operator==(const Thread&) const = default;
+};
+
+/// A step that a grammar allows by naming a token.
+struct TokenEdge {
+  Token token = 0;
+  bool negated = false;  ///< Any text token but that one.
+  State target = dead;
+};
+
+/// A deterministic automaton over bytes, built as it is walked. Its states live in the store of
+/// lexemes, so the machine itself holds nothing that cannot be made again.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  virtual State start() = 0;
+
+  /// Only for one of the `next_bytes`.
+  virtual State step(State state, std::uint8_t byte) = 0;
+
+  virtual ByteSet next_bytes(State state) = 0;
+  virtual bool is_final(State state) = 0;
+
+  /// Appends a shortest completion. False if it is too long.
+  virtual bool complete(State state, Completion& completion) = 0;
+
+  /// Whether a term from outside, of which only the layout is known, is a state that is safe to
+  /// run. No text need lead to it.
+  virtual bool is_sound(Term term) = 0;
+
+  /// All the ways in which the state reads bytes. With none, masks walk the state itself.
+  virtual std::vector<Thread> threads(State /*state*/) { return {}; }
+
+  /// Whether any text can follow the thread's lexeme.
+  virtual bool goes_on(const Thread& /*thread*/) { return false; }
+
+  /// The state that has this thread alone, and all that follows from it without reading.
+  virtual State state_of(const Thread& /*thread*/) { return dead; }
+
+  virtual std::vector<TokenEdge> token_edges(State /*state*/) { return {}; }
+
+  /// The state that allows what either does. Only machines with token edges need it.
+  virtual State unite(State a, State /*b*/) { return a; }
+
+  [[nodiscard]] virtual std::size_t memory() const { return 0; }
+};
+
+/// A machine's steps, each worked out once.
+class Transitions {
+ public:
+  explicit Transitions(Machine& machine) : machine_{&machine} {}
+
+  ByteSet next_bytes(State state) {
+    if (slots_[state] == 0) {
+      next_bytes_.push_back(machine_->next_bytes(state));
+      slots_[state] = static_cast<std::uint32_t>(next_bytes_.size());
+    }
+    return next_bytes_[slots_[state] - 1];
+  }
+
+  State step(State state, std::uint8_t byte) {
+    const std::uint64_t key = Memo::key(state, byte);
+    State next = steps_.find(key);
+    if (next != Memo::missing) return next;
+    if (state == dead || !next_bytes(state).contains(byte)) return dead;
+    next = machine_->step(state, byte);
+    steps_.set(key, next);
+    return next;
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return slots_.memory() + next_bytes_.capacity() * sizeof(ByteSet) + steps_.memory();
+  }
+
+ private:
+  Machine* machine_;
+  PerTerm<std::uint32_t> slots_;  // one more than the index of the set
+  std::vector<ByteSet> next_bytes_;
+  Memo steps_;
+};
+
+}  // namespace tokendraw::detail

@@ -1,0 +1,275 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/rules/lexeme_tokens.hpp"
+#include "tokendraw/grammar/rules/lexeme_walk.hpp"
+#include "tokendraw/grammar/rules/machine.hpp"
+
+namespace tokendraw::detail {
+
+/// The tokens that each state of a machine allows. Those that stay inside one lexeme come ready
+/// from the vocabulary's cache; only those that leave it are walked through the machine.
+template <class = Deferred>
+class StateMasks {
+ public:
+  StateMasks(Lexemes& lexemes, Machine& machine, Transitions& transitions,
+             const Vocabulary& vocabulary)
+      : lexemes_{lexemes},
+        machine_{machine},
+        transitions_{transitions},
+        index_{TokenIndex::of(vocabulary)},
+        trie_{index_.trie()},
+        shared_{TokenIndex::table<LexemeCache<>>(vocabulary)} {}
+
+  void fill(State state, std::span<std::uint32_t> words) {
+    const bool is_new = slots_[state] == 0;
+    if (is_new) {
+      recipes_.push_back(make_recipe(state));
+      slots_[state] = static_cast<std::uint32_t>(recipes_.size());
+      bytes_ += recipes_.back().memory();
+    }
+    Recipe& recipe = recipes_[slots_[state] - 1];
+    recipe.write(words);
+    // Most states are met once. One that comes back earns a mask of its own, unless it is cheap.
+    if (!is_new && (recipe.ready.size() > 1 || recipe.listed.size() > words.size() / 16)) {
+      bytes_ -= recipe.memory();
+      recipe.flatten(words);
+      bytes_ += recipe.memory();
+    }
+  }
+
+  /// Groups all legal tokens by what completes the text after them.
+  void group(State state, TokenGroups& groups) {
+    std::vector<std::pair<State, std::vector<Token>>> lists;
+    Memo list_slots;
+    const auto emit = [&](Token token, State end) {
+      if (list_slots.find(end) == Memo::missing) {
+        list_slots.set(end, static_cast<std::uint32_t>(lists.size()));
+        lists.push_back({end, {}});
+      }
+      lists[list_slots.find(end)].second.push_back(token);
+    };
+    const std::vector<Thread> threads = machine_.threads(state);
+    if (threads.empty()) walk_to_ends(state, TokenTrie::root, emit);
+    for (const Thread& thread : threads) group_thread(thread, groups, emit);
+    for (const auto& [end, tokens] : lists) report(end, {tokens, {}}, groups);
+    for (const TokenEdge& edge : machine_.token_edges(state)) {
+      report(edge.target, tokens_of(edge), groups);
+    }
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return bytes_ + slots_.memory() + recipes_.capacity() * sizeof(Recipe) + lexeme_slots_.memory();
+  }
+
+ private:
+  using Node = TokenTrie::Node;
+
+  /// The union of ready masks and listed tokens.
+  struct Recipe {
+    std::vector<const MaskWords*> ready;
+    std::vector<Token> listed;
+    std::unique_ptr<MaskWords> own;
+
+    void write(std::span<std::uint32_t> words) const {
+      if (ready.empty()) {
+        std::fill(words.begin(), words.end(), 0);
+      } else {
+        std::copy(ready[0]->begin(), ready[0]->end(), words.begin());
+      }
+      for (std::size_t at = 1; at < ready.size(); ++at) unite_masks(words, *ready[at]);
+      allow_tokens(words, listed);
+    }
+
+    void flatten(std::span<const std::uint32_t> words) {
+      own = std::make_unique<MaskWords>(words.begin(), words.end());
+      ready = {own.get()};
+      listed = std::vector<Token>{};
+    }
+
+    [[nodiscard]] std::size_t memory() const {
+      return 64 + ready.capacity() * 8 + (listed.capacity() + (own ? own->size() : 0)) * 4;
+    }
+  };
+
+  Recipe make_recipe(State state) {
+    draft_.ready.clear();
+    draft_.listed.clear();
+    collected_.clear();
+    collect(state, TokenTrie::root);
+    const std::vector<TokenEdge> edges = machine_.token_edges(state);
+    if (edges.empty() && draft_.listed.size() <= index_.mask_words()) {
+      return {draft_.ready, draft_.listed, nullptr};
+    }
+    MaskWords words(index_.mask_words());
+    draft_.write(words);
+    for (const TokenEdge& edge : edges) {
+      const PackedTokens tokens = tokens_of(edge);
+      allow_tokens(words, tokens.list);
+      if (!tokens.words.empty()) unite_masks(words, tokens.words);
+    }
+    Recipe recipe;
+    recipe.flatten(words);
+    return recipe;
+  }
+
+  [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) {
+    if (!edge.negated || lexemes_.exhausted()) return {{edge.token}, {}};
+    lexemes_.spend_on_step(index_.mask_words() / 32);
+    PackedTokens others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
+    forbid_token(others.words, edge.token);
+    return others;
+  }
+
+  /// Adds the legal tokens below `node`, whose bytes up to there have led to `state`.
+  void collect(State state, Node node) {
+    if (state == dead || lexemes_.exhausted()) return;
+    if (node != TokenTrie::root && trie_.tokens_under(node).size() < large_subtree) {
+      return walk(state, node);
+    }
+    if (!collected_.insert(Memo::key(state, node))) return;
+    const std::vector<Thread> threads = machine_.threads(state);
+    if (threads.empty()) return walk(state, node);
+    for (const Thread& thread : threads) {
+      if (lexemes_.exhausted()) return;
+      const LexemeTokens& tokens = tokens_in(thread, node, false);
+      const PackedTokens& inside = tokens.inside[0].tokens;
+      draft_.listed.insert(draft_.listed.end(), inside.list.begin(), inside.list.end());
+      const bool is_new = std::count(draft_.ready.begin(), draft_.ready.end(), &inside.words) == 0;
+      if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
+      lexemes_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
+      lexemes_.spend_on_step(inside.list.size() / 2);
+      for (const LexemeTokens::Exit& exit : tokens.exits) {
+        const State after = state_after(thread, exit);
+        for (const Node parent : exit.parents) collect(after, parent);
+        for_each_legal(after, exit.nodes, [&](Node child) { enter(after, child); });
+      }
+    }
+  }
+
+  void walk(State state, Node node) {
+    const ByteSet next = transitions_.next_bytes(state);
+    lexemes_.spend(1);
+    for (Node at = trie_.first_child(node), end = trie_.end_child(node); at != end; ++at) {
+      if (next.contains(trie_.label(at))) enter(state, at);
+    }
+  }
+
+  /// The node's byte is known to be legal, so a leaf needs no step.
+  void enter(State before, Node node) {
+    lexemes_.spend_on_step(1);
+    if (lexemes_.exhausted()) return;
+    for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
+    if (!trie_.is_leaf(node)) collect(transitions_.step(before, trie_.label(node)), node);
+  }
+
+  template <std::invocable<Node> Visit>
+  void for_each_legal(State state, std::span<const Node> by_label, Visit visit) {
+    if (state == dead) return;
+    const ByteSet next = transitions_.next_bytes(state);
+    auto at = by_label.begin();
+    next.for_each([&](std::uint8_t byte) {
+      if (at == by_label.end() || trie_.label(*at) > byte) return;
+      at = std::partition_point(at, by_label.end(), [&](Node n) { return trie_.label(n) < byte; });
+      for (; at != by_label.end() && trie_.label(*at) == byte; ++at) visit(*at);
+    });
+  }
+
+  State state_after(Thread thread, const LexemeTokens::Exit& exit) {
+    thread.lexeme = lexemes_.front(lexemes_.step(thread.lexeme, exit.path)).exit;
+    return machine_.state_of(thread);
+  }
+
+  const LexemeTokens& tokens_in(const Thread& thread, Node node, bool by_completion) {
+    const auto reach = static_cast<std::uint32_t>(index_.longest_token());
+    const LexemeQuery query{lexemes_.relax(thread.lexeme, reach, !by_completion), node,
+                            machine_.goes_on(thread), by_completion};
+    const std::uint32_t question = node * 4 + (query.wants_exits ? 2 : 0) + (by_completion ? 1 : 0);
+    const std::uint64_t key = Memo::key(query.lexeme, question);
+    if (const std::uint32_t slot = lexeme_slots_.find(key); slot != Memo::missing) {
+      return *lexeme_tokens_[slot];
+    }
+    TermHash shared_key = lexemes_.hash(query.lexeme);
+    shared_key.mix(question);
+    std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
+    if (!tokens) {
+      tokens = std::make_shared<const LexemeTokens>(LexemeWalk<>{lexemes_, index_, query}.run());
+      if (!lexemes_.exhausted()) shared_.add(shared_key, tokens);
+    }
+    lexemes_.spend(tokens->memory() / 64);
+    bytes_ += tokens->memory();
+    lexeme_slots_.set(key, static_cast<std::uint32_t>(lexeme_tokens_.size()));
+    return *lexeme_tokens_.emplace_back(std::move(tokens));
+  }
+
+  template <std::invocable<Token, State> Emit>
+  void walk_to_ends(State state, Node node, const Emit& emit) {
+    const auto step = [&](State from, std::uint8_t byte, State& to) {
+      lexemes_.spend_on_step(1);
+      to = lexemes_.exhausted() ? dead : transitions_.step(from, byte);
+      return to != dead;
+    };
+    trie_.walk(node, state, step, emit);
+  }
+
+  template <std::invocable<Token, State> Emit>
+  void group_thread(const Thread& thread, TokenGroups& groups, const Emit& emit) {
+    if (lexemes_.exhausted()) return;
+    const LexemeTokens& tokens = tokens_in(thread, TokenTrie::root, true);
+    for (const LexemeTokens::Inside& inside : tokens.inside) {
+      lexemes_.spend_on_step(inside.path.size());
+      const Thread moved{lexemes_.step(thread.lexeme, inside.path), thread.rule, thread.call};
+      report(machine_.state_of(moved), inside.tokens, groups);
+    }
+    for (const LexemeTokens::Exit& exit : tokens.exits) {
+      const State after = state_after(thread, exit);
+      for (const Node parent : exit.parents) walk_to_ends(after, parent, emit);
+      for_each_legal(after, exit.nodes, [&](Node child) {
+        lexemes_.spend_on_step(1);
+        if (lexemes_.exhausted()) return;
+        const State next = transitions_.step(after, trie_.label(child));
+        for (const Token token : trie_.tokens_at(child)) emit(token, next);
+        walk_to_ends(next, child, emit);
+      });
+    }
+  }
+
+  void report(State end, const PackedTokens& tokens, TokenGroups& groups) {
+    if (lexemes_.exhausted()) return;
+    Completion completion;
+    if (!machine_.complete(end, completion)) completion.make_unknown();
+    lexemes_.spend_on_step(8 + completion.size() / 256 + tokens.list.size() / 8 +
+                           tokens.words.size() / 32);
+    if (tokens.words.empty()) {
+      groups.add_list(tokens.list, completion);
+    } else {
+      groups.add_mask(tokens.words, completion);
+    }
+  }
+
+  Lexemes& lexemes_;
+  Machine& machine_;
+  Transitions& transitions_;
+  const TokenIndex& index_;
+  const TokenTrie& trie_;
+  LexemeCache<>& shared_;
+  PerTerm<std::uint32_t> slots_;  // one more than the index of the recipe
+  std::vector<Recipe> recipes_;
+  Memo lexeme_slots_;
+  std::vector<std::shared_ptr<const LexemeTokens>> lexeme_tokens_;
+  std::size_t bytes_ = 0;
+  Recipe draft_;
+  Memo collected_;
+};
+
+}  // namespace tokendraw::detail

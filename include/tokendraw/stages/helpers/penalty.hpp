@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <string_view>
+
+#include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/helpers/token_lists.hpp"
+
+namespace tokendraw::detail {
+
+/// What the penalties on tokens of the history share: a strength and a window.
+class Penalty {
+ public:
+  void describe(Description& out) const {
+    out.add("strength", strength_);
+    if (window_ != unlimited) out.add("window", window_);
+    describe_prompt(out, prompt_);
+  }
+
+  void reserve(const Capacity& capacity) const { capacity.history.counts(window_, prompt_); }
+
+ protected:
+  Penalty(double strength, Count window, Prompt prompt)
+      : strength_{strength}, window_{window}, prompt_{prompt} {}
+
+  static Status check_window(std::string_view name, Count window) {
+    return window >= 0 ? Status{}
+                       : bad_parameter(concat("the window of ", name), window, "at least 0");
+  }
+
+  /// Gives each token in the window the logit `rule(logit, strength, times seen)`. A strength above
+  /// `neutral` lowers logits, and that can wait; unless it might overflow, which must be reported.
+  template <std::invocable<double, double, double> Rule>
+  void penalize(Candidates& candidates, double neutral, Rule rule) const {
+    if (strength_ == neutral) return;
+    const TokenCounts& counts = candidates.history().counts(window_, prompt_);
+    if (counts.empty()) return;
+    const auto penalized = [&counts, rule, strength = strength_](Token id, double logit) {
+      const Count seen = counts[id];
+      if (seen == 0) return logit;
+      const double result = rule(logit, strength, static_cast<double>(seen));
+      return std::isinf(result) ? std::numeric_limits<double>::quiet_NaN() : result;
+    };
+    if (strength_ > neutral && strength_ < 1e30) {
+      candidates.lower(counts.ids(), penalized);
+    } else {
+      candidates.edit(counts.ids(), penalized);
+    }
+  }
+
+ private:
+  double strength_;
+  Count window_;
+  Prompt prompt_;
+};
+
+}  // namespace tokendraw::detail

@@ -1,1 +1,0 @@
-tokendraw_add_tests(serving batch_test.cpp explain_test.cpp)

@@ -1,1 +1,0 @@
-tokendraw_add_tests(stalls stalls_test.cpp)

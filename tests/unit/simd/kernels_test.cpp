@@ -1,0 +1,286 @@
+// Each kernel against a plain loop, at awkward lengths and offsets, on every set that the CPU runs.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "tokendraw/core/bits.hpp"
+#include "tokendraw/core/candidates/blocked_row.hpp"
+#include "tokendraw/simd/default_kernels.hpp"
+#include "tokendraw/simd/error_bounds.hpp"
+
+namespace td = tokendraw;
+using td::detail::block_size;
+using td::detail::Format;
+using td::detail::infinity;
+
+// Sixteen lanes in plain C++, so that AVX-512's shape is tested on CPUs without it.
+namespace tokendraw::detail::emulated {
+const Kernels& kernel_set();
+}
+
+namespace {
+
+std::vector<const td::Kernels*> all_sets() {
+  std::vector<const td::Kernels*> sets(td::supported_kernels().begin(),
+                                       td::supported_kernels().end());
+  sets.push_back(&td::detail::emulated::kernel_set());
+  return sets;
+}
+
+/// By the definition of the format.
+double half_value(unsigned bits) {
+  const int exponent = static_cast<int>(bits >> 10U & 31U);
+  const double fraction = bits & 1023U;
+  const double special = fraction == 0 ? infinity : std::nan("");
+  const double magnitude = exponent == 31  ? special
+                           : exponent == 0 ? std::ldexp(fraction, -24)
+                                           : std::ldexp(1024 + fraction, exponent - 25);
+  return bits >> 15U != 0 ? -magnitude : magnitude;
+}
+
+/// A random row in some format, and what it must read as.
+struct Sample {
+  Sample(Format format, std::size_t size, bool masked, std::mt19937_64& bits)
+      : floats(size + 1), halves(size + 1) {
+    expected.assign(td::detail::blocks_for(size) * block_size, -infinity);
+    if (masked) words.resize(expected.size() / 32);
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      // The kind changes from block to block at first, then from group to group.
+      const std::size_t kind = word / (word < 64 ? 4 : 64) % 3;
+      words[word] = kind == 0 ? static_cast<std::uint32_t>(bits()) : kind == 1 ? 0 : ~0U;
+    }
+    for (std::size_t at = 0; at < size; ++at) {
+      const auto pattern = static_cast<std::uint16_t>(bits() % 0x4c00 | (bits() & 0x8000));
+      floats[at + 1] = static_cast<float>(half_value(pattern) * 1.0001);
+      const std::uint32_t upper = std::bit_cast<std::uint32_t>(floats[at + 1]) >> 16U;
+      halves[at + 1] = format == Format::f16 ? pattern : static_cast<std::uint16_t>(upper);
+      if (masked && !td::detail::has_bit(words, static_cast<td::Token>(at))) continue;
+      expected[at] = format == Format::f32   ? floats[at + 1]
+                     : format == Format::f16 ? half_value(pattern)
+                                             : std::bit_cast<float>(upper << 16U);
+    }
+    const auto narrow = std::span{halves}.subspan(1);
+    row.load(format == Format::f32   ? td::Logits{std::span{floats}.subspan(1)}
+             : format == Format::f16 ? td::Logits::f16(narrow)
+                                     : td::Logits::bf16(narrow));
+    row.mask = words;
+  }
+
+  [[nodiscard]] std::span<const double> block(std::size_t index) const {
+    return std::span{expected}.subspan(index * block_size, block_size);
+  }
+
+  std::vector<float> floats;
+  std::vector<std::uint16_t> halves;
+  std::vector<std::uint32_t> words;
+  std::vector<double> expected;
+  td::detail::BlockedRow row;
+};
+
+void check_selection(const td::detail::RowKernels& kernels, const Sample& sample) {
+  std::vector<float> maxima(block_size);
+  const td::detail::Scan scan = kernels.block_maxima(sample.row, 0, maxima);
+  CHECK_FALSE(scan.suspect);
+  CHECK(scan.max == *std::max_element(sample.expected.begin(), sample.expected.end()));
+  for (std::size_t index = 0; index < sample.row.blocks; ++index) {
+    const std::span<const double> block = sample.block(index);
+    REQUIRE(maxima[index] == *std::max_element(block.begin(), block.end()));
+    td::detail::BlockValues values;
+    kernels.widen(sample.row, index, values);
+    REQUIRE(std::equal(block.begin(), block.end(), values.begin()));
+  }
+  CHECK(maxima.back() == -infinity);
+  CHECK(
+      kernels.first_at_least(maxima, scan.max) ==
+      static_cast<std::size_t>(std::find(maxima.begin(), maxima.end(), scan.max) - maxima.begin()));
+  for (const float floor : {-100.0F, 0.0F, 15.5F}) {
+    std::vector<std::pair<td::Token, double>> wanted;
+    std::vector<std::pair<td::Token, double>> found;
+    for (std::size_t at = 0; at < sample.expected.size(); ++at) {
+      if (sample.expected[at] >= floor) wanted.emplace_back(at, sample.expected[at]);
+    }
+    for (td::detail::Hits hits{}; hits.next_block < sample.row.blocks;) {
+      kernels.collect(sample.row, maxima, {}, floor, hits);
+      for (std::size_t at = 0; at < hits.size; ++at)
+        found.emplace_back(hits.ids[at], hits.values[at]);
+    }
+    CHECK((found == wanted));
+    CHECK(kernels.count_at_least(sample.row, floor) == wanted.size());
+  }
+}
+
+void check_sums(const td::detail::RowKernels& kernels, const Sample& sample, double scale) {
+  std::vector<double> crude(td::detail::in_groups(sample.row.blocks));
+  std::vector<float> ceilings(crude.size());
+  std::vector<double> fine(sample.row.blocks);
+  const td::detail::Scan scan =
+      kernels.crude_sums(sample.row, {17, static_cast<float>(scale)}, crude, ceilings);
+  CHECK_FALSE(scan.suspect);
+  CHECK(scan.max == *std::max_element(ceilings.begin(), ceilings.end()));
+  kernels.fine_sums(sample.row, {17, static_cast<float>(scale)}, 0, fine, {});
+  const double deep = block_size * td::detail::deep_token_error;
+  for (std::size_t index = 0; index < sample.row.blocks; ++index) {
+    double sum = 0;
+    for (const double value : sample.block(index)) sum += std::exp2((value - 17) * scale);
+    REQUIRE(std::abs(crude[index] - sum) <= crude[index] * td::detail::crude_sum_error + deep);
+    REQUIRE(std::abs(fine[index] - sum) <= fine[index] * td::detail::fine_sum_error + deep);
+    if (sum == 0) REQUIRE(crude[index] + fine[index] == 0);
+    // A block weighs at most 2^7 times its largest term.
+    const double top = *std::max_element(sample.block(index).begin(), sample.block(index).end());
+    REQUIRE(ceilings[index] >= top);
+    REQUIRE(ceilings[index] <= std::max(top + 7.1 / scale, 17 - 124.9 / scale));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("Row kernels match plain loops") {
+  std::mt19937_64 bits{1};
+  for (const td::Kernels* kernels : all_sets()) {
+    for (const Format format : {Format::f32, Format::f16, Format::bf16}) {
+      for (const std::size_t size : {1, 7, 127, 128, 129, 1000, 8321}) {
+        for (const bool masked : {false, true}) {
+          CAPTURE(kernels->name, format, size, masked);
+          const Sample sample{format, size, masked, bits};
+          check_selection(kernels->rows, sample);
+          for (const double scale : {0.01, 1.8034, 13.1}) check_sums(kernels->rows, sample, scale);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("Every float16 reads as its value") {
+  std::vector<std::uint16_t> patterns(65536);
+  for (unsigned bits = 0; bits < patterns.size(); ++bits)
+    patterns[bits] = static_cast<std::uint16_t>(bits);
+  const td::Logits logits = td::Logits::f16(patterns);
+  td::detail::BlockedRow row;
+  row.load(logits);
+  const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  for (const td::Kernels* kernels : all_sets()) {
+    int wrong = 0;
+    td::detail::BlockValues values;
+    for (unsigned bits = 0; bits < patterns.size(); ++bits) {
+      if (bits % block_size == 0) kernels->rows.widen(row, bits / block_size, values);
+      wrong +=
+          same(values[bits % block_size], half_value(bits)) && same(logits[bits], half_value(bits))
+              ? 0
+              : 1;
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("Both first passes notice NaN and +inf in every lane, unless it is masked") {
+  std::vector<float> maxima(32);
+  std::vector<double> sums(32);
+  for (const td::Kernels* kernels : all_sets()) {
+    for (std::size_t at = 1900; at < 2200; ++at) {
+      for (const float bad : {std::nanf(""), -std::nanf(""), td::detail::float_infinity}) {
+        std::vector<float> logits(2200, at % 3 == 0 ? -td::detail::float_infinity : 1);
+        logits[at] = bad;
+        td::detail::BlockedRow row;
+        row.load(logits);
+        REQUIRE(kernels->rows.block_maxima(row, 0, maxima).suspect);
+        REQUIRE(kernels->rows.crude_sums(row, {2, 1}, sums, maxima).suspect);
+        std::vector<std::uint32_t> words(row.blocks * 4, ~0U);
+        td::detail::put_bit(words, static_cast<td::Token>(at), false);
+        row.mask = words;
+        REQUIRE_FALSE(kernels->rows.block_maxima(row, 0, maxima).suspect);
+        REQUIRE_FALSE(kernels->rows.crude_sums(row, {2, 1}, sums, maxima).suspect);
+      }
+    }
+  }
+}
+
+TEST_CASE("The crude pass misses no logit above its aim, however far") {
+  std::vector<float> ceilings(16);
+  std::vector<double> sums(16);
+  for (const td::Kernels* kernels : all_sets()) {
+    for (int step = 0; step < 1700; ++step) {
+      std::vector<float> logits(block_size, -3);
+      const double high = step < 1600 ? 0.25 + step * 0.5 : std::ldexp(1, step - 1572);
+      logits[static_cast<std::size_t>(step) % block_size] = static_cast<float>(high);
+      td::detail::BlockedRow row;
+      row.load(logits);
+      const td::detail::Scan scan = kernels->rows.crude_sums(row, {0, 1}, sums, ceilings);
+      CAPTURE(kernels->name, high);
+      REQUIRE((scan.suspect || scan.max >= high));
+    }
+  }
+}
+
+TEST_CASE("The first pass notices every 16-bit NaN and +inf, among positive and negative logits") {
+  for (const td::Kernels* kernels : all_sets()) {
+    for (const auto view : {td::Logits::f16, td::Logits::bf16}) {
+      int wrong = 0;
+      for (unsigned bits = 0; bits < 65536; bits += (bits & 0x7800U) == 0x7800 ? 1 : 64) {
+        std::vector<std::uint16_t> patterns(16 * block_size, bits % 3 == 0 ? 0x3c00 : 0xbc00);
+        patterns[bits % 127] = static_cast<std::uint16_t>(bits);
+        const td::Logits logits = view(patterns);
+        td::detail::BlockedRow row;
+        row.load(logits);
+        std::array<float, 16> maxima{};
+        const bool suspect = kernels->rows.block_maxima(row, 0, maxima).suspect;
+        const float logit = logits[bits % 127];
+        wrong +=
+            (logit < infinity ? !suspect && maxima[0] == std::max(logit, logits[127]) : suspect)
+                ? 0
+                : 1;
+      }
+      CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("List kernels match plain loops") {
+  std::mt19937_64 bits{2};
+  for (const td::Kernels* kernels : all_sets()) {
+    for (std::size_t size = 1; size < 40; ++size) {
+      std::vector<double> values(size);
+      for (double& value : values) value = -static_cast<double>(bits() % 60000) / 997;
+      const td::detail::Range range = kernels->lists.range(values);
+      CHECK(range.finite);
+      CHECK(range.min == *std::min_element(values.begin(), values.end()));
+      CHECK(range.max == *std::max_element(values.begin(), values.end()));
+      std::vector<double> tripled(size);
+      kernels->lists.multiply(values, 3, tripled);
+      std::uint64_t high = 0;
+      for (std::size_t at = 0; at < size; ++at) {
+        REQUIRE(tripled[at] == 3 * values[at]);
+        high |= std::uint64_t{values[at] >= values[0] ? 1U : 0U} << at;
+      }
+      CHECK(kernels->lists.reaching(values, values[0]) == high);
+      CHECK(std::abs(kernels->lists.sum(values) -
+                     std::accumulate(values.begin(), values.end(), 0.0)) < 1e-11);
+      values[bits() % size] = -infinity;
+      CHECK_FALSE(kernels->lists.range(values).finite);
+
+      std::vector<double> weights(size);
+      const td::detail::WeightSums sums = kernels->lists.weigh(values, {0, 1.5}, weights);
+      double mass = 0;
+      double squares = 0;
+      for (std::size_t at = 0; at < size; ++at) {
+        REQUIRE(std::abs(weights[at] - std::exp2(values[at] * 1.5)) <= 2e-14 * weights[at]);
+        mass += weights[at];
+        squares += values[at] > -infinity ? (values[at] + 3) * (values[at] + 3) : 0;
+      }
+      CHECK(std::abs(sums.mass - mass) <= 1e-14 * mass);
+      CHECK(kernels->lists.power_sums(values, -3).count == static_cast<double>(size - 1));
+      CHECK(std::abs(kernels->lists.power_sums(values, -3).second - squares) <= 1e-14 * squares);
+    }
+  }
+}
+
+TEST_CASE("The AVX-512 kernels are among those tested") {
+  if (td::default_kernels().name != "avx512") SKIP("this CPU has no AVX-512");
+  CHECK(td::supported_kernels().size() == 3);
+}
