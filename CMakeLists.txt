@@ -26,6 +26,7 @@ target_include_directories(tokendraw INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURC
 target_link_libraries(tokendraw INTERFACE xsimd nlohmann_json::nlohmann_json)
 
 include(cmake/Dispatch.cmake)
+include(cmake/Compiled.cmake)
 include(cmake/Install.cmake)
 include(cmake/Programs.cmake)
 
@@ -36,7 +37,9 @@ if(TOKENDRAW_BUILD_EXAMPLES)
   tokendraw_add_folders(examples)
 endif()
 if(TOKENDRAW_BUILD_TESTS)
-  tokendraw_add_folders(tests)
+  tokendraw_add_folders(tests/unit)
+  tokendraw_add_folders(tests/peers)
+  tokendraw_add_folders(tests/project)
 endif()
 if(TOKENDRAW_BUILD_BENCHMARKS)
   tokendraw_add_folders(benchmarks)

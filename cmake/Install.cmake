@@ -1,4 +1,4 @@
-# The installed package: the headers, the dispatch library and tokendrawConfig.cmake.
+# The installed package: the headers, the two optional libraries and tokendrawConfig.cmake.
 if(NOT TOKENDRAW_INSTALL)
   return()
 endif()
@@ -17,6 +17,11 @@ if(dispatch_type STREQUAL "STATIC_LIBRARY")
   set_target_properties(tokendraw_dispatch PROPERTIES EXCLUDE_FROM_ALL FALSE DEBUG_POSTFIX "")
   set(dispatch_file "${CMAKE_STATIC_LIBRARY_PREFIX}tokendraw_dispatch${CMAKE_STATIC_LIBRARY_SUFFIX}")
 endif()
+
+install(TARGETS tokendraw_compiled EXPORT tokendrawCompiled OPTIONAL)
+install(EXPORT tokendrawCompiled NAMESPACE tokendraw:: DESTINATION "${package_folder}")
+set_target_properties(tokendraw_compiled PROPERTIES EXCLUDE_FROM_ALL FALSE DEBUG_POSTFIX "")
+set(compiled_file "${CMAKE_STATIC_LIBRARY_PREFIX}tokendraw_compiled${CMAKE_STATIC_LIBRARY_SUFFIX}")
 
 install(DIRECTORY include/tokendraw TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

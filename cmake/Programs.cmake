@@ -9,17 +9,22 @@ function(tokendraw_add_folders parent)
   endforeach()
 endfunction()
 
+# tokendraw_add_program(NAME SOURCE... [LIBRARY tokendraw|dispatch]): `compiled` is the default.
 function(tokendraw_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" LIBRARY "")
+  if(NOT program_LIBRARY)
+    set(program_LIBRARY compiled)
+  endif()
   find_package(Threads REQUIRED)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE tokendraw::dispatch Threads::Threads)
+  add_executable(${name} ${program_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE tokendraw::${program_LIBRARY} Threads::Threads)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
   target_compile_options(${name} PRIVATE -Wall -Wextra)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
 # One Catch2 program, test_<name>. Its sources are compiled as one unit, at -O1, so that the
-# library's headers are compiled once and quickly; the kernels come optimised from `dispatch`.
+# headers are read once; the kernels and the heavy code come optimised from the libraries.
 function(tokendraw_add_tests name)
   tokendraw_add_program(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE Catch2::Catch2WithMain)

@@ -8,5 +8,5 @@ tidy=(clang-tidy --quiet --config-file=.clang-tidy --checks=-bugprone-suspicious
 sed -nE 's|^ *"file": "(.*)",?$|\1|p' build/tidy/compile_commands.json | sort -u |
   grep -v /build/tidy/tests/project/docs/ | xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p build/tidy
 
-find fuzz tools tests/project/instruction_sets -maxdepth 1 -name '*.cpp' -print0 |
+find tests/fuzz tests/project/instruction_sets -maxdepth 1 -name '*.cpp' -print0 |
   xargs -0 -P "$jobs" -I{} "${tidy[@]}" {} -- -std=c++20 -DTOKENDRAW_DISPATCH "${include_flags[@]}"

@@ -29,7 +29,7 @@ baseline=$(consume installed tokendraw "-DCMAKE_PREFIX_PATH=$outside/headers")
 subdirectory=$(consume subdirectory dispatch "-DSUBDIRECTORY=$PWD" "${package_flags[@]}")
 
 git init --quiet --initial-branch main "$outside/origin"
-cp -r CMakeLists.txt LICENSE cmake include src "$outside/origin"
+cp -r CMakeLists.txt LICENSE cmake include "$outside/origin"
 git -C "$outside/origin" add --all
 git -C "$outside/origin" -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
 fetched=$(consume fetched tokendraw "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tokendraw/core/state.hpp"
-#include "tokendraw/sampler/envelope.hpp"
+#include "tokendraw/core/state_frame.hpp"
 
 namespace support {
 

@@ -80,27 +80,33 @@ struct Origin {
 /// field of the native dialect, under the same name.
 struct Config {
   /// Reads a request. A field that it lacks takes the dialect's default.
-  static Config parse(std::string_view json, Dialect dialect = Dialect::native);
+  static Config parse(std::string_view json, Dialect dialect = Dialect::native) {
+    return try_parse(json, dialect).value();
+  }
   /// `parse`, without exceptions.
   static Result<Config> try_parse(std::string_view json, Dialect dialect = Dialect::native);
 
   /// Reads a request over a model's or a server's settings. Those count where their JSON named
   /// them, or where they differ from the defaults of their own dialect.
-  static Config parse(std::string_view json, Dialect dialect, const Config& defaults);
+  static Config parse(std::string_view json, Dialect dialect, const Config& defaults) {
+    return try_parse(json, dialect, defaults).value();
+  }
   /// `parse`, without exceptions.
   static Result<Config> try_parse(std::string_view json, Dialect dialect, const Config& defaults);
 
   /// Reads a request from a client that is not trusted. `limits` replace those of `defaults`, which
   /// may be `{}`, and stay with the config.
   static Config parse(std::string_view json, Dialect dialect, const Config& defaults,
-                      const RequestLimits& limits);
+                      const RequestLimits& limits) {
+    return try_parse(json, dialect, defaults, limits).value();
+  }
   /// `parse`, without exceptions.
   static Result<Config> try_parse(std::string_view json, Dialect dialect, const Config& defaults,
                                   const RequestLimits& limits);
 
   /// The record of a run, in the native dialect: the format version, the stages in their order,
   /// their values, the generator and the seed. It parses back to the same sampler, for good.
-  [[nodiscard]] std::string to_json() const;
+  [[nodiscard]] std::string to_json() const { return try_to_json().value(); }
   /// `to_json`, without exceptions. It fails if a member is out of range.
   [[nodiscard]] Result<std::string> try_to_json() const;
 

@@ -43,6 +43,9 @@ struct GrammarLimits {
 
 namespace detail {
 
+/// For the masks that all grammars share through a vocabulary.
+inline constexpr Count default_mask_cache_bytes = 32 << 20;
+
 /// The default of `RequestLimits::grammar`.
 inline constexpr GrammarLimits server_grammar_limits{.work = 5'000'000,
                                                      .cache_bytes = 32 << 20,

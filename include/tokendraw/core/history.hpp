@@ -13,9 +13,6 @@
 
 namespace tokendraw {
 
-/// A window or a depth with no end.
-inline constexpr Count unlimited = std::numeric_limits<Count>::max();
-
 /// Whether a stage looks at the prompt as well as the output.
 enum class Prompt { included, excluded };
 

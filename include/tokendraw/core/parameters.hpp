@@ -91,14 +91,14 @@ class Description {
   void add_list(std::string_view name, std::span<const Value> values) {
     constexpr std::size_t shown = 8;
     std::string text;
-    detail::Digest digest;
+    detail::Fnv digest;
     for (std::size_t at = 0; at < values.size(); ++at) {
       const std::string item = detail::concat(at == 0 ? "" : " ", values[at]);
       digest.add(std::as_bytes(std::span<const char>{item.data(), item.size()}));
       if (at < shown) text += item;
     }
     if (values.size() > shown)
-      text += detail::concat(" ... ", values.size(), " in all, #", digest.value());
+      text += detail::concat(" ... ", values.size(), " in all, #", digest.value);
     add(name, detail::concat("[", text, "]"));
   }
 

@@ -13,18 +13,15 @@
 namespace tokendraw {
 namespace detail {
 
-/// FNV-1a. Saved states hold its values, so it never changes.
-class Digest {
- public:
+/// The hash FNV-1a. Saved states hold its values, so it never changes.
+struct Fnv {
+  std::uint64_t value = 0xcbf29ce484222325U;
+
+  void mix(std::uint64_t bits) { value = (value ^ bits) * 0x100000001b3U; }
+
   void add(std::span<const std::byte> bytes) {
-    for (const std::byte byte : bytes)
-      value_ = (value_ ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3U;
+    for (const std::byte byte : bytes) mix(static_cast<std::uint64_t>(byte));
   }
-
-  [[nodiscard]] std::uint64_t value() const { return value_; }
-
- private:
-  std::uint64_t value_ = 0xcbf29ce484222325U;
 };
 
 }  // namespace detail

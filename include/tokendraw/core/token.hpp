@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 namespace tokendraw {
 
@@ -9,5 +10,8 @@ using Token = std::int32_t;
 
 /// A number of tokens, steps or candidates. Signed, so that a negative one can be refused.
 using Count = std::int64_t;
+
+/// A window or a depth with no end.
+inline constexpr Count unlimited = std::numeric_limits<Count>::max();
 
 }  // namespace tokendraw

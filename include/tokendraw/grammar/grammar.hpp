@@ -19,58 +19,58 @@ struct GrammarAccess;
 }
 
 /// A set of texts. A cheap handle to shared data, for any number of matchers, threads and
-/// vocabularies. Each factory is defined beside its front end; `tokendraw/grammar.hpp` has all.
+/// vocabularies. Each factory comes with the header of its name; `tokendraw/grammar.hpp` has all.
 class Grammar {
  public:
   /// The texts that `pattern` matches from end to end.
-  template <class = detail::Deferred>
-  static Grammar regex(std::string_view pattern, const GrammarLimits& limits = {});
+  static Grammar regex(std::string_view pattern, const GrammarLimits& limits = {}) {
+    return try_regex(pattern, limits).value();
+  }
   /// `regex`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_regex(std::string_view pattern, const GrammarLimits& limits = {});
 
   /// The texts that the rule `root` derives, in llama.cpp's format.
-  template <class = detail::Deferred>
-  static Grammar gbnf(std::string_view text, const GrammarLimits& limits = {});
+  static Grammar gbnf(std::string_view text, const GrammarLimits& limits = {}) {
+    return try_gbnf(text, limits).value();
+  }
   /// `gbnf`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_gbnf(std::string_view text, const GrammarLimits& limits = {});
 
   /// Exactly one of the labels, which are plain UTF-8 text.
-  template <class = detail::Deferred>
-  static Grammar choice(std::vector<std::string> labels, const GrammarLimits& limits = {});
+  static Grammar choice(std::vector<std::string> labels, const GrammarLimits& limits = {}) {
+    return try_choice(std::move(labels), limits).value();
+  }
   /// `choice`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_choice(std::vector<std::string> labels,
                                     const GrammarLimits& limits = {});
 
   /// Any JSON value.
-  template <class = detail::Deferred>
-  static Grammar json(const JsonOptions& options = {});
+  static Grammar json(const JsonOptions& options = {}) { return try_json(options).value(); }
   /// `json`, without exceptions.
-  template <class = detail::Deferred>
-  static Result<Grammar> try_json(const JsonOptions& options = {});
+  static Result<Grammar> try_json(const JsonOptions& options = {}) {
+    return try_json_schema("true", options);
+  }
 
   /// The instances of a JSON Schema. What cannot be enforced exactly is an error.
-  template <class = detail::Deferred>
-  static Grammar json_schema(std::string_view schema, const JsonOptions& options = {});
+  static Grammar json_schema(std::string_view schema, const JsonOptions& options = {}) {
+    return try_json_schema(schema, options).value();
+  }
   /// `json_schema`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_json_schema(std::string_view schema, const JsonOptions& options = {});
 
   /// Calls that name one of the tools, with arguments that fit it.
-  template <class = detail::Deferred>
-  static Grammar tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options = {});
+  static Grammar tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options = {}) {
+    return try_tool_calls(tools, options).value();
+  }
   /// `tool_calls`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_tool_calls(const std::vector<Tool>& tools,
                                         const ToolCallOptions& options = {});
 
   /// The same, from the JSON text of a request's `tools` array in OpenAI's format.
-  template <class = detail::Deferred>
-  static Grammar tool_calls(std::string_view tools, const ToolCallOptions& options = {});
+  static Grammar tool_calls(std::string_view tools, const ToolCallOptions& options = {}) {
+    return try_tool_calls(tools, options).value();
+  }
   /// `tool_calls`, without exceptions.
-  template <class = detail::Deferred>
   static Result<Grammar> try_tool_calls(std::string_view tools,
                                         const ToolCallOptions& options = {});
 

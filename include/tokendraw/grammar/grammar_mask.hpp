@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +13,7 @@
 
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/two_phase.hpp"
+#include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 
 namespace tokendraw {
@@ -34,7 +34,7 @@ class GrammarMask {
 
   /// Owns a copy, and `reset` returns to where that stood. The sampler sets its rollback depth.
   explicit GrammarMask(Matcher matcher) : matcher_{std::move(matcher)} {
-    matcher_.limit_rollback(depth_);
+    matcher_.limit_rollback(unlimited);
     origin_ = std::make_shared<const Matcher>(matcher_);
   }
 
@@ -43,10 +43,7 @@ class GrammarMask {
 
   /// The text is complete, and nothing but a stop id may follow. False if finding out is past the
   /// work limit, which the next step then reports.
-  [[nodiscard]] bool is_finished() const {
-    if (!matcher_.is_complete()) return false;
-    return trail().fill_text_mask(words()) && detail::is_empty_mask(words());
-  }
+  [[nodiscard]] bool is_finished() const;
 
   /// The matcher's, or none if finding them is past the work limit.
   [[nodiscard]] std::vector<Token> forced_tokens() const {
@@ -66,12 +63,7 @@ class GrammarMask {
     return legal && *legal;
   }
 
-  void accept(Token token) {
-    if (std::exchange(has_offer_, false)) return trail().commit(1);
-    if (matcher_.accept(token)) return;
-    detail::raise(
-        detail::make_error(ErrorCode::forbidden_token, "the grammar forbids token ", token));
-  }
+  void accept(Token token);
 
   void rollback(Count count) { matcher_.rollback(count); }
 
@@ -88,43 +80,30 @@ class GrammarMask {
   }
 
   void reserve(const std::same_as<Capacity> auto& capacity) {
-    words();
-    trail().reserve(std::max(reserved_, capacity.tokens));
-    reserved_ = std::max(reserved_, capacity.tokens);
+    make_room((std::max)(reserved_, capacity.tokens));
   }
 
   /// Takes the sampler's rollback depth.
   void limit(const std::same_as<Limits> auto& limits) {
-    matcher_.limit_rollback(depth_ = limits.rollback_depth);
+    matcher_.limit_rollback(limits.rollback_depth);
   }
 
   void describe(std::same_as<Description> auto& out) const {
-    out.add("fingerprint", trail().setup().fingerprint());
+    out.add("fingerprint", fingerprint());
   }
 
-  void save(StateWriter& out) const { try_save(*this, out).value(); }
+  void save(StateWriter& out) const { write_state(out).value(); }
 
-  void restore(StateReader& in) {
-    Result<detail::Trail> saved = trail().restarted();
-    if (!in.require(saved && saved->restore(in) && saved->undoable() >= sampler_undoable_)) return;
-    saved->reserve(reserved_);
-    trail() = std::move(*saved);
-  }
+  void restore(StateReader& in);
 
  private:
   // For the sampler, as core/two_phase.hpp describes.
 
-  friend Result<bool> offer(GrammarMask& stage, Token token) {
-    Result<bool> taken = stage.trail().step(token);
-    stage.has_offer_ = taken && *taken;
-    return taken;
-  }
+  friend Result<bool> offer(GrammarMask& stage, Token token) { return stage.step_ahead(token); }
 
   friend void prepare_reset(GrammarMask& stage) { stage.restarted_ = stage.at_origin(); }
 
-  friend void withdraw(GrammarMask& stage) {
-    if (std::exchange(stage.has_offer_, false)) stage.trail().step_back(1);
-  }
+  friend void withdraw(GrammarMask& stage) { stage.step_back(); }
 
   friend Result<bool> try_allows(const GrammarMask& stage, Token token) {
     const Result<Count> legal = stage.matcher_.try_count_legal({&token, 1});
@@ -133,17 +112,15 @@ class GrammarMask {
   }
 
   friend Status try_save(const GrammarMask& stage, StateWriter& out) {
-    return stage.trail().save(out);
+    return stage.write_state(out);
   }
 
-  [[nodiscard]] detail::Trail& trail() const { return matcher_.trail_; }
-
-  [[nodiscard]] Matcher at_origin() const {
-    Matcher matcher = *origin_;
-    matcher.limit_rollback(depth_);
-    matcher.trail_.reserve(reserved_);
-    return matcher;
-  }
+  Result<bool> step_ahead(Token token);
+  void step_back();
+  void make_room(Count tokens);
+  Status write_state(StateWriter& out) const;
+  [[nodiscard]] std::uint64_t fingerprint() const;
+  [[nodiscard]] Matcher at_origin() const;
 
   /// A copy starts empty.
   struct Scratch {
@@ -164,7 +141,6 @@ class GrammarMask {
 
   Matcher matcher_;
   std::shared_ptr<const Matcher> origin_;
-  Count depth_ = std::numeric_limits<Count>::max();
   Count reserved_ = 0;
   Count sampler_undoable_ = 0;
   bool has_offer_ = false;            ///< The matcher has taken a step that `accept` will commit.
@@ -179,3 +155,7 @@ inline constexpr bool is_two_phase<GrammarMask> = true;
 
 }  // namespace detail
 }  // namespace tokendraw
+
+#ifndef TOKENDRAW_COMPILED
+#include "tokendraw/grammar/implementation/grammar_mask.hpp"
+#endif

@@ -1,27 +1,23 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
-#include "tokendraw/core/on_exit.hpp"
-#include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/core/error.hpp"
 #include "tokendraw/grammar/grammar.hpp"
-#include "tokendraw/grammar/matcher/budget_parser.hpp"
-#include "tokendraw/grammar/matcher/forced_text.hpp"
-#include "tokendraw/grammar/matcher/phased_parser.hpp"
-#include "tokendraw/grammar/matcher/trail.hpp"
 #include "tokendraw/grammar/phases.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw {
+
+namespace detail {
+class Trail;
+}
 
 /// The text is complete within so many tokens, the stop id aside.
 struct FinishWithin {
@@ -40,41 +36,38 @@ class Matcher {
       : Matcher{try_make(grammar, vocabulary).value()} {}
 
   /// Also fails if no known text fits the budget.
-  template <class = detail::Deferred>
   Matcher(const Grammar& grammar, const Vocabulary& vocabulary, std::optional<FinishWithin> budget)
       : Matcher{try_make(grammar, vocabulary, budget).value()} {}
 
   /// With phases before the grammar. A budget covers them too.
-  template <class = detail::Deferred>
   Matcher(const Grammar& grammar, const Vocabulary& vocabulary, const Phases& phases,
           std::optional<FinishWithin> budget = std::nullopt)
       : Matcher{try_make(grammar, vocabulary, phases, budget).value()} {}
 
   /// The constructor, without exceptions.
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary) {
-    return assemble(grammar, vocabulary, own_phases(grammar, vocabulary), detail::SharedLayer{});
+    return try_make(grammar, vocabulary, Phases{});
   }
 
   /// The constructor, without exceptions.
-  template <class = detail::Deferred>
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
                                   std::optional<FinishWithin> budget) {
-    return assemble(grammar, vocabulary, own_phases(grammar, vocabulary),
-                    budget_layer(vocabulary, budget));
+    return try_make(grammar, vocabulary, Phases{}, budget);
   }
 
   /// The constructor, without exceptions.
-  template <class = detail::Deferred>
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
                                   const Phases& phases,
-                                  std::optional<FinishWithin> budget = std::nullopt) {
-    const detail::Language& language = detail::GrammarAccess::language(grammar);
-    return assemble(grammar, vocabulary, detail::PhaseLayer<>::make(phases, language, vocabulary),
-                    budget_layer(vocabulary, budget));
-  }
+                                  std::optional<FinishWithin> budget = std::nullopt);
+
+  Matcher(const Matcher& other);
+  Matcher(Matcher&& other) noexcept;
+  Matcher& operator=(const Matcher& other) { return *this = Matcher{other}; }
+  Matcher& operator=(Matcher&& other) noexcept;
+  ~Matcher();
 
   /// The vocabulary that the masks cover.
-  [[nodiscard]] const Vocabulary& vocabulary() const { return trail_.setup().vocabulary; }
+  [[nodiscard]] const Vocabulary& vocabulary() const;
 
   /// Sets the bit of each legal token and clears all others: token i is bit i % 32 of word i / 32.
   /// `words` has at least `vocabulary().mask_words()`. After a stop id, only stop ids are legal.
@@ -82,42 +75,26 @@ class Matcher {
   void fill_mask(std::span<std::uint32_t> words) const { try_fill_mask(words).value(); }
 
   /// `fill_mask`, without exceptions.
-  Status try_fill_mask(std::span<std::uint32_t> words) const {
-    const auto size = static_cast<std::size_t>(vocabulary().mask_words());
-    if (words.size() < size) {
-      return detail::make_error(ErrorCode::bad_input, "the mask has ", words.size(),
-                                " words, but the vocabulary needs ", size);
-    }
-    std::fill(words.begin() + static_cast<std::ptrdiff_t>(size), words.end(), 0);
-    if (Status status = trail_.fill_text_mask(words.first(size)); !status) return status;
-    const bool may_stop = is_complete();
-    if (may_stop) detail::allow_tokens(words, vocabulary().stop_ids());
-    if ((may_stop && !vocabulary().stop_ids().empty()) || !detail::is_empty_mask(words)) return {};
-    return detail::make_error(ErrorCode::no_candidates,
-                              may_stop
-                                  ? "the text has ended, but the vocabulary has no stop id"
-                                  : "the vocabulary has no token that the grammar allows here");
-  }
+  Status try_fill_mask(std::span<std::uint32_t> words) const;
+
+  /// Takes a token. An illegal one is a `forbidden_token` error.
+  void advance(Token token) { try_advance(token).value(); }
+
+  /// `advance`, without exceptions. It tests true only if the token was taken.
+  Status try_advance(Token token);
 
   /// Takes a token if it is legal. Otherwise gives false, and nothing changes.
   bool accept(Token token) { return try_accept(token).value(); }
 
-  /// `accept`, without exceptions. The error is a work limit; an illegal token is still false.
-  Result<bool> try_accept(Token token) {
-    Result<bool> taken = trail_.step(token);
-    if (taken && *taken) trail_.commit(1);
-    return taken;
-  }
+  /// `accept`, without exceptions. For an illegal token the result tests true, and holds false;
+  /// `try_advance` has no such trap.
+  Result<bool> try_accept(Token token);
 
   /// Takes tokens up to the first illegal one, and gives how many it took.
   Count accept_draft(std::span<const Token> draft) { return try_accept_draft(draft).value(); }
 
   /// `accept_draft`, without exceptions.
-  Result<Count> try_accept_draft(std::span<const Token> draft) {
-    Result<Count> taken = step_along(draft);
-    if (taken) trail_.commit(*taken);
-    return taken;
-  }
+  Result<Count> try_accept_draft(std::span<const Token> draft);
 
   /// How many tokens `accept_draft` would take.
   [[nodiscard]] Count count_legal(std::span<const Token> draft) const {
@@ -125,129 +102,73 @@ class Matcher {
   }
 
   /// `count_legal`, without exceptions.
-  Result<Count> try_count_legal(std::span<const Token> draft) const {
-    Result<Count> taken = step_along(draft);
-    if (taken) trail_.step_back(*taken);
-    return taken;
-  }
+  Result<Count> try_count_legal(std::span<const Token> draft) const;
 
   /// Whether the text so far is in the language. Stop ids are legal exactly then.
-  [[nodiscard]] bool is_complete() const { return trail_.is_complete(); }
+  [[nodiscard]] bool is_complete() const;
 
   /// Whether a stop id has been accepted.
-  [[nodiscard]] bool has_stopped() const { return trail_.has_stopped(); }
+  [[nodiscard]] bool has_stopped() const;
 
   /// Undoes the last `count` accepted tokens, stop ids included.
   void rollback(Count count) { try_rollback(count).value(); }
 
   /// `rollback`, without exceptions.
-  Status try_rollback(Count count) {
-    if (count < 0 || count > trail_.undoable()) {
-      return detail::make_error(ErrorCode::bad_rollback, "cannot undo ", count, " tokens; ",
-                                trail_.undoable(), " can be undone");
-    }
-    trail_.undo(count);
-    return {};
-  }
+  Status try_rollback(Count count);
 
   /// Remembers only the last `depth` tokens from now on, so that memory stops growing.
   void limit_rollback(Count depth) { try_limit_rollback(depth).value(); }
 
   /// `limit_rollback`, without exceptions.
-  Status try_limit_rollback(Count depth) {
-    if (depth < 0) return negative("the rollback depth", depth);
-    trail_.set_depth(depth);
-    return {};
-  }
+  Status try_limit_rollback(Count depth);
 
   /// Goes back to the start.
-  void reset() { trail_ = trail_.restarted().value(); }
+  void reset();
+
+  /// Where the text stands and what can be undone, as bytes that every later release reads.
+  [[nodiscard]] std::vector<std::byte> save() const { return try_save().value(); }
+
+  /// `save`, without exceptions.
+  Result<std::vector<std::byte>> try_save() const;
+
+  /// Goes to where a matcher with the same grammar, vocabulary, phases and budget was saved. This
+  /// one keeps its own rollback depth.
+  void restore(std::span<const std::byte> bytes) { try_restore(bytes).value(); }
+
+  /// `restore`, without exceptions.
+  Status try_restore(std::span<const std::byte> bytes);
 
   /// The bytes with which every legal continuation begins, up to 4,096. They may end inside a
   /// character. Empty if the text may stop here.
   [[nodiscard]] std::string forced_bytes() const { return try_forced_bytes().value(); }
 
   /// `forced_bytes`, without exceptions.
-  Result<std::string> try_forced_bytes() const {
-    Result<detail::ForcedText> forced = detail::ForcedText::of(trail_.parser());
-    if (!forced) return forced.error();
-    return std::move(forced->bytes);
-  }
+  Result<std::string> try_forced_bytes() const;
 
   /// Legal tokens that an engine can accept without calling the model: the forced bytes by longest
   /// match, less any tail that a longer token could merge with what follows.
   [[nodiscard]] std::vector<Token> forced_tokens() const { return try_forced_tokens().value(); }
 
   /// `forced_tokens`, without exceptions.
-  Result<std::vector<Token>> try_forced_tokens() const {
-    const Result<detail::ForcedText> forced = detail::ForcedText::of(trail_.parser());
-    if (!forced) return forced.error();
-    std::vector<Token> tokens = forced->tokens(detail::TokenIndex::of(vocabulary()).trie());
-    const Result<Count> legal = try_count_legal(tokens);
-    if (!legal) return legal.error();
-    tokens.resize(static_cast<std::size_t>(*legal));
-    return tokens;
-  }
+  Result<std::vector<Token>> try_forced_tokens() const;
 
   /// The fewest tokens that spell a shortest completion. At the start, it is the smallest budget
   /// that `FinishWithin` takes.
   [[nodiscard]] Count min_tokens() const { return try_min_tokens().value(); }
 
   /// `min_tokens`, without exceptions.
-  Result<Count> try_min_tokens() const {
-    const Result<detail::Plan> plan = detail::shortest_plan(trail_.parser(), vocabulary());
-    if (!plan) return plan.error();
-    return std::ssize(plan->tokens());
-  }
+  Result<Count> try_min_tokens() const;
 
  private:
   friend class GrammarMask;
 
-  explicit Matcher(detail::Trail trail) : trail_{std::move(trail)} {}
+  explicit Matcher(std::unique_ptr<detail::Trail> trail);
 
-  static Error negative(std::string_view what, Count value) {
-    return detail::make_error(ErrorCode::bad_parameter, what, " is ", value,
-                              "; it must be at least 0");
-  }
-
-  static Result<detail::SharedLayer> own_phases(const Grammar& grammar,
-                                                const Vocabulary& vocabulary) {
-    const detail::Language& language = detail::GrammarAccess::language(grammar);
-    if (language.own_phases == nullptr) return detail::SharedLayer{};
-    return language.own_phases(language, vocabulary);
-  }
-
-  template <class = detail::Deferred>
-  static Result<detail::SharedLayer> budget_layer(const Vocabulary& vocabulary,
-                                                  std::optional<FinishWithin> budget) {
-    if (!budget) return detail::SharedLayer{};
-    if (budget->tokens < 0) return negative("the budget", budget->tokens);
-    return detail::SharedLayer{std::make_shared<detail::BudgetLayer<>>(vocabulary, budget->tokens)};
-  }
-
-  static Result<Matcher> assemble(const Grammar& grammar, const Vocabulary& vocabulary,
-                                  const Result<detail::SharedLayer>& phases,
-                                  const Result<detail::SharedLayer>& budget) {
-    if (!phases || !budget) return (phases ? budget : phases).error();
-    Result<detail::Trail> trail = detail::Trail::start(std::make_shared<const detail::MatcherSetup>(
-        detail::MatcherSetup{grammar, vocabulary, *phases, *budget}));
-    if (!trail) return trail.error();
-    return Matcher{std::move(*trail)};
-  }
-
-  Result<Count> step_along(std::span<const Token> draft) const {
-    Count count = 0;
-    const detail::OnExit back{[&] { trail_.step_back(count); }};
-    for (const Token token : draft) {
-      const Result<bool> taken = trail_.step(token);
-      if (!taken) return taken.error();
-      if (!*taken) break;
-      ++count;
-    }
-    return std::exchange(count, 0);
-  }
-
-  mutable detail::Trail trail_;  // questions step forward and back
+  std::unique_ptr<detail::Trail> trail_;  // even a question steps it forward and back
 };
 
 }  // namespace tokendraw
+
+#ifndef TOKENDRAW_COMPILED
+#include "tokendraw/grammar/implementation/matcher.hpp"
+#endif

@@ -15,10 +15,10 @@
 
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/state_frame.hpp"
 #include "tokendraw/random/philox.hpp"
 #include "tokendraw/sampler/chain.hpp"
 #include "tokendraw/sampler/draw.hpp"
-#include "tokendraw/sampler/envelope.hpp"
 #include "tokendraw/sampler/explain.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/sampler/source.hpp"
@@ -254,7 +254,8 @@ class Sampler {
 
   Result<std::vector<std::byte>> try_save() const {
     const detail::DefaultFloatMode mode;
-    StateWriter out = detail::begin_state(parts_.chain.describe());
+    StateWriter out = detail::begin_state();
+    out.write_bits(pipeline_digest());
     if (!parts_.source.save(out)) {
       return detail::make_error(
           ErrorCode::unsupported,
@@ -269,8 +270,13 @@ class Sampler {
 
   Status try_restore(std::span<const std::byte> bytes) {
     const detail::DefaultFloatMode mode;
-    const Result<StateReader> in = detail::open_state(bytes, parts_.chain.describe());
+    Result<StateReader> in = detail::open_state(bytes, "sampler");
     if (!in) return in.error();
+    if (in->read_bits() != pipeline_digest()) {
+      return detail::make_error(ErrorCode::bad_state,
+                                "the state was saved from another pipeline than ",
+                                parts_.chain.describe());
+    }
     if (read_state(*in)) return {};
     return detail::make_error(ErrorCode::bad_state,
                               "the saved state does not fit this sampler's stages or generator");
@@ -370,6 +376,11 @@ class Sampler {
     // The run finds the temperature, and whether a stage repairs the row.
     parts_.chain.run(step, logits);
     detail::rewind_to(kind, step);
+  }
+
+  [[nodiscard]] std::uint64_t pipeline_digest() const {
+    const std::string pipeline = parts_.chain.describe();
+    return detail::digest_of(std::as_bytes(std::span<const char>{pipeline}));
   }
 
   bool read_state(StateReader in) {

@@ -6,7 +6,9 @@
 
 // `default_kernels()` stands in default arguments, which are evaluated in the caller's file. With
 // a namespace for each set of flags, every file gets the kernels that it was built for.
-#if defined(TOKENDRAW_DISPATCH)
+// The dispatch library, or else <tokendraw/implementation.hpp>, holds the kernels of a program that
+// has either.
+#if defined(TOKENDRAW_DISPATCH) || defined(TOKENDRAW_COMPILED)
 
 namespace tokendraw {
 inline namespace dispatched {

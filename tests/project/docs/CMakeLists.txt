@@ -11,7 +11,7 @@ endfunction()
 
 function(link_docs_target name)
   find_package(Threads REQUIRED)
-  target_link_libraries(${name} PRIVATE tokendraw::tokendraw Threads::Threads
+  target_link_libraries(${name} PRIVATE tokendraw::compiled Threads::Threads
                                         $<TARGET_NAME_IF_EXISTS:llama_cpp>)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()

@@ -1,10 +1,11 @@
-tokendraw_add_tests(examples npy_test.cpp)
+tokendraw_add_tests(examples lab_test.cpp npy_test.cpp)
+target_compile_options(test_examples PRIVATE -O0)
 
 if(TOKENDRAW_BUILD_EXAMPLES)
   add_test(NAME demo COMMAND ${CMAKE_COMMAND} -DDEMO=$<TARGET_FILE:demo>
                              -P "${CMAKE_CURRENT_SOURCE_DIR}/check_demo.cmake")
   # Two rows, 0 1 2 and 3 4 5. NumPy draws tokens 2 and 1 from them under this chain and seed.
-  add_test(NAME sample_npy COMMAND sample_npy "${PROJECT_SOURCE_DIR}/fuzz/seeds/npy/float32" 42)
+  add_test(NAME sample_npy COMMAND sample_npy "${PROJECT_SOURCE_DIR}/tests/fuzz/seeds/npy/float32" 42)
   set_tests_properties(sample_npy PROPERTIES
                        PASS_REGULAR_EXPRESSION " 0 +2 +0.7307 +3\n +1 +1 +0.2093 +3\n")
 endif()

@@ -11,8 +11,8 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/base/step_work.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -113,17 +113,6 @@ class Parser {
   StepWork step_work_;
 };
 
-/// Puts phases or a budget around a parser. Only a source that asks for one compiles it.
-class Layer {
- public:
-  virtual ~Layer() = default;
-  [[nodiscard]] virtual Result<std::unique_ptr<Parser>> wrap(
-      std::unique_ptr<Parser> inner) const = 0;
-  [[nodiscard]] virtual std::uint64_t fingerprint() const = 0;
-};
-
-using SharedLayer = std::shared_ptr<const Layer>;
-
 /// What a `Grammar` shares: immutable, or guarded by its own lock.
 class Language {
  public:
@@ -140,17 +129,16 @@ class Language {
   /// end without any. The language reads the trigger too.
   std::vector<std::string> triggers;
 
-  /// Makes the phases for those triggers. `set_triggers` sets both.
-  Result<SharedLayer> (*own_phases)(const Language&, const Vocabulary&) = nullptr;
-
   /// What `Grammar::notes` gives.
   std::vector<std::string> notes;
 };
 
-/// FNV-1a, for fingerprints and checksums. Pass an earlier result to go on from it.
-inline std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t hash = 0xCBF29CE484222325) {
-  for (const char byte : bytes) hash = (hash ^ static_cast<std::uint8_t>(byte)) * 0x100000001B3;
-  return (hash ^ bytes.size()) * 0x100000001B3;
+/// For fingerprints. Pass an earlier result to go on from it.
+inline std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t hash = Fnv{}.value) {
+  Fnv digest{hash};
+  digest.add(bytes_of_text(bytes));
+  digest.mix(bytes.size());
+  return digest.value;
 }
 
 }  // namespace tokendraw::detail

@@ -12,15 +12,13 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/matcher/budget.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
 
 namespace tokendraw::detail {
 
 /// The fewest tokens that spell the parser's completion.
-template <class = Deferred>
-Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
+inline Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
   Result<std::optional<Plan>> plan = Budget{parser, vocabulary, unknown_size}.plan();
   if (!plan) return plan.error();
   if (*plan) return std::move(**plan);
@@ -29,7 +27,6 @@ Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
 }
 
 /// Takes only the tokens after which a known completion fits in what is left of a budget.
-template <class = Deferred>
 class BudgetParser final : public Parser {
  public:
   BudgetParser(std::unique_ptr<Parser> inner, const Vocabulary& vocabulary, Plan plan, Count tokens)
@@ -140,32 +137,6 @@ class BudgetParser final : public Parser {
   ParserBox inner_;
   const Vocabulary* vocabulary_;
   std::vector<Place> places_;
-};
-
-template <class = Deferred>
-class BudgetLayer final : public Layer {
- public:
-  BudgetLayer(Vocabulary vocabulary, Count tokens)
-      : vocabulary_{std::move(vocabulary)}, tokens_{tokens} {}
-
-  [[nodiscard]] Result<std::unique_ptr<Parser>> wrap(std::unique_ptr<Parser> inner) const override {
-    Result<Plan> plan = shortest_plan(*inner, vocabulary_);
-    if (!plan) return plan.error();
-    if (std::ssize(plan->tokens()) > tokens_) {
-      return make_error(ErrorCode::unsatisfiable, "the budget is ", tokens_,
-                        " tokens, but the shortest known text takes ", plan->tokens().size());
-    }
-    return std::unique_ptr<Parser>{
-        std::make_unique<BudgetParser<>>(std::move(inner), vocabulary_, std::move(*plan), tokens_)};
-  }
-
-  [[nodiscard]] std::uint64_t fingerprint() const override {
-    return static_cast<std::uint64_t>(tokens_) + 1;
-  }
-
- private:
-  Vocabulary vocabulary_;
-  Count tokens_;
 };
 
 }  // namespace tokendraw::detail

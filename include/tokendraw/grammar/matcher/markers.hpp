@@ -13,7 +13,6 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/phases.hpp"
 
@@ -27,7 +26,6 @@ struct MarkerTokens {
 };
 
 /// The `MarkerTokens` last asked for, since each takes a pass over the vocabulary.
-template <class = Deferred>
 class MarkerCache {
  public:
   explicit MarkerCache(const Vocabulary& /*vocabulary*/) {}
@@ -71,7 +69,6 @@ struct BoundMarker {
 };
 
 /// `Phases`, checked and bound to a vocabulary.
-template <class = Deferred>
 struct PhaseRules {
   static constexpr std::size_t max_triggers = 64;
   static constexpr std::size_t max_marker_bytes = 256;
@@ -151,7 +148,7 @@ struct PhaseRules {
     const Token token =
         marker.token.value_or(vocabulary.find_special(marker.text).value_or(no_token));
     if (vocabulary.is_stop(token)) return refuse("the marker ", token, " is a stop id");
-    MarkerCache<>& cache = TokenIndex::table<MarkerCache<>>(vocabulary);
+    MarkerCache& cache = TokenIndex::table<MarkerCache>(vocabulary);
     list.push_back({marker.text, token, cache.find(marker.text, vocabulary)});
     return {};
   }

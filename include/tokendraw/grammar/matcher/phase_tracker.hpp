@@ -14,7 +14,6 @@
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/matcher/markers.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
 
@@ -22,10 +21,9 @@ namespace tokendraw::detail {
 
 /// Follows a text through the phases, and hands the grammar its part. Masks and completions are
 /// left to `PhasedParser`.
-template <class = Deferred>
 class PhaseTracker : public Parser {
  public:
-  PhaseTracker(const PhaseRules<>& rules, std::unique_ptr<Parser> inner)
+  PhaseTracker(const PhaseRules& rules, std::unique_ptr<Parser> inner)
       : rules_{&rules}, inner_{std::move(inner)}, places_(1) {
     places_[0].phase = !rules_->begin.empty() ? Phase::opening
                        : !rules_->end.empty() ? Phase::reasoning
@@ -143,7 +141,7 @@ class PhaseTracker : public Parser {
     places_.push_back({here().phase, 0, here().reasoning_tokens + 1, {}, {}});
   }
 
-  const PhaseRules<>* rules_;
+  const PhaseRules* rules_;
   ParserBox inner_;
 
  private:

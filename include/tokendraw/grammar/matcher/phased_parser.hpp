@@ -14,17 +14,15 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/matcher/phase_tracker.hpp"
 
 namespace tokendraw::detail {
 
 /// A grammar behind its phases. Free text takes nearly every token, so its mask is a ready one in
 /// which only the tokens that touch a marker are decided one by one.
-template <class = Deferred>
-class PhasedParser final : public PhaseTracker<> {
+class PhasedParser final : public PhaseTracker {
  public:
-  using PhaseTracker<>::PhaseTracker;
+  using PhaseTracker::PhaseTracker;
 
   [[nodiscard]] std::unique_ptr<Parser> clone() const override {
     return std::make_unique<PhasedParser>(*this);
@@ -278,44 +276,5 @@ class PhasedParser final : public PhaseTracker<> {
 
   std::array<std::vector<Token>, 3> doubtful_;  // scratch, for each phase before the grammar
 };
-
-template <class = Deferred>
-class PhaseLayer final : public Layer {
- public:
-  /// Null if there are no phases. The language's own triggers hold unless others are given.
-  static Result<SharedLayer> make(Phases phases, const Language& language,
-                                  const Vocabulary& vocabulary) {
-    if (phases.triggers.empty() && !language.triggers.empty()) {
-      for (const std::string& trigger : language.triggers) phases.triggers.emplace_back(trigger);
-      phases.grammar_reads_trigger = phases.may_stop_before_trigger = true;
-    }
-    if (!phases.reasoning && phases.triggers.empty()) return SharedLayer{};
-    Result<PhaseRules<>> rules = PhaseRules<>::make(phases, vocabulary);
-    if (!rules) return rules.error();
-    return SharedLayer{std::make_shared<PhaseLayer>(std::move(*rules))};
-  }
-
-  explicit PhaseLayer(PhaseRules<> rules) : rules_{std::move(rules)} {}
-
-  [[nodiscard]] Result<std::unique_ptr<Parser>> wrap(std::unique_ptr<Parser> inner) const override {
-    auto phased = std::make_unique<PhasedParser<>>(rules_, std::move(inner));
-    if (const Status status = phased->begin(); !status) return status.error();
-    return std::unique_ptr<Parser>{std::move(phased)};
-  }
-
-  [[nodiscard]] std::uint64_t fingerprint() const override { return rules_.fingerprint(); }
-
- private:
-  PhaseRules<> rules_;
-};
-
-/// Leaves the text free until one of the triggers, which the language then reads.
-template <class = Deferred>
-void set_triggers(Language& language, std::vector<std::string> triggers) {
-  language.triggers = std::move(triggers);
-  language.own_phases = [](const Language& self, const Vocabulary& vocabulary) {
-    return PhaseLayer<>::make({}, self, vocabulary);
-  };
-}
 
 }  // namespace tokendraw::detail

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,69 +11,44 @@
 
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/grammar.hpp"
-#include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/matcher/parser_box.hpp"
+#include "tokendraw/grammar/matcher/setup.hpp"
 
 namespace tokendraw::detail {
-
-/// What the copies of a matcher share.
-struct MatcherSetup {
-  Grammar grammar;
-  Vocabulary vocabulary;
-  SharedLayer phases;  ///< Null if there are none.
-  SharedLayer budget;  ///< Likewise.
-
-  [[nodiscard]] Result<std::unique_ptr<Parser>> start() const {
-    Result<std::unique_ptr<Parser>> parser = GrammarAccess::language(grammar).start(vocabulary);
-    for (const Layer* layer : {phases.get(), budget.get()}) {
-      if (parser && layer != nullptr) parser = layer->wrap(std::move(*parser));
-    }
-    return parser;
-  }
-
-  [[nodiscard]] std::uint64_t fingerprint() const {
-    return hash_bytes(concat(
-        GrammarAccess::language(grammar).fingerprint, " ", TokenIndex::of(vocabulary).fingerprint(),
-        " ", phases ? phases->fingerprint() : 0, " ", budget ? budget->fingerprint() : 0));
-  }
-};
 
 /// A parser and the tokens that led it there, with stop ids and the rollback depth. Only `step`
 /// can fail to move it: `step_back`, `commit`, `undo` and `set_depth` never allocate.
 class Trail {
  public:
-  static Result<Trail> start(std::shared_ptr<const MatcherSetup> setup) {
+  static Result<std::unique_ptr<Trail>> start(std::shared_ptr<const MatcherSetup> setup,
+                                              Count depth = unlimited) {
     Result<std::unique_ptr<Parser>> parser = setup->start();
     if (!parser) return parser.error();
-    return Trail{std::move(setup), std::move(*parser)};
+    return std::make_unique<Trail>(std::move(setup), std::move(*parser), depth);
   }
 
-  [[nodiscard]] Result<Trail> restarted() const {
-    Result<Trail> fresh = start(setup_);
-    if (fresh) fresh->depth_ = depth_;
-    return fresh;
-  }
+  Trail(std::shared_ptr<const MatcherSetup> setup, std::unique_ptr<Parser> parser, Count depth)
+      : setup_{std::move(setup)}, parser_{std::move(parser)}, depth_{depth} {}
 
-  // The parser must go before the setup that it points into, also when it is replaced.
-  Trail(const Trail&) = default;
-  Trail(Trail&&) noexcept = default;
-  Trail& operator=(Trail other) noexcept {
-    std::swap(setup_, other.setup_);
-    std::swap(parser_, other.parser_);
-    tokens_ = std::move(other.tokens_);
-    forgotten_ = other.forgotten_;
-    stops_ = other.stops_;
-    undoable_ = other.undoable_;
-    depth_ = other.depth_;
-    return *this;
+  [[nodiscard]] Result<std::unique_ptr<Trail>> restarted() const { return start(setup_, depth_); }
+
+  /// A new trail, at the place that `save` wrote down.
+  [[nodiscard]] Result<std::unique_ptr<Trail>> restored(StateReader& in) const {
+    if (in.read_bits() != setup_->fingerprint()) {
+      return Error{ErrorCode::bad_state,
+                   "the state was not saved from a matcher with this grammar, vocabulary, phases "
+                   "and budget"};
+    }
+    Result<std::unique_ptr<Trail>> trail = restarted();
+    if (trail && !(*trail)->replay(in)) return damaged_matcher();
+    return trail;
   }
-  ~Trail() = default;
 
   [[nodiscard]] const MatcherSetup& setup() const { return *setup_; }
   [[nodiscard]] bool is_complete() const { return parser_->is_complete(); }
   [[nodiscard]] bool has_stopped() const { return stops_ > 0; }
   [[nodiscard]] Count undoable() const { return undoable_; }
+  [[nodiscard]] Count depth() const { return depth_; }
 
   /// The parser, with the whole of a step's work before it.
   [[nodiscard]] Parser& parser() const {
@@ -113,6 +87,19 @@ class Trail {
     stops_ -= stops;
     parser_->pop(steps - stops);
     tokens_.resize(tokens_.size() - static_cast<std::size_t>(steps - stops));
+  }
+
+  /// Steps up to the first illegal token, and gives how many steps that was.
+  Result<Count> step_along(std::span<const Token> draft) {
+    Count count = 0;
+    const OnExit back{[&] { step_back(count); }};
+    for (const Token token : draft) {
+      const Result<bool> taken = step(token);
+      if (!taken) return taken.error();
+      if (!*taken) break;
+      ++count;
+    }
+    return std::exchange(count, 0);
   }
 
   /// Makes the last steps count, and lets go of those that can no longer be undone.
@@ -156,9 +143,11 @@ class Trail {
     return {};
   }
 
-  /// Only for a trail at its start. False if the bytes do not fit it.
-  bool restore(StateReader& in) {
-    in.require(in.read_bits() == setup_->fingerprint());
+ private:
+  static constexpr Count min_forgotten = 256;
+
+  /// False if the bytes do not fit the grammar.
+  bool replay(StateReader& in) {
     forgotten_ = in.read_count();
     if (forgotten_ > 0) {
       const std::string place = text_of(in.read_bytes());
@@ -173,19 +162,13 @@ class Trail {
     return in.ok();
   }
 
- private:
-  static constexpr Count min_forgotten = 256;
-
-  Trail(std::shared_ptr<const MatcherSetup> setup, std::unique_ptr<Parser> parser)
-      : setup_{std::move(setup)}, parser_{std::move(parser)} {}
-
-  std::shared_ptr<const MatcherSetup> setup_;
+  std::shared_ptr<const MatcherSetup> setup_;  // outlives the parser, which points into it
   ParserBox parser_;
   std::vector<Token> tokens_;  // those that the parser remembers; no stop ids
   Count forgotten_ = 0;
   Count stops_ = 0;
   Count undoable_ = 0;
-  Count depth_ = std::numeric_limits<Count>::max();
+  Count depth_;
 };
 
 }  // namespace tokendraw::detail

@@ -9,13 +9,11 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/grammar/base/source_reader.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/regex/char_reader.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 
 namespace tokendraw::detail {
 
-template <class = Deferred>
 class RegexParser {
  public:
   RegexParser(Regexes& regexes, std::string_view pattern, RegexDialect dialect)
@@ -237,9 +235,8 @@ class RegexParser {
   std::size_t flags_end_ = 0;
 };
 
-template <class = Deferred>
-Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {
-  return RegexParser<>{regexes, pattern, dialect}.parse();
+inline Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {
+  return RegexParser{regexes, pattern, dialect}.parse();
 }
 
 }  // namespace tokendraw::detail

@@ -15,8 +15,8 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/base/step_work.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
 #include "tokendraw/grammar/rules/state_masks.hpp"
@@ -61,7 +61,6 @@ class MachineSource {
 ///
 /// The terms are sound whatever fails. All else is a cache, which is dropped if a task runs out of
 /// work or memory, and made again by the next.
-template <class = Deferred>
 class Engine {
  public:
   /// The automaton, for as long as `Engine::run` holds the lock.
@@ -87,7 +86,7 @@ class Engine {
     Terms& terms;
     std::unique_ptr<Machine> machine;
     Transitions transitions;
-    StateMasks<> masks;
+    StateMasks masks;
     Memo completion_bounds;
   };
 
@@ -172,11 +171,10 @@ class Engine {
 };
 
 /// The newest engine of one grammar for each vocabulary that is still alive.
-template <class = Deferred>
 class EnginePool {
  public:
-  Result<std::shared_ptr<Engine<>>> newest(const MachineSource& source,
-                                           const Vocabulary& vocabulary) {
+  Result<std::shared_ptr<Engine>> newest(const MachineSource& source,
+                                         const Vocabulary& vocabulary) {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
     const std::lock_guard lock{mutex_};
     std::erase_if(entries_, [](const Entry& entry) {
@@ -187,7 +185,7 @@ class EnginePool {
         return entry.engine;
       }
     }
-    Result<std::shared_ptr<Engine<>>> made = Engine<>::make(source, vocabulary);
+    Result<std::shared_ptr<Engine>> made = Engine::make(source, vocabulary);
     if (made) entries_.push_back({identity, *made});
     return made;
   }
@@ -195,7 +193,7 @@ class EnginePool {
  private:
   struct Entry {
     std::weak_ptr<const void> vocabulary;
-    std::shared_ptr<Engine<>> engine;
+    std::shared_ptr<Engine> engine;
   };
 
   std::mutex mutex_;

@@ -7,14 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {
 
 /// Holds the terms of a saved state to what the engine takes for granted of its own lexemes.
-template <class = Deferred>
 class LexemeCheck {
  public:
   LexemeCheck(Lexemes& lexemes, const RuleSet& rules) : rx_{lexemes}, rules_{rules} {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/core/grammar_limits.hpp"
 #include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
@@ -66,11 +66,8 @@ struct LexemeTokens {
 };
 
 /// The `LexemeTokens` of one vocabulary, shared by all grammars and threads. Emptied when full.
-template <class = Deferred>
 class LexemeCache {
  public:
-  static constexpr std::size_t default_cap = 32 << 20;
-
   explicit LexemeCache(const Vocabulary& /*vocabulary*/) {}
 
   std::shared_ptr<const LexemeTokens> find(const TermHash& key) {
@@ -108,7 +105,7 @@ class LexemeCache {
   std::mutex mutex_;
   std::unordered_map<TermHash, std::shared_ptr<const LexemeTokens>, Hasher> entries_;
   std::size_t bytes_ = 0;
-  std::size_t cap_ = default_cap;
+  std::size_t cap_ = default_mask_cache_bytes;
 };
 
 }  // namespace tokendraw::detail

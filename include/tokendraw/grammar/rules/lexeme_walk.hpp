@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
@@ -25,7 +24,6 @@ struct LexemeQuery {
 };
 
 /// Runs one lexeme over the tokens below one node.
-template <class = Deferred>
 class LexemeWalk {
  public:
   LexemeWalk(Lexemes& lexemes, const TokenIndex& index, const LexemeQuery& query)

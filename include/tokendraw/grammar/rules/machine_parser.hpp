@@ -13,7 +13,6 @@
 
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/rules/engine.hpp"
 #include "tokendraw/simd/compiler.hpp"
@@ -21,10 +20,9 @@
 namespace tokendraw::detail {
 
 /// Follows a text through a machine. A place is one state id, so undoing and forking are free.
-template <class = Deferred>
 class MachineParser final : public Parser {
  public:
-  MachineParser(const MachineSource& source, EnginePool<>& pool, std::shared_ptr<Engine<>> engine,
+  MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
                 Vocabulary vocabulary)
       : Parser{StepWork{source.limits.step_work}},
         source_{&source},
@@ -34,7 +32,7 @@ class MachineParser final : public Parser {
 
   Status begin() {
     Step first;
-    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Engine<>::Access& access) {
+    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Engine::Access& access) {
       first.state = access.machine->start();
       first.is_final = first.state != dead && access.machine->is_final(first.state);
     });
@@ -48,7 +46,7 @@ class MachineParser final : public Parser {
 
   Result<bool> push(Token token, std::string_view bytes) override {
     Step next{.token = token};
-    const Status status = run([&](Engine<>::Access& access, State state) {
+    const Status status = run([&](Engine::Access& access, State state) {
       next.state = access.after(state, token, bytes);
       next.is_final = next.state != dead && access.machine->is_final(next.state);
     });
@@ -74,11 +72,11 @@ class MachineParser final : public Parser {
   [[nodiscard]] bool is_complete() override { return steps_.back().is_final; }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
-    return run([&](Engine<>::Access& access, State state) { access.masks.fill(state, words); });
+    return run([&](Engine::Access& access, State state) { access.masks.fill(state, words); });
   }
 
   Result<ByteSet> next_bytes() override {
-    return ask<ByteSet>([&](Engine<>::Access& access, State state) {
+    return ask<ByteSet>([&](Engine::Access& access, State state) {
       ByteSet bytes = access.transitions.next_bytes(state);
       if (!access.machine->token_edges(state).empty()) bytes.add_range(0, 255);
       return bytes;
@@ -86,13 +84,13 @@ class MachineParser final : public Parser {
   }
 
   Result<bool> complete(Completion& completion) override {
-    return ask<bool>([&](Engine<>::Access& access, State state) {
+    return ask<bool>([&](Engine::Access& access, State state) {
       return access.machine->complete(state, completion);
     });
   }
 
   Result<Count> completion_bound() override {
-    return ask<Count>([&](Engine<>::Access& access, State state) -> Count {
+    return ask<Count>([&](Engine::Access& access, State state) -> Count {
       if (access.completion_bounds.find(state) == Memo::missing) {
         LongestCompletion longest{TokenIndex::of(vocabulary_), access.terms};
         access.masks.group(state, longest);
@@ -104,7 +102,7 @@ class MachineParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    return run([&](Engine<>::Access& access, State state) { access.masks.group(state, groups); });
+    return run([&](Engine::Access& access, State state) { access.masks.group(state, groups); });
   }
 
   Result<std::string> oldest_place() override {
@@ -122,7 +120,7 @@ class MachineParser final : public Parser {
     while (in.ok() && !in.at_end())
       words.push_back(static_cast<std::uint32_t>(in.read_count(~std::uint32_t{0})));
     if (!in.ok()) return damaged_matcher();
-    engine_ = Engine<>::make(*source_, vocabulary_).value();
+    engine_ = Engine::make(*source_, vocabulary_).value();
     const auto states = engine_->import_states(words, 0, 0);
     if (!states || states->size() != 1) return damaged_matcher();
 
@@ -133,7 +131,7 @@ class MachineParser final : public Parser {
     const Count rounds = 4 + work_per_word * std::ssize(words) / work();
     StepWork unlimited_work;
     const Status status =
-        engine_->run(vocabulary_, rounds * work(), unlimited_work, [&](Engine<>::Access& access) {
+        engine_->run(vocabulary_, rounds * work(), unlimited_work, [&](Engine::Access& access) {
           is_sound = access.machine->is_sound(first.state);
           first.is_final = is_sound && access.machine->is_final(first.state);
         });
@@ -179,21 +177,21 @@ class MachineParser final : public Parser {
 
   [[nodiscard]] Count work() const { return source_->limits.work; }
 
-  template <std::invocable<Engine<>::Access&, State> Task>
+  template <std::invocable<Engine::Access&, State> Task>
   Status run(Task task) {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
     if (engine_->is_full()) move_to_newest_engine();
     const State state = steps_.back().state;
     step_work().spend(2);
     return engine_->run(vocabulary_, work(), step_work(),
-                        [&](Engine<>::Access& access) { task(access, state); });
+                        [&](Engine::Access& access) { task(access, state); });
   }
 
-  template <class Answer, std::invocable<Engine<>::Access&, State> Question>
+  template <class Answer, std::invocable<Engine::Access&, State> Question>
   Result<Answer> ask(Question question) {
     Answer answer{};
     const Status status =
-        run([&](Engine<>::Access& access, State state) { answer = question(access, state); });
+        run([&](Engine::Access& access, State state) { answer = question(access, state); });
     if (!status) return status.error();
     return answer;
   }
@@ -207,7 +205,7 @@ class MachineParser final : public Parser {
   void recall(std::size_t index) {
     std::size_t at = last_known(index);
     if (at == index) return;
-    const auto replay = [&](Engine<>::Access& access) {
+    const auto replay = [&](Engine::Access& access) {
       for (; at < index; ++at) {
         Step& next = steps_[at + 1];
         next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
@@ -233,7 +231,7 @@ class MachineParser final : public Parser {
     }
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
-    std::shared_ptr<Engine<>> newest = pool_->newest(*source_, vocabulary_).value();
+    std::shared_ptr<Engine> newest = pool_->newest(*source_, vocabulary_).value();
     kept = newest->import_states(words, shared, steps_.size() * sizeof(Step)).value();
     engine_ = std::move(newest);
     auto state = kept.begin();
@@ -243,27 +241,26 @@ class MachineParser final : public Parser {
   }
 
   const MachineSource* source_;
-  EnginePool<>* pool_;
-  std::shared_ptr<Engine<>> engine_;
+  EnginePool* pool_;
+  std::shared_ptr<Engine> engine_;
   Vocabulary vocabulary_;
   std::vector<Step> steps_;
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 
 /// A language that a `Machine` reads.
-template <class = Deferred>
 class MachineLanguage : public Language, public MachineSource {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
-    Result<std::shared_ptr<Engine<>>> engine = pool_.newest(*this, vocabulary);
+    Result<std::shared_ptr<Engine>> engine = pool_.newest(*this, vocabulary);
     if (!engine) return engine.error();
-    auto parser = std::make_unique<MachineParser<>>(*this, pool_, std::move(*engine), vocabulary);
+    auto parser = std::make_unique<MachineParser>(*this, pool_, std::move(*engine), vocabulary);
     if (const Status status = parser->begin(); !status) return status.error();
     return std::unique_ptr<Parser>{std::move(parser)};
   }
 
  private:
-  mutable EnginePool<> pool_;
+  mutable EnginePool pool_;
 };
 
 }  // namespace tokendraw::detail

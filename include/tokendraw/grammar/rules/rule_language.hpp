@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/rules/machine_parser.hpp"
 #include "tokendraw/grammar/rules/rule_machine.hpp"
@@ -14,8 +13,7 @@
 namespace tokendraw::detail {
 
 /// A regex or a GBNF grammar.
-template <class = Deferred>
-class RuleLanguage final : public MachineLanguage<> {
+class RuleLanguage final : public MachineLanguage {
  public:
   [[nodiscard]] Result<std::unique_ptr<Machine>> make_machine(
       Lexemes& lexemes, const Vocabulary& vocabulary) const override {
@@ -39,7 +37,7 @@ class RuleLanguage final : public MachineLanguage<> {
       }
     }
     return std::unique_ptr<Machine>{
-        std::make_unique<RuleMachine<>>(lexemes, rules, std::move(named), std::move(taken))};
+        std::make_unique<RuleMachine>(lexemes, rules, std::move(named), std::move(taken))};
   }
 
   RuleSet rules;

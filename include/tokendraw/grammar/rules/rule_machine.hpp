@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/fixed_sort.hpp"
 #include "tokendraw/grammar/rules/lexeme_check.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
@@ -28,7 +27,6 @@ namespace tokendraw::detail {
 /// rule with the threads that go on when it ends. The rules that a call can begin with, at any
 /// depth, all serve that one call, which is how left recursion needs no cycle. A call in last place
 /// takes over its caller's threads, which is how right recursion needs no stack.
-template <class = Deferred>
 class RuleMachine final : public Machine {
  public:
   /// `tokens` has the id that each token symbol names, and `token_for` one that it takes.
@@ -131,7 +129,7 @@ class RuleMachine final : public Machine {
 
   bool is_sound(Term term) override {
     if (rx_.kind(term) != TermKind::items || rx_.value(term) > 1) return false;
-    const LexemeCheck<> check{rx_, rules_};
+    const LexemeCheck check{rx_, rules_};
     for (const Term part : terms_under(rx_, term)) {
       const bool is_set = rx_.kind(part) == TermKind::call || part == term;
       if (!(is_set ? is_sound_set(part, check) : check.is_sound_part(part))) return false;
@@ -200,7 +198,7 @@ class RuleMachine final : public Machine {
   }
 
   /// For a state or a call whose parts are sound.
-  bool is_sound_set(Term set, const LexemeCheck<>& check) {
+  bool is_sound_set(Term set, const LexemeCheck& check) {
     const bool is_call = rx_.kind(set) == TermKind::call;
     if (is_call && !rules_.derives_text(rx_.value(set))) return false;
     const std::vector<Thread> all = threads(set);
@@ -324,15 +322,15 @@ class RuleMachine final : public Machine {
   const RuleSet& rules_;
   std::vector<Token> tokens_;
   std::vector<Token> token_for_;
-  ThreadTerms<> sets_{rx_};
-  ShortestText<> shortest_;
+  ThreadTerms sets_{rx_};
+  ShortestText shortest_;
   std::vector<std::unique_ptr<Opening>> openings_;
   std::size_t opening_bytes_ = 0;
   Memo after_call_;
   // Scratch.
   std::vector<Thread> seeds_;
   std::vector<Term> wanted_;
-  ThreadSet<> found_;
+  ThreadSet found_;
   std::vector<Thread> readers_;
   std::vector<Thread> kept_;
   std::vector<Waiter> waiters_;

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
@@ -37,7 +36,6 @@ class LeastFirst {
 };
 
 /// Spells a shortest text of a lexeme.
-template <class = Deferred>
 class ShortestText {
  public:
   /// `token_for` has a token that each token symbol takes.

@@ -8,14 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {
 
 /// Prepares rules for `RuleMachine`: finds their costs, drops those that derive no text, puts the
 /// regular ones in the place of their symbols, and makes every symbol stand for a non-empty text.
-template <class = Deferred>
 class RuleSimplifier {
  public:
   RuleSimplifier(Regexes& regexes, RuleSet& rules)

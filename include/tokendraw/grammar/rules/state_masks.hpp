@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexeme_walk.hpp"
@@ -19,7 +18,6 @@ namespace tokendraw::detail {
 
 /// The tokens that each state of a machine allows. Those that stay inside one lexeme come ready
 /// from the vocabulary's cache; only those that leave it are walked through the machine.
-template <class = Deferred>
 class StateMasks {
  public:
   StateMasks(Lexemes& lexemes, Machine& machine, Transitions& transitions,
@@ -29,7 +27,7 @@ class StateMasks {
         transitions_{transitions},
         index_{TokenIndex::of(vocabulary)},
         trie_{index_.trie()},
-        shared_{TokenIndex::table<LexemeCache<>>(vocabulary)} {}
+        shared_{TokenIndex::table<LexemeCache>(vocabulary)} {}
 
   void fill(State state, std::span<std::uint32_t> words) {
     const bool is_new = slots_[state] == 0;
@@ -203,7 +201,7 @@ class StateMasks {
     shared_key.mix(question);
     std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
     if (!tokens) {
-      tokens = std::make_shared<const LexemeTokens>(LexemeWalk<>{lexemes_, index_, query}.run());
+      tokens = std::make_shared<const LexemeTokens>(LexemeWalk{lexemes_, index_, query}.run());
       if (!lexemes_.exhausted()) shared_.add(shared_key, tokens);
     }
     lexemes_.spend(tokens->memory() / 64);
@@ -262,7 +260,7 @@ class StateMasks {
   Transitions& transitions_;
   const TokenIndex& index_;
   const TokenTrie& trie_;
-  LexemeCache<>& shared_;
+  LexemeCache& shared_;
   PerTerm<std::uint32_t> slots_;  // one more than the index of the recipe
   std::vector<Recipe> recipes_;
   Memo lexeme_slots_;

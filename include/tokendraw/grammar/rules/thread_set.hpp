@@ -6,13 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
 
 namespace tokendraw::detail {
 
 /// Threads without repeats, in the order in which they came.
-template <class = Deferred>
 class ThreadSet {
  public:
   void add(const Thread& thread) {

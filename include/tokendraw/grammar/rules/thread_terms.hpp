@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
 
 namespace tokendraw::detail {
@@ -18,7 +17,6 @@ namespace tokendraw::detail {
 ///
 /// Threads that differ only in who waits for the same rule become one, with the two calls merged.
 /// So a set is never larger than the grammar, however many ways an ambiguous text can be read.
-template <class = Deferred>
 class ThreadTerms {
  public:
   explicit ThreadTerms(Terms& terms) : terms_{terms} {}

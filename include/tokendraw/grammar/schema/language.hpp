@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
+#include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/schema/compile/expander.hpp"
 #include "tokendraw/grammar/schema/parser.hpp"
@@ -34,7 +34,6 @@ inline Status check_limits(const SchemaLimits& limits) {
 }
 
 /// JSON values that fit a plan, each between fixed texts.
-template <class = Deferred>
 class JsonLanguage final : public Language {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
@@ -47,7 +46,7 @@ class JsonLanguage final : public Language {
     if (added) added = envelope->add(after, vocabulary);
     if (!added) return added.error();
     return std::unique_ptr<Parser>{
-        std::make_unique<JsonParser<>>(plan, std::move(envelope), vocabulary)};
+        std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
   }
 
   Plan plan;
@@ -58,7 +57,6 @@ class JsonLanguage final : public Language {
 };
 
 /// Builds one language from one or more schemas.
-template <class = Deferred>
 class Compiler {
  public:
   explicit Compiler(const JsonOptions& options) : expander{options} {
@@ -116,14 +114,14 @@ class Compiler {
       return failure(ErrorCode::bad_parameter,
                      {"max_whitespace is ", most, "; it must be 1 to 1000"});
     }
-    if (const Status planned = Planner<>{expander, language->plan}.run(root); !planned)
+    if (const Status planned = Planner{expander, language->plan}.run(root); !planned)
       return planned.error();
     language->notes = std::move(expander.notes);
     return GrammarAccess::make(std::move(language));
   }
 
-  std::shared_ptr<JsonLanguage<>> language = std::make_shared<JsonLanguage<>>();
-  Expander<> expander;
+  std::shared_ptr<JsonLanguage> language = std::make_shared<JsonLanguage>();
+  Expander expander;
 
  private:
   static std::size_t count_values(const Json& json) {

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"
@@ -23,7 +22,6 @@ namespace tokendraw::detail::schema {
 /// A machine with the cursor after each step so far. A call works on a copy of the last cursor and
 /// writes only above it, and `push` adds its step last. So a call that fails, for want of memory
 /// too, has changed nothing that is read again.
-template <class = Deferred>
 class JsonParser final : public Parser {
  public:
   JsonParser(const Plan& plan, std::shared_ptr<const Envelope> envelope,
@@ -107,7 +105,7 @@ class JsonParser final : public Parser {
   Result<bool> complete(Completion& completion) override {
     bool is_known = false;
     const Status status = metered([&] {
-      is_known = Completer<>{machine_, here(), completion}.run();
+      is_known = Completer{machine_, here(), completion}.run();
     });
     if (!status) return status.error();
     return is_known;
@@ -124,11 +122,11 @@ class JsonParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    StateGroups<> states{machine_, here()};
+    StateGroups states{machine_, here()};
     Status status = metered([&] {
       MaskWords left(index(vocabulary_.mask_words()));
       masker_.fill(here(), left);
-      Grouper<>{machine_, masker_.strings, places_, vocabulary_, groups}.run(here(), left);
+      Grouper{machine_, masker_.strings, places_, vocabulary_, groups}.run(here(), left);
       for_each_bit(left, [&](Token token) {
         if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
       });
@@ -210,7 +208,7 @@ class JsonParser final : public Parser {
   const Vocabulary& vocabulary_;
   std::shared_ptr<MaskCache> patterns_;
   Machine machine_;
-  Masker<> masker_;
+  Masker masker_;
   PlaceGroups places_{vocabulary_};
   List<Step> steps_;
   std::string bytes_;          // of the steps that can be undone

@@ -11,12 +11,10 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/source_reader.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {
 
-template <class = Deferred>
 class GbnfParser {
  public:
   GbnfParser(Regexes& regexes, std::string_view text)

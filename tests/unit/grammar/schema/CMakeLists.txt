@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-tokendraw_add_tests(schema ${sources})
+tokendraw_add_tests(schema ${sources} "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")

@@ -3,7 +3,6 @@
 #include <optional>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
 
@@ -14,7 +13,6 @@ namespace tokendraw::detail::schema {
 /// To drop empty shapes early, the algebra probes the terms inside them. In a recursive schema a
 /// probe can arrive at a term that is still being worked out; it is then abandoned, and says "not
 /// plainly empty". Without a probe in between, such an arrival is a cycle in the schema.
-template <class = Deferred>
 class Expander final : public Context {
  public:
   using Context::Context;
@@ -110,7 +108,7 @@ class Expander final : public Context {
     if (is_negated(term)) return conjunction({term});
     if (entry.kind == Terms::Kind::conjunction) return conjunction(entry.parts);
     if (is_constant) return read_constants(*this, {entry.node.json, 1}, *entry.node.scope);
-    if (entry.node.json->is_object()) return Subschema<>{*this, entry.node}.expand();
+    if (entry.node.json->is_object()) return Subschema{*this, entry.node}.expand();
     return refused(ErrorCode::syntax,
                    join({"it must be an object or a boolean, not ", entry.node.json->kind_name()}));
   }

@@ -4,7 +4,6 @@
 #include <span>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/read_scalars.hpp"
@@ -14,7 +13,6 @@ namespace tokendraw::detail::schema {
 
 /// Works out the normal form of one subschema. What only narrows comes first, so that the
 /// combinators, which multiply alternatives, start from as little as they can.
-template <class = Deferred>
 class Subschema {
  public:
   Subschema(Context& context, Node node)
@@ -116,7 +114,7 @@ class Subschema {
     const bool for_items = begin(Key::unevaluated_items) && values_.has(array_type);
     const bool for_keys = begin(Key::unevaluated_properties) && values_.has(object_type);
     if (!for_items && !for_keys) return;
-    Evaluated<> evaluated{context_, keywords_};
+    Evaluated evaluated{context_, keywords_};
     Union others = Union::everything();
     if (for_items) others.arrays[0] = evaluated.other_items(reader_);
     if (for_keys) others.objects[0] = evaluated.other_keys(reader_);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string_view>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
 
@@ -11,7 +10,6 @@ namespace tokendraw::detail::schema {
 
 /// The keys and items that a subschema evaluates, with those that apply to the same value.
 /// `unevaluated*` is enforced where that does not depend on which branches the value fits.
-template <class = Deferred>
 class Evaluated {
  public:
   Evaluated(Context& context, const Keywords& keywords) : context_{context} {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/place_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
@@ -17,10 +16,9 @@ namespace tokendraw::detail::schema {
 
 /// For a budget: groups the tokens that stay inside a string by the place that they lead to, so
 /// that one completion serves a whole group.
-template <class = Deferred>
 class Grouper {
  public:
-  Grouper(Machine& machine, StringMasker<>& strings, PlaceGroups& places,
+  Grouper(Machine& machine, StringMasker& strings, PlaceGroups& places,
           const Vocabulary& vocabulary, TokenGroups& out)
       : machine_{machine},
         strings_{strings},
@@ -134,8 +132,7 @@ class Grouper {
   /// Takes out of `words` the tokens after which the completion might repeat the string.
   bool complete_after(Cursor at, Token sample, Completion& completion, MaskWords& words) {
     const bool keeps_text = at.keeps_text();
-    if (!machine_.step(at, vocabulary_.bytes(sample)) ||
-        !Completer<>{machine_, at, completion}.run())
+    if (!machine_.step(at, vocabulary_.bytes(sample)) || !Completer{machine_, at, completion}.run())
       return false;
     if (keeps_text) {
       std::string quoted;
@@ -175,7 +172,7 @@ class Grouper {
   }
 
   Machine& machine_;
-  StringMasker<>& strings_;
+  StringMasker& strings_;
   const StringTokens& tokens_;
   PlaceGroups& places_;
   const Vocabulary& vocabulary_;

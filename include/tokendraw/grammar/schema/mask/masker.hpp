@@ -5,7 +5,6 @@
 #include <memory>
 #include <span>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
 #include "tokendraw/grammar/schema/mask/structure_tokens.hpp"
 #include "tokendraw/grammar/schema/mask/walker.hpp"
@@ -13,7 +12,6 @@
 namespace tokendraw::detail::schema {
 
 /// Finds the tokens that a machine takes at a cursor.
-template <class = Deferred>
 class Masker {
  public:
   /// `patterns` may be shared with any masker of the same plan and vocabulary.
@@ -46,7 +44,7 @@ class Masker {
     }
   }
 
-  StringMasker<> strings;
+  StringMasker strings;
   const StructureTokens& structure;
 
  private:

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
@@ -17,7 +16,6 @@ namespace tokendraw::detail::schema {
 /// gives an alphabet and a length within which every run is legal, and the characters that are
 /// legal only sometimes. Masks by character then settle all tokens but those that hold one of
 /// these.
-template <class = Deferred>
 class PatternMask {
  public:
   PatternMask(const Vocabulary& vocabulary, StringTokens& tokens, const StringRule& rule,

@@ -9,7 +9,6 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 
@@ -17,7 +16,6 @@ namespace tokendraw::detail::schema {
 
 /// For a budget: runs tokens through the machine, and groups those that lead to like states.
 /// Whitespace, digits and the many ways to close a string then cost a few completions in all.
-template <class = Deferred>
 class StateGroups {
  public:
   StateGroups(Machine& machine, const Cursor& from) : machine_{machine}, from_{from} {}
@@ -27,13 +25,13 @@ class StateGroups {
     if (!machine_.step(at, bytes)) return;
     if (at.phase == Phase::in_number) machine_.end_number(at);
     Completion start;
-    if (!Completer<>{machine_, at, start}.settle(at) || !describe(at)) return;
+    if (!Completer{machine_, at, start}.settle(at) || !describe(at)) return;
     machine_.work.spend(8 + key_.size() / 4);
     Group& group = groups_[key_.append(start.bytes)];
     if (group.tokens.empty()) {
       group.frame = at.frame->shared_from_this();
       group.completion = std::move(start);
-      group.is_known = Completer<>{machine_, at, group.completion}.run();
+      group.is_known = Completer{machine_, at, group.completion}.run();
     }
     group.tokens.push_back(token);
   }

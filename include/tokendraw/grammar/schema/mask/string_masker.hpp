@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/mask/pattern_mask.hpp"
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/mask/walker.hpp"
@@ -28,7 +27,6 @@ inline bool are_alike(const Thread& a, const Thread& b) {
 
 /// Fills masks between the characters of a string. The legal tokens are those of any one thread,
 /// so each kind of thread can go its own fastest way.
-template <class = Deferred>
 class StringMasker {
  public:
   StringMasker(Machine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
@@ -104,7 +102,7 @@ class StringMasker {
     const MaskCache::Key key{reinterpret_cast<std::uintptr_t>(rule.dfa), place.state,
                              static_cast<std::uint64_t>(owed), static_cast<std::uint64_t>(room)};
     MaskCache& cache = rule.dfa->is_permanent ? tokens_.cache : *patterns_;
-    return cache.get(key, [&] { return PatternMask<>{vocabulary_, tokens_, rule, place}.make(); });
+    return cache.get(key, [&] { return PatternMask{vocabulary_, tokens_, rule, place}.make(); });
   }
 
   /// Follows the used strings through the trie, and takes out the tokens that lead only to them.

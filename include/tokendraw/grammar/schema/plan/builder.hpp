@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
@@ -22,7 +21,6 @@ struct Draft {
 };
 
 /// Turns every term that a text can reach into rules. Their sizes are left to the caller.
-template <class = Deferred>
 class RuleBuilder {
  public:
   RuleBuilder(Context& context, Plan& plan)

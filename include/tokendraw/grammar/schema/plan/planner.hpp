@@ -4,7 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
 
@@ -12,14 +11,13 @@ namespace tokendraw::detail::schema {
 
 /// Builds a plan, finds out which of its rules have a text, and keeps only those. A rule under
 /// which a legal prefix might have no legal ending is refused.
-template <class = Deferred>
 class Planner {
  public:
   Planner(Context& context, Plan& plan)
       : context_{context}, plan_{plan}, comma_{comma_size(context.options)} {}
 
   Status run(Term root) {
-    drafts_ = RuleBuilder<>{context_, plan_}.build(root);
+    drafts_ = RuleBuilder{context_, plan_}.build(root);
     const Refusal* refusal = nullptr;
     do {
       dropped_ = false;

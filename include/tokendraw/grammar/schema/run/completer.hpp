@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/deferred.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
 #include "tokendraw/json/write.hpp"
 
@@ -15,7 +14,6 @@ namespace tokendraw::detail::schema {
 
 /// Finishes a text. At each choice it takes the way whose size, with all that must follow, is
 /// least. The machine reads what it writes, so a completion is valid even where a size is a guess.
-template <class = Deferred>
 class Completer {
  public:
   Completer(Machine& machine, const Cursor& from, Completion& out)

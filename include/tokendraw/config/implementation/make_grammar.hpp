@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/config/implementation/make_sampler.hpp"
+#include "tokendraw/config/make_grammar.hpp"
+#include "tokendraw/core/entry_point.hpp"
+#include "tokendraw/simd/float_mode.hpp"
+#include "tokendraw/stages/dry_breakers.hpp"
+#include "tokendraw/text/vocabulary.hpp"
+
+namespace tokendraw {
+namespace detail::configs {
+
+inline JsonOptions json_options(const Config& config) {
+  JsonOptions options;
+  if (config.schema_key_order) options.key_order = KeyOrder::schema;
+  if (config.fixed_whitespace) options.whitespace = JsonWhitespace::fixed;
+  if (config.limits) options.limits = config.limits->schema;
+  return options;
+}
+
+inline Result<Grammar> tool_grammar(const Config& config) {
+  const bool required = config.tool_choice == ToolChoice::required;
+  if (const auto others = text_constraints(config); !required && !others.empty()) {
+    return make_error(ErrorCode::unsupported, "an optional call cannot be combined with ",
+                      others[0], "; set tool_choice to none or required");
+  }
+  return Grammar::try_tool_calls(config.tools,
+                                 {.choice = config.tool_choice,
+                                  .max_calls = config.parallel_tool_calls ? unlimited : 1,
+                                  .before = config.tool_call_before,
+                                  .after = config.tool_call_after,
+                                  .json = json_options(config)});
+}
+
+inline Result<Grammar> text_grammar(const Config& config) {
+  const GrammarLimits limits = config.limits ? config.limits->grammar : GrammarLimits{};
+  if (!config.regex.empty()) return Grammar::try_regex(config.regex, limits);
+  if (!config.grammar.empty()) return Grammar::try_gbnf(config.grammar, limits);
+  if (!config.choice.empty()) return Grammar::try_choice(config.choice, limits);
+  return Grammar::try_json_schema(config.json_schema, json_options(config));
+}
+
+inline Error error_in(std::string_view setting, const Error& error) {
+  return make_error(error.code(), setting, ": ", error.what());
+}
+
+/// Without a `matcher`, the config's own constraint gives one.
+inline Result<AnyStage> stages_for(const Config& config, const Vocabulary& vocabulary,
+                                   const Matcher* matcher, const Encode& encode) {
+  const DefaultFloatMode mode;
+  if (const Status valid = check_before_building(config); !valid) return valid.error();
+  Config plan = settled(config);
+  plan.eos_ids.insert(plan.eos_ids.end(), vocabulary.stop_ids().begin(),
+                      vocabulary.stop_ids().end());
+
+  FromVocabulary extras;
+  if (lists(plan.order, StageKind::dry)) {
+    auto breakers = encode ? try_dry_breakers(vocabulary, plan.dry_sequence_breakers, encode)
+                           : try_dry_breakers(vocabulary, plan.dry_sequence_breakers);
+    if (!breakers) return error_in("dry_sequence_breakers", breakers.error());
+    extras.dry_breakers = std::move(*breakers);
+  }
+  if (matcher != nullptr) {
+    extras.constraint = GrammarMask{*matcher};
+  } else if (const Result<std::optional<Grammar>> grammar = try_make_grammar(plan); !grammar) {
+    return grammar.error();
+  } else if (grammar->has_value()) {
+    Result<Matcher> own = Matcher::try_make(**grammar, vocabulary);
+    if (!own) return own.error();
+    extras.constraint = GrammarMask{std::move(*own)};
+  }
+  return Assembly{plan, encode, std::move(extras)}.build();
+}
+
+}  // namespace detail::configs
+
+TOKENDRAW_ENTRY_POINT Result<std::optional<Grammar>> try_make_grammar(const Config& config) {
+  namespace configs = detail::configs;
+  if (const Status valid = configs::check_together(config); !valid) return valid.error();
+  const bool tools = configs::offers_tools(config);
+  const auto names = configs::text_constraints(config);
+  if (!tools && names.empty()) return std::optional<Grammar>{};
+  Result<Grammar> grammar = tools ? configs::tool_grammar(config) : configs::text_grammar(config);
+  if (!grammar) return configs::error_in(tools ? "tools" : names[0], grammar.error());
+  return std::optional{std::move(*grammar)};
+}
+
+TOKENDRAW_ENTRY_POINT Result<AnyStage> try_make_stages(const Config& config,
+                                                       const Vocabulary& vocabulary,
+                                                       const Encode& encode) {
+  return detail::configs::stages_for(config, vocabulary, nullptr, encode);
+}
+
+TOKENDRAW_ENTRY_POINT Result<AnyStage> try_make_stages(const Config& config, const Matcher& matcher,
+                                                       const Encode& encode) {
+  return detail::configs::stages_for(config, matcher.vocabulary(), &matcher, encode);
+}
+
+TOKENDRAW_ENTRY_POINT Result<AnySampler> try_make_sampler(const Config& config,
+                                                          const Vocabulary& vocabulary,
+                                                          const Encode& encode,
+                                                          const Kernels& kernels) {
+  return detail::configs::sampler_of(config, try_make_stages(config, vocabulary, encode), kernels);
+}
+
+TOKENDRAW_ENTRY_POINT Result<AnySampler> try_make_sampler(const Config& config,
+                                                          const Matcher& matcher,
+                                                          const Encode& encode,
+                                                          const Kernels& kernels) {
+  return detail::configs::sampler_of(config, try_make_stages(config, matcher, encode), kernels);
+}
+
+}  // namespace tokendraw
