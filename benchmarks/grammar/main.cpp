@@ -16,6 +16,9 @@
 
 #include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
+#include "tokendraw/grammar/index/token_trie.hpp"
+#include "tokendraw/json/parse.hpp"
 #include "tokendraw/json/write.hpp"
 
 namespace td = tokendraw;

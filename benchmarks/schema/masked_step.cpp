@@ -16,6 +16,8 @@
 #include "support/cpu_time.hpp"
 #include "support/rows.hpp"
 #include "tokendraw/grammar.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 namespace td = tokendraw;

@@ -13,6 +13,8 @@
 #include <string_view>
 
 #include "lab/experiment.hpp"
+#include "tokendraw/config/field.hpp"
+#include "tokendraw/text/utf8.hpp"
 
 namespace lab {
 

@@ -14,6 +14,10 @@
 
 #include "lab/cells.hpp"
 #include "tokendraw/config.hpp"
+#include "tokendraw/config/plan.hpp"
+#include "tokendraw/config/settings.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 
 namespace lab {
 

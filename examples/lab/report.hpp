@@ -9,6 +9,7 @@
 
 #include "lab/charts.hpp"
 #include "lab/experiment.hpp"
+#include "tokendraw/json/parse.hpp"
 
 namespace lab {
 

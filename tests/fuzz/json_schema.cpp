@@ -15,6 +15,8 @@
 #include "support/group_checker.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
 #include "tokendraw/grammar/schema/tool_calls.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 
 namespace td = tokendraw;
 using td::detail::Completion;

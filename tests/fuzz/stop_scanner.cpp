@@ -1,6 +1,7 @@
 // The input is two stop strings and a text, with a newline after each stop string.
 
 #include "tokendraw/text/stop_scanner.hpp"
+#include "tokendraw/text/utf8.hpp"
 
 #include <cstddef>
 #include <cstdint>

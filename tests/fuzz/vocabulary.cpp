@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/loaders/tiktoken.hpp"
 #include "tokendraw/grammar/loaders/tokenizer_json.hpp"
 

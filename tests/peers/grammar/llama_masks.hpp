@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "support/grammars.hpp"
+#include "tokendraw/text/utf8.hpp"
 
 namespace grammar_test {
 

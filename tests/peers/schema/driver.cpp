@@ -17,6 +17,9 @@
 
 #include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
+#include "tokendraw/text/utf8.hpp"
 
 namespace td = tokendraw;
 using td::detail::has_bit;

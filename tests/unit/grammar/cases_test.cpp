@@ -3,6 +3,7 @@
 
 #include "support/data.hpp"
 #include "support/grammars.hpp"
+#include "tokendraw/json/parse.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 namespace grammar_test {

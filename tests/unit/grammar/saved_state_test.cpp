@@ -3,6 +3,10 @@
 #include "support/caps.hpp"
 #include "support/checksum.hpp"
 #include "support/grammars.hpp"
+#include "tokendraw/core/state_frame.hpp"
+#include "tokendraw/grammar/regex/regexes.hpp"
+#include "tokendraw/grammar/rules/rule_set.hpp"
+#include "tokendraw/grammar/rules/term_transfer.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 namespace grammar_test {

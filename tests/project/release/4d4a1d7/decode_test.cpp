@@ -119,7 +119,7 @@ TEST_CASE("4d4a1d7: beams") {
   const td::BeamOptions hasty{
       .width = 1, .stop_ids = {1}, .early_stopping = td::EarlyStopping::when_full};
   Search narrow_search{{}, hasty, td::default_kernels()};
-  CHECK(narrow_search.step(std::vector{tenths}, std::span{inputs}.first(1)).empty());
+  CHECK(narrow_search.step(std::vector(1, tenths), std::span{inputs}.first(1)).empty());
 }
 
 TEST_CASE("4d4a1d7: speculation") {

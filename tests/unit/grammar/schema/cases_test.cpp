@@ -2,6 +2,9 @@
 #include <string>
 
 #include "support/data.hpp"
+#include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 #include "unit/grammar/schema/helpers.hpp"
 
 using namespace schema_test;

@@ -10,6 +10,7 @@
 
 #include "support/allocations.hpp"
 #include "support/matcher_walk.hpp"
+#include "tokendraw/grammar/matcher/setup.hpp"
 #include "unit/grammar/schema/helpers.hpp"
 
 namespace schema_failure {
@@ -138,11 +139,11 @@ TEST_CASE("a schema's parser pops and forgets without allocating, and catches up
   const auto push = [&](td::detail::Parser& parser, td::Token token) {
     return parser.push(token, vocabulary.bytes(token)).value();
   };
-  const td::detail::BudgetLayer<> budget{vocabulary, 500};
   for (const bool has_budget : {false, true}) {
     CAPTURE(has_budget);
-    auto parser = td::detail::GrammarAccess::language(grammar).start(vocabulary).value();
-    if (has_budget) parser = budget.wrap(std::move(parser)).value();
+    td::detail::MatcherSetup setup{grammar, vocabulary};
+    if (has_budget) setup.budget = 500;
+    auto parser = setup.start().value();
     for (const td::Token token : text) REQUIRE(push(*parser, token));
     CHECK(support::bytes_allocated_by([&] {
             parser->pop(1);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/caps.hpp"
+#include "tokendraw/grammar/schema/mask/mask_cache.hpp"
 #include "unit/grammar/schema/helpers.hpp"
 
 using namespace schema_test;

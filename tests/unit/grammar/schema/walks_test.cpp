@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "support/group_checker.hpp"
+#include "tokendraw/json/parse.hpp"
 #include "tokendraw/tokendraw.hpp"
 #include "unit/grammar/schema/helpers.hpp"
 
