@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/grammar.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
 
 namespace support {
 

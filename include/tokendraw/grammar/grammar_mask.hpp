@@ -13,7 +13,7 @@
 
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/two_phase.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 
 namespace tokendraw {

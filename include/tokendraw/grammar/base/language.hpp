@@ -11,9 +11,9 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/base/step_work.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 // The seam between a kind of grammar and the `Matcher`, which adds stop ids, phases, budgets,

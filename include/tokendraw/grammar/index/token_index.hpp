@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/text/utf8.hpp"

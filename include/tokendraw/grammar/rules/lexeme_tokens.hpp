@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "tokendraw/core/grammar_limits.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
 #include "tokendraw/text/vocabulary.hpp"

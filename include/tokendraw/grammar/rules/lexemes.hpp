@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 #include "tokendraw/text/utf8.hpp"
 

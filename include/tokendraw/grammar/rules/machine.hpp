@@ -6,7 +6,7 @@
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 
 namespace tokendraw::detail {

@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "tokendraw/core/token.hpp"
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 
 namespace tokendraw::detail::schema {
 

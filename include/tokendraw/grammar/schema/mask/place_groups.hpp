@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 

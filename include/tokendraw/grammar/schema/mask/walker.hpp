@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "tokendraw/grammar/index/bits.hpp"
+#include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
 
