@@ -13,7 +13,7 @@
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/base/step_work.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 // The seam between a kind of grammar and the `Matcher`, which adds stop ids, phases, budgets,
@@ -59,7 +59,7 @@ class TokenGroups {
 class Parser {
  public:
   Parser() = default;
-  explicit Parser(StepWork step_work) : step_work_{step_work} {}
+  explicit Parser(Work step_work) : step_work_{step_work} {}
   virtual ~Parser() = default;
 
   [[nodiscard]] virtual std::unique_ptr<Parser> clone() const = 0;
@@ -107,10 +107,10 @@ class Parser {
   virtual Status resume(std::string_view place) = 0;
 
   /// The matcher restarts it for each step. A parser around another gives the inner one's.
-  virtual StepWork& step_work() { return step_work_; }
+  virtual Work& step_work() { return step_work_; }
 
  private:
-  StepWork step_work_;
+  Work step_work_;
 };
 
 /// What a `Grammar` shares: immutable, or guarded by its own lock.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/base/step_work.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 
 namespace tokendraw::detail {
@@ -17,7 +17,7 @@ namespace tokendraw::detail {
 /// Appends the fewest tokens that spell `bytes`. False if the vocabulary cannot, or the work runs
 /// out.
 inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vector<Token>& tokens,
-                        StepWork& work) {
+                        Work& work) {
   struct Best {
     Count tokens = unknown_size;
     Token first = no_token;
@@ -46,7 +46,7 @@ inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vect
 /// runs out.
 inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
                                                const Completion& completion, Count room,
-                                               StepWork& work) {
+                                               Work& work) {
   const std::size_t at_least = completion.size() / std::max<std::size_t>(index.longest_token(), 1);
   if (completion.size() > Completion::max_bytes || std::cmp_greater(at_least, room)) return {};
   const std::string_view bytes = completion.bytes;
@@ -65,7 +65,7 @@ inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
 
 inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
                                                const Completion& completion, Count room) {
-  StepWork unlimited_work;
+  Work unlimited_work;
   return spell(index, completion, room, unlimited_work);
 }
 

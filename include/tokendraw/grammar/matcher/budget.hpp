@@ -12,7 +12,7 @@
 
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/base/step_work.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/index/spell.hpp"
 
 namespace tokendraw::detail {
@@ -195,7 +195,7 @@ class Budget {
   const Vocabulary& vocabulary_;
   const TokenIndex& index_;
   Count room_;
-  StepWork& work_;
+  Work& work_;
 };
 
 }  // namespace tokendraw::detail

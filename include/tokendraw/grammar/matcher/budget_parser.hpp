@@ -77,7 +77,7 @@ class BudgetParser final : public Parser {
     return budget().fill_mask(words, here().plan);
   }
 
-  StepWork& step_work() override { return inner_->step_work(); }
+  Work& step_work() override { return inner_->step_work(); }
 
   Result<ByteSet> next_bytes() override { return inner_->next_bytes(); }
 

@@ -47,7 +47,7 @@ class PhaseTracker : public Parser {
 
   [[nodiscard]] bool is_complete() final { return is_complete_at(here()); }
 
-  StepWork& step_work() final { return inner_->step_work(); }
+  Work& step_work() final { return inner_->step_work(); }
 
   Result<bool> push(Token token, std::string_view bytes) final {
     if (here().phase != Phase::grammar) {

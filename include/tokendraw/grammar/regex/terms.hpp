@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <limits>
 #include <span>
 #include <vector>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
@@ -109,25 +109,25 @@ class Terms {
   /// An order that does not depend on which term was made first.
   [[nodiscard]] bool precedes(Term a, Term b) const { return hash(a).low < hash(b).low; }
 
-  /// As `GrammarLimits::work` and `step_work`: the first counts work on terms, the second all work.
-  void allow_work(Count units, Count step_units = std::numeric_limits<Count>::max()) {
-    work_left_ = units;
-    step_work_left_ = step_units;
+  /// Starts the two meters: `GrammarLimits::work` counts work on terms, and `step` all work.
+  void allow_work(Count units, Work step = {}) {
+    term_work_ = Work{units};
+    step_work_ = step;
   }
 
   void spend(std::size_t units) {
-    work_left_ -= static_cast<Count>(units);
-    spend_on_step(units);
+    term_work_.spend(units);
+    step_work_.spend(units);
   }
 
   /// For work that makes no term, such as walking the vocabulary.
-  void spend_on_step(std::size_t units) { step_work_left_ -= static_cast<Count>(units); }
+  void spend_on_step(std::size_t units) { step_work_.spend(units); }
 
-  [[nodiscard]] Count work_left() const { return work_left_; }
-  [[nodiscard]] Count step_work_left() const { return step_work_left_; }
+  [[nodiscard]] const Work& term_work() const { return term_work_; }
+  Work& step_work() { return step_work_; }
 
   /// Once true, calls return quickly with wrong results, and what they remembered is wrong too.
-  [[nodiscard]] bool exhausted() const { return work_left_ < 0 || step_work_left_ < 0; }
+  [[nodiscard]] bool exhausted() const { return term_work_.exhausted() || step_work_.exhausted(); }
 
   [[nodiscard]] std::size_t term_memory() const {
     return records_.capacity() * sizeof(Record) + (words_.capacity() + slots_.size()) * 4;
@@ -159,8 +159,8 @@ class Terms {
   std::vector<Record> records_;
   std::vector<std::uint32_t> words_;
   std::vector<Term> slots_ = std::vector<Term>(128, vacant);
-  Count work_left_ = Count{1} << 30;
-  Count step_work_left_ = std::numeric_limits<Count>::max();
+  Work term_work_{Count{1} << 30};
+  Work step_work_;
 };
 
 /// A value for each term, `T{}` until set. A reference is good until a later term is looked up.

@@ -16,7 +16,7 @@
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
-#include "tokendraw/grammar/base/step_work.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
 #include "tokendraw/grammar/rules/state_masks.hpp"
@@ -104,21 +104,20 @@ class Engine {
 
   /// Runs a task under the lock, within `work` and what is left of the step's.
   template <std::invocable<Access&> Task>
-  Status run(const Vocabulary& vocabulary, Count work, StepWork& step, Task task) {
+  Status run(const Vocabulary& vocabulary, Count work, Work& step, Task task) {
     if (step.exhausted()) return step.status();
     const std::lock_guard lock{mutex_};
     if (!access_) start_afresh(vocabulary).value();
     // Held here for the task, so that an exception takes the half-written caches with it.
     std::unique_ptr<Access> access = std::move(access_);
-    const Count allowed = step.left();
-    lexemes_.allow_work(work, allowed);
+    lexemes_.allow_work(work, step);
     task(*access);
-    step.spend(allowed - lexemes_.step_work_left());
+    step = lexemes_.step_work();
     access_ = std::move(access);
     const std::uint64_t cap =
         2 * std::uint64_t{kept_} + static_cast<std::uint64_t>(source_.limits.cache_bytes);
     if (lexemes_.exhausted() || (!is_full() && memory() > cap)) retire();
-    if (lexemes_.work_left() < 0) return source_.out_of_work("this step");
+    if (lexemes_.term_work().exhausted()) return source_.out_of_work("this step");
     return step.status();
   }
 

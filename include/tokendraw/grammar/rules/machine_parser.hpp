@@ -24,7 +24,7 @@ class MachineParser final : public Parser {
  public:
   MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
                 Vocabulary vocabulary)
-      : Parser{StepWork{source.limits.step_work}},
+      : Parser{Work{source.limits.step_work}},
         source_{&source},
         pool_{&pool},
         engine_{std::move(engine)},
@@ -129,7 +129,7 @@ class MachineParser final : public Parser {
     // A deep text took many steps to build its state, so the work allowed grows with the size.
     constexpr Count work_per_word = 256;
     const Count rounds = 4 + work_per_word * std::ssize(words) / work();
-    StepWork unlimited_work;
+    Work unlimited_work;
     const Status status =
         engine_->run(vocabulary_, rounds * work(), unlimited_work, [&](Engine::Access& access) {
           is_sound = access.machine->is_sound(first.state);
@@ -164,9 +164,7 @@ class MachineParser final : public Parser {
 
     void add(const Completion& next) {
       if (next.size() <= size) return;
-      StepWork work{meter.step_work_left()};
-      const auto tokens = spell(index, next, unknown_size, work);
-      meter.spend_on_step(static_cast<std::size_t>(meter.step_work_left() - work.left()));
+      const auto tokens = spell(index, next, unknown_size, meter.step_work());
       size = std::max(size, tokens ? tokens->size() : Completion::max_bytes + 1);
     }
 
@@ -211,7 +209,7 @@ class MachineParser final : public Parser {
         next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
       }
     };
-    StepWork unlimited_work;
+    Work unlimited_work;
     engine_->run(vocabulary_, unlimited_work.left(), unlimited_work, replay).value();
   }
 

@@ -26,7 +26,7 @@ class JsonParser final : public Parser {
  public:
   JsonParser(const Plan& plan, std::shared_ptr<const Envelope> envelope,
              const Vocabulary& vocabulary)
-      : Parser{StepWork{plan.options.limits.step_work}},
+      : Parser{Work{plan.options.limits.step_work}},
         vocabulary_{vocabulary},
         patterns_{std::make_shared<MaskCache>(
             MaskCache::capacity_of(plan.options.limits.cache_bytes, vocabulary.mask_words()))},
@@ -146,7 +146,7 @@ class JsonParser final : public Parser {
     if (!all_of(place, [&](char byte) { return step(trial, at, byte); })) {
       return failure(ErrorCode::bad_state, {"the saved text does not fit the schema"});
     }
-    machine_.work.allow(Work::unlimited);
+    machine_.work = Work{};
     steps_ = {{replay(machine_, here(), place, forgotten_)}};
     return {};
   }
@@ -162,10 +162,9 @@ class JsonParser final : public Parser {
   /// Runs the machine on what is left of this step's work. After an error its answers are void.
   template <std::invocable Task>
   Status metered(const Task& task) {
-    const Count before = machine_.work.spent();
-    machine_.work.allow(step_work().left());
+    machine_.work = step_work();
     task();
-    step_work().spend(machine_.work.spent() - before);
+    step_work() = machine_.work;
     return step_work().status();
   }
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/schema/base/list.hpp"
 
 namespace tokendraw::detail::schema {
@@ -58,29 +57,5 @@ template <class First, class Second>
 constexpr Count pairs_of(const List<First>& first, const List<Second>& second) {
   return static_cast<Count>(first.size()) * static_cast<Count>(second.size());
 }
-
-/// Bounds the time and the memory of building a grammar, or of one step, in the units that
-/// `SchemaLimits` states. Once it has run out, every result is void.
-class Work {
- public:
-  static constexpr Count unlimited = std::numeric_limits<Count>::max();
-
-  explicit Work(Count units = unlimited) { allow(units); }
-
-  /// From here on, whatever was spent before.
-  void allow(Count units) { end_ = spent_ + std::min(units, unlimited - spent_); }
-
-  bool spend(std::integral auto units) {
-    spent_ += static_cast<Count>(units);
-    return !exhausted();
-  }
-
-  [[nodiscard]] Count spent() const { return spent_; }
-  [[nodiscard]] bool exhausted() const { return spent_ > end_; }
-
- private:
-  Count spent_ = 0;
-  Count end_ = 0;
-};
 
 }  // namespace tokendraw::detail::schema

@@ -59,7 +59,7 @@ class DfaExplorer {
 
 /// Adds what `regexes` has used of its allowance to `work`, whose units are three times as large.
 inline void charge(const Regexes& regexes, Count allowance, Work& work) {
-  work.spend(index(allowance - std::max<Count>(regexes.work_left(), 0)) / 3);
+  work.spend(index(allowance - std::max<Count>(regexes.term_work().left(), 0)) / 3);
 }
 
 /// The texts in which ECMAScript finds `pattern`.
