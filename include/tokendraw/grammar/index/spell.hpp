@@ -16,14 +16,17 @@ namespace tokendraw::detail {
 
 /// Appends the fewest tokens that spell `bytes`. False if the vocabulary cannot, or the work runs
 /// out.
+///
+/// It finds the best spelling of each suffix, the shortest first, from those of the suffixes that
+/// its first token can leave. That costs one descent of the trie for each byte.
 inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vector<Token>& tokens,
                         Work& work) {
-  struct Best {
+  struct SuffixSpelling {
     Count tokens = unknown_size;
     Token first = no_token;
-    std::size_t next = 0;
+    std::size_t first_end = 0;
   };
-  std::vector<Best> best(bytes.size() + 1);
+  std::vector<SuffixSpelling> best(bytes.size() + 1);
   best.back().tokens = 0;
   for (std::size_t start = bytes.size(); start-- > 0;) {
     TokenTrie::Node node = TokenTrie::root;
@@ -34,11 +37,11 @@ inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vect
       if (trie.tokens_at(node).empty() || best[end].tokens >= best[start].tokens) continue;
       best[start] = {best[end].tokens + 1, trie.tokens_at(node)[0], end};
     }
-    work.spend(1 + static_cast<Count>(end - start) / 2);
-    if (work.exhausted()) return false;
+    if (!work.spend(1 + (end - start) / 2)) return false;
   }
   if (best[0].tokens == unknown_size) return false;
-  for (std::size_t at = 0; at < bytes.size(); at = best[at].next) tokens.push_back(best[at].first);
+  for (std::size_t at = 0; at < bytes.size(); at = best[at].first_end)
+    tokens.push_back(best[at].first);
   return true;
 }
 
@@ -61,12 +64,6 @@ inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
   if (!spell_bytes(index.trie(), bytes.substr(start), tokens, work)) return {};
   if (std::ssize(tokens) > room) return {};
   return tokens;
-}
-
-inline std::optional<std::vector<Token>> spell(const TokenIndex& index,
-                                               const Completion& completion, Count room) {
-  Work unlimited_work;
-  return spell(index, completion, room, unlimited_work);
 }
 
 }  // namespace tokendraw::detail

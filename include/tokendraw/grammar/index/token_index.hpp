@@ -16,42 +16,39 @@
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/index/char_set.hpp"
+#include "tokendraw/grammar/index/ready_masks.hpp"
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/text/utf8.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail {
 
-/// What masks need to know of a vocabulary, built once: a trie of the text tokens (neither special
-/// nor stop), and ready masks by alphabet and length.
+/// What both engines need to know of a vocabulary, built once: a trie of the text tokens (neither
+/// special nor stop), and ready masks by alphabet and length.
 ///
-/// A token belongs to the first group whose alphabet holds all its characters; an unfinished last
-/// character counts as one, and must be in the alphabet however it ends. A state that takes any
-/// n characters of an alphabet takes that group's tokens up to length n without a walk.
+/// There are seven alphabets, from `[a-z]` to all that a quoted string may hold. A token belongs to
+/// the group of the first that holds all its characters; an unfinished last character counts as
+/// one, and must be in the alphabet however it ends. A state that takes any n characters of an
+/// alphabet takes that group's tokens up to length n, so a walk of the trie can pass over them.
 class TokenIndex {
  public:
-  static constexpr int group_count = 7;
-  static constexpr int max_ready_length = 32;
+  static constexpr std::size_t group_count = 7;
 
   explicit TokenIndex(const Vocabulary& vocabulary)
       : words_{static_cast<std::size_t>(vocabulary.mask_words())},
-        text_(words_),
+        ready_{group_count, words_},
         valid_utf8_(words_) {
-    by_group_.fill(MaskWords(words_));
-    by_length_.fill(MaskWords(words_));
     std::array<std::uint8_t, 128> ascii_groups{};
     for (char32_t code = 0; code < 128; ++code) ascii_groups[code] = groups_holding(code, code);
     std::vector<TrieEntry> entries;
     entries.reserve(static_cast<std::size_t>(vocabulary.size()));
     for (Token token = 0; token < vocabulary.size(); ++token) {
-      fingerprint_ =
-          hash_bytes(vocabulary.bytes(token), fingerprint_ + (vocabulary.is_stop(token) ? 1 : 0));
+      const std::uint64_t stop_mark = vocabulary.is_stop(token) ? 1 : 0;
+      fingerprint_ = hash_bytes(vocabulary.bytes(token), fingerprint_ + stop_mark);
       if (vocabulary.is_special(token) || vocabulary.is_stop(token)) continue;
       entries.push_back(file_token(token, vocabulary.bytes(token), ascii_groups));
     }
-    for (std::size_t length = 1; length < by_length_.size(); ++length) {
-      unite_masks(by_length_[length], by_length_[length - 1]);
-    }
+    ready_.finish();
     for (const SpecialToken& special : vocabulary.special_tokens()) {
       fingerprint_ = hash_bytes(concat(special.id, " ", special.name), fingerprint_);
     }
@@ -70,7 +67,7 @@ class TokenIndex {
   [[nodiscard]] std::uint64_t fingerprint() const { return fingerprint_; }
 
   /// Every token in the trie.
-  [[nodiscard]] std::span<const std::uint32_t> text_tokens() const { return text_; }
+  [[nodiscard]] std::span<const std::uint32_t> text_tokens() const { return ready_.all(); }
 
   /// The tokens with which valid UTF-8 can begin.
   [[nodiscard]] std::span<const std::uint32_t> valid_utf8_tokens() const { return valid_utf8_; }
@@ -84,18 +81,17 @@ class TokenIndex {
   }
 
   /// The alphabet of the group whose bit is `1 << group`. None holds a surrogate.
-  [[nodiscard]] const CharSet& alphabet(int group) const {
-    return alphabets_[static_cast<std::size_t>(group)];
-  }
+  [[nodiscard]] const CharSet& alphabet(std::size_t group) const { return alphabets_[group]; }
 
-  /// Overwrites `words` with the tokens that a walk may skip. The length is 255, meaning any, or
-  /// at most `max_ready_length`.
+  /// Overwrites `words` with the tokens that a walk may skip. The length is `TrieSkip::any_length`,
+  /// or at most `ReadyMasks::max_length`.
   void fill_ready(std::span<std::uint32_t> words, TrieSkip skip) const {
     std::fill(words.begin(), words.end(), 0);
-    for (std::size_t group = 0; group < by_group_.size(); ++group) {
-      if ((skip.groups >> group & 1) != 0) unite_masks(words, by_group_[group]);
+    for (std::size_t group = 0; group < group_count; ++group) {
+      if ((skip.groups >> group & 1) != 0) unite_masks(words, ready_.of_class(group));
     }
-    if (skip.max_length <= max_ready_length) intersect_masks(words, by_length_[skip.max_length]);
+    if (skip.max_length != TrieSkip::any_length)
+      intersect_masks(words, ready_.within(skip.max_length));
   }
 
   /// The one `Table` of this vocabulary, made from it on first use by any thread. A table guards
@@ -114,7 +110,7 @@ class TokenIndex {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return trie_.memory() + (by_group_.size() + by_length_.size() + 2) * words_ * 4;
+    return trie_.memory() + ready_.memory() + valid_utf8_.size() * 4;
   }
 
  private:
@@ -125,9 +121,9 @@ class TokenIndex {
     };
     const CharSet lower{{'a', 'z'}};
     const CharSet letters{{'A', 'Z'}, {'a', 'z'}};
-    CharSet narrow = unicode_spaces();
-    narrow.add({{0, 0x7F}, {first_surrogate, last_surrogate}});
-    CharSet wide = narrow.complement();
+    CharSet no_letters = unicode_spaces();
+    no_letters.add({{0, 0x7F}, {first_surrogate, last_surrogate}});
+    CharSet wide = no_letters.complement();  // Any script's letters, roughly.
     wide.add(letters);
     const CharSet quoting{{0, 0x1F},    {'"', '"'},       {'\\', '\\'},
                           {0x7F, 0x7F}, {0x2028, 0x2029}, {first_surrogate, last_surrogate}};
@@ -140,18 +136,20 @@ class TokenIndex {
             quoting.complement()};
   }
 
+  /// A bit for each alphabet that holds the whole range.
   [[nodiscard]] std::uint8_t groups_holding(char32_t low, char32_t high) const {
     unsigned groups = 0;
-    for (int group = 0; group < group_count; ++group) {
+    for (std::size_t group = 0; group < group_count; ++group) {
       if (alphabet(group).covers(low, high)) groups |= 1U << group;
     }
     return static_cast<std::uint8_t>(groups);
   }
 
+  /// Notes a text token in each table, and gives its entry for the trie.
   TrieEntry file_token(Token token, std::string_view bytes,
                        const std::array<std::uint8_t, 128>& ascii_groups) {
     unsigned groups = 0xFF;
-    std::size_t length = 0;
+    Count length = 0;
     bool valid = true;
     for (std::size_t at = 0; at < bytes.size(); ++length) {
       const Utf8Char next = read_utf8(bytes.substr(at));
@@ -159,15 +157,15 @@ class TokenIndex {
       groups &= next.high < 128 ? ascii_groups[next.high] : groups_holding(next.low, next.high);
       at += static_cast<std::size_t>(next.size);
     }
-    const int group = valid && groups != 0 ? std::countr_zero(groups) : group_count;
-    allow_token(text_, token);
+    const std::size_t group =
+        valid && groups != 0 ? static_cast<std::size_t>(std::countr_zero(groups)) : group_count;
+    ready_.add(token, length);
+    if (group < group_count) ready_.put_in_class(token, group);
     if (valid) allow_token(valid_utf8_, token);
-    if (group < group_count) allow_token(by_group_[static_cast<std::size_t>(group)], token);
-    if (length < by_length_.size()) allow_token(by_length_[length], token);
     if (bytes.size() == 1) single_bytes_.add(static_cast<std::uint8_t>(bytes[0]));
     longest_token_ = std::max(longest_token_, bytes.size());
     return {bytes, token, static_cast<std::uint8_t>(1U << group),
-            static_cast<std::uint8_t>(std::min<std::size_t>(length, 255))};
+            static_cast<std::uint8_t>(std::min<Count>(length, TrieSkip::any_length))};
   }
 
   std::size_t words_;
@@ -175,10 +173,8 @@ class TokenIndex {
   std::uint64_t fingerprint_ = 1;
   ByteSet single_bytes_;
   std::array<CharSet, group_count> alphabets_ = make_alphabets();
-  MaskWords text_;
+  ReadyMasks ready_;
   MaskWords valid_utf8_;
-  std::array<MaskWords, group_count> by_group_;
-  std::array<MaskWords, max_ready_length + 1> by_length_;  // at most so many characters
   TokenTrie trie_;
   mutable std::mutex tables_mutex_;
   mutable std::vector<std::pair<const void*, std::shared_ptr<void>>> tables_;

@@ -7,12 +7,14 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw::detail {
 
+/// A token to put in a trie. The last two members matter only to `TrieSkip`.
 struct TrieEntry {
   std::string_view bytes;
   Token token = 0;
@@ -22,11 +24,17 @@ struct TrieEntry {
 
 /// Tokens that a walk may pass over, because the caller has dealt with them in bulk.
 struct TrieSkip {
+  static constexpr std::uint8_t any_length = 255;
+
   std::uint8_t groups = 0;
-  std::uint8_t max_length = 255;
+  std::uint8_t max_length = any_length;
 };
 
-/// Tokens by their bytes. Siblings lie side by side, and so do the tokens under a node.
+/// Tokens by their bytes, so that a grammar reads a shared prefix once, and a byte that it refuses
+/// rules out all the tokens below.
+///
+/// Siblings lie side by side, and so do the tokens under a node. It is built by a radix sort, in
+/// time linear in the bytes of the tokens, and takes 21 bytes a node.
 class TokenTrie {
  public:
   using Node = std::uint32_t;
@@ -38,7 +46,7 @@ class TokenTrie {
     std::vector<TrieEntry> spare(entries.size());
     tokens_.reserve(entries.size());
     build(root, entries, spare, 0);
-    nodes_ = std::vector<Record>(nodes_);  // `shrink_to_fit` would hide a failed allocation.
+    nodes_ = std::vector<NodeData>(nodes_);  // `shrink_to_fit` would hide a failed allocation.
   }
 
   /// The children of a node are numbered from `first_child` up to `end_child`, by byte.
@@ -51,6 +59,7 @@ class TokenTrie {
   /// The byte that leads to a node.
   [[nodiscard]] std::uint8_t label(Node node) const { return labels_[node]; }
 
+  /// The child that `byte` leads to, or `none`.
   [[nodiscard]] Node child(Node node, std::uint8_t byte) const {
     const void* found =
         std::memchr(labels_.data() + first_child(node), byte, nodes_[node].children);
@@ -77,6 +86,7 @@ class TokenTrie {
     return {tokens_.data() + nodes_[node].first_token, nodes_[node].tokens_under};
   }
 
+  /// Whether `skip` covers every token at or under the node.
   [[nodiscard]] bool can_skip(Node node, TrieSkip skip) const {
     return (nodes_[node].groups & ~skip.groups) == 0 && nodes_[node].longest <= skip.max_length;
   }
@@ -95,12 +105,12 @@ class TokenTrie {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return nodes_.capacity() * sizeof(Record) + labels_.capacity() +
+    return nodes_.capacity() * sizeof(NodeData) + labels_.capacity() +
            tokens_.capacity() * sizeof(Token);
   }
 
  private:
-  struct Record {
+  struct NodeData {
     Node first_child = 0;
     std::uint32_t first_token = 0;
     std::uint32_t tokens_at = 0;
@@ -133,12 +143,13 @@ class TokenTrie {
     std::copy_n(spare.begin(), entries.size(), entries.begin());
   }
 
+  /// Fills in `node` and all below it, from the entries that share its first `depth` bytes.
   void build(Node node, std::span<TrieEntry> entries, std::span<TrieEntry> spare,
              std::size_t depth) {
     sort_by_key(entries, spare, depth);
-    Record record{.first_child = static_cast<Node>(nodes_.size()),
-                  .first_token = static_cast<std::uint32_t>(tokens_.size()),
-                  .tokens_under = static_cast<std::uint32_t>(entries.size())};
+    NodeData record{.first_child = static_cast<Node>(nodes_.size()),
+                    .first_token = static_cast<std::uint32_t>(tokens_.size()),
+                    .tokens_under = static_cast<std::uint32_t>(entries.size())};
     std::size_t last_key = 0;
     for (const TrieEntry& entry : entries) {
       record.groups |= entry.group;
@@ -164,7 +175,7 @@ class TokenTrie {
     }
   }
 
-  std::vector<Record> nodes_;
+  std::vector<NodeData> nodes_;
   std::vector<std::uint8_t> labels_;
   std::vector<Token> tokens_;
 };

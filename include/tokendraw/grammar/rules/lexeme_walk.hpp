@@ -82,7 +82,7 @@ class LexemeWalk {
     constexpr std::size_t most_states = 256;
     std::vector<Regex> reached{query_.lexeme};
     std::size_t at = 0;
-    for (int length = 0; length < TokenIndex::max_ready_length; ++length) {
+    for (int length = 0; length < ReadyMasks::max_length; ++length) {
       for (const std::size_t end = reached.size(); at < end; ++at) {
         if (reached.size() > most_states || !takes_all(reached[at], alphabet, reached)) {
           return length;
@@ -90,7 +90,7 @@ class LexemeWalk {
       }
       if (at == reached.size()) return any_length;
     }
-    return TokenIndex::max_ready_length;
+    return ReadyMasks::max_length;
   }
 
   TrieSkip find_skip() {
@@ -98,9 +98,8 @@ class LexemeWalk {
     constexpr int most_tokens_fit = 16;
     if (lexemes_.is_inside_char(query_.lexeme)) return {};
     std::vector<int> lengths(TokenIndex::group_count);
-    for (int group = 0; group < TokenIndex::group_count; ++group) {
-      lengths[static_cast<std::size_t>(group)] = free_length(index_.alphabet(group));
-    }
+    for (std::size_t group = 0; group < lengths.size(); ++group)
+      lengths[group] = free_length(index_.alphabet(group));
     const int wanted = std::clamp(*std::max_element(lengths.begin(), lengths.end()), least_useful,
                                   most_tokens_fit);
     TrieSkip skip;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/grammar/index/ready_masks.hpp"
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
@@ -14,8 +17,9 @@ namespace tokendraw::detail::schema {
 ///
 /// Nearly every token is one leading character and a run of letters. A survey of the automaton
 /// gives an alphabet and a length within which every run is legal, and the characters that are
-/// legal only sometimes. Masks by character then settle all tokens but those that hold one of
-/// these.
+/// legal only sometimes. `ReadyMasks` by letter and by length then settle all tokens but those that
+/// hold one of these. For `[a-z]{1,8}(-[0-9])?` the alphabet is `[a-z]`, and only the tokens with a
+/// hyphen are run through the automaton. It costs some passes over a mask, and those few tokens.
 class PatternMask {
  public:
   PatternMask(const Vocabulary& vocabulary, StringTokens& tokens, const StringRule& rule,
@@ -24,19 +28,19 @@ class PatternMask {
 
   MadeMask make() {
     const Outlook first = outlook(place_.state, place_.length);
-    if (weight(first.some) <= 4 && !first.some.has(' ')) {
-      MaskWords mask(tokens_.plain.size());
-      walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
-      return {std::move(mask), work_};
-    }
-    MaskWords mask = by_survey(first);
+    const bool few_can_begin = weight(first.some) <= 4 && !first.some.has(' ');
+    MaskWords mask = few_can_begin ? by_walk() : by_survey(first);
     return {std::move(mask), work_};
   }
 
  private:
-  static constexpr Count horizon = StringTokens::max_ready_chars - 1;
+  /// The longest run that the masks by length tell apart, after its leading character.
+  static constexpr Count horizon = ReadyMasks::max_length - 1;
+  /// A survey stops where runs of one length reach more states than this.
+  static constexpr std::size_t widest_layer = 64;
 
-  /// The characters that may come next. Beyond ASCII, `all` and `some` differ.
+  /// The characters that may come next. Beyond ASCII a letter stands for a whole class, of which
+  /// `all` or only `some` members may come.
   struct Outlook {
     Letters all;
     Letters some;
@@ -50,14 +54,17 @@ class PatternMask {
     Letters sometimes{};   // legal somewhere along a run
   };
 
+  static bool is_among(std::span<const Dfa::State> states, Dfa::State wanted) {
+    return std::find(states.begin(), states.end(), wanted) != states.end();
+  }
+
   /// With `targets`, only the characters that lead to one of them.
-  [[nodiscard]] Outlook outlook(Dfa::State state, Count length,
-                                View<Dfa::State> targets = {}) const {
+  Outlook outlook(Dfa::State state, Count length, std::span<const Dfa::State> targets = {}) {
     work_ += std::ssize(dfa_.edges(state));
     Outlook next;
     Letters::Census wide;
     for (const Dfa::Edge& edge : dfa_.edges(state)) {
-      if (!targets.empty() && !holds(targets, edge.target)) continue;
+      if (!targets.empty() && !is_among(targets, edge.target)) continue;
       if (!rule_.is_live(edge.target, length + 1)) continue;
       next.all |= Letters::ascii(edge.low, edge.high);
       wide.add(edge.low, edge.high);
@@ -76,11 +83,12 @@ class PatternMask {
     return Dfa::dead;
   }
 
-  [[nodiscard]] Survey survey(Dfa::State from, const Letters& alphabet) const {
+  /// Follows all runs over the alphabet at once, one length at a time, until one is not legal.
+  Survey survey(Dfa::State from, const Letters& alphabet) {
     Survey found{alphabet};
-    List<Dfa::State> layer{from};
-    List<Dfa::State> next;
-    for (Count length = place_.length + 1;; ++length, ++found.length, std::swap(layer, next)) {
+    std::vector<Dfa::State> layer{from};
+    std::vector<Dfa::State> next;
+    for (Count length = place_.length + 1;; ++length) {
       Letters always = alphabet;
       Letters ever;
       next.clear();
@@ -90,23 +98,24 @@ class PatternMask {
         ever |= here.some;
         for (const Dfa::Edge& edge : dfa_.edges(state)) {
           const bool is_used = !(Letters::touched(edge.low, edge.high) & alphabet.whole()).empty();
-          if (is_used && !holds(next, edge.target)) next.push_back(edge.target);
+          if (is_used && !is_among(next, edge.target)) next.push_back(edge.target);
         }
       }
       found.sometimes |= ever & ~alphabet;
       found.is_tight = (ever & alphabet).empty();
-      if (always != alphabet || alphabet.empty() || found.length == horizon || next.size() > 64)
-        return found;
-      if (next == layer && length >= rule_.min &&
-          rule_.max - length > tokens_.longest + dfa_.farthest()) {
-        return {alphabet, infinite, true, found.sometimes};
-      }
+      if (always != alphabet || alphabet.empty()) return found;
+      if (found.length == horizon || next.size() > widest_layer) return found;
+      const bool has_room =
+          length >= rule_.min && rule_.max - length > tokens_.longest + dfa_.farthest();
+      if (next == layer && has_room) return {alphabet, infinite, true, found.sometimes};
+      ++found.length;
+      std::swap(layer, next);
     }
   }
 
   /// Tries the characters that go where the usual letter goes. If that leaves letters unsettled,
   /// all legal characters may do better.
-  [[nodiscard]] Survey best_survey(Dfa::State from) const {
+  Survey best_survey(Dfa::State from) {
     const Count length = place_.length + 1;
     const Letters legal = outlook(from, length).all;
     Letters alphabet = legal;
@@ -114,7 +123,7 @@ class PatternMask {
     for (Count step = 0; step < 4; ++step) {
       const Dfa::State target = usual_target(state, length + step);
       if (target == Dfa::dead) break;
-      const Letters common = alphabet & outlook(state, length + step, {&target, &target + 1}).all;
+      const Letters common = alphabet & outlook(state, length + step, {&target, 1}).all;
       if (common.empty()) break;
       alphabet = common;
       state = target;
@@ -132,11 +141,11 @@ class PatternMask {
   }
 
   /// The first characters after which `runs` holds. Widens it by what the others allow.
-  Letters leading_letters(Survey& runs, Dfa::State usual) const {
-    List<Dfa::State> agreeing{usual};
-    List<Dfa::State> tried{usual};
+  Letters leading_letters(Survey& runs, Dfa::State usual) {
+    std::vector<Dfa::State> agreeing{usual};
+    std::vector<Dfa::State> tried{usual};
     for (const Dfa::Edge& edge : dfa_.edges_from(place_.state, ' ')) {
-      if (holds(tried, edge.target) || tried.size() > 8) continue;
+      if (is_among(tried, edge.target) || tried.size() > 8) continue;
       tried.push_back(edge.target);
       if (!rule_.is_live(edge.target, place_.length + 1)) continue;
       const Survey other = survey(edge.target, runs.alphabet);
@@ -153,11 +162,13 @@ class PatternMask {
     const Dfa::State usual = usual_target(place_.state, place_.length);
     Survey runs = best_survey(usual);
     const Letters leading = leading_letters(runs, usual);
-
     const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));
 
     MaskWords mask = having(StringTokens::first, leading);
     work_ += std::ssize(mask) / 2;
+
+    // The tokens that only a trial can settle: they hold a letter that is sometimes legal, are
+    // longer than the survey went, or begin in another way.
     MaskWords unsettled = having(StringTokens::later, runs.sometimes);
     if (!runs.is_tight) {
       merge_masks(unsettled, short_enough, [](std::uint32_t a, std::uint32_t b) { return a | ~b; });
@@ -168,6 +179,7 @@ class PatternMask {
     if (!is_empty_mask(unsettled)) {
       subtract_mask(unsettled, having(StringTokens::later, ~letters_in_use()));
     }
+
     subtract_mask(mask, having(StringTokens::later, ~runs.alphabet));
     if (runs.length < infinite) intersect_masks(mask, short_enough);
     for_each_bit(unsettled, [&](Token token) {
@@ -182,6 +194,7 @@ class PatternMask {
     return mask->words;
   }
 
+  /// The letters that the pattern takes anywhere, or all if finding that out would take long.
   [[nodiscard]] Letters letters_in_use() const {
     if (dfa_.edges().size() > 2000) return ~Letters{};
     Letters used;
@@ -190,7 +203,7 @@ class PatternMask {
   }
 
   /// A state that cannot end at an allowed length leads only to such states, so the last decides.
-  [[nodiscard]] bool takes(std::string_view bytes) const {
+  bool takes(std::string_view bytes) {
     work_ += 1 + std::ssize(bytes) / 4;
     TextPlace at = place_;
     for (; !bytes.empty() && at.state != Dfa::dead; ++at.length) {
@@ -216,7 +229,13 @@ class PatternMask {
   }
 
   /// Where few tokens can begin, the trie finds them sooner.
-  void walk(const TokenTrie& trie, TokenTrie::Node node, TextPlace at, MaskWords& mask) const {
+  MaskWords by_walk() {
+    MaskWords mask(tokens_.plain.size());
+    walk(TokenIndex::of(vocabulary_).trie(), TokenTrie::root, place_, mask);
+    return mask;
+  }
+
+  void walk(const TokenTrie& trie, TokenTrie::Node node, TextPlace at, MaskWords& mask) {
     work_ += 1 + static_cast<Count>(trie.end_child(node) - trie.first_child(node)) / 2;
     const auto edges = dfa_.edges(at.state);
     const bool takes_wide = !edges.empty() && edges[edges.size() - 1].high >= 128;
@@ -231,8 +250,8 @@ class PatternMask {
         continue;
       }
       const TextPlace next{dfa_.next(at.state, byte), at.length + 1};
-      if (!rule_.is_live(next.state, next.length) || byte < ' ' || byte == '"' || byte == '\\')
-        continue;
+      const bool needs_escape = byte < ' ' || byte == '"' || byte == '\\';
+      if (!rule_.is_live(next.state, next.length) || needs_escape) continue;
       allow_tokens(mask, trie.tokens_at(child));
       if (!trie.is_leaf(child)) walk(trie, child, next, mask);
     }
@@ -243,7 +262,7 @@ class PatternMask {
   const StringRule& rule_;
   const Dfa& dfa_;
   TextPlace place_;
-  mutable Count work_ = 0;
+  Count work_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/index/ready_masks.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/base/ranges.hpp"
@@ -51,7 +52,7 @@ struct StringToken {
 /// A vocabulary as seen from inside a JSON string. Built once, and shared by all schemas.
 class StringTokens {
  public:
-  static constexpr Count max_ready_chars = 32;
+  static constexpr Count max_ready_chars = ReadyMasks::max_length;
 
   /// What a token that closes the string holds before its quote.
   struct Head {
@@ -68,17 +69,14 @@ class StringTokens {
 
   explicit StringTokens(const Vocabulary& vocabulary)
       : words_{static_cast<std::size_t>(vocabulary.mask_words())},
+        ready_{2 * slots, words_},
         cache{std::max<std::size_t>(MaskCache::capacity_of(cache_bytes, vocabulary.mask_words()),
                                     8)} {
     plain = whole_plain = after_backslash = MaskWords(words_);
-    within_.fill(plain);
-    for (MaskWords& mask : by_letter_) mask = plain;
     Pending pending;
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(),
                  [&](Token token) { file(token, vocabulary.bytes(token), pending); });
-    for (std::size_t chars = 1; chars < within_.size(); ++chars) {
-      unite_masks(within_[chars], within_[chars - 1]);
-    }
+    ready_.finish();
     escaped = TokenTrie{std::move(pending.escaped)};
     quoted = TokenTrie{std::move(pending.quoted)};
     file_closers(vocabulary, pending.closers);
@@ -86,9 +84,7 @@ class StringTokens {
 
   /// The tokens that stay inside the string and have at most so many characters, if that is at
   /// most `max_ready_chars`; otherwise however many.
-  [[nodiscard]] const MaskWords& within(Count chars) const {
-    return within_[index(std::min(chars, max_ready_chars + 1))];
-  }
+  [[nodiscard]] const MaskWords& within(Count chars) const { return ready_.within(chars); }
 
   /// Takes the tokens of more than `chars` characters out of what `within` gave.
   void drop_longer(Count chars, std::span<std::uint32_t> words) const {
@@ -106,7 +102,7 @@ class StringTokens {
       MaskWords words(words_);
       for (unsigned letter = 0; letter < 128; ++letter) {
         if (letters.has(letter) && Letters::all().has(letter))
-          unite_masks(words, by_letter_[slot(where, letter)]);
+          unite_masks(words, ready_.of_class(slot(where, letter)));
       }
       return MadeMask{std::move(words), letters.size() * static_cast<Count>(words_) / 64};
     });
@@ -136,7 +132,7 @@ class StringTokens {
     const StringToken read{bytes};
     if (read.outcome == StringDecoder::closed) pending.closers.push_back({read.text, token});
     if (!read.stays_inside()) return;
-    allow_token(within_[index(std::min(read.chars, max_ready_chars + 1))], token);
+    ready_.add(token, read.chars);
     if (read.chars > max_ready_chars) long_tokens_.push_back({read.chars, token});
     if (bytes.find('\\') != std::string_view::npos)
       return pending.escaped.push_back({bytes, token});
@@ -144,7 +140,7 @@ class StringTokens {
     if (read.outcome == StringDecoder::whole) allow_token(whole_plain, token);
     for (Where where = first; !bytes.empty(); where = later) {
       const Utf8Char next = read_utf8(bytes);
-      allow_token(by_letter_[slot(where, Letters::letter_of(next))], token);
+      ready_.put_in_class(token, slot(where, Letters::letter_of(next)));
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
       if (next.kind != Utf8Char::whole) unfinished[ending_of(next)].push_back(token);
     }
@@ -173,9 +169,8 @@ class StringTokens {
   }
 
   std::size_t words_;
-  std::array<MaskWords, max_ready_chars + 2> within_;
+  ReadyMasks ready_;  // a class for each letter in each `Where`
   List<SizedToken> long_tokens_;
-  std::array<MaskWords, 2 * slots> by_letter_;
 
  public:
   Count longest = 0;      ///< Bytes of the longest token.
