@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/core/entry_point.hpp"
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/schema/language.hpp"
 #include "tokendraw/json/write.hpp"
@@ -26,7 +28,7 @@ class ToolCallCompiler {
   Result<Grammar> build(const std::vector<Tool>& tools) {
     for (const Tool& tool : tools) {
       const auto schema =
-          compiler_.read(tool.schema, join({"the schema of tool \"", tool.name, '"'}));
+          compiler_.read(tool.schema, concat("the schema of tool \"", tool.name, '"'));
       if (!schema) return schema.error();
       if (const Status added = add(tool.name, **schema); !added) return added.error();
     }
@@ -38,11 +40,11 @@ class ToolCallCompiler {
     const auto tools = compiler_.read(text, "tools");
     if (!tools) return tools.error();
     if (!(*tools)->is_array())
-      return failure(ErrorCode::syntax,
-                     {"tools: it must be an array, not ", (*tools)->kind_name()});
+      return make_error(ErrorCode::syntax, "tools: it must be an array, not ",
+                        (*tools)->kind_name());
     for (const Json& entry : (*tools)->items()) {
       const auto malformed = [&](ErrorCode code, const char* what) {
-        return failure(code, {"tools[", &entry - (*tools)->items().data(), "]: ", what});
+        return make_error(code, "tools[", &entry - (*tools)->items().data(), "]: ", what);
       };
       const Json* type = entry.find("type");
       if (type != nullptr && type->text() != "function") {
@@ -60,8 +62,8 @@ class ToolCallCompiler {
 
  private:
   static Error refuse(std::string_view what, std::string_view name = {}) {
-    return failure(ErrorCode::bad_parameter,
-                   {"tool calls: ", what, name.empty() ? "" : join({'"', name, '"'})});
+    return make_error(ErrorCode::bad_parameter, "tool calls: ", what,
+                      name.empty() ? "" : concat('"', name, '"'));
   }
 
   const Json& parameters_of(const Json& function) {
@@ -76,15 +78,15 @@ class ToolCallCompiler {
 
   Status add(const std::string& name, const Json& schema) {
     if (name.empty() || !is_valid_utf8(name)) return refuse("a tool's name is empty or not UTF-8");
-    if (!names_.insert(name)) return refuse("two tools are named ", name);
+    if (!names_.insert(name).second) return refuse("two tools are named ", name);
     if (!options_.only.empty() && name != options_.only) return {};
     compiler_.digest(name);
-    const Result<Node> root = compiler_.open(schema, name);
+    const Result<SchemaNode> root = compiler_.open(schema, name);
     if (!root) return root.error();
     Expander& expander = compiler_.expander;
     if (objects_ == any_value) objects_ = expander.adopt({.objects = {ObjectShape{}}}, *root);
-    const Term tag = expander.adopt({.words = {offered_.push_back(kept(name))}}, *root);
-    const Term arguments = expander.terms.both(expander.terms.of_subschema(*root), objects_);
+    const SchemaTerm tag = expander.adopt({.words = {offered_.emplace_back(kept(name))}}, *root);
+    const SchemaTerm arguments = expander.terms.both(expander.terms.of_subschema(*root), objects_);
     ObjectShape call{.properties = {{kept(options_.name_key), tag, true, 0},
                                     {kept(options_.arguments_key), arguments, true, 1}},
                      .rules = {{.value = no_value}},
@@ -103,7 +105,7 @@ class ToolCallCompiler {
     if (options_.choice == ToolChoice::none)
       return refuse("choice is none, which needs no grammar");
     if (options_.max_calls < 1)
-      return refuse(join({"max_calls is ", options_.max_calls, "; it must be at least 1"}));
+      return refuse(concat("max_calls is ", options_.max_calls, "; it must be at least 1"));
     if (options_.name_key == options_.arguments_key)
       return refuse("name_key and arguments_key are the same");
     for (const std::string* text : {&options_.before, &options_.after, &options_.separator,
@@ -111,7 +113,7 @@ class ToolCallCompiler {
       if (!is_valid_utf8(*text) || text->size() > 4096)
         return refuse("a text is not UTF-8 or has more than 4096 bytes");
     }
-    if (names_.size() == 0) return refuse("there is no tool");
+    if (names_.empty()) return refuse("there is no tool");
     if (calls_.objects.empty()) return refuse("no tool is named ", options_.only);
     return {};
   }
@@ -139,7 +141,7 @@ class ToolCallCompiler {
       language.triggers = {trigger()};
     for (const std::string& part :
          {language.before, language.after, language.separator, options_.name_key,
-          options_.arguments_key, join({language.max_calls, ' ', language.triggers.size()})}) {
+          options_.arguments_key, concat(language.max_calls, ' ', language.triggers.size())}) {
       compiler_.digest(part);
     }
     Result<Grammar> grammar = compiler_.finish(compiler_.expander.adopt(std::move(calls_), last_));
@@ -147,8 +149,8 @@ class ToolCallCompiler {
                 : grammar.error().code() != ErrorCode::unsatisfiable) {
       return grammar;
     }
-    return failure(ErrorCode::unsatisfiable, {"tool calls: no object satisfies the schema of \"",
-                                              missing_tool(*language.plan.root), '"'});
+    return make_error(ErrorCode::unsatisfiable, "tool calls: no object satisfies the schema of \"",
+                      missing_tool(*language.plan.root), '"');
   }
 
   /// One for which the plan has no rule.
@@ -156,7 +158,7 @@ class ToolCallCompiler {
     // The rules keep the order of the tools.
     std::size_t at = 0;
     for (const ObjectRule& call : calls.objects) {
-      const ObjectRule::Slot& name = call.slots[call.names[0] == options_.name_key ? 0 : 1];
+      const ObjectRule::MemberSlot& name = call.slots[call.names[0] == options_.name_key ? 0 : 1];
       if (call.size == infinite || name.value->words[0] != offered_[at]) break;
       ++at;
     }
@@ -165,11 +167,11 @@ class ToolCallCompiler {
 
   const ToolCallOptions& options_;
   Compiler compiler_;
-  KeyNumbers names_;
-  List<std::string_view> offered_;  // the names that a call may have
+  std::set<std::string_view> names_;
+  std::vector<std::string_view> offered_;  // the names that a call may have
   Union calls_;
-  Term objects_ = any_value;
-  Node last_;
+  SchemaTerm objects_ = any_value;
+  SchemaNode last_;
 };
 
 }  // namespace detail::schema

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/schema/compile/expander.hpp"
@@ -16,19 +18,20 @@
 namespace tokendraw::detail::schema {
 
 inline Status check_limits(const SchemaLimits& limits) {
-  struct Field {
+  struct LimitRange {
     const char* name;
     Count value;
     Count least;
     Count most;
   };
-  for (const Field& field : {Field{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
-                             Field{"build_work", limits.build_work, 1, Count{1} << 30},
-                             Field{"step_work", limits.step_work, 1, Work::unlimited},
-                             Field{"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}}) {
+  for (const LimitRange& field :
+       {LimitRange{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
+        LimitRange{"build_work", limits.build_work, 1, Count{1} << 30},
+        LimitRange{"step_work", limits.step_work, 1, Work::unlimited},
+        LimitRange{"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}}) {
     if (field.value >= field.least && field.value <= field.most) continue;
-    return failure(ErrorCode::bad_parameter, {field.name, " is ", field.value, "; it must be ",
-                                              field.least, " to ", field.most});
+    return make_error(ErrorCode::bad_parameter, field.name, " is ", field.value, "; it must be ",
+                      field.least, " to ", field.most);
   }
   return {};
 }
@@ -49,7 +52,7 @@ class JsonLanguage final : public Language {
         std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
   }
 
-  Plan plan;
+  SchemaPlan plan;
   std::string separator;
   std::string before;
   std::string after;
@@ -61,9 +64,9 @@ class Compiler {
  public:
   explicit Compiler(const JsonOptions& options) : expander{options} {
     language->plan.options = options;
-    digest(join({"json ", static_cast<int>(options.draft), static_cast<int>(options.key_order),
-                 static_cast<int>(options.whitespace), options.formats, options.lenient,
-                 options.max_whitespace}));
+    digest(concat("json ", static_cast<int>(options.draft), static_cast<int>(options.key_order),
+                  static_cast<int>(options.whitespace), int{options.formats}, int{options.lenient},
+                  options.max_whitespace));
   }
 
   void digest(std::string_view text) {
@@ -75,44 +78,43 @@ class Compiler {
     const SchemaLimits& limits = expander.options.limits;
     if (const Status checked = check_limits(limits); !checked) return checked.error();
     const auto too_large = [&](Count limit, const char* what) {
-      return failure(ErrorCode::limit_exceeded, {title, ": more than ", limit, what});
+      return make_error(ErrorCode::limit_exceeded, title, ": more than ", limit, what);
     };
     bytes_ += std::ssize(text);
     if (bytes_ > limits.source_bytes) return too_large(limits.source_bytes, " bytes");
     Result<Json> json = parse_json(text, {.values = max_schema_values});
-    if (!json) return failure(json.error().code(), {title, ": ", json.error().what()});
+    if (!json) return make_error(json.error().code(), title, ": ", json.error().what());
     if ((values_ += count_values(*json)) > max_schema_values)
       return too_large(max_schema_values, " values");
     digest(text);
     return &keep(std::move(*json));
   }
 
-  const Json& keep(Json json) { return language->plan.sources.add(std::move(json)); }
+  const Json& keep(Json json) { return language->plan.sources.emplace_back(std::move(json)); }
 
   /// The root of a kept schema. `title` comes before each pointer into it.
-  Result<Node> open(const Json& schema, std::string title) {
+  Result<SchemaNode> open(const Json& schema, std::string title) {
     Document& document =
-        documents_.add(schema, std::move(title), expander.options.draft, expander.work);
+        documents_.emplace_back(schema, std::move(title), expander.options.draft, expander.work);
     const Json* name = schema.find("$schema");
     if (name != nullptr && expander.options.draft == SchemaDraft::detect &&
         !declared_draft(schema)) {
-      const Place place{"$schema", name, &document};
+      const KeywordPlace place{"$schema", name, &document};
       if (name->text().find("json-schema.org/draft") != std::string::npos &&
           !expander.options.lenient) {
-        return failure(
-            ErrorCode::unsupported,
-            {"JSON Schema: ",
-             Context::describe(place, "only drafts 4, 6, 7, 2019-09 and 2020-12 are known")});
+        return make_error(
+            ErrorCode::unsupported, "JSON Schema: ",
+            Context::describe(place, "only drafts 4, 6, 7, 2019-09 and 2020-12 are known"));
       }
       expander.note(place, "it names no known draft, and is passed over");
     }
     return document.root();
   }
 
-  Result<Grammar> finish(Term root) {
+  Result<Grammar> finish(SchemaTerm root) {
     if (const Count most = expander.options.max_whitespace; most < 1 || most > 1000) {
-      return failure(ErrorCode::bad_parameter,
-                     {"max_whitespace is ", most, "; it must be 1 to 1000"});
+      return make_error(ErrorCode::bad_parameter, "max_whitespace is ", most,
+                        "; it must be 1 to 1000");
     }
     if (const Status planned = Planner{expander, language->plan}.run(root); !planned)
       return planned.error();
@@ -131,7 +133,7 @@ class Compiler {
     return count;
   }
 
-  Pool<Document> documents_;
+  std::list<Document> documents_;
   // Of all schemas together.
   Count bytes_ = 0;
   std::size_t values_ = 0;

@@ -8,7 +8,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/schema/mask/grouper.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
@@ -24,7 +26,7 @@ namespace tokendraw::detail::schema {
 /// too, has changed nothing that is read again.
 class JsonParser final : public Parser {
  public:
-  JsonParser(const Plan& plan, std::shared_ptr<const Envelope> envelope,
+  JsonParser(const SchemaPlan& plan, std::shared_ptr<const Envelope> envelope,
              const Vocabulary& vocabulary)
       : Parser{Work{plan.options.limits.step_work}},
         vocabulary_{vocabulary},
@@ -67,15 +69,15 @@ class JsonParser final : public Parser {
     if (const std::size_t floor = here().threads_end; next.threads_begin > floor) {
       const auto threads = machine_.stacks.threads_of(next);
       next.threads_begin = next.threads_end = floor;
-      for (const Thread& thread : threads) machine_.stacks.add_thread(next, thread);
+      for (const ScalarThread& thread : threads) machine_.stacks.add_thread(next, thread);
     }
     bytes_.resize(steps_.back().bytes_end);
-    bytes_ += is_special ? std::string_view{&Digest::token_mark, 1} : bytes;
+    bytes_ += is_special ? std::string_view{&TextDigest::token_mark, 1} : bytes;
     steps_.push_back({next, bytes_.size()});
     return true;
   }
 
-  void pop(Count steps) override { steps_.truncate(steps_.size() - index(steps)); }
+  void pop(Count steps) override { steps_.resize(steps_.size() - index(steps)); }
 
   /// Digesting the steps allocates, so it waits for a call that may fail.
   void forget(Count steps) override { undropped_ += index(steps); }
@@ -141,10 +143,11 @@ class JsonParser final : public Parser {
   }
 
   Status resume(std::string_view place) override {
-    Machine trial{machine_, here()};
+    JsonMachine trial{machine_, here()};
     Cursor at = here();
-    if (!all_of(place, [&](char byte) { return step(trial, at, byte); })) {
-      return failure(ErrorCode::bad_state, {"the saved text does not fit the schema"});
+    if (!std::all_of(place.begin(), place.end(),
+                     [&](char byte) { return step(trial, at, byte); })) {
+      return make_error(ErrorCode::bad_state, "the saved text does not fit the schema");
     }
     machine_.work = Work{};
     steps_ = {{replay(machine_, here(), place, forgotten_)}};
@@ -152,7 +155,7 @@ class JsonParser final : public Parser {
   }
 
  private:
-  struct Step {
+  struct TakenStep {
     Cursor cursor;
     std::size_t bytes_end = 0;
   };
@@ -168,14 +171,14 @@ class JsonParser final : public Parser {
     return step_work().status();
   }
 
-  static bool step(Machine& machine, Cursor& at, char byte) {
-    if (byte != Digest::token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
-    const Symbol symbol = machine.next_symbol(at);
+  static bool step(JsonMachine& machine, Cursor& at, char byte) {
+    if (byte != TextDigest::token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
+    const EnvelopeSymbol symbol = machine.next_symbol(at);
     return symbol >= first_token_symbol && machine.step_envelope(at, symbol);
   }
 
   /// Adds a legal text to `digest`.
-  static Cursor replay(Machine& machine, Cursor at, std::string_view text, Digest& digest) {
+  static Cursor replay(JsonMachine& machine, Cursor at, std::string_view text, TextDigest& digest) {
     for (const char byte : text) {
       const Cursor before = at;
       step(machine, at, byte);
@@ -188,17 +191,18 @@ class JsonParser final : public Parser {
   void drop_forgotten_steps() {
     if (undropped_ == 0) return;
     const std::size_t size = steps_[undropped_].bytes_end;
-    Machine reader{machine_, steps_[0].cursor};
-    Digest longer = forgotten_;
+    JsonMachine reader{machine_, steps_[0].cursor};
+    TextDigest longer = forgotten_;
     replay(reader, steps_[0].cursor, std::string_view{bytes_}.substr(0, size), longer);
 
     // Nothing below allocates.
     forgotten_ = std::move(longer);
     bytes_.erase(0, size);
-    steps_.drop_front(std::exchange(undropped_, 0));
+    steps_.erase(steps_.begin(),
+                 steps_.begin() + static_cast<std::ptrdiff_t>(std::exchange(undropped_, 0)));
     const Cursor oldest = steps_[0].cursor;
     machine_.stacks.drop_below(oldest);
-    for (Step& step : steps_) {
+    for (TakenStep& step : steps_) {
       Stacks::follow_drop(step.cursor, oldest);
       step.bytes_end -= size;
     }
@@ -206,13 +210,13 @@ class JsonParser final : public Parser {
 
   const Vocabulary& vocabulary_;
   std::shared_ptr<MaskCache> patterns_;
-  Machine machine_;
+  JsonMachine machine_;
   Masker masker_;
   PlaceGroups places_{vocabulary_};
-  List<Step> steps_;
+  std::vector<TakenStep> steps_;
   std::string bytes_;          // of the steps that can be undone
   std::size_t undropped_ = 0;  // forgotten steps that are still in `steps_`
-  Digest forgotten_;
+  TextDigest forgotten_;
 };
 
 }  // namespace tokendraw::detail::schema

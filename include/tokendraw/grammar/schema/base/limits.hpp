@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/work.hpp"
-#include "tokendraw/grammar/schema/base/list.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -54,7 +54,7 @@ constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count
 
 /// The pairs of one item from each list, which a 32-bit size cannot hold.
 template <class First, class Second>
-constexpr Count pairs_of(const List<First>& first, const List<Second>& second) {
+constexpr Count pairs_of(const std::vector<First>& first, const std::vector<Second>& second) {
   return static_cast<Count>(first.size()) * static_cast<Count>(second.size());
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <iterator>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
@@ -16,7 +18,7 @@
 namespace tokendraw::detail::schema {
 
 template <class T>
-concept Shape = requires(Context& context, const T& shape, List<T>& out) {
+concept Shape = requires(Context& context, const T& shape, std::vector<T>& out) {
   { meet(context, shape, shape, out) } -> std::same_as<bool>;
   { complement(context, shape, shape, out) } -> std::same_as<bool>;
   { covers(context, shape, shape) } -> std::same_as<bool>;
@@ -24,20 +26,21 @@ concept Shape = requires(Context& context, const T& shape, List<T>& out) {
 
 /// Drops the shapes that another one covers, unless there are too many pairs to try.
 template <Shape S>
-void drop_covered(Context& context, List<S>& shapes) {
+void drop_covered(Context& context, std::vector<S>& shapes) {
   if (shapes.size() < 2 || shapes.size() > 200) return;
   context.work.spend(pairs_of(shapes, shapes) / 4);
   for (S& shape : std::exchange(shapes, {})) {
     const auto wider = [&](const S& kept) { return covers(context, kept, shape); };
-    if (any_of(shapes, wider)) continue;
-    shapes.erase_if([&](const S& kept) { return covers(context, shape, kept); });
+    if (std::any_of(shapes.begin(), shapes.end(), wider)) continue;
+    std::erase_if(shapes, [&](const S& kept) { return covers(context, shape, kept); });
     shapes.push_back(std::move(shape));
   }
 }
 
 /// Whether the result is exact.
 template <Shape S>
-bool intersect_lists(Context& context, const List<S>& a, const List<S>& b, List<S>& out) {
+bool intersect_lists(Context& context, const std::vector<S>& a, const std::vector<S>& b,
+                     std::vector<S>& out) {
   const std::size_t most = std::max({max_alternatives, a.size(), b.size()});
   bool exact = true;
   for (const S& x : a) {
@@ -54,8 +57,8 @@ bool intersect_lists(Context& context, const List<S>& a, const List<S>& b, List<
 
 /// Appends what `shape` holds and `hole` does not. Whether that is exact.
 template <Shape S>
-bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, List<S>& out) {
-  List<S> pieces;
+bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, std::vector<S>& out) {
+  std::vector<S> pieces;
   meet(context, shape, hole, pieces);
   const bool overlaps = !std::exchange(pieces, {}).empty();
   if (!overlaps || !hole_is_exact || !complement(context, hole, shape, pieces)) {
@@ -70,11 +73,12 @@ bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, List<S>& 
 }
 
 template <Shape S>
-bool subtract_lists(Context& context, List<S>& shapes, const List<S>& holes, bool holes_are_exact) {
+bool subtract_lists(Context& context, std::vector<S>& shapes, const std::vector<S>& holes,
+                    bool holes_are_exact) {
   const std::size_t most = std::max(max_alternatives, shapes.size());
   bool exact = true;
   for (const S& hole : holes) {
-    List<S> left;
+    std::vector<S> left;
     for (const S& shape : shapes) {
       exact = cut(context, shape, hole, holes_are_exact, left) && exact;
       if (left.size() > most || !context.work.spend(1)) return false;
@@ -88,8 +92,9 @@ bool subtract_lists(Context& context, List<S>& shapes, const List<S>& holes, boo
 inline bool holds_word(Context& context, const Union& values, std::string_view word) {
   context.work.spend(std::uint64_t{values.strings.size()} * (1 + word.size() / 16));
   const auto matches = [word](const StringShape& shape) { return shape.matches(word); };
-  return holds_sorted(values.words, word) ||
-         (!context.work.exhausted() && any_of(values.strings, matches));
+  return std::binary_search(values.words.begin(), values.words.end(), word) ||
+         (!context.work.exhausted() &&
+          std::any_of(values.strings.begin(), values.strings.end(), matches));
 }
 
 inline Union intersect(Context& context, const Union& a, const Union& b) {
@@ -122,9 +127,9 @@ inline bool subtract_strings(Context& context, Union& values, const Union& holes
   if (!holes.has(string_type)) return true;
   context.work.spend(values.words.size() / 4);
   const auto is_hole = [&](std::string_view word) { return holds_word(context, holes, word); };
-  bool exact = holes_are_exact || !any_of(values.words, is_hole);
-  if (holes_are_exact) values.words.erase_if(is_hole);
-  List<StringShape> shapes = holes.strings;
+  bool exact = holes_are_exact || !std::any_of(values.words.begin(), values.words.end(), is_hole);
+  if (holes_are_exact) std::erase_if(values.words, is_hole);
+  std::vector<StringShape> shapes = holes.strings;
   if (!values.strings.empty() && !holes.words.empty()) {
     const Dfa* words = context.automata.of_words(holes.words);
     if (words == nullptr) return false;
@@ -142,8 +147,8 @@ inline void subtract(Context& context, Union& values, const Union& holes) {
       subtract_strings(context, values, holes),
       subtract_lists(context, values.arrays, holes.arrays, is_exact(array_type)),
       subtract_lists(context, values.objects, holes.objects, is_exact(object_type))};
-  const ArrayShape* unique =
-      first_that(holes.arrays, [](const ArrayShape& array) { return array.unique; });
+  const auto unique = std::find_if(holes.arrays.begin(), holes.arrays.end(),
+                                   [](const ArrayShape& array) { return array.unique; });
   for (const Type type : all_types) {
     if (!values.has(type)) values.refusals[type] = nullptr;
     if (exact[type]) continue;
@@ -151,7 +156,7 @@ inline void subtract(Context& context, Union& values, const Union& holes) {
       values.mark(type, holes.refusals[type]);
       if (context.options.lenient)
         context.note(context.place, "ignored: it needs an ignored keyword");
-    } else if (type == array_type && unique != nullptr) {
+    } else if (type == array_type && unique != holes.arrays.end()) {
       values.mark(type, context.refuse(ErrorCode::unsupported, unique->unique_place,
                                        "an array would have to repeat an item"));
     } else {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
 namespace tokendraw::detail::schema {
 
-inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tally& tally) {
+inline bool can_reach_tally(Context& context, const ArrayShape& array, const ItemTally& tally) {
   if (tally.min == 0) return true;
   const Count end = std::min(array.max, std::max<Count>(std::ssize(array.prefix), tally.from) + 1);
   for (Count at = tally.from; at < end; ++at) {
@@ -17,7 +18,7 @@ inline bool can_reach_tally(Context& context, const ArrayShape& array, const Tal
 }
 
 inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
-                 List<ArrayShape>& out) {
+                 std::vector<ArrayShape>& out) {
   if (const ArrayShape any; a == any || b == any) {
     out.push_back(a == any ? b : a);
     return true;
@@ -29,14 +30,14 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
   both.prefix.resize(std::max(a.prefix.size(), b.prefix.size()));
   context.work.spend(std::ssize(both.prefix) + pairs_of(a.tallies, b.tallies));
   for (Count at = 0; at <= std::ssize(both.prefix) && at < both.max; ++at) {
-    const Term item = context.terms.both(a.item(at), b.item(at));
+    const SchemaTerm item = context.terms.both(a.item(at), b.item(at));
     if (at < std::ssize(both.prefix)) both.prefix[index(at)] = item;
     if (item == no_value || (at < both.min && context.is_plainly_empty(item))) both.max = at;
   }
   if (both.min > both.max) return true;
   if (both.max < std::ssize(both.prefix)) both.prefix.resize(index(both.max));
   add_new(both.tallies, (a.unique ? b : a).tallies);
-  for (const Tally& tally : both.tallies) {
+  for (const ItemTally& tally : both.tallies) {
     if (!can_reach_tally(context, both, tally)) return true;
   }
   out.push_back(std::move(both));
@@ -44,7 +45,7 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
 }
 
 inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& within,
-                       List<ArrayShape>& out) {
+                       std::vector<ArrayShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   // In a short array, name the item that fails: several tallies could not be enforced there.
@@ -52,15 +53,15 @@ inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& 
   const Count named = longest <= 16 ? longest : std::ssize(a.prefix);
   for (Count at = 0; at < named && context.work.spend(index(at) / 8); ++at) {
     if (a.item(at) == any_value) continue;
-    ArrayShape& failing = out.push_back(ArrayShape{.min = at + 1});
+    ArrayShape& failing = out.emplace_back(ArrayShape{.min = at + 1});
     failing.prefix.resize(index(at));
     failing.prefix.push_back(negated(a.item(at)));
   }
-  const auto count = [&](Term term, Count from, Count min, Count max) {
-    out.push_back({.tallies = {Tally{term, from, min, max, context.place}}});
+  const auto count = [&](SchemaTerm term, Count from, Count min, Count max) {
+    out.push_back({.tallies = {ItemTally{term, from, min, max, context.place}}});
   };
   if (named < longest && a.rest != any_value) count(negated(a.rest), named, 1, infinite);
-  for (const Tally& tally : a.tallies) {
+  for (const ItemTally& tally : a.tallies) {
     if (tally.min > 0) count(tally.term, tally.from, 0, tally.min - 1);
     if (tally.max < infinite) count(tally.term, tally.from, tally.max + 1, infinite);
   }
@@ -74,7 +75,9 @@ inline bool covers(Context& context, const ArrayShape& a, const ArrayShape& b) {
   for (Count at = 0; at < std::min(positions, b.max); ++at) {
     if (!context.terms.implies(b.item(at), a.item(at))) return false;
   }
-  return all_of(a.tallies, [&](const Tally& tally) { return holds(b.tallies, tally); });
+  return std::all_of(a.tallies.begin(), a.tallies.end(), [&](const ItemTally& tally) {
+    return std::find(b.tallies.begin(), b.tallies.end(), tally) != b.tallies.end();
+  });
 }
 
 }  // namespace tokendraw::detail::schema

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/base/table.hpp"
-#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/compile/uri.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/json/value.hpp"
@@ -17,6 +20,9 @@
 namespace tokendraw::detail::schema {
 
 class Document;
+
+/// All tables by a value's address have this one type, which is then compiled once.
+using NumbersByJson = std::unordered_map<const Json*, std::uint32_t>;
 
 /// What a subschema inherits from the resources around it.
 struct Scope {
@@ -28,7 +34,7 @@ struct Scope {
   const Scope* modern = nullptr;
 };
 
-struct Node {
+struct SchemaNode {
   const Json* json = nullptr;
   const Scope* scope = nullptr;
 };
@@ -66,16 +72,16 @@ class Document {
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
 
-  [[nodiscard]] Node root() const { return {top_.root, &top_}; }
+  [[nodiscard]] SchemaNode root() const { return {top_.root, &top_}; }
 
   /// A subschema that stands somewhere inside `outer`.
-  Node enter(const Json& json, const Scope& outer) {
+  SchemaNode enter(const Json& json, const Scope& outer) {
     work.spend(json.members().size() / 16);
     const std::string_view address = address_of(id_of(json, outer.draft));
     if (address.empty() || (ref_stands_alone(outer.draft) && json.find("$ref") != nullptr)) {
       return {&json, &outer};
     }
-    Scope& scope = scopes_[key_of(&json)];
+    Scope& scope = scopes_[&json];
     if (scope.root == nullptr) {
       scope = {this, outer.draft, resolve_uri(outer.base, address), &json};
       if (may_switch_) scope.draft = declared_draft(json).value_or(outer.draft);
@@ -87,7 +93,7 @@ class Document {
     return {&json, &scope};
   }
 
-  Result<Node> resolve(std::string_view reference, const Scope& scope) {
+  Result<SchemaNode> resolve(std::string_view reference, const Scope& scope) {
     work.spend(reference.size() / 16);
     const std::string_view address = address_of(reference);
     const std::string fragment =
@@ -96,34 +102,34 @@ class Document {
       if (auto found = resolve(reference, *scope.modern)) return found;
     }
     const bool is_pointer = fragment.empty() || fragment.starts_with('/');
-    Node start{scope.root, &scope};
+    SchemaNode start{scope.root, &scope};
     if (!address.empty() || !is_pointer) {
-      if (named_.size() == 0) name_all(root());
+      if (named_.empty()) name_all(root());
       work.spend(scope.base.size() / 16);
       const std::string uri = resolve_uri(scope.base, address);
-      if (named_.find(uri) == nullptr) {
-        return failure(ErrorCode::unsupported,
-                       {"\"", reference, "\" is in another document, which is never fetched"});
+      if (!named_.contains(uri)) {
+        return make_error(ErrorCode::unsupported, "\"", reference,
+                          "\" is in another document, which is never fetched");
       }
-      const Node* found = named_.find(is_pointer ? uri : join({uri, '#', fragment}));
-      start = found == nullptr ? Node{} : *found;
+      const auto found = named_.find(is_pointer ? uri : concat(uri, '#', fragment));
+      start = found == named_.end() ? SchemaNode{} : found->second;
     }
-    const Node target = is_pointer ? follow(start, fragment) : start;
+    const SchemaNode target = is_pointer ? follow(start, fragment) : start;
     if (target.json != nullptr) return target;
-    return failure(ErrorCode::syntax, {"\"", reference, "\" names no single place in the schema"});
+    return make_error(ErrorCode::syntax, "\"", reference, "\" names no single place in the schema");
   }
 
   /// The title and the JSON pointer of a value, for messages.
   std::string place_of(const Json& value) {
-    if (parents_.size() == 0) note_parents(*top_.root);
+    if (parents_.empty()) note_parents(*top_.root);
     std::string pointer;
     for (const Json* at = &value; at != top_.root;) {
-      const auto [parent, position] = parents_[key_of(at)];
+      const auto [parent, position] = parents_[parent_numbers_[at]];
       at = parent;
-      pointer.insert(0, parent->is_array() ? join({'/', position})
+      pointer.insert(0, parent->is_array() ? concat('/', position)
                                            : pointer_step(parent->members()[position].key));
     }
-    return join({title_, '#', pointer});
+    return concat(title_, '#', pointer);
   }
 
   Work& work;
@@ -148,12 +154,12 @@ class Document {
            key == "patternProperties" || key == "dependencies" || key == "dependentSchemas";
   }
 
-  Node follow(Node at, std::string_view pointer) {
+  SchemaNode follow(SchemaNode at, std::string_view pointer) {
     for (bool among_names = false; at.json != nullptr && !pointer.empty();) {
       const std::string key = take_pointer_step(pointer);
       const Json* next = child(*at.json, key);
       among_names = !among_names && holds_names(key);
-      at = next == nullptr || among_names ? Node{next, at.scope} : enter(*next, *at.scope);
+      at = next == nullptr || among_names ? SchemaNode{next, at.scope} : enter(*next, *at.scope);
     }
     return at;
   }
@@ -166,31 +172,32 @@ class Document {
       return is_index && position < parent.items().size() ? &parent.items()[position] : nullptr;
     }
     if (parent.members().size() <= 64) return parent.find(key);
-    KeyNumbers& keys = large_objects_[key_of(&parent)];
-    for (const JsonMember& member : parent.members().subspan(keys.size())) keys.add(member.key);
-    const std::size_t found = keys.find(key);
-    return found == KeyNumbers::none ? nullptr : &parent.members()[found].value;
+    if (indexed_objects_.emplace(&parent, 0).second) {
+      for (const JsonMember& member : parent.members())
+        members_[{&parent, member.key}] = &member.value;
+    }
+    const auto found = members_.find({&parent, key});
+    return found == members_.end() ? nullptr : found->second;
   }
 
   /// A name that two subschemas claim leads nowhere, unless one is the whole document.
-  void name(const std::string& uri, Node node) {
+  void name(const std::string& uri, SchemaNode node) {
     if (!work.spend(4 + uri.size() / 16)) return;
-    if (named_.find(uri) == nullptr) named_[uri] = node;
-    Node& known = named_[uri];
+    SchemaNode& known = named_.emplace(uri, node).first->second;
     if (known.json != node.json && known.json != top_.root) known = {};
   }
 
-  void name_all(Node node) {
+  void name_all(SchemaNode node) {
     const Scope& scope = *node.scope;
     if (node.json == scope.root) name(scope.base, node);
     const std::string_view id = id_of(*node.json, scope.draft);
     if (const auto fragment = id.substr(address_of(id).size()); fragment.size() > 1) {
-      name(join({scope.base, fragment}), node);
+      name(concat(scope.base, fragment), node);
     }
     for (const Json& item : node.json->items()) name_all(enter(item, scope));
     for (const auto& [key, value] : node.json->members()) {
       if ((key == "$anchor" || key == "$dynamicAnchor") && value.is_string()) {
-        name(join({scope.base, '#', value.text()}), node);
+        name(concat(scope.base, '#', value.text()), node);
       } else if (holds_names(key)) {
         for (const JsonMember& member : value.members()) name_all(enter(member.value, scope));
       } else if (key != "const" && key != "enum" && key != "default" && key != "examples") {
@@ -202,7 +209,8 @@ class Document {
   void note_parents(const Json& parent) {
     for (std::size_t at = 0; at < parent.items().size() + parent.members().size(); ++at) {
       const Json& inner = parent.is_array() ? parent.items()[at] : parent.members()[at].value;
-      parents_[key_of(&inner)] = {&parent, at};
+      parent_numbers_[&inner] = static_cast<std::uint32_t>(parents_.size());
+      parents_.push_back({&parent, at});
       note_parents(inner);
     }
   }
@@ -210,10 +218,12 @@ class Document {
   std::string title_;
   bool may_switch_;
   Scope top_;
-  Table<Scope> scopes_;
-  Table<Node> named_;
-  Table<KeyNumbers> large_objects_;
-  Table<Parent> parents_;
+  std::map<const Json*, Scope> scopes_;
+  std::map<std::string, SchemaNode> named_;
+  NumbersByJson indexed_objects_;
+  std::map<std::pair<const Json*, std::string_view>, const Json*> members_;
+  NumbersByJson parent_numbers_;
+  std::vector<Parent> parents_;
 };
 
 }  // namespace tokendraw::detail::schema

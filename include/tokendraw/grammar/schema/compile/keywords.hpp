@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/document.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
@@ -78,19 +79,19 @@ inline constexpr std::array<Keyword, 43> keyword_table{{
 }};
 
 /// A keyword of one subschema, for messages.
-struct Place {
+struct KeywordPlace {
   std::string_view keyword;
   const Json* value = nullptr;
   Document* document = nullptr;
 
   /// Where a constraint came from has no bearing on what it means.
-  friend bool operator==(const Place& /*a*/, const Place& /*b*/) { return true; }
+  friend bool operator==(const KeywordPlace& /*a*/, const KeywordPlace& /*b*/) { return true; }
 };
 
 /// The keywords of one subschema that its draft gives a meaning.
 class Keywords {
  public:
-  explicit Keywords(Node from) : node{from} {
+  explicit Keywords(SchemaNode from) : node{from} {
     const SchemaDraft draft = node.scope->draft;
     node.scope->document->work.spend(node.json->members().size());
     for (const JsonMember& member : node.json->members()) {
@@ -121,17 +122,17 @@ class Keywords {
     return has(key) ? values_[static_cast<std::size_t>(key)] : nullptr;
   }
 
-  [[nodiscard]] Place place(Key key) const {
+  [[nodiscard]] KeywordPlace place(Key key) const {
     return {keyword_table[static_cast<std::size_t>(key)].name, (*this)[key], node.scope->document};
   }
 
-  [[nodiscard]] Node enter(const Json& subschema) const {
+  [[nodiscard]] SchemaNode enter(const Json& subschema) const {
     return node.scope->document->enter(subschema, *node.scope);
   }
 
-  Node node;
+  SchemaNode node;
   /// What the author may take for a constraint: `nullable`, and the keywords of other drafts.
-  List<const JsonMember*> skipped;
+  std::vector<const JsonMember*> skipped;
 
  private:
   static constexpr std::uint64_t bit(Key key) {

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
@@ -12,7 +13,7 @@ namespace tokendraw::detail::schema {
 
 /// What the rules of `object` ask of a key that is not among its properties.
 inline Property by_rules(Context& context, const ObjectShape& object, std::string_view key) {
-  Term value = any_value;
+  SchemaTerm value = any_value;
   for (const KeyRule& rule : object.rules) {
     const bool is_any = rule.keys->takes_all();
     context.work.spend(is_any ? 0 : 1 + key.size() / 16);
@@ -22,9 +23,9 @@ inline Property by_rules(Context& context, const ObjectShape& object, std::strin
 }
 
 /// Shows `visit` what `a` and `b` ask of each key that either names, until it returns false.
-template <std::predicate<const Property&, const Property&> Visit>
+template <std::predicate<const Property&, const Property&> Visitor>
 bool pair_properties(Context& context, const ObjectShape& a, const ObjectShape& b,
-                     const Visit& visit) {
+                     const Visitor& visit) {
   auto x = a.properties.begin();
   auto y = b.properties.begin();
   std::size_t visits = 0;
@@ -72,7 +73,7 @@ inline bool has_room_for(Context& context, const ObjectShape& object, const KeyR
 
 /// `object` names keys that `origin` did not, and one of them may be what a need of `origin` asks.
 inline void place_need(Context& context, ObjectShape object, const ObjectShape& origin,
-                       const KeyRule& need, List<ObjectShape>& out) {
+                       const KeyRule& need, std::vector<ObjectShape>& out) {
   const std::size_t before = out.size();
   for (std::size_t at = 0; at < object.properties.size() && !context.work.exhausted(); ++at) {
     const Property& property = object.properties[at];
@@ -84,17 +85,18 @@ inline void place_need(Context& context, ObjectShape object, const ObjectShape& 
     }
     if (context.are_plainly_apart(property.value, need.value)) continue;
     context.work.spend(object.properties.size());
-    Property& chosen = out.push_back(object).properties[at];
+    Property& chosen = out.emplace_back(object).properties[at];
     chosen.required = true;
     chosen.value = context.terms.both(property.value, need.value);
   }
   if (!has_room_for(context, object, need)) return;
-  if (!holds(object.needs, need)) object.needs.push_back(need);
+  if (std::find(object.needs.begin(), object.needs.end(), need) == object.needs.end())
+    object.needs.push_back(need);
   out.push_back(std::move(object));
 }
 
 inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
-                 List<ObjectShape>& out) {
+                 std::vector<ObjectShape>& out) {
   if ((a.is_any() && b.needs.empty()) || (b.is_any() && a.needs.empty())) {
     out.push_back(a.is_any() ? b : a);
     return true;
@@ -115,7 +117,7 @@ inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
   });
   context.work.spend(4 + std::ssize(both.properties) + pairs_of(a.rules, b.rules));
   if (required > both.max) return true;
-  List<ObjectShape> ways;
+  std::vector<ObjectShape> ways;
   ways.push_back(std::move(both));
   bool exact = true;
   for (const ObjectShape* origin : {&a, &b}) {
@@ -132,7 +134,7 @@ inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
 }
 
 inline bool complement(Context& context, const ObjectShape& a, const ObjectShape& within,
-                       List<ObjectShape>& out) {
+                       std::vector<ObjectShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   for (const Property& property : a.properties) {
@@ -146,7 +148,7 @@ inline bool complement(Context& context, const ObjectShape& a, const ObjectShape
   }
   const auto with_same_names = [&]() -> ObjectShape& {
     context.work.spend(a.properties.size());
-    ObjectShape& shape = out.push_back({});
+    ObjectShape& shape = out.emplace_back();
     for (const Property& property : a.properties) shape.properties.push_back({property.key});
     return shape;
   };
@@ -160,8 +162,10 @@ inline bool complement(Context& context, const ObjectShape& a, const ObjectShape
 }
 
 inline bool covers(Context& context, const ObjectShape& a, const ObjectShape& b) {
-  const auto all_in = [](const List<KeyRule>& some, const List<KeyRule>& more) {
-    return all_of(some, [&](const KeyRule& rule) { return holds(more, rule); });
+  const auto all_in = [](const std::vector<KeyRule>& some, const std::vector<KeyRule>& more) {
+    return std::all_of(some.begin(), some.end(), [&](const KeyRule& rule) {
+      return std::find(more.begin(), more.end(), rule) != more.end();
+    });
   };
   if (b.min < a.min || b.max > a.max || !all_in(a.rules, b.rules) || !all_in(a.needs, b.needs)) {
     return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
@@ -18,15 +19,15 @@ inline std::pair<Key, Key> item_keywords(const Keywords& keywords) {
   return {Key::prefix_items, Key::items};
 }
 
-inline void read_array(Reader& reader, List<ArrayShape>& out) {
+inline void read_array(KeywordReader& reader, std::vector<ArrayShape>& out) {
   const auto [leading, others] = item_keywords(reader.keywords);
   ArrayShape shape{reader.terms(leading), reader.term(others), reader.count(Key::min_items, 0),
                    reader.count(Key::max_items, infinite)};
   if (shape.rest == no_value) shape.max = std::min<Count>(shape.max, std::ssize(shape.prefix));
   if (reader.keywords.has(Key::contains)) {
-    const Tally tally{reader.term(Key::contains), 0, reader.count(Key::min_contains, 1),
-                      reader.count(Key::max_contains, infinite),
-                      reader.keywords.place(Key::contains)};
+    const ItemTally tally{reader.term(Key::contains), 0, reader.count(Key::min_contains, 1),
+                          reader.count(Key::max_contains, infinite),
+                          reader.keywords.place(Key::contains)};
     if (tally.min > tally.max) return;
     if (tally.min > 0 || tally.max < infinite) shape.tallies.push_back(tally);
   }
@@ -38,7 +39,7 @@ inline void read_array(Reader& reader, List<ArrayShape>& out) {
 }
 
 /// The keys that `propertyNames` rules out, or null.
-inline const Dfa* read_forbidden_keys(Reader& reader) {
+inline const Dfa* read_forbidden_keys(KeywordReader& reader) {
   Automata& automata = reader.context.automata;
   const Union& names = reader.context.expand(reader.term(Key::property_names));
   const Dfa* forbidden = automata.complement(automata.of_words(names.words));
@@ -46,7 +47,7 @@ inline const Dfa* read_forbidden_keys(Reader& reader) {
     const Dfa* lengths = automata.of_length(shape.min, shape.max);
     forbidden = automata.without(forbidden, automata.both(shape.dfa, lengths));
   }
-  if (const Refusal* inner = names.refusals[string_type]) {
+  if (const KeywordRefusal* inner = names.refusals[string_type]) {
     reader.refuse(Key::property_names, object_type, Context::describe(inner->place, inner->reason),
                   inner->code);
   } else if (forbidden == nullptr) {
@@ -57,11 +58,12 @@ inline const Dfa* read_forbidden_keys(Reader& reader) {
 }
 
 /// Gives the keys that no pattern matches, or null if that is not known.
-inline const Dfa* read_pattern_rules(Reader& reader, ObjectShape& shape, bool needs_unmatched) {
+inline const Dfa* read_pattern_rules(KeywordReader& reader, ObjectShape& shape,
+                                     bool needs_unmatched) {
   const Dfa* unmatched = &Dfa::any();
-  const Place place = reader.keywords.place(Key::pattern_properties);
+  const KeywordPlace place = reader.keywords.place(Key::pattern_properties);
   for (const auto& [source, subschema] : reader.members(Key::pattern_properties)) {
-    const Term value = reader.term(subschema);
+    const SchemaTerm value = reader.term(subschema);
     if (value == any_value && !needs_unmatched) continue;
     const Dfa* keys = reader.pattern(Key::pattern_properties, object_type, source);
     if (keys != nullptr && value != any_value) shape.rules.push_back({keys, value, place});
@@ -70,9 +72,9 @@ inline const Dfa* read_pattern_rules(Reader& reader, ObjectShape& shape, bool ne
   return unmatched;
 }
 
-inline void read_properties(Reader& reader, ObjectShape& shape) {
+inline void read_properties(KeywordReader& reader, ObjectShape& shape) {
   Context& context = reader.context;
-  const Term additional = reader.term(Key::additional_properties);
+  const SchemaTerm additional = reader.term(Key::additional_properties);
   const Dfa* unmatched = read_pattern_rules(reader, shape, additional != any_value);
   if (reader.keywords.has(Key::property_names)) {
     const Dfa* forbidden = read_forbidden_keys(reader);
@@ -83,7 +85,7 @@ inline void read_properties(Reader& reader, ObjectShape& shape) {
   const auto declared = reader.members(Key::properties);
   shape.properties.reserve(declared.size());
   for (const auto& [key, subschema] : declared) {
-    const Term value =
+    const SchemaTerm value =
         context.terms.both(reader.term(subschema), by_rules(context, shape, key).value);
     shape.properties.push_back({key, value, false, shape.ranks++});
     if (context.work.exhausted()) break;
@@ -99,21 +101,22 @@ inline void read_properties(Reader& reader, ObjectShape& shape) {
   }
 }
 
-inline void require(Context& context, ObjectShape& shape, const List<std::string_view>& keys) {
-  List<Property> undeclared;
+inline void require(Context& context, ObjectShape& shape,
+                    const std::vector<std::string_view>& keys) {
+  std::vector<Property> undeclared;
   for (const std::string_view key : keys) {
     if (const Property* known = shape.find(key)) {
-      shape.properties[index(known - shape.properties.begin())].required = true;
+      shape.properties[index(known - shape.properties.data())].required = true;
     } else {
       undeclared.push_back({key, by_rules(context, shape, key).value, true});
     }
   }
   if (undeclared.empty()) return;
-  shape.properties.append(undeclared.begin(), undeclared.end());
+  shape.properties.insert(shape.properties.end(), undeclared.begin(), undeclared.end());
   shape.sort();
 }
 
-inline void read_object(Reader& reader, List<ObjectShape>& out) {
+inline void read_object(KeywordReader& reader, std::vector<ObjectShape>& out) {
   ObjectShape shape{.min = reader.count(Key::min_properties, 0),
                     .max = reader.count(Key::max_properties, infinite)};
   read_properties(reader, shape);

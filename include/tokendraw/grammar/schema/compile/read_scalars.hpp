@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
 #include "tokendraw/grammar/schema/compile/scalar_algebra.hpp"
 #include "tokendraw/grammar/schema/text/formats.hpp"
@@ -33,12 +36,12 @@ struct Types {
   }
 };
 
-inline Types read_types(Reader& reader) {
+inline Types read_types(KeywordReader& reader) {
   if (const Json* value = reader.keywords[Key::type]) {
     Types types;
     const auto names = value->is_array() ? value->items() : std::span<const Json>{value, 1};
     const auto add = [&](const Json& name) { return name.is_string() && types.add(name.text()); };
-    if (all_of(names, add)) return types;
+    if (std::all_of(names.begin(), names.end(), add)) return types;
     reader.malformed(Key::type,
                      "null, boolean, integer, number, string, array, object or a list of them");
   }
@@ -46,7 +49,7 @@ inline Types read_types(Reader& reader) {
 }
 
 /// In draft 4 the exclusive keyword is a flag on the plain one; later it is a bound of its own.
-inline std::optional<Bound> read_bound(Reader& reader, Key plain, Key exclusive, int side) {
+inline std::optional<Bound> read_bound(KeywordReader& reader, Key plain, Key exclusive, int side) {
   const Json* flag = reader.keywords[exclusive];
   std::optional<Bound> bound;
   if (auto value = reader.number(plain))
@@ -63,41 +66,41 @@ inline std::optional<Bound> read_bound(Reader& reader, Key plain, Key exclusive,
   return bound;
 }
 
-inline void read_number(Reader& reader, bool integer, List<NumberShape>& out) {
+inline void read_number(KeywordReader& reader, bool integer, std::vector<NumberShape>& out) {
   NumberShape shape{read_bound(reader, Key::minimum, Key::exclusive_minimum, 1),
                     read_bound(reader, Key::maximum, Key::exclusive_maximum, -1)};
   if (const auto step = reader.number(Key::multiple_of)) {
     if (step->negative || step->is_zero()) {
       reader.malformed(Key::multiple_of, "above 0");
-    } else if (shape.step = Step::of(*step); !shape.step) {
+    } else if (shape.step = Divisor::of(*step); !shape.step) {
       reader.refuse(Key::multiple_of, number_type, "it has more than 18 significant digits",
                     ErrorCode::limit_exceeded);
     }
   }
   if (integer) {
-    shape.step = shape.step ? shape.step->on_grid(0) : Step::power_of_ten(0);
+    shape.step = shape.step ? shape.step->on_grid(0) : Divisor::power_of_ten(0);
     if (reader.keywords.node.scope->draft == SchemaDraft::draft4) shape.forms = NumberShape::bare;
   }
   if (!shape.is_plainly_empty()) out.push_back(std::move(shape));
 }
 
-inline StringShape read_format(Reader& reader) {
+inline StringShape read_format(KeywordReader& reader) {
   if (!reader.context.options.formats) return {};
   const Json* name = reader.get(Key::format, Json::Kind::string, "a string");
   if (name == nullptr) return {};
-  const Format* format = find_format(name->text());
+  const StringFormat* format = find_format(name->text());
   if (format == nullptr) {
     reader.context.note(reader.keywords.place(Key::format),
-                        join({'"', name->text(), "\" is no format of the specification"}));
+                        concat('"', name->text(), "\" is no format of the specification"));
   } else if (format->pattern == nullptr) {
-    reader.refuse(Key::format, string_type, join({'"', name->text(), "\" cannot be enforced"}));
+    reader.refuse(Key::format, string_type, concat('"', name->text(), "\" cannot be enforced"));
   } else {
     return {.dfa = &automaton_of(*format), .max = format->max_length};
   }
   return {};
 }
 
-inline void read_string(Reader& reader, List<StringShape>& out) {
+inline void read_string(KeywordReader& reader, std::vector<StringShape>& out) {
   StringShape shape{.min = reader.count(Key::min_length, 0),
                     .max = reader.count(Key::max_length, infinite)};
   if (const Json* source = reader.get(Key::pattern, Json::Kind::string, "a string")) {
@@ -110,20 +113,21 @@ inline void read_string(Reader& reader, List<StringShape>& out) {
 }
 
 /// Runs of whole numbers become ranges, which keeps a long enum cheap.
-inline List<NumberShape> shapes_of(List<Decimal> values) {
-  sort<Decimal>(values, [](const Decimal& a, const Decimal& b) { return compare(a, b) < 0; });
+inline std::vector<NumberShape> shapes_of(std::vector<Decimal> values) {
+  std::sort(values.begin(), values.end(),
+            [](const Decimal& a, const Decimal& b) { return compare(a, b) < 0; });
   const auto follows = [](const Decimal& last, const Decimal& next) {
     return !last.negative && last.is_integer() &&
-           Step::power_of_ten(0).round_up(last, true) == next;
+           Divisor::power_of_ten(0).round_up(last, true) == next;
   };
-  List<NumberShape> shapes;
+  std::vector<NumberShape> shapes;
   for (const Decimal& value : values) {
     if (shapes.empty() || !follows(shapes.back().high->value, value)) {
       if (shapes.empty() || shapes.back().high->value != value)
         shapes.push_back({Bound{value}, Bound{value}});
     } else {
       shapes.back().high = Bound{value};
-      shapes.back().step = Step::power_of_ten(0);
+      shapes.back().step = Divisor::power_of_ten(0);
     }
   }
   return shapes;
@@ -138,7 +142,7 @@ inline bool can_be_written(const Decimal& value) {
 /// Exactly these values, of `const` or `enum` or inside one.
 inline Union read_constants(Context& context, std::span<const Json> values, const Scope& scope) {
   Union set;
-  List<Decimal> numbers;
+  std::vector<Decimal> numbers;
   const auto term = [&](const Json& part) { return context.terms.of_constant({&part, &scope}); };
   for (const Json& value : values) {
     if (value.is_string()) {
@@ -147,10 +151,10 @@ inline Union read_constants(Context& context, std::span<const Json> values, cons
       numbers.push_back(Decimal::parse(value.text()));
     } else if (value.is_array()) {
       const Count size = std::ssize(value.items());
-      ArrayShape& array = set.arrays.push_back(ArrayShape{.min = size, .max = size});
+      ArrayShape& array = set.arrays.emplace_back(ArrayShape{.min = size, .max = size});
       for (const Json& item : value.items()) array.prefix.push_back(term(item));
     } else if (value.is_object()) {
-      ObjectShape& object = set.objects.push_back(ObjectShape{.rules = {{.value = no_value}}});
+      ObjectShape& object = set.objects.emplace_back(ObjectShape{.rules = {{.value = no_value}}});
       for (const auto& [key, inner] : value.members()) {
         object.properties.push_back({key, term(inner), true, object.ranks++});
       }
@@ -160,7 +164,7 @@ inline Union read_constants(Context& context, std::span<const Json> values, cons
     }
   }
   sort_distinct(set.words);
-  if (all_of(numbers, can_be_written)) {
+  if (std::all_of(numbers.begin(), numbers.end(), can_be_written)) {
     set.numbers = shapes_of(std::move(numbers));
   } else {
     set.numbers = {NumberShape{}};

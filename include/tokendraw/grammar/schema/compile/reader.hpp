@@ -1,11 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
 #include "tokendraw/grammar/schema/compile/keywords.hpp"
 
@@ -13,9 +17,9 @@ namespace tokendraw::detail::schema {
 
 /// Gives the values of one subschema's keywords, each checked for its form. A keyword that is
 /// malformed, or cannot be enforced, counts as absent and leaves a refusal.
-class Reader {
+class KeywordReader {
  public:
-  Reader(Context& shared, Node node) : context{shared}, keywords{node} {}
+  KeywordReader(Context& shared, SchemaNode node) : context{shared}, keywords{node} {}
 
   /// The keyword's value, if it is there and of this kind.
   const Json* get(Key key, Json::Kind kind, std::string_view expected) {
@@ -48,11 +52,13 @@ class Reader {
     return otherwise == infinite && size == plenty ? infinite : size;
   }
 
-  Term term(const Json& subschema) { return context.terms.of_subschema(keywords.enter(subschema)); }
-  Term term(Key key) { return keywords.has(key) ? term(*keywords[key]) : any_value; }
+  SchemaTerm term(const Json& subschema) {
+    return context.terms.of_subschema(keywords.enter(subschema));
+  }
+  SchemaTerm term(Key key) { return keywords.has(key) ? term(*keywords[key]) : any_value; }
 
-  List<Term> terms(Key key) {
-    List<Term> list;
+  std::vector<SchemaTerm> terms(Key key) {
+    std::vector<SchemaTerm> list;
     if (const Json* array = get(key, Json::Kind::array, "an array of schemas")) {
       for (const Json& item : array->items()) list.push_back(term(item));
     }
@@ -60,8 +66,8 @@ class Reader {
   }
 
   /// Sorted, each once. `array` is the keyword's value or a part of it.
-  List<std::string_view> names(Key key, const Json& array) {
-    List<std::string_view> list;
+  std::vector<std::string_view> names(Key key, const Json& array) {
+    std::vector<std::string_view> list;
     for (const Json& item : array.items()) {
       if (item.is_string()) list.push_back(item.text());
     }
@@ -76,12 +82,12 @@ class Reader {
   const Dfa* pattern(Key key, Type type, std::string_view source) {
     const Result<const Dfa*> dfa = context.automata.pattern(source);
     if (dfa) return *dfa;
-    refuse(key, type, join({'"', source, "\": ", dfa.error().what()}), dfa.error().code());
+    refuse(key, type, concat('"', source, "\": ", dfa.error().what()), dfa.error().code());
     return nullptr;
   }
 
   void malformed(Key key, std::string_view expected) {
-    refuse_all(key, join({"it must be ", expected}), ErrorCode::syntax);
+    refuse_all(key, concat("it must be ", expected), ErrorCode::syntax);
   }
 
   void refuse(Key key, Type type, std::string_view reason,
@@ -102,7 +108,7 @@ class Reader {
   const Keywords keywords;
 
  private:
-  std::array<const Refusal*, all_types.size()> refusals_{};
+  std::array<const KeywordRefusal*, all_types.size()> refusals_{};
 };
 
 }  // namespace tokendraw::detail::schema

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
@@ -12,7 +13,7 @@
 namespace tokendraw::detail::schema {
 
 inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
-                 List<NumberShape>& out) {
+                 std::vector<NumberShape>& out) {
   context.work.spend(2 + pairs_of(a.avoided, b.avoided) / 8);
   NumberShape both = a;
   const bool exact = both.narrow(b);
@@ -21,7 +22,7 @@ inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
 }
 
 inline bool complement(Context& /*context*/, const NumberShape& a, const NumberShape& /*within*/,
-                       List<NumberShape>& out) {
+                       std::vector<NumberShape>& out) {
   out = a.complement();
   return true;
 }
@@ -32,7 +33,7 @@ inline bool covers(Context& /*context*/, const NumberShape& a, const NumberShape
 }
 
 inline bool meet(Context& context, const StringShape& a, const StringShape& b,
-                 List<StringShape>& out) {
+                 std::vector<StringShape>& out) {
   StringShape both{a.dfa, std::max(a.min, b.min), std::min(a.max, b.max)};
   if (both.min > both.max) return true;
   const Dfa* dfa = context.automata.both(a.dfa, b.dfa);
@@ -44,7 +45,7 @@ inline bool meet(Context& context, const StringShape& a, const StringShape& b,
 }
 
 inline bool complement(Context& context, const StringShape& a, const StringShape& within,
-                       List<StringShape>& out) {
+                       std::vector<StringShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   if (a.dfa->takes_all() || a.dfa == within.dfa) return true;

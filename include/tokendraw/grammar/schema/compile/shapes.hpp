@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/grammar/schema/compile/terms.hpp"
@@ -12,31 +14,45 @@
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
 
 // The normal form of a schema: for each type, a list of shapes with no combinator left at the top.
-// What a shape asks of the values inside it stays a `Term` until it is needed.
+// What a shape asks of the values inside it stays a `SchemaTerm` until it is needed.
 
 namespace tokendraw::detail::schema {
 
+/// Sorts, and keeps each word once.
+inline void sort_distinct(std::vector<std::string_view>& words) {
+  std::sort(words.begin(), words.end());
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+}
+
+/// Appends the items of `more` that `list` lacks.
+template <std::equality_comparable T>
+void add_new(std::vector<T>& list, const std::vector<T>& more) {
+  for (const T& item : more) {
+    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+  }
+}
+
 /// How many of the items from a position on are values of a term.
-struct Tally {
-  Term term = any_value;
+struct ItemTally {
+  SchemaTerm term = any_value;
   Count from = 0;
   Count min = 1;
   Count max = infinite;
-  Place place{};
+  KeywordPlace place{};
 
-  friend bool operator==(const Tally&, const Tally&) = default;
+  friend bool operator==(const ItemTally&, const ItemTally&) = default;
 };
 
 struct ArrayShape {
-  List<Term> prefix{};
-  Term rest = any_value;
+  std::vector<SchemaTerm> prefix{};
+  SchemaTerm rest = any_value;
   Count min = 0;
   Count max = infinite;
-  List<Tally> tallies{};
+  std::vector<ItemTally> tallies{};
   bool unique = false;
-  Place unique_place{};
+  KeywordPlace unique_place{};
 
-  [[nodiscard]] Term item(Count at) const {
+  [[nodiscard]] SchemaTerm item(Count at) const {
     return at < std::ssize(prefix) ? prefix[index(at)] : rest;
   }
 
@@ -47,7 +63,7 @@ struct Property {
   static constexpr Count undeclared = infinite;
 
   std::string_view key;
-  Term value = any_value;
+  SchemaTerm value = any_value;
   bool required = false;
   Count rank = undeclared;  ///< Rises with the order in which the schema declares keys.
 };
@@ -55,16 +71,16 @@ struct Property {
 /// Speaks of the keys that match and are not among a shape's properties.
 struct KeyRule {
   const Dfa* keys = &Dfa::any();
-  Term value = any_value;
-  Place place{};
+  SchemaTerm value = any_value;
+  KeywordPlace place{};
 
   friend bool operator==(const KeyRule&, const KeyRule&) = default;
 };
 
 struct ObjectShape {
-  List<Property> properties{};  ///< Sorted by key.
-  List<KeyRule> rules{};        ///< Each such key has such a value.
-  List<KeyRule> needs{};        ///< At least one has.
+  std::vector<Property> properties{};  ///< Sorted by key.
+  std::vector<KeyRule> rules{};        ///< Each such key has such a value.
+  std::vector<KeyRule> needs{};        ///< At least one has.
   Count min = 0;
   Count max = infinite;
   Count ranks = 0;  ///< Above every declared rank.
@@ -75,21 +91,21 @@ struct ObjectShape {
   }
 
   [[nodiscard]] const Property* find(std::string_view key) const {
-    const auto at = first_not(properties.begin(), properties.end(),
-                              [key](const Property& p) { return p.key < key; });
+    const auto at = std::partition_point(properties.begin(), properties.end(),
+                                         [key](const Property& p) { return p.key < key; });
     return at != properties.end() && at->key == key ? &*at : nullptr;
   }
 
   void sort() {
-    schema::sort<Property>(properties,
-                           [](const Property& a, const Property& b) { return a.key < b.key; });
+    std::sort(properties.begin(), properties.end(),
+              [](const Property& a, const Property& b) { return a.key < b.key; });
   }
 };
 
 /// Why a keyword is not enforced.
-struct Refusal {
+struct KeywordRefusal {
   ErrorCode code = ErrorCode::unsupported;
-  Place place;
+  KeywordPlace place;
   std::string reason;
 };
 
@@ -103,14 +119,14 @@ inline constexpr std::uint8_t false_bit = 4;
 
 struct Union {
   std::uint8_t literals = 0;
-  List<NumberShape> numbers{};
-  List<std::string_view> words{};  ///< Single strings, sorted.
-  List<StringShape> strings{};
-  List<ArrayShape> arrays{};
-  List<ObjectShape> objects{};
+  std::vector<NumberShape> numbers{};
+  std::vector<std::string_view> words{};  ///< Single strings, sorted.
+  std::vector<StringShape> strings{};
+  std::vector<ArrayShape> arrays{};
+  std::vector<ObjectShape> objects{};
   /// Where set, the shapes of that type hold too much. That is an error only if a text can reach
   /// them, so a keyword in a branch that others rule out does no harm.
-  std::array<const Refusal*, all_types.size()> refusals{};
+  std::array<const KeywordRefusal*, all_types.size()> refusals{};
 
   static Union everything() {
     return {null_bit | true_bit | false_bit,
@@ -132,15 +148,15 @@ struct Union {
   }
 
   [[nodiscard]] bool empty() const {
-    return !any_of(all_types, [&](Type type) { return has(type); });
+    return !std::any_of(all_types.begin(), all_types.end(), [&](Type type) { return has(type); });
   }
 
   /// Keeps the first refusal.
-  void mark(Type type, const Refusal* refusal) {
+  void mark(Type type, const KeywordRefusal* refusal) {
     if (refusals[type] == nullptr && has(type)) refusals[type] = refusal;
   }
 
-  void mark_all(const Refusal* refusal) {
+  void mark_all(const KeywordRefusal* refusal) {
     for (const Type type : all_types) mark(type, refusal);
   }
 

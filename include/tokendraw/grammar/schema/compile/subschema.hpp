@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <span>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/read_scalars.hpp"
@@ -15,7 +17,7 @@ namespace tokendraw::detail::schema {
 /// combinators, which multiply alternatives, start from as little as they can.
 class Subschema {
  public:
-  Subschema(Context& context, Node node)
+  Subschema(Context& context, SchemaNode node)
       : context_{context}, reader_{context, node}, keywords_{reader_.keywords} {}
 
   Union expand() && {
@@ -44,12 +46,12 @@ class Subschema {
     return keywords_.has(key) && !context_.work.exhausted();
   }
 
-  Union narrowed(const Union& values, Term term) {
+  Union narrowed(const Union& values, SchemaTerm term) {
     if (values.empty() || !context_.work.spend(1)) return {};
     return intersect(context_, values, context_.expand(term));
   }
 
-  void remove(Union& values, Term term) {
+  void remove(Union& values, SchemaTerm term) {
     if (!values.empty() && context_.work.spend(1))
       subtract(context_, values, context_.expand(term));
   }
@@ -85,11 +87,11 @@ class Subschema {
     }
   }
 
-  List<Term> reference() {
+  std::vector<SchemaTerm> reference() {
     const Json* text = reader_.get(Key::ref, Json::Kind::string, "a string");
     if (text == nullptr) return {};
     const Scope& scope = *keywords_.node.scope;
-    const Result<Node> target = scope.document->resolve(text->text(), scope);
+    const Result<SchemaNode> target = scope.document->resolve(text->text(), scope);
     if (target) return {context_.terms.of_subschema(*target)};
     reader_.refuse_all(Key::ref, target.error().what(), target.error().code());
     return {};
@@ -99,7 +101,7 @@ class Subschema {
   void apply_conjuncts() {
     for (const Key key : {Key::all_of, Key::ref}) {
       if (!begin(key)) continue;
-      const List<Term> parts = key == Key::ref ? reference() : reader_.terms(key);
+      const std::vector<SchemaTerm> parts = key == Key::ref ? reference() : reader_.terms(key);
       const bool leads =
           keywords_.has(Key::properties) && keywords_[key] < keywords_[Key::properties];
       for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
@@ -122,7 +124,7 @@ class Subschema {
   }
 
   void apply_alternatives(Key key) {
-    const List<Term> branches = reader_.terms(key);
+    const std::vector<SchemaTerm> branches = reader_.terms(key);
     if (branches.empty()) return reader_.malformed(key, "an array of one or more schemas");
     Union all;
     for (std::size_t at = 0; at < branches.size(); ++at) {
@@ -137,9 +139,9 @@ class Subschema {
   }
 
   void apply_condition() {
-    const Term condition = reader_.term(Key::condition);
-    const Term then = reader_.term(Key::then);
-    const Term otherwise = reader_.term(Key::otherwise);
+    const SchemaTerm condition = reader_.term(Key::condition);
+    const SchemaTerm then = reader_.term(Key::then);
+    const SchemaTerm otherwise = reader_.term(Key::otherwise);
     if (then == otherwise) {
       values_ = narrowed(values_, then);
       return;
@@ -175,7 +177,7 @@ class Subschema {
     if (all.objects.size() > most || all.arrays.size() > most) {
       return values_.mark_all(
           context_.refuse(ErrorCode::limit_exceeded, context_.place,
-                          join({"it lists more than ", max_listed_alternatives, " alternatives"})));
+                          concat("it lists more than ", max_listed_alternatives, " alternatives")));
     }
     sort_distinct(all.words);
     drop_covered(context_, all.numbers);
@@ -186,7 +188,7 @@ class Subschema {
   }
 
   Context& context_;
-  Reader reader_;
+  KeywordReader reader_;
   const Keywords& keywords_;
   Union values_;
 };

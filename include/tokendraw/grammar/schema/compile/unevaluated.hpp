@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
@@ -18,7 +19,7 @@ class Evaluated {
   }
 
   /// What `unevaluatedProperties` asks of an object.
-  ObjectShape other_keys(Reader& reader) {
+  ObjectShape other_keys(KeywordReader& reader) {
     ObjectShape shape;
     if (all_keys_) return shape;
     const Dfa* unmatched = &Dfa::any();
@@ -26,8 +27,11 @@ class Evaluated {
       const Dfa* keys = reader.pattern(Key::unevaluated_properties, object_type, source);
       unmatched = context_.automata.without(unmatched, keys);
     }
-    const auto is_sure = [&](std::string_view key) { return holds_sorted(keys_, key); };
-    if (unmatched == nullptr || keys_vary_ || !all_of(branch_keys_, is_sure)) {
+    const auto is_sure = [&](std::string_view key) {
+      return std::binary_search(keys_.begin(), keys_.end(), key);
+    };
+    if (unmatched == nullptr || keys_vary_ ||
+        !std::all_of(branch_keys_.begin(), branch_keys_.end(), is_sure)) {
       reader.refuse(Key::unevaluated_properties, object_type, "the evaluated keys vary by branch");
       return shape;
     }
@@ -38,13 +42,13 @@ class Evaluated {
   }
 
   /// What `unevaluatedItems` asks of an array.
-  ArrayShape other_items(Reader& reader) const {
+  ArrayShape other_items(KeywordReader& reader) const {
     if (items_ == infinite) return {};
     if (branch_items_ > items_) {
       reader.refuse(Key::unevaluated_items, array_type, "the evaluated items vary by branch");
       return {};
     }
-    return {List<Term>(index(items_)), reader.term(Key::unevaluated_items)};
+    return {std::vector<SchemaTerm>(index(items_)), reader.term(Key::unevaluated_items)};
   }
 
  private:
@@ -57,7 +61,7 @@ class Evaluated {
     }
     note_keys(keywords, in_branch, depth > 0);
     note_items(keywords, in_branch, depth > 0);
-    const auto descend = [&](Node node, bool branches) {
+    const auto descend = [&](SchemaNode node, bool branches) {
       // Once given up, stop: a cycle of references would otherwise be walked along every path.
       if (!keys_vary_ || branch_items_ < infinite)
         visit(Keywords{node}, in_branch || branches, depth + 1);
@@ -109,9 +113,9 @@ class Evaluated {
   }
 
   Context& context_;
-  List<std::string_view> keys_;
-  List<std::string_view> branch_keys_;
-  List<std::string_view> patterns_;
+  std::vector<std::string_view> keys_;
+  std::vector<std::string_view> branch_keys_;
+  std::vector<std::string_view> patterns_;
   bool all_keys_ = false;
   bool keys_vary_ = false;
   Count items_ = 0;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tokendraw/grammar/schema/base/text.hpp"
+#include "tokendraw/core/message.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -52,17 +52,17 @@ inline std::string resolve_uri(std::string_view base, std::string_view reference
   const UriParts from{base};
   const UriParts to{reference};
   if (!to.scheme.empty() || !to.authority.empty()) {
-    return join({to.scheme.empty() ? from.scheme : to.scheme, to.authority,
-                 without_dot_segments(to.path), to.query});
+    return concat(to.scheme.empty() ? from.scheme : to.scheme, to.authority,
+                  without_dot_segments(to.path), to.query);
   }
   if (to.path.empty()) {
-    return join({from.scheme, from.authority, from.path, to.query.empty() ? from.query : to.query});
+    return concat(from.scheme, from.authority, from.path, to.query.empty() ? from.query : to.query);
   }
   std::string_view folder = from.path.substr(0, from.path.rfind('/') + 1);
   if (from.path.empty() && !from.authority.empty()) folder = "/";
   if (to.path.starts_with('/')) folder = {};
-  return join(
-      {from.scheme, from.authority, without_dot_segments(join({folder, to.path})), to.query});
+  return concat(from.scheme, from.authority, without_dot_segments(concat(folder, to.path)),
+                to.query);
 }
 
 inline std::string percent_decoded(std::string_view text) {

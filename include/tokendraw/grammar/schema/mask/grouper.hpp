@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/schema/mask/place_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_masker.hpp"
@@ -18,7 +20,7 @@ namespace tokendraw::detail::schema {
 /// that one completion serves a whole group.
 class Grouper {
  public:
-  Grouper(Machine& machine, StringMasker& strings, PlaceGroups& places,
+  Grouper(JsonMachine& machine, StringMasker& strings, PlaceGroups& places,
           const Vocabulary& vocabulary, TokenGroups& out)
       : machine_{machine},
         strings_{strings},
@@ -33,27 +35,29 @@ class Grouper {
     if (!at.is_in_quotes()) return;
     if (!at.decoder.is_between_chars()) return group_after_backslash(at);
     const auto open = machine_.stacks.threads_of(at);
-    List<Thread> threads(open.begin(), open.end());
-    threads.erase_if([](const Thread& thread) { return thread.kind != Thread::text; });
+    std::vector<ScalarThread> threads(open.begin(), open.end());
+    std::erase_if(threads,
+                  [](const ScalarThread& thread) { return thread.kind != ScalarThread::text; });
     while (!threads.empty() && machine_.work.spend(threads.size())) {
-      const auto is_alike = [model = threads[0]](const Thread& other) {
+      const auto is_alike = [model = threads[0]](const ScalarThread& other) {
         return are_alike(other, model);
       };
-      List<Thread> alike;
-      for (const Thread& thread : threads) {
+      std::vector<ScalarThread> alike;
+      for (const ScalarThread& thread : threads) {
         if (is_alike(thread)) alike.push_back(thread);
       }
-      threads.erase_if(is_alike);
+      std::erase_if(threads, is_alike);
       group(with_threads(machine_.stacks, at, alike), alike);
     }
   }
 
  private:
-  void group(const Cursor& at, const List<Thread>& alike) {
+  void group(const Cursor& at, const std::vector<ScalarThread>& alike) {
     MaskWords words(tokens_.plain.size());
     strings_.fill_inside(at, alike[0], words);
     text_ = machine_.stacks.text_of(at);
-    for (const Thread& thread : alike) drop_used(used_strings(at, thread, machine_.work), words);
+    for (const ScalarThread& thread : alike)
+      drop_used(used_strings(at, thread, machine_.work), words);
     for (const Frame* frame = at.frame; frame->keeps_values; frame = frame->parent.get()) {
       std::string earlier;
       frame->seen.write(earlier);
@@ -67,7 +71,7 @@ class Grouper {
     // Charged also where the answer is kept.
     for (const std::uint32_t bits : words) machine_.work.spend(1 + 3 * std::popcount(bits));
     machine_.work.spend(owed * rule.dfa->size() / 16);
-    for (const List<Token>& tokens : places_.of(*rule.dfa, alike[0].first, owed, words))
+    for (const std::vector<Token>& tokens : places_.of(*rule.dfa, alike[0].first, owed, words))
       report_list(at, tokens, words);
   }
 
@@ -84,15 +88,15 @@ class Grouper {
   }
 
   void group_by_ending(const Cursor& at, MaskWords& words) {
-    for (const List<Token>& tokens : tokens_.unfinished) report_list(at, tokens, words);
+    for (const std::vector<Token>& tokens : tokens_.unfinished) report_list(at, tokens, words);
     intersect_masks(words, tokens_.whole_plain);
     report_mask(at, words);
   }
 
   void group_after_backslash(const Cursor& at) {
     if (!at.decoder.is_after_backslash() || at.keeps_text()) return;
-    for (const Thread thread : machine_.stacks.threads_of(at)) {
-      if (thread.kind != Thread::text) continue;
+    for (const ScalarThread thread : machine_.stacks.threads_of(at)) {
+      if (thread.kind != ScalarThread::text) continue;
       const StringRule& rule = thread.string_rule();
       if (!rule.dfa->takes_all() || at.length < rule.min || rule.max - at.length < tokens_.longest)
         continue;
@@ -102,15 +106,16 @@ class Grouper {
       if (const auto hex = trie.find("u"); hex != TokenTrie::none) {
         for (const Token token : trie.tokens_under(hex)) forbid_token(words, token);
       }
-      return report_mask(with_threads(machine_.stacks, at, {&thread, &thread + 1}), words);
+      return report_mask(with_threads(machine_.stacks, at, {&thread, 1}), words);
     }
   }
 
   void report_mask(const Cursor& at, MaskWords& words) {
     machine_.work.spend(words.size() / 8);
-    const std::uint32_t* word = first_that(words, [](std::uint32_t bits) { return bits != 0; });
-    if (word == nullptr) return;
-    const auto sample = static_cast<Token>((word - words.data()) * 32 + std::countr_zero(*word));
+    const auto word =
+        std::find_if(words.begin(), words.end(), [](std::uint32_t bits) { return bits != 0; });
+    if (word == words.end()) return;
+    const auto sample = static_cast<Token>((word - words.begin()) * 32 + std::countr_zero(*word));
     Completion completion;
     if (!complete_after(at, sample, completion, words)) return;
     out_.add_mask(words, completion);
@@ -118,14 +123,14 @@ class Grouper {
   }
 
   /// Reports those of `tokens` that are in `words`.
-  void report_list(const Cursor& at, List<Token> tokens, MaskWords& words) {
+  void report_list(const Cursor& at, std::vector<Token> tokens, MaskWords& words) {
     machine_.work.spend(4 + tokens.size() / 4);
     const auto is_out = [&words](Token token) { return !has_bit(words, token); };
-    tokens.erase_if(is_out);
+    std::erase_if(tokens, is_out);
     Completion completion;
     if (tokens.empty() || !complete_after(at, tokens[0], completion, words)) return;
-    if (at.keeps_text()) tokens.erase_if(is_out);
-    out_.add_list({tokens.begin(), tokens.size()}, completion);
+    if (at.keeps_text()) std::erase_if(tokens, is_out);
+    out_.add_list(tokens, completion);
     for (const Token token : tokens) forbid_token(*left_, token);
   }
 
@@ -150,7 +155,7 @@ class Grouper {
     while (const auto next = used.first_from(from)) {
       if (!next->starts_with(std::string_view{text_}.substr(1)) || !machine_.work.spend(8)) return;
       drop_prefixes(next->substr(text_.size() - 1), words);
-      from = join({'"', *next, '\0'});
+      from = concat('"', *next, '\0');
     }
   }
 
@@ -171,7 +176,7 @@ class Grouper {
     }
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   StringMasker& strings_;
   const StringTokens& tokens_;
   PlaceGroups& places_;

@@ -25,7 +25,7 @@ using SharedMask = std::shared_ptr<const MadeMask>;
 /// Masks by key, for any thread. When it is full it starts again.
 class MaskCache {
  public:
-  using Key = std::array<std::uint64_t, 4>;
+  using MaskKey = std::array<std::uint64_t, 4>;
 
   explicit MaskCache(std::size_t capacity) : capacity_{capacity} {}
 
@@ -36,19 +36,19 @@ class MaskCache {
 
   /// `make` runs outside the lock, and may use the cache.
   template <std::invocable Make>
-  SharedMask get(const Key& key, const Make& make) {
+  SharedMask get(const MaskKey& key, const Make& make) {
     if (SharedMask known = find(key)) return known;
     return keep(key, make());
   }
 
  private:
-  SharedMask find(const Key& key) {
+  SharedMask find(const MaskKey& key) {
     const std::lock_guard lock{mutex_};
     const auto found = masks_.find(key);
     return found == masks_.end() ? nullptr : found->second;
   }
 
-  SharedMask keep(const Key& key, MadeMask made) {
+  SharedMask keep(const MaskKey& key, MadeMask made) {
     auto mask = std::make_shared<const MadeMask>(std::move(made));
     const std::lock_guard lock{mutex_};
     if (masks_.size() >= capacity_) masks_.clear();
@@ -58,7 +58,7 @@ class MaskCache {
 
   std::size_t capacity_;
   std::mutex mutex_;
-  std::map<Key, SharedMask> masks_;
+  std::map<MaskKey, SharedMask> masks_;
 };
 
 }  // namespace tokendraw::detail::schema

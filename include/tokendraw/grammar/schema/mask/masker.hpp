@@ -15,7 +15,7 @@ namespace tokendraw::detail::schema {
 class Masker {
  public:
   /// `patterns` may be shared with any masker of the same plan and vocabulary.
-  Masker(Machine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
+  Masker(JsonMachine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
       : strings{machine, vocabulary, std::move(patterns)},
         structure{TokenIndex::table<StructureTokens>(vocabulary)},
         machine_{machine},
@@ -30,16 +30,16 @@ class Masker {
       return Walker{machine_, tokens.quoted, words}.walk(at);
     }
     std::fill(words.begin(), words.end(), 0);
-    if (at.phase <= Phase::after_value || at.phase == Phase::in_number) {
+    if (at.phase <= JsonPhase::after_value || at.phase == JsonPhase::in_number) {
       add_spaces(at, words);
-      if (at.phase <= Phase::first_item || at.phase == Phase::in_number) {
+      if (at.phase <= JsonPhase::first_item || at.phase == JsonPhase::in_number) {
         add_digits(at, TokenTrie::root, structure.most_digits, words);
       }
       return Walker{machine_, structure.mixed, words, StructureTokens::opens_string, tokens.longest}
           .walk(at);
     }
     Walker{machine_, trie_, words}.walk(at);
-    if (const Symbol symbol = machine_.next_symbol(at); symbol >= first_token_symbol) {
+    if (const EnvelopeSymbol symbol = machine_.next_symbol(at); symbol >= first_token_symbol) {
       allow_token(words, static_cast<Token>(symbol - first_token_symbol));
     }
   }
@@ -70,7 +70,7 @@ class Masker {
       Cursor next = at;
       if (!machine_.step(next, digits.label(child))) continue;
       DigitRun run{0, 0};
-      for (const Thread& thread : machine_.stacks.threads_of(next)) {
+      for (const ScalarThread& thread : machine_.stacks.threads_of(next)) {
         run = {std::max<Count>(run.sure, thread.first), std::max<Count>(run.most, thread.second)};
       }
       const bool takes_all = std::min(run.sure, next.number.room()) >= left - 1;
@@ -80,7 +80,7 @@ class Masker {
     }
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   const TokenTrie& trie_;
 };
 

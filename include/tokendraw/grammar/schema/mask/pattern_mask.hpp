@@ -54,12 +54,12 @@ class PatternMask {
     Letters sometimes{};   // legal somewhere along a run
   };
 
-  static bool is_among(std::span<const Dfa::State> states, Dfa::State wanted) {
+  static bool is_among(std::span<const DfaState> states, DfaState wanted) {
     return std::find(states.begin(), states.end(), wanted) != states.end();
   }
 
   /// With `targets`, only the characters that lead to one of them.
-  Outlook outlook(Dfa::State state, Count length, std::span<const Dfa::State> targets = {}) {
+  Outlook outlook(DfaState state, Count length, std::span<const DfaState> targets = {}) {
     work_ += std::ssize(dfa_.edges(state));
     Outlook next;
     Letters::Census wide;
@@ -73,7 +73,7 @@ class PatternMask {
   }
 
   /// Where the commonest legal letter leads, or the dead state.
-  [[nodiscard]] Dfa::State usual_target(Dfa::State state, Count length) const {
+  [[nodiscard]] DfaState usual_target(DfaState state, Count length) const {
     for (const char32_t code : std::u32string_view{U"etaEA1 \u0430\u4E00sz"}) {
       if (rule_.is_live(dfa_.next(state, code), length + 1)) return dfa_.next(state, code);
     }
@@ -84,15 +84,15 @@ class PatternMask {
   }
 
   /// Follows all runs over the alphabet at once, one length at a time, until one is not legal.
-  Survey survey(Dfa::State from, const Letters& alphabet) {
+  Survey survey(DfaState from, const Letters& alphabet) {
     Survey found{alphabet};
-    std::vector<Dfa::State> layer{from};
-    std::vector<Dfa::State> next;
+    std::vector<DfaState> layer{from};
+    std::vector<DfaState> next;
     for (Count length = place_.length + 1;; ++length) {
       Letters always = alphabet;
       Letters ever;
       next.clear();
-      for (const Dfa::State state : layer) {
+      for (const DfaState state : layer) {
         const Outlook here = outlook(state, length);
         always &= here.all;
         ever |= here.some;
@@ -115,13 +115,13 @@ class PatternMask {
 
   /// Tries the characters that go where the usual letter goes. If that leaves letters unsettled,
   /// all legal characters may do better.
-  Survey best_survey(Dfa::State from) {
+  Survey best_survey(DfaState from) {
     const Count length = place_.length + 1;
     const Letters legal = outlook(from, length).all;
     Letters alphabet = legal;
-    Dfa::State state = from;
+    DfaState state = from;
     for (Count step = 0; step < 4; ++step) {
-      const Dfa::State target = usual_target(state, length + step);
+      const DfaState target = usual_target(state, length + step);
       if (target == Dfa::dead) break;
       const Letters common = alphabet & outlook(state, length + step, {&target, 1}).all;
       if (common.empty()) break;
@@ -141,9 +141,9 @@ class PatternMask {
   }
 
   /// The first characters after which `runs` holds. Widens it by what the others allow.
-  Letters leading_letters(Survey& runs, Dfa::State usual) {
-    std::vector<Dfa::State> agreeing{usual};
-    std::vector<Dfa::State> tried{usual};
+  Letters leading_letters(Survey& runs, DfaState usual) {
+    std::vector<DfaState> agreeing{usual};
+    std::vector<DfaState> tried{usual};
     for (const Dfa::Edge& edge : dfa_.edges_from(place_.state, ' ')) {
       if (is_among(tried, edge.target) || tried.size() > 8) continue;
       tried.push_back(edge.target);
@@ -159,7 +159,7 @@ class PatternMask {
   }
 
   MaskWords by_survey(const Outlook& first) {
-    const Dfa::State usual = usual_target(place_.state, place_.length);
+    const DfaState usual = usual_target(place_.state, place_.length);
     Survey runs = best_survey(usual);
     const Letters leading = leading_letters(runs, usual);
     const MaskWords& short_enough = tokens_.within(plus(runs.length, 1));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
@@ -17,7 +18,8 @@ class PlaceGroups {
   explicit PlaceGroups(const Vocabulary& vocabulary) : vocabulary_{vocabulary} {}
 
   /// Lengths from `owed` on count as one.
-  const List<List<Token>>& of(const Dfa& dfa, Dfa::State from, Count owed, const MaskWords& words) {
+  const std::vector<std::vector<Token>>& of(const Dfa& dfa, DfaState from, Count owed,
+                                            const MaskWords& words) {
     if (const Question asked{&dfa, from, owed}; asked != last_ || words != last_words_) {
       last_ = {};
       groups_ = divide(asked, words);
@@ -30,22 +32,23 @@ class PlaceGroups {
  private:
   struct Question {
     const Dfa* dfa = nullptr;
-    Dfa::State from = Dfa::dead;
+    DfaState from = Dfa::dead;
     Count owed = 0;
 
     friend bool operator==(const Question&, const Question&) = default;
   };
 
-  [[nodiscard]] List<List<Token>> divide(const Question& asked, const MaskWords& words) const {
-    List<List<Token>> groups;
+  [[nodiscard]] std::vector<std::vector<Token>> divide(const Question& asked,
+                                                       const MaskWords& words) const {
+    std::vector<std::vector<Token>> groups;
     // By length, then by state: a group's number plus one.
-    List<List<std::uint32_t>> numbers(index(asked.owed) + 1);
+    std::vector<std::vector<std::uint32_t>> numbers(index(asked.owed) + 1);
     for_each_bit(words, [&](Token token) {
       TextPlace place{asked.from, 0};
       for (std::string_view rest = vocabulary_.bytes(token); !rest.empty(); ++place.length) {
         place.state = asked.dfa->next(place.state, take_char(rest));
       }
-      List<std::uint32_t>& by_state = numbers[index(std::min(place.length, asked.owed))];
+      std::vector<std::uint32_t>& by_state = numbers[index(std::min(place.length, asked.owed))];
       if (by_state.empty()) by_state.resize(asked.dfa->size());
       std::uint32_t& number = by_state[place.state];
       if (number == 0) {
@@ -60,7 +63,7 @@ class PlaceGroups {
   const Vocabulary& vocabulary_;
   Question last_;
   MaskWords last_words_;
-  List<List<Token>> groups_;
+  std::vector<std::vector<Token>> groups_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -7,27 +7,39 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
-#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 
 namespace tokendraw::detail::schema {
+
+/// The bytes of a value, as a key.
+template <class T>
+requires std::has_unique_object_representations_v<T>  //
+    std::string_view key_of(const T& value, std::size_t count = 1) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own bytes are the key
+  return {reinterpret_cast<const char*>(&value), sizeof(T) * count};
+}
 
 /// For a budget: runs tokens through the machine, and groups those that lead to like states.
 /// Whitespace, digits and the many ways to close a string then cost a few completions in all.
 class StateGroups {
  public:
-  StateGroups(Machine& machine, const Cursor& from) : machine_{machine}, from_{from} {}
+  StateGroups(JsonMachine& machine, const Cursor& from) : machine_{machine}, from_{from} {}
 
   void add(Token token, std::string_view bytes) {
     Cursor at = from_;
     if (!machine_.step(at, bytes)) return;
-    if (at.phase == Phase::in_number) machine_.end_number(at);
+    if (at.phase == JsonPhase::in_number) machine_.end_number(at);
     Completion start;
     if (!Completer{machine_, at, start}.settle(at) || !describe(at)) return;
     machine_.work.spend(8 + key_.size() / 4);
-    Group& group = groups_[key_.append(start.bytes)];
+    const auto [known, is_first] = numbers_.try_emplace(key_.append(start.bytes), groups_.size());
+    if (is_first) groups_.emplace_back();
+    StateGroup& group = groups_[known->second];
     if (group.tokens.empty()) {
       group.frame = at.frame->shared_from_this();
       group.completion = std::move(start);
@@ -37,16 +49,14 @@ class StateGroups {
   }
 
   void report(TokenGroups& out) {
-    for (std::size_t at = 0; at < groups_.size(); ++at) {
-      const Group& group = groups_.at(at);
-      if (group.is_known)
-        out.add_list({group.tokens.begin(), group.tokens.size()}, group.completion);
+    for (const StateGroup& group : groups_) {
+      if (group.is_known) out.add_list(group.tokens, group.completion);
     }
   }
 
  private:
-  struct Group {
-    List<Token> tokens;
+  struct StateGroup {
+    std::vector<Token> tokens;
     Completion completion;
     bool is_known = false;
     std::shared_ptr<const Frame> frame;  // keeps the addresses in the key from being used again
@@ -59,13 +69,13 @@ class StateGroups {
   /// Puts all that a completion depends on in `key_`. False where values are compared.
   bool describe(const Cursor& at) {
     const bool counts_spaces = machine_.plan.options.whitespace == JsonWhitespace::fixed;
-    const bool has_place = at.phase >= Phase::opening || (counts_spaces && !at.is_in_quotes());
+    const bool has_place = at.phase >= JsonPhase::opening || (counts_spaces && !at.is_in_quotes());
     const auto threads = machine_.stacks.threads_of(at);
     if (at.frame->keeps_values && !threads.empty()) return false;
     key_.clear();
     put({static_cast<Count>(at.phase), at.calls, has_place ? at.length : 0, std::ssize(threads)});
-    for (const Thread& thread : threads) describe(at, thread);
-    bool owes_key = at.phase == Phase::key || at.phase == Phase::in_key;
+    for (const ScalarThread& thread : threads) describe(at, thread);
+    bool owes_key = at.phase == JsonPhase::key || at.phase == JsonPhase::in_key;
     const Frame* frame = at.frame;
     for (; is_new(at, frame); frame = frame->parent.get()) {
       if (frame->keeps_values) return false;
@@ -77,13 +87,14 @@ class StateGroups {
     return true;
   }
 
-  void describe(const Cursor& at, const Thread& thread) {
-    const bool is_text = thread.kind == Thread::text;
+  void describe(const Cursor& at, const ScalarThread& thread) {
+    const bool is_text = thread.kind == ScalarThread::text;
     const Count length =
         is_text ? std::min(at.length, thread.string_rule().min) : static_cast<Count>(at.word_bytes);
-    const std::string_view text = is_text && at.phase == Phase::in_key && !is_any_key(at, thread)
-                                      ? machine_.stacks.text_of(at)
-                                      : std::string_view{};
+    const std::string_view text =
+        is_text && at.phase == JsonPhase::in_key && !is_any_key(at, thread)
+            ? machine_.stacks.text_of(at)
+            : std::string_view{};
     key_ += key_of(thread.rule);
     put({thread.owner, thread.first, thread.second, length, std::ssize(text)});
     key_ += text;
@@ -97,7 +108,7 @@ class StateGroups {
       put({way.offer, way.first_word, way.next_rank, static_cast<Count>(way.tally)});
       owes_key = owes_key || (way.object != nullptr && way.object->asks_for_more_keys());
     }
-    for (const Link& link : frame.links) {
+    for (const OfferLink& link : frame.links) {
       key_ += key_of(frame.offers[link.offer].values);
       put({link.alternative, link.offer, static_cast<Count>(link.gain)});
     }
@@ -115,15 +126,16 @@ class StateGroups {
   }
 
   /// Whether the key can equal no other: neither a used one nor one that a completion makes up.
-  [[nodiscard]] bool is_any_key(const Cursor& at, const Thread& thread) const {
+  [[nodiscard]] bool is_any_key(const Cursor& at, const ScalarThread& thread) const {
     return !at.frame->alternatives[thread.owner].object->asks_for_more_keys() &&
            !used_strings(at, thread, machine_.work).has_prefix(machine_.stacks.text_of(at));
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   Cursor from_;
   std::string key_;
-  Table<Group> groups_;
+  std::unordered_map<std::string, std::size_t> numbers_;
+  std::vector<StateGroup> groups_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -14,14 +14,14 @@
 namespace tokendraw::detail::schema {
 
 /// `at` with only these threads.
-inline Cursor with_threads(Stacks& stacks, Cursor at, View<Thread> threads) {
+inline Cursor with_threads(Stacks& stacks, Cursor at, std::span<const ScalarThread> threads) {
   at.threads_begin = at.threads_end;
-  for (const Thread& thread : threads) stacks.add_thread(at, thread);
+  for (const ScalarThread& thread : threads) stacks.add_thread(at, thread);
   return at;
 }
 
 /// Whether two text threads will take the same characters, used strings aside.
-inline bool are_alike(const Thread& a, const Thread& b) {
+inline bool are_alike(const ScalarThread& a, const ScalarThread& b) {
   return a.first == b.first && static_cast<const StringShape&>(a.string_rule()) == b.string_rule();
 }
 
@@ -29,7 +29,8 @@ inline bool are_alike(const Thread& a, const Thread& b) {
 /// so each kind of thread can go its own fastest way.
 class StringMasker {
  public:
-  StringMasker(Machine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
+  StringMasker(JsonMachine& machine, const Vocabulary& vocabulary,
+               std::shared_ptr<MaskCache> patterns)
       : machine_{machine},
         vocabulary_{vocabulary},
         trie_{TokenIndex::of(vocabulary).trie()},
@@ -41,8 +42,8 @@ class StringMasker {
   void fill(const Cursor& at, std::span<std::uint32_t> words) {
     words_.clear();
     texts_.clear();
-    for (const Thread& thread : machine_.stacks.threads_of(at)) {
-      (thread.kind == Thread::words ? words_ : texts_).push_back(thread);
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
+      (thread.kind == ScalarThread::words ? words_ : texts_).push_back(thread);
     }
     const bool is_free = takes_any_text(machine_, at, tokens_.longest);
     if (is_free) {
@@ -58,10 +59,10 @@ class StringMasker {
   }
 
   /// Overwrites `words` with the tokens that one text thread takes and that stay in the string.
-  void fill_inside(const Cursor& at, const Thread& thread, std::span<std::uint32_t> words) {
+  void fill_inside(const Cursor& at, const ScalarThread& thread, std::span<std::uint32_t> words) {
     const StringRule& rule = thread.string_rule();
     machine_.work.spend(words.size() / 32);
-    const Cursor alone = with_threads(machine_.stacks, at, {&thread, &thread + 1});
+    const Cursor alone = with_threads(machine_.stacks, at, {&thread, 1});
     if (rule.dfa->takes_all() || rule.takes_any(thread.first, at.length, tokens_.longest)) {
       std::copy_n(tokens_.within(rule.max - at.length).begin(), words.size(), words.begin());
       tokens_.drop_longer(rule.max - at.length, words);
@@ -75,7 +76,7 @@ class StringMasker {
   }
 
  private:
-  static bool can_run_out(const Cursor& at, const Thread& thread) {
+  static bool can_run_out(const Cursor& at, const ScalarThread& thread) {
     return avoids_used(at, thread) && !thread.string_rule().is_endless();
   }
 
@@ -84,10 +85,10 @@ class StringMasker {
     fill_inside(at, texts_[0], words);
     for (auto thread = texts_.begin() + 1; thread != texts_.end(); ++thread) {
       if (!machine_.work.spend(1 + (thread - texts_.begin()) / 4)) return;
-      const auto has_done_it = [&](const Thread& earlier) {
+      const auto has_done_it = [&](const ScalarThread& earlier) {
         return are_alike(earlier, *thread) && !can_run_out(at, earlier);
       };
-      if (any_of(View<Thread>{texts_.begin(), thread}, has_done_it)) continue;
+      if (std::any_of(texts_.begin(), thread, has_done_it)) continue;
       spare_.resize(words.size());
       fill_inside(at, *thread, spare_);
       unite_masks(words, spare_);
@@ -99,14 +100,15 @@ class StringMasker {
     Count room = rule.max - place.length;
     if (rule.max == infinite || (owed == 0 && room > tokens_.longest + rule.dfa->farthest()))
       room = infinite;
-    const MaskCache::Key key{reinterpret_cast<std::uintptr_t>(rule.dfa), place.state,
-                             static_cast<std::uint64_t>(owed), static_cast<std::uint64_t>(room)};
+    const MaskCache::MaskKey key{reinterpret_cast<std::uintptr_t>(rule.dfa), place.state,
+                                 static_cast<std::uint64_t>(owed),
+                                 static_cast<std::uint64_t>(room)};
     MaskCache& cache = rule.dfa->is_permanent ? tokens_.cache : *patterns_;
     return cache.get(key, [&] { return PatternMask{vocabulary_, tokens_, rule, place}.make(); });
   }
 
   /// Follows the used strings through the trie, and takes out the tokens that lead only to them.
-  void drop_used(const Cursor& at, const Thread& thread, TokenTrie::Node node,
+  void drop_used(const Cursor& at, const ScalarThread& thread, TokenTrie::Node node,
                  std::span<std::uint32_t> words) {
     std::string text{machine_.stacks.text_of(at)};
     const UsedStrings used = used_strings(at, thread, machine_.work);
@@ -136,8 +138,8 @@ class StringMasker {
   }
 
   /// The heads that would make the open string a used one, ascending.
-  List<std::uint32_t> used_heads(const Cursor& at, const Thread& thread) const {
-    List<std::uint32_t> found;
+  std::vector<std::uint32_t> used_heads(const Cursor& at, const ScalarThread& thread) const {
+    std::vector<std::uint32_t> found;
     if (!avoids_used(at, thread)) return found;
     const UsedStrings used = used_strings(at, thread, machine_.work);
     std::string text{machine_.stacks.text_of(at)};
@@ -147,7 +149,8 @@ class StringMasker {
       const auto next = used.first_from(text.replace(typed, text.size(), head->text));
       if (!next || !next->starts_with(std::string_view{text}.substr(1, typed - 1))) break;
       const std::string_view rest = next->substr(typed - 1);
-      head = first_not(head, heads.end(), [rest](const auto& h) { return h.text < rest; });
+      head =
+          std::partition_point(head, heads.end(), [rest](const auto& h) { return h.text < rest; });
       if (head != heads.end() && head->text == rest)
         found.push_back(static_cast<std::uint32_t>(head++ - heads.begin()));
     }
@@ -157,24 +160,25 @@ class StringMasker {
   /// Threads that end on the same heads close together, once, whatever the head.
   void add_closers(const Cursor& at, std::span<std::uint32_t> words) {
     groups_.clear();
-    for (const Thread& thread : texts_) {
+    for (const ScalarThread& thread : texts_) {
       if (!machine_.work.spend(4 + groups_.size() / 4)) return;
       if (at.frame->is_compared || can_run_out(at, thread)) {
         Walker{machine_, tokens_.quoted, words}.walk(
-            with_threads(machine_.stacks, at, {&thread, &thread + 1}));
+            with_threads(machine_.stacks, at, {&thread, 1}));
         continue;
       }
-      List<std::uint32_t> barred = used_heads(at, thread);
-      Group* group = first_that(groups_, [&](const Group& other) {
-        return are_alike(other.threads[0], thread) && other.barred_heads == barred;
-      });
-      if (group != nullptr) {
+      std::vector<std::uint32_t> barred = used_heads(at, thread);
+      const auto group =
+          std::find_if(groups_.begin(), groups_.end(), [&](const CloserGroup& other) {
+            return are_alike(other.threads[0], thread) && other.barred_heads == barred;
+          });
+      if (group != groups_.end()) {
         group->threads.push_back(thread);
       } else {
         groups_.push_back({{thread}, std::move(barred)});
       }
     }
-    for (const Group& group : groups_) {
+    for (const CloserGroup& group : groups_) {
       if (!machine_.work.spend(tokens_.heads.size() + tokens_.closers.size() / 4)) return;
       if (!choose_heads(at, group)) continue;
       Cursor closed = with_threads(machine_.stacks, at, group.threads);
@@ -193,20 +197,20 @@ class StringMasker {
     }
   }
 
-  struct Group {
-    List<Thread> threads;
-    List<std::uint32_t> barred_heads;
+  struct CloserGroup {
+    std::vector<ScalarThread> threads;
+    std::vector<std::uint32_t> barred_heads;
   };
 
   /// Whether there is any.
-  bool choose_heads(const Cursor& at, const Group& group) {
+  bool choose_heads(const Cursor& at, const CloserGroup& group) {
     const StringRule& rule = group.threads[0].string_rule();
     const bool is_free =
         rule.dfa->takes_all() && at.length >= rule.min && rule.max - at.length >= tokens_.longest;
     legal_heads_.assign(tokens_.heads.size(), 1);
     bool any = is_free;
     for (std::size_t head = 0; !is_free && head < tokens_.heads.size(); ++head) {
-      Dfa::State state = group.threads[0].first;
+      DfaState state = group.threads[0].first;
       std::string_view text = rule.dfa->takes_all() ? std::string_view{} : tokens_.heads[head].text;
       while (!text.empty() && state != Dfa::dead) state = rule.dfa->next(state, take_char(text));
       const Count length = at.length + tokens_.heads[head].chars;
@@ -218,15 +222,15 @@ class StringMasker {
     return any;
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   const Vocabulary& vocabulary_;
   const TokenTrie& trie_;
   StringTokens& tokens_;
   std::shared_ptr<MaskCache> patterns_;
   // Scratch.
-  List<Thread> words_;
-  List<Thread> texts_;
-  List<Group> groups_;
+  std::vector<ScalarThread> words_;
+  std::vector<ScalarThread> texts_;
+  std::vector<CloserGroup> groups_;
   std::vector<std::uint8_t> legal_heads_;
   MaskWords legal_tails_;
   MaskWords spare_;

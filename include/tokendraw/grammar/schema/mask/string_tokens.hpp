@@ -12,12 +12,9 @@
 #include "tokendraw/grammar/index/ready_masks.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/base/ranges.hpp"
-#include "tokendraw/grammar/schema/base/table.hpp"
 #include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
-#include "tokendraw/json/value.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -114,7 +111,7 @@ class StringTokens {
   struct Pending {
     std::vector<TrieEntry> escaped;
     std::vector<TrieEntry> quoted;
-    List<Keyed<Token>> closers;  // by head
+    std::vector<std::pair<std::string, Token>> closers;  // by head
   };
 
   static constexpr std::size_t slots = 128 - ' ' + 3;
@@ -153,8 +150,9 @@ class StringTokens {
     return static_cast<std::size_t>(utf8_size(last.low) - last.size);
   }
 
-  void file_closers(const Vocabulary& vocabulary, List<Keyed<Token>>& by_head) {
-    sort<Keyed<Token>>(by_head, [](const auto& a, const auto& b) { return a.key < b.key; });
+  void file_closers(const Vocabulary& vocabulary,
+                    std::vector<std::pair<std::string, Token>>& by_head) {
+    std::sort(by_head.begin(), by_head.end());
     std::vector<TrieEntry> entries;
     for (const auto& [text, token] : by_head) {
       const StringToken read{vocabulary.bytes(token)};
@@ -170,19 +168,19 @@ class StringTokens {
 
   std::size_t words_;
   ReadyMasks ready_;  // a class for each letter in each `Where`
-  List<SizedToken> long_tokens_;
+  std::vector<SizedToken> long_tokens_;
 
  public:
   Count longest = 0;      ///< Bytes of the longest token.
   MaskWords plain;        ///< They stay inside and have no backslash.
   MaskWords whole_plain;  ///< Those that do not end in the middle of a character.
   /// Those that do, by the least bytes that finish it.
-  std::array<List<Token>, 5> unfinished;
+  std::array<std::vector<Token>, 5> unfinished;
   MaskWords after_backslash;  ///< They finish an escape and stay inside.
   TokenTrie escaped;          ///< They stay inside and have a backslash.
   TokenTrie quoted;           ///< All that have a quote.
-  List<Head> heads;           ///< Sorted.
-  List<Closer> closers;
+  std::vector<Head> heads;    ///< Sorted.
+  std::vector<Closer> closers;
   TokenTrie tails;  ///< What follows the closing quote. Its "tokens" are places in `closers`.
   MaskCache cache;  ///< For sets of letters, and for the states of formats.
 };

@@ -37,14 +37,15 @@ class StructureTokens {
             {bytes, token, ends_inside ? opens_string.groups : std::uint8_t{2}});
       }
     });
-    sort<SizedToken>(spaces, [](const auto& a, const auto& b) { return a.size < b.size; });
+    std::sort(spaces.begin(), spaces.end(),
+              [](const auto& a, const auto& b) { return a.size < b.size; });
     mixed = TokenTrie{std::move(mixed_entries)};
     digits = TokenTrie{std::move(digit_entries)};
   }
 
-  List<SizedToken> spaces;  ///< Whitespace alone, by length.
-  TokenTrie digits;         ///< Digits alone.
-  TokenTrie mixed;          ///< The others.
+  std::vector<SizedToken> spaces;  ///< Whitespace alone, by length.
+  TokenTrie digits;                ///< Digits alone.
+  TokenTrie mixed;                 ///< The others.
   Count most_digits = 0;
   Count most_brackets = 0;  ///< That one token can open.
 

@@ -14,16 +14,16 @@
 namespace tokendraw::detail::schema {
 
 /// Holds all bytes that may come next, where that is known to be few.
-inline std::optional<ByteSet> few_bytes(const Machine& machine, const Cursor& at) {
+inline std::optional<ByteSet> few_bytes(const JsonMachine& machine, const Cursor& at) {
   ByteSet bytes;
   const auto add = [&bytes](std::string_view some) {
     for (const char byte : some) bytes.add(static_cast<std::uint8_t>(byte));
     return bytes;
   };
-  if (at.phase == Phase::in_literal)
+  if (at.phase == JsonPhase::in_literal)
     return add(literal_words[at.word_bytes].substr(index(at.length), 1));
-  if (at.phase >= Phase::opening) {
-    const Symbol symbol = machine.next_symbol(at);
+  if (at.phase >= JsonPhase::opening) {
+    const EnvelopeSymbol symbol = machine.next_symbol(at);
     if (symbol >= 0 && symbol < first_token_symbol) bytes.add(static_cast<std::uint8_t>(symbol));
     return add("{");
   }
@@ -34,26 +34,26 @@ inline std::optional<ByteSet> few_bytes(const Machine& machine, const Cursor& at
     bytes.add_range(0x80, 0xBF);
     return bytes;
   }
-  for (const Thread& thread : machine.stacks.threads_of(at)) {
-    if (thread.kind != Thread::words) return std::nullopt;
-    const std::string_view* word = thread.word_list().begin() + thread.first;
-    const std::string_view* end = thread.word_list().begin() + thread.second;
+  for (const ScalarThread& thread : machine.stacks.threads_of(at)) {
+    if (thread.kind != ScalarThread::words) return std::nullopt;
+    const std::string_view* word = thread.word_list().data() + thread.first;
+    const std::string_view* end = thread.word_list().data() + thread.second;
     if (word->size() == at.word_bytes) ++word;
     while (word != end) {
       const char byte = (*word)[at.word_bytes];
       bytes.add(static_cast<std::uint8_t>(byte));
-      word = first_not(word, end,
-                       [&](std::string_view other) { return other[at.word_bytes] == byte; });
+      word = std::partition_point(
+          word, end, [&](std::string_view other) { return other[at.word_bytes] == byte; });
     }
   }
   return add("\"\\");
 }
 
 /// Whether the open string may hold any `chars` more characters and still end.
-inline bool takes_any_text(const Machine& machine, const Cursor& at, Count chars) {
+inline bool takes_any_text(const JsonMachine& machine, const Cursor& at, Count chars) {
   const auto threads = machine.stacks.threads_of(at);
-  return any_of(threads, [&](const Thread& thread) {
-    return thread.kind == Thread::text &&
+  return std::any_of(threads.begin(), threads.end(), [&](const ScalarThread& thread) {
+    return thread.kind == ScalarThread::text &&
            thread.string_rule().takes_any(thread.first, at.length, chars);
   });
 }
@@ -63,7 +63,7 @@ class Walker {
  public:
   /// Tokens that `ready` skips end inside the string that they open. None has more than `longest`
   /// bytes.
-  Walker(Machine& machine, const TokenTrie& trie, std::span<std::uint32_t> words,
+  Walker(JsonMachine& machine, const TokenTrie& trie, std::span<std::uint32_t> words,
          TrieSkip ready = {}, Count longest = 0)
       : machine_{machine}, trie_{trie}, words_{words}, ready_{ready}, longest_{longest} {}
 
@@ -104,18 +104,18 @@ class Walker {
   }
 
   /// Turns most bytes away before a cursor is copied.
-  static bool could_follow(Phase phase, std::uint8_t byte) {
+  static bool could_follow(JsonPhase phase, std::uint8_t byte) {
     if (byte <= ' ') return true;
     switch (phase) {
-      case Phase::first_key:
-      case Phase::key: return byte == '"' || byte == '}';
-      case Phase::colon: return byte == ':';
-      case Phase::after_value: return byte == ',' || byte == '}' || byte == ']';
+      case JsonPhase::first_key:
+      case JsonPhase::key: return byte == '"' || byte == '}';
+      case JsonPhase::colon: return byte == ':';
+      case JsonPhase::after_value: return byte == ',' || byte == '}' || byte == ']';
       default: return true;
     }
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   const TokenTrie& trie_;
   std::span<std::uint32_t> words_;
   TrieSkip ready_;

@@ -13,9 +13,9 @@ constexpr bool is_digit(std::uint8_t byte) { return byte >= '0' && byte <= '9'; 
 
 /// How far the text of a number has come, whatever its value.
 struct NumberSyntax {
-  enum Part : std::uint8_t { start, whole, fraction, exponent_start, exponent };
+  enum NumberPart : std::uint8_t { start, whole, fraction, exponent_start, exponent };
 
-  Part part = start;
+  NumberPart part = start;
   std::uint8_t digits = 0;  ///< In this part.
   bool may_scale = false;   ///< One digit, not zero, stands before the point.
 
@@ -43,7 +43,7 @@ struct NumberSyntax {
   }
 
  private:
-  bool enter(Part next) {
+  bool enter(NumberPart next) {
     part = next;
     digits = 0;
     return true;

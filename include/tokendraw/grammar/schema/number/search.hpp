@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/schema/base/text.hpp"
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/number/prefix.hpp"
 #include "tokendraw/grammar/schema/number/shape.hpp"
 #include "tokendraw/grammar/schema/text/text_set.hpp"
@@ -17,7 +18,7 @@ namespace tokendraw::detail::schema {
 
 /// The one spelling under which a `TextSet` holds a number.
 inline std::string canonical(const Decimal& x) {
-  return join({x.negative ? "-" : "+", x.digits, 'e', x.exponent});
+  return concat(x.negative ? "-" : "+", x.digits, 'e', x.exponent);
 }
 
 /// A `NumberShape` with the range of magnitudes that it allows under each sign.
@@ -38,7 +39,7 @@ struct NumberRule {
     sides = {side(shape.low, shape.high), side(negated(shape.high), negated(shape.low))};
     takes_any_integer = !shape.low && !shape.high && shape.avoided.empty() &&
                         (shape.forms & NumberShape::bare) != 0 &&
-                        (!shape.step || shape.step->divides(Step::power_of_ten(0)));
+                        (!shape.step || shape.step->divides(Divisor::power_of_ten(0)));
     is_single = shape.low && shape.high && shape.low->value == shape.high->value;
     if (is_single) single_digits = shape.low->value.digits;
   }
@@ -105,28 +106,28 @@ class NumberSearch {
   [[nodiscard]] DigitRun digit_run() const {
     const NumberShape& shape = rule_.shape;
     if (prefix_.digits.empty()) return {};
-    const bool takes_whole_numbers = !shape.step || shape.step->divides(Step::power_of_ten(0));
+    const bool takes_whole_numbers = !shape.step || shape.step->divides(Divisor::power_of_ten(0));
     const bool is_regular = used_.empty() && shape.avoided.empty() && takes_whole_numbers;
     const bool is_open = is_regular && !side_.high && side_.low.value.order() < max_digits;
     if (prefix_.syntax.part == NumberSyntax::whole) {
       // A fraction escapes every step that is not finer than the digits can go.
-      const auto is_coarse = [](const Step& step) { return step.exponent() > -max_digits / 2; };
-      const bool can_escape =
-          !shape.step && allows(NumberShape::decorated) && all_of(shape.avoided, is_coarse);
+      const auto is_coarse = [](const Divisor& step) { return step.exponent() > -max_digits / 2; };
+      const bool can_escape = !shape.step && allows(NumberShape::decorated) &&
+                              std::all_of(shape.avoided.begin(), shape.avoided.end(), is_coarse);
       if (side_.high) return run_below(side_.high->value, is_regular || can_escape);
       return {(is_regular || can_escape) && side_.low.value.order() < max_digits ? max_digits : 0};
     }
     if (prefix_.syntax.part != NumberSyntax::fraction) {
       return {is_open && !shape.step && side_.low.value.is_zero() ? max_digits : 0};
     }
-    const Interval all = interval(-prefix_.fraction_digits);
+    const MagnitudeRange all = interval(-prefix_.fraction_digits);
     const bool is_inside = is_regular && !shape.step && side_.low.admits(all.from, 1) &&
                            (!side_.high || compare(all.to, side_.high->value) <= 0);
     return {is_inside || (is_open && prefix_.syntax.may_scale) ? max_digits : 0};
   }
 
  private:
-  struct Interval {
+  struct MagnitudeRange {
     Decimal from;
     Decimal to;  // not included
   };
@@ -138,7 +139,7 @@ class NumberSearch {
   }
 
   /// The magnitudes that begin with the digits so far, if the last of those counts 10^scale.
-  [[nodiscard]] Interval interval(Count scale) const {
+  [[nodiscard]] MagnitudeRange interval(Count scale) const {
     std::string next = prefix_.digits;
     add_to_digits(next, 1);
     return {Decimal::of(false, prefix_.digits, scale), Decimal::of(false, std::move(next), scale)};
@@ -148,7 +149,7 @@ class NumberSearch {
     // With `spare` more digits a number is as long as the bound; a fraction needs no whole digits.
     const Count spare = std::clamp<Count>(high.order() - prefix_.whole_digits, 0,
                                           max_digits - prefix_.whole_digits);
-    const Interval longest = interval(spare);
+    const MagnitudeRange longest = interval(spare);
     const Count most = compare(longest.from, high) > 0 ? spare - 1 : spare;
     const Count sure = compare(longest.to, high) <= 0 ? spare : spare - 1;
     const bool reaches_low = is_regular && sure > 0 && side_.low.admits(interval(sure).from, 1);
@@ -156,13 +157,13 @@ class NumberSearch {
   }
 
   /// The least wanted magnitude in `range` that is a multiple of 10^grid.
-  [[nodiscard]] std::optional<Decimal> pick(const Interval& range, Count grid) {
+  [[nodiscard]] std::optional<Decimal> pick(const MagnitudeRange& range, Count grid) {
     const NumberShape& shape = rule_.shape;
     const Count tests = 1 + std::ssize(shape.avoided);
     work_ += tests;
     if (compare(side_.low.value, range.to) >= 0) return std::nullopt;
-    const Step step = shape.step ? shape.step->on_grid(grid) : Step::power_of_ten(grid);
-    for (const Step& avoided : shape.avoided) {
+    const Divisor step = shape.step ? shape.step->on_grid(grid) : Divisor::power_of_ten(grid);
+    for (const Divisor& avoided : shape.avoided) {
       if (avoided.divides(step)) return std::nullopt;
     }
     Decimal x = range.from;
@@ -200,7 +201,7 @@ class NumberSearch {
 
   void search_first_digit() {
     for (const char first : std::string_view{prefix_.negative ? "0123456789" : "0123456789-"}) {
-      const std::string longer = join({prefix_.text, first});
+      const std::string longer = concat(prefix_.text, first);
       if (is_settled(std::ssize(longer))) return;
       NumberSearch inner{rule_, longer, used_};
       inner.best_ = best_;
@@ -246,12 +247,12 @@ class NumberSearch {
   [[nodiscard]] std::optional<std::string> exponent_ending(Count size, bool minus) const {
     const NumberSyntax& syntax = prefix_.syntax;
     if (syntax.part != NumberSyntax::exponent) {
-      return join({syntax.part == NumberSyntax::exponent_start ? "" : "e", minus ? "-" : "", size});
+      return concat(syntax.part == NumberSyntax::exponent_start ? "" : "e", minus ? "-" : "", size);
     }
     if (minus != prefix_.negative_exponent) return std::nullopt;
     for (Count more = 0, unit = 1; more <= syntax.room(); ++more, unit *= 10) {
       if (syntax.digits + more > 0 && size / unit == prefix_.exponent) {
-        return join({unit + size % unit}).substr(1);
+        return concat(unit + size % unit).substr(1);
       }
     }
     return std::nullopt;
@@ -259,7 +260,7 @@ class NumberSearch {
 
   /// Tries the texts with `more` further whole digits, or with an exponent and its `ending`.
   void try_scale(Count more, Count exponent, const std::string* ending) {
-    const NumberSyntax::Part part = prefix_.syntax.part;
+    const NumberSyntax::NumberPart part = prefix_.syntax.part;
     const Count tail = ending != nullptr ? std::ssize(*ending) : 0;
     if (is_settled(std::ssize(prefix_.text) + more + tail)) return;
     const bool needs_point =
@@ -267,7 +268,7 @@ class NumberSearch {
     const Count least = std::max<Count>(prefix_.fraction_digits, needs_point ? 1 : 0);
     const bool is_fixed = part > NumberSyntax::fraction || !allows(NumberShape::decorated);
     const Count most = is_fixed ? least : max_digits;
-    const Interval range = interval(more + exponent - prefix_.fraction_digits);
+    const MagnitudeRange range = interval(more + exponent - prefix_.fraction_digits);
     ++work_;
     if (!pick(range, exponent - most)) return;
     if (!for_shortest_) {
@@ -291,7 +292,7 @@ class NumberSearch {
     if (!x.is_zero()) text.append(index(x.exponent - exponent + fraction), '0');
     if (std::ssize(text) <= fraction) text.insert(0, index(fraction + 1) - text.size(), '0');
     if (fraction > 0) text.insert(text.size() - index(fraction), 1, '.');
-    return join({prefix_.negative ? "-" : "", text});
+    return concat(prefix_.negative ? "-" : "", text);
   }
 
   const NumberRule& rule_;

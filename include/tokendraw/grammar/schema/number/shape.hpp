@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
-#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/number/step.hpp"
 #include "tokendraw/json/decimal.hpp"
 
@@ -35,20 +35,20 @@ struct NumberShape {
 
   std::optional<Bound> low{};
   std::optional<Bound> high{};
-  std::optional<Step> step{};
-  List<Step> avoided{};
+  std::optional<Divisor> step{};
+  std::vector<Divisor> avoided{};
   std::uint8_t forms = bare | decorated;
 
   [[nodiscard]] bool has_value(const Decimal& x) const {
-    const auto divides = [&](const Step& other) { return other.divides(x); };
+    const auto divides = [&](const Divisor& other) { return other.divides(x); };
     return (!low || low->admits(x, 1)) && (!high || high->admits(x, -1)) &&
-           (!step || divides(*step)) && !any_of(avoided, divides);
+           (!step || divides(*step)) && !std::any_of(avoided.begin(), avoided.end(), divides);
   }
 
   /// False does not promise a member.
   [[nodiscard]] bool is_plainly_empty() const {
-    const auto covers_step = [&](const Step& other) { return step && other.divides(*step); };
-    if (forms == 0 || any_of(avoided, covers_step)) return true;
+    const auto covers_step = [&](const Divisor& other) { return step && other.divides(*step); };
+    if (forms == 0 || std::any_of(avoided.begin(), avoided.end(), covers_step)) return true;
     if (!low || !high) return false;
     const int order = compare(low->value, high->value);
     return order > 0 || (order == 0 && !has_value(low->value));
@@ -59,22 +59,22 @@ struct NumberShape {
     tighten(low, other.low, 1);
     tighten(high, other.high, -1);
     forms &= other.forms;
-    for (const Step& more : other.avoided) {
-      if (!holds(avoided, more)) avoided.push_back(more);
+    for (const Divisor& more : other.avoided) {
+      if (std::find(avoided.begin(), avoided.end(), more) == avoided.end()) avoided.push_back(more);
     }
     if (!other.step) return true;
-    const std::optional<Step> common = step ? step->with(*other.step) : other.step;
+    const std::optional<Divisor> common = step ? step->with(*other.step) : other.step;
     if (common) step = common;
     return common.has_value();
   }
 
   /// Shapes that together hold all other numbers.
-  [[nodiscard]] List<NumberShape> complement() const {
-    List<NumberShape> rest;
+  [[nodiscard]] std::vector<NumberShape> complement() const {
+    std::vector<NumberShape> rest;
     if (low) rest.push_back({.high = Bound{low->value, !low->open}});
     if (high) rest.push_back({.low = Bound{high->value, !high->open}});
     if (step) rest.push_back({.low = low, .high = high, .avoided = {*step}});
-    for (const Step& other : avoided) rest.push_back({.low = low, .high = high, .step = other});
+    for (const Divisor& other : avoided) rest.push_back({.low = low, .high = high, .step = other});
     if (forms != (bare | decorated)) rest.push_back({.forms = forms == bare ? decorated : bare});
     return rest;
   }

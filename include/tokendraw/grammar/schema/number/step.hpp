@@ -23,30 +23,30 @@ inline void add_to_digits(std::string& digits, std::uint64_t amount) {
 
 /// What a number must be a multiple of: rest × 2^twos × 5^fives, with `rest` prime to 10.
 /// Written as a decimal it has at most 18 significant digits, so that remainders fit in a word.
-class Step {
+class Divisor {
  public:
-  static Step power_of_ten(Count exponent) { return {1, exponent, exponent}; }
+  static Divisor power_of_ten(Count exponent) { return {1, exponent, exponent}; }
 
   /// `value` is positive. Nothing if it has too many digits.
-  static std::optional<Step> of(const Decimal& value) {
+  static std::optional<Divisor> of(const Decimal& value) {
     if (value.digits.size() > 18) return std::nullopt;
     std::uint64_t rest = Decimal{false, value.digits, 0}.magnitude().value_or(1);
     Count twos = value.exponent;
     Count fives = value.exponent;
     for (; rest % 2 == 0; rest /= 2) ++twos;
     for (; rest % 5 == 0; rest /= 5) ++fives;
-    return Step{rest, twos, fives};
+    return Divisor{rest, twos, fives};
   }
 
   /// The least common multiple. Nothing if it has too many digits.
-  [[nodiscard]] std::optional<Step> with(const Step& other) const {
-    const Step both{product(rest_ / std::gcd(rest_, other.rest_), other.rest_),
-                    std::max(twos_, other.twos_), std::max(fives_, other.fives_)};
+  [[nodiscard]] std::optional<Divisor> with(const Divisor& other) const {
+    const Divisor both{product(rest_ / std::gcd(rest_, other.rest_), other.rest_),
+                       std::max(twos_, other.twos_), std::max(fives_, other.fives_)};
     return both.digits() < too_large ? std::optional{both} : std::nullopt;
   }
 
   /// The least common multiple with a power of ten, which never has more digits.
-  [[nodiscard]] Step on_grid(Count exponent) const {
+  [[nodiscard]] Divisor on_grid(Count exponent) const {
     return {rest_, std::max(twos_, exponent), std::max(fives_, exponent)};
   }
 
@@ -59,7 +59,7 @@ class Step {
     return value;
   }
 
-  [[nodiscard]] bool divides(const Step& other) const {
+  [[nodiscard]] bool divides(const Divisor& other) const {
     return other.rest_ % rest_ == 0 && twos_ <= other.twos_ && fives_ <= other.fives_;
   }
 
@@ -79,12 +79,12 @@ class Step {
     return Decimal::of(false, std::move(units), exponent());
   }
 
-  friend bool operator==(const Step&, const Step&) = default;
+  friend bool operator==(const Divisor&, const Divisor&) = default;
 
  private:
   static constexpr std::uint64_t too_large = 1'000'000'000'000'000'000;
 
-  Step(std::uint64_t rest, Count twos, Count fives) : rest_{rest}, twos_{twos}, fives_{fives} {}
+  Divisor(std::uint64_t rest, Count twos, Count fives) : rest_{rest}, twos_{twos}, fives_{fives} {}
 
   static std::uint64_t product(std::uint64_t a, std::uint64_t b) {
     return a > too_large / b ? too_large : a * b;

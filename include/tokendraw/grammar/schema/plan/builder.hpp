@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
@@ -11,43 +14,45 @@
 namespace tokendraw::detail::schema {
 
 /// One `Values` of a plan, with what is needed only until the plan is finished.
-struct Draft {
+struct ValuesDraft {
   Values* values = nullptr;
-  Term term = any_value;
+  SchemaTerm term = any_value;
   const Union* shapes = nullptr;  ///< Its arrays and objects match those of `values` one to one.
-  const Refusal* refusal = nullptr;
-  List<std::size_t> users{};  ///< The drafts that hold these values.
-  bool waits = false;         ///< To be measured.
+  const KeywordRefusal* refusal = nullptr;
+  std::vector<std::size_t> users{};  ///< The drafts that hold these values.
+  bool waits = false;                ///< To be measured.
 };
 
 /// Turns every term that a text can reach into rules. Their sizes are left to the caller.
 class RuleBuilder {
  public:
-  RuleBuilder(Context& context, Plan& plan)
+  RuleBuilder(Context& context, SchemaPlan& plan)
       : context_{context}, plan_{plan}, comma_{comma_size(context.options)} {}
 
-  Table<Draft> build(Term root) && {
+  std::deque<ValuesDraft> build(SchemaTerm root) && {
     plan_.root = values_of(root);
     for (; current_ < drafts_.size() && !context_.work.exhausted(); ++current_) {
-      fill(drafts_.at(current_));
+      fill(drafts_[current_]);
     }
     return std::move(drafts_);
   }
 
  private:
-  const Values* values_of(Term term) {
-    Draft& draft = drafts_[key_of(term)];
+  const Values* values_of(SchemaTerm term) {
+    if (term >= by_term_.size()) by_term_.resize(term + 1);
+    if (by_term_[term] == nullptr) by_term_[term] = &drafts_.emplace_back();
+    ValuesDraft& draft = *by_term_[term];
     context_.work.spend(draft.values == nullptr ? 12 : 1);
-    if (draft.values == nullptr) draft = {&plan_.values.add(), term};
+    if (draft.values == nullptr) draft = {&plan_.values.emplace_back(), term};
     if (draft.users.empty() || draft.users.back() != current_) draft.users.push_back(current_);
     return draft.values;
   }
 
-  void refuse(const Place& place, std::string_view reason) {
-    drafts_.at(current_).refusal = context_.refuse(ErrorCode::limit_exceeded, place, reason);
+  void refuse(const KeywordPlace& place, std::string_view reason) {
+    drafts_[current_].refusal = context_.refuse(ErrorCode::limit_exceeded, place, reason);
   }
 
-  void fill(Draft& draft) {
+  void fill(ValuesDraft& draft) {
     const Union& shapes = context_.expand(draft.term);
     context_.work.spend(2 * shapes.weight());
     Values& values = *draft.values;
@@ -79,10 +84,10 @@ class RuleBuilder {
     values.numbers.push_back(std::move(rule));
   }
 
-  void add_string(Draft& draft, const StringShape& shape) {
+  void add_string(ValuesDraft& draft, const StringShape& shape) {
     std::optional<StringRule> rule = StringRule::of(shape, context_.work);
     if (!rule) {
-      const Node node = context_.terms[draft.term].node;
+      const SchemaNode node = context_.terms[draft.term].node;
       refuse({"minLength", node.json, node.scope->document}, "it is too large beside a pattern");
       rule = StringRule::of({shape.dfa, 0, shape.max}, context_.work);
     }
@@ -98,18 +103,18 @@ class RuleBuilder {
     rule.comma = comma_;
     rule.unique = shape.unique && shape.max > 1;
     Count listed = std::ssize(shape.prefix);
-    for (const Tally& tally : shape.tallies) {
+    for (const ItemTally& tally : shape.tallies) {
       rule.tallies.push_back({tally.min, tally.max});
       listed = std::max(listed, tally.from);
     }
-    Terms& terms = context_.terms;
+    SchemaTerms& terms = context_.terms;
     for (Count at = 0; at <= std::min(listed, shape.max) && !context_.work.exhausted(); ++at) {
-      const Term item = at < shape.max ? shape.item(at) : no_value;
-      ArrayRule::Position& position = rule.positions.push_back({});
+      const SchemaTerm item = at < shape.max ? shape.item(at) : no_value;
+      ArrayRule::Position& position = rule.positions.emplace_back();
       position.item = values_of(item);
-      for (const Tally& tally : shape.tallies) {
-        const Term counted = at < tally.from ? no_value : tally.term;
-        const Term skipped = tally.max == infinite ? any_value : negated(counted);
+      for (const ItemTally& tally : shape.tallies) {
+        const SchemaTerm counted = at < tally.from ? no_value : tally.term;
+        const SchemaTerm skipped = tally.max == infinite ? any_value : negated(counted);
         position.tallies.push_back(
             {values_of(terms.both(item, counted)), values_of(terms.both(item, skipped))});
       }
@@ -122,19 +127,20 @@ class RuleBuilder {
     rule.min = shape.min;
     rule.max = shape.max;
     rule.need_sizes.resize(shape.needs.size());
-    List<Count> order;
+    std::vector<Count> order;
     if (shape.always_ordered || context_.options.key_order == KeyOrder::schema) {
       for (const Property& property : shape.properties) {
         if (property.rank != Property::undeclared) order.push_back(property.rank);
       }
-      sort(order);
+      std::sort(order.begin(), order.end());
     }
     rule.ranks.resize(order.size() + 1);
     rule.names.reserve(shape.properties.size());
     rule.slots.reserve(shape.properties.size());
-    List<std::uint32_t> ties(order.size());
+    std::vector<std::uint32_t> ties(order.size());
     for (const Property& property : shape.properties) {
-      const std::size_t at = index(first_from<Count>(order, property.rank) - order.begin());
+      const std::size_t at =
+          index(std::lower_bound(order.begin(), order.end(), property.rank) - order.begin());
       const auto rank = static_cast<std::uint32_t>(at < order.size() ? at + ties[at]++ : at);
       rule.names.push_back(property.key);
       rule.slots.push_back({values_of(property.value), infinite, rank, property.required});
@@ -146,22 +152,22 @@ class RuleBuilder {
 
   struct KeyPart {
     const Dfa* keys = &Dfa::any();
-    Term value = any_value;
+    SchemaTerm value = any_value;
     std::uint64_t needs = 0;  // those that such a key can meet
   };
 
   /// Divides the other keys so that the same rules and needs speak of all keys in a part.
-  List<KeyPart> split_keys(const ObjectShape& shape) {
-    List<KeyPart> parts(1);
-    const auto split = [&](const KeyRule& rule, Term value, std::uint64_t need) {
-      List<KeyPart> finer;
+  std::vector<KeyPart> split_keys(const ObjectShape& shape) {
+    std::vector<KeyPart> parts(1);
+    const auto split = [&](const KeyRule& rule, SchemaTerm value, std::uint64_t need) {
+      std::vector<KeyPart> finer;
       for (const KeyPart& part : parts) {
         const Dfa* inside = context_.automata.both(part.keys, rule.keys);
         const bool is_whole = rule.keys->takes_all();
         const Dfa* outside = is_whole ? inside : context_.automata.without(part.keys, rule.keys);
         if (inside == nullptr || outside == nullptr)
           return refuse(rule.place, "the automaton for its keys is too large");
-        const Term both = context_.terms.both(part.value, value);
+        const SchemaTerm both = context_.terms.both(part.value, value);
         if (both != no_value && !inside->takes_nothing())
           finer.push_back({inside, both, part.needs | need});
         if (!is_whole && !outside->takes_nothing())
@@ -169,7 +175,7 @@ class RuleBuilder {
       }
       if (finer.size() > max_key_classes)
         return refuse(rule.place,
-                      join({"it divides the keys into more than ", max_key_classes, " kinds"}));
+                      concat("it divides the keys into more than ", max_key_classes, " kinds"));
       parts = std::move(finer);
     };
     // What bans keys comes first: it leaves less to divide.
@@ -191,22 +197,24 @@ class RuleBuilder {
       for (const std::string_view name : rule.names) supply -= Count{part.keys->matches(name)};
     }
     if (supply == 0) return;
-    ObjectRule::KeyClass& others = rule.classes.push_back({});
+    ObjectRule::KeyClass& others = rule.classes.emplace_back();
     others.keys.dfa = part.keys;
     others.key_size = string_size(others.keys, context_.work);
     others.slot.value = values_of(part.value);
     others.slot.rank = static_cast<std::uint32_t>(rule.ranks.size() - 1);
     others.supply = supply;
     for (std::size_t at = 0; at < shape.needs.size(); ++at) {
-      const Term need = (part.needs >> (at % 64) & 1U) != 0 ? shape.needs[at].value : no_value;
+      const SchemaTerm need =
+          (part.needs >> (at % 64) & 1U) != 0 ? shape.needs[at].value : no_value;
       others.witnesses.push_back(values_of(context_.terms.both(part.value, need)));
     }
   }
 
   Context& context_;
-  Plan& plan_;
+  SchemaPlan& plan_;
   Count comma_;
-  Table<Draft> drafts_;
+  std::deque<ValuesDraft> drafts_;
+  std::vector<ValuesDraft*> by_term_;
   std::size_t current_ = 0;
 };
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
 
@@ -13,33 +16,33 @@ namespace tokendraw::detail::schema {
 /// which a legal prefix might have no legal ending is refused.
 class Planner {
  public:
-  Planner(Context& context, Plan& plan)
+  Planner(Context& context, SchemaPlan& plan)
       : context_{context}, plan_{plan}, comma_{comma_size(context.options)} {}
 
-  Status run(Term root) {
+  Status run(SchemaTerm root) {
     drafts_ = RuleBuilder{context_, plan_}.build(root);
-    const Refusal* refusal = nullptr;
+    const KeywordRefusal* refusal = nullptr;
     do {
       dropped_ = false;
       if (!measure_all()) {
-        const Place& at = context_.place;
+        const KeywordPlace& at = context_.place;
         return Error{ErrorCode::limit_exceeded,
-                     join({"JSON Schema: building it takes more than ",
-                           context_.options.limits.build_work, " units of work",
-                           at.value != nullptr ? join({", the last for ", at.keyword, " at ",
-                                                       at.document->place_of(*at.value)})
-                                               : ""})};
+                     concat("JSON Schema: building it takes more than ",
+                            context_.options.limits.build_work, " units of work",
+                            at.value != nullptr ? concat(", the last for ", at.keyword, " at ",
+                                                         at.document->place_of(*at.value))
+                                                : "")};
       }
       refusal = check_reachable();
     } while (dropped_ && context_.options.lenient);
     if (!plan_.root->exist()) {
-      return failure(ErrorCode::unsatisfiable, {"JSON Schema: no value satisfies it"});
+      return make_error(ErrorCode::unsatisfiable, "JSON Schema: no value satisfies it");
     }
     if (refusal != nullptr && !context_.options.lenient) {
-      return failure(refusal->code,
-                     {"JSON Schema: ", Context::describe(refusal->place, refusal->reason)});
+      return make_error(refusal->code,
+                        "JSON Schema: ", Context::describe(refusal->place, refusal->reason));
     }
-    for (std::size_t at = 0; at < plan_.values.size(); ++at) finish(plan_.values[at]);
+    for (Values& values : plan_.values) finish(values);
     plan_.automata = context_.automata.release();
     return {};
   }
@@ -48,24 +51,24 @@ class Planner {
   /// Sizes only fall, so going on until none changes gives the least fixed point: a rule that
   /// needs itself without end keeps its infinite size.
   bool measure_all() {
-    List<std::size_t> queue;
+    std::vector<std::size_t> queue;
     for (std::size_t at = drafts_.size(); at-- > 0;) {
       queue.push_back(at);
-      drafts_.at(at).waits = true;
+      drafts_[at].waits = true;
     }
     for (std::size_t next = 0; next < queue.size() && context_.work.spend(1); ++next) {
-      Draft& draft = drafts_.at(queue[next]);
+      ValuesDraft& draft = drafts_[queue[next]];
       draft.waits = false;
       if (!measure(draft)) continue;
       for (const std::size_t user : draft.users) {
-        if (!std::exchange(drafts_.at(user).waits, true)) queue.push_back(user);
+        if (!std::exchange(drafts_[user].waits, true)) queue.push_back(user);
       }
     }
     return !context_.work.exhausted();
   }
 
   /// Whether its users have to be measured again.
-  bool measure(const Draft& draft) {
+  bool measure(const ValuesDraft& draft) {
     Values& values = *draft.values;
     Count size = std::min({values.size, values.number_size, values.string_size});
     if (values.literals != 0) size = std::min<Count>(size, values.literals == false_bit ? 5 : 4);
@@ -88,11 +91,13 @@ class Planner {
   }
 
   /// The first refusal among values that exist. Drops what it refuses.
-  const Refusal* check_reachable() {
-    const Refusal* first = nullptr;
-    const auto keep = [&](const Refusal* refusal) { first = first != nullptr ? first : refusal; };
+  const KeywordRefusal* check_reachable() {
+    const KeywordRefusal* first = nullptr;
+    const auto keep = [&](const KeywordRefusal* refusal) {
+      first = first != nullptr ? first : refusal;
+    };
     for (std::size_t number = 0; number < drafts_.size(); ++number) {
-      const Draft& draft = drafts_.at(number);
+      const ValuesDraft& draft = drafts_[number];
       Values& values = *draft.values;
       if (!values.exist()) continue;
       const auto& marks = draft.shapes->refusals;
@@ -115,12 +120,12 @@ class Planner {
     return first;
   }
 
-  const Refusal* drop(const Place& place, std::string_view reason) {
+  const KeywordRefusal* drop(const KeywordPlace& place, std::string_view reason) {
     dropped_ = true;
     return context_.refuse(ErrorCode::unsupported, place, reason);
   }
 
-  const Refusal* check_tallies(ArrayRule& rule, const ArrayShape& shape) {
+  const KeywordRefusal* check_tallies(ArrayRule& rule, const ArrayShape& shape) {
     bool can_wait = rule.max == infinite && rule.tallies.size() <= max_demands;
     for (std::size_t at = 0; at < rule.tallies.size(); ++at) {
       can_wait = can_wait && rule.tallies[at].min == 1 && rule.tallies[at].max == infinite &&
@@ -128,11 +133,11 @@ class Planner {
     }
     if (rule.tallies.size() <= 1 || can_wait) return nullptr;
     rule.tallies.clear();
-    for (const Tally& tally : shape.tallies) drop(tally.place, several_tallies);
+    for (const ItemTally& tally : shape.tallies) drop(tally.place, several_tallies);
     return drop(shape.tallies.back().place, several_tallies);
   }
 
-  const Refusal* check_unique(ArrayRule& rule, const ArrayShape& shape) {
+  const KeywordRefusal* check_unique(ArrayRule& rule, const ArrayShape& shape) {
     if (!rule.unique || rule.max <= 1) return nullptr;
     std::string_view reason;
     if (!rule.tallies.empty()) reason = "it cannot be enforced beside contains";
@@ -159,17 +164,21 @@ class Planner {
       const auto is_open = [](const ObjectRule::KeyClass& others) {
         return others.supply == plenty && others.slot.size < infinite;
       };
-      return rule.size == infinite || (rule.max == infinite && any_of(rule.classes, is_open));
+      return rule.size == infinite ||
+             (rule.max == infinite &&
+              std::any_of(rule.classes.begin(), rule.classes.end(), is_open));
     };
-    return all_of(item.arrays, array_can) && all_of(item.objects, object_can);
+    return std::all_of(item.arrays.begin(), item.arrays.end(), array_can) &&
+           std::all_of(item.objects.begin(), item.objects.end(), object_can);
   }
 
-  const Refusal* check_needs(ObjectRule& rule, const ObjectShape& shape) {
+  const KeywordRefusal* check_needs(ObjectRule& rule, const ObjectShape& shape) {
     for (std::size_t at = 0; at < rule.need_sizes.size(); ++at) {
       const auto never_runs_out = [at](const ObjectRule::KeyClass& others) {
         return others.supply == plenty && others.witnesses[at]->exist();
       };
-      if (rule.max == infinite && at < max_demands && any_of(rule.classes, never_runs_out)) {
+      if (rule.max == infinite && at < max_demands &&
+          std::any_of(rule.classes.begin(), rule.classes.end(), never_runs_out)) {
         continue;
       }
       rule.need_sizes.clear();
@@ -184,8 +193,8 @@ class Planner {
   /// Removes the rules that have no text, and widens the plan's bound by the others.
   void finish(Values& values) {
     const auto is_void = [](const auto& rule) { return rule.size == infinite; };
-    values.arrays.erase_if(is_void);
-    values.objects.erase_if(is_void);
+    std::erase_if(values.arrays, is_void);
+    std::erase_if(values.objects, is_void);
     const auto widen = [&](Count size) { plan_.widest = std::max(plan_.widest, size); };
     widen(5);
     for (const NumberRule& rule : values.numbers) {
@@ -217,9 +226,9 @@ class Planner {
       "item of an unbounded array";
 
   Context& context_;
-  Plan& plan_;
+  SchemaPlan& plan_;
   Count comma_;
-  Table<Draft> drafts_;
+  std::deque<ValuesDraft> drafts_;
   bool dropped_ = false;
 };
 

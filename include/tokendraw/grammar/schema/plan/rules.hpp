@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <list>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/number/search.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -31,11 +32,11 @@ struct ArrayRule {
 
   struct Position {
     const Values* item = nullptr;
-    List<Counted> tallies{};
+    std::vector<Counted> tallies{};
     Count size_before = 0;  ///< Of all earlier items.
   };
 
-  struct Range {
+  struct MatchRange {
     Count min = 0;
     Count max = infinite;
   };
@@ -52,8 +53,8 @@ struct ArrayRule {
   /// The size of the items that must follow `done` items, or `infinite` if no ending is legal.
   [[nodiscard]] Count remaining(Count done, std::uint64_t kept) const;
 
-  List<Position> positions;  ///< The last stands for all later ones.
-  List<Range> tallies;
+  std::vector<Position> positions;  ///< The last stands for all later ones.
+  std::vector<MatchRange> tallies;
   Count min = 0;
   Count max = infinite;
   Count comma = 1;
@@ -66,7 +67,7 @@ struct ArrayRule {
 };
 
 struct ObjectRule {
-  struct Slot {
+  struct MemberSlot {
     const Values* value = nullptr;
     Count size = infinite;
     /// Keys come in the order of their ranks. Any number may have the last one.
@@ -77,8 +78,8 @@ struct ObjectRule {
   /// Keys that are not among the names, and whose values obey the same rules.
   struct KeyClass {
     StringRule keys;
-    Slot slot;
-    List<const Values*> witnesses{};  ///< For each need, the values that meet it.
+    MemberSlot slot;
+    std::vector<const Values*> witnesses{};  ///< For each need, the values that meet it.
     Count supply = 0;
     Count key_size = 0;
   };
@@ -91,11 +92,11 @@ struct ObjectRule {
   /// Whether the required keys may not be enough, so that an ending has to choose others.
   [[nodiscard]] bool asks_for_more_keys() const { return min > required || !need_sizes.empty(); }
 
-  List<std::string_view> names;  ///< Sorted.
-  List<Slot> slots;              ///< One for each name.
-  List<KeyClass> classes;
-  List<Rank> ranks;
-  List<Count> need_sizes;
+  std::vector<std::string_view> names;  ///< Sorted.
+  std::vector<MemberSlot> slots;        ///< One for each name.
+  std::vector<KeyClass> classes;
+  std::vector<Rank> ranks;
+  std::vector<Count> need_sizes;
   Count min = 0;
   Count max = infinite;
   Count required = 0;
@@ -109,24 +110,24 @@ struct Values {
   [[nodiscard]] bool exist() const { return size < infinite; }
 
   std::uint8_t literals = 0;
-  List<NumberRule> numbers;
-  List<std::string_view> words;  ///< Sorted.
-  List<StringRule> strings;
-  List<ArrayRule> arrays;
-  List<ObjectRule> objects;
+  std::vector<NumberRule> numbers;
+  std::vector<std::string_view> words;  ///< Sorted.
+  std::vector<StringRule> strings;
+  std::vector<ArrayRule> arrays;
+  std::vector<ObjectRule> objects;
   Count number_size = infinite;
   Count string_size = infinite;
   Count size = infinite;
 };
 
-struct Plan {
+struct SchemaPlan {
   JsonOptions options;
   const Values* root = nullptr;
   /// Bounds what a completion adds for one more open value, or is `infinite` if nothing does.
   Count widest = 0;
-  Pool<Values> values;
-  Pool<Dfa> automata;
-  Pool<Json> sources;  ///< Names and words point into these.
+  std::list<Values> values;
+  std::list<Dfa> automata;
+  std::list<Json> sources;  ///< Names and words point into these.
 };
 
 inline Count ArrayRule::size_before(Count position) const {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/shapes.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
@@ -32,11 +35,13 @@ inline Count string_size(const StringRule& rule, Work& work) {
 /// Whether there are `wanted` different values. That is at most `max_counted_values`.
 inline bool has_distinct(const Values& values, Count wanted, Work& work) {
   const auto exists = [](const auto& rule) { return rule.size < infinite; };
-  if (any_of(values.arrays, exists) || any_of(values.objects, exists)) return true;
+  if (std::any_of(values.arrays.begin(), values.arrays.end(), exists) ||
+      std::any_of(values.objects.begin(), values.objects.end(), exists))
+    return true;
   wanted -= std::popcount(values.literals) + std::ssize(values.words);
   if (wanted <= 0) return true;
   TextSet used;
-  for (const std::string_view word : values.words) used.insert(join({'"', word}));
+  for (const std::string_view word : values.words) used.insert(concat('"', word));
   // Each search passes over all that were found before.
   std::size_t found = values.words.size();
   const auto take = [&](const std::string& text) {
@@ -89,10 +94,11 @@ inline Count optional_size(const ObjectRule& rule, Count count) {
     Count size = 0;
     Count supply = 0;
   };
-  List<Stock> stock;
+  std::vector<Stock> stock;
   for (const auto& slot : rule.slots) stock.push_back({slot.size, slot.required ? 0 : 1});
   for (const auto& others : rule.classes) stock.push_back({others.slot.size, others.supply});
-  sort<Stock>(stock, [](const Stock& a, const Stock& b) { return a.size < b.size; });
+  std::sort(stock.begin(), stock.end(),
+            [](const Stock& a, const Stock& b) { return a.size < b.size; });
   Count total = 0;
   for (const auto& [size, supply] : stock) {
     total = plus(total, times(std::min(count, supply), size));
@@ -103,8 +109,8 @@ inline Count optional_size(const ObjectRule& rule, Count count) {
 
 inline void measure_ranks(ObjectRule& rule) {
   const auto last = static_cast<std::uint32_t>(rule.ranks.size() - 1);
-  rule.ranks.fill({last, 0});
-  const auto add = [&](const ObjectRule::Slot& slot, Count supply) {
+  for (ObjectRule::Rank& rank : rule.ranks) rank = {last, 0};
+  const auto add = [&](const ObjectRule::MemberSlot& slot, Count supply) {
     ObjectRule::Rank& rank = rule.ranks[slot.rank];
     if (slot.required) rank.barrier = slot.rank;
     if (slot.size < infinite) rank.supply = plus(rank.supply, supply);
@@ -123,12 +129,12 @@ inline void measure(ObjectRule& rule, Count comma, Work& work) {
   work.spend(1 + rule.slots.size() / 4 + rule.classes.size() * (2 + rule.need_sizes.size()));
   rule.required_size = 0;
   for (std::size_t at = 0; at < rule.slots.size(); ++at) {
-    ObjectRule::Slot& slot = rule.slots[at];
+    ObjectRule::MemberSlot& slot = rule.slots[at];
     work.spend(rule.names[at].size() / 64);
     slot.size = plus(written_size(rule.names[at]) + 2 + 2 * comma, slot.value->size);
     if (slot.required) rule.required_size = plus(rule.required_size, slot.size);
   }
-  rule.need_sizes.fill(infinite);
+  for (Count& size : rule.need_sizes) size = infinite;
   for (ObjectRule::KeyClass& others : rule.classes) {
     const Count key_size = plus(others.key_size, 2 * comma);
     others.slot.size = plus(key_size, others.slot.value->size);

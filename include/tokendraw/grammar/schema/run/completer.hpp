@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,7 +18,7 @@ namespace tokendraw::detail::schema {
 /// least. The machine reads what it writes, so a completion is valid even where a size is a guess.
 class Completer {
  public:
-  Completer(Machine& machine, const Cursor& from, Completion& out)
+  Completer(JsonMachine& machine, const Cursor& from, Completion& out)
       : machine_{machine}, at_{from}, out_{out} {}
 
   /// False if the completion would be too long.
@@ -29,7 +31,7 @@ class Completer {
 
   /// Only finishes an open number, literal or character of a string, and moves `at` past it.
   bool settle(Cursor& at) {
-    while (at_.phase == Phase::in_number || at_.phase == Phase::in_literal ||
+    while (at_.phase == JsonPhase::in_number || at_.phase == JsonPhase::in_literal ||
            (at_.is_in_quotes() && !at_.decoder.is_between_chars())) {
       if (!advance()) return false;
     }
@@ -48,26 +50,28 @@ class Completer {
 
   bool advance() {
     if (!machine_.work.spend(2 + at_.frame->weight)) return false;
-    if (at_.phase <= Phase::after_value && machine_.spaces_left(at_) > 0 &&
+    if (at_.phase <= JsonPhase::after_value && machine_.spaces_left(at_) > 0 &&
         machine_.plan.options.whitespace == JsonWhitespace::fixed) {
       return write(" ");
     }
     switch (at_.phase) {
-      case Phase::value: return open_value();
-      case Phase::first_item: return try_to_close() || open_value();
-      case Phase::first_key: return try_to_close() || write("\"");
-      case Phase::key: return write("\"");
-      case Phase::colon: return write(":");
-      case Phase::after_value: return try_to_close() || write(",");
-      case Phase::in_string:
-      case Phase::in_key: return at_.decoder.is_between_chars() ? finish_string() : go_on_in_char();
-      case Phase::in_number: return finish_number();
-      case Phase::in_literal: return write(literal_words[at_.word_bytes].substr(index(at_.length)));
+      case JsonPhase::value: return open_value();
+      case JsonPhase::first_item: return try_to_close() || open_value();
+      case JsonPhase::first_key: return try_to_close() || write("\"");
+      case JsonPhase::key: return write("\"");
+      case JsonPhase::colon: return write(":");
+      case JsonPhase::after_value: return try_to_close() || write(",");
+      case JsonPhase::in_string:
+      case JsonPhase::in_key:
+        return at_.decoder.is_between_chars() ? finish_string() : go_on_in_char();
+      case JsonPhase::in_number: return finish_number();
+      case JsonPhase::in_literal:
+        return write(literal_words[at_.word_bytes].substr(index(at_.length)));
       default: return write_symbol(machine_.next_symbol(at_));
     }
   }
 
-  bool write_symbol(Symbol symbol) {
+  bool write_symbol(EnvelopeSymbol symbol) {
     if (symbol < first_token_symbol) return write(std::string(1, static_cast<char>(symbol)));
     out_.add_token(static_cast<Token>(symbol - first_token_symbol));
     return machine_.step_envelope(at_, symbol);
@@ -80,7 +84,7 @@ class Completer {
     for (const Alternative& alternative : frame.alternatives) {
       Count& best = Frame::remaining(alternative, at_.done()) == 0 ? closing : going_on;
       // The first part has no comma before it.
-      const Count saved = &best == &going_on && at_.phase != Phase::after_value ? 1 : 0;
+      const Count saved = &best == &going_on && at_.phase != JsonPhase::after_value ? 1 : 0;
       best = std::min(best, frame.ending(alternative, at_.done()) - saved);
     }
     return closing <= going_on && write(frame.kind == Frame::array ? "]" : "}");
@@ -91,7 +95,7 @@ class Completer {
     constexpr std::string_view firsts = "0\"[{ntf";
     std::array<Count, firsts.size()> sizes{};
     sizes.fill(infinite);
-    for (const Offer& offer : at_.frame->offers) {
+    for (const ValueOffer& offer : at_.frame->offers) {
       const Values& values = *offer.values;
       machine_.work.spend(2 + values.arrays.size() + values.objects.size());
       const auto add = [&](Count size, char first) {
@@ -128,9 +132,9 @@ class Completer {
     const std::string_view typed = machine_.stacks.text_of(at_);
     Count least = infinite;
     std::string best;
-    const View<Thread> threads = machine_.stacks.threads_of(at_);
+    const std::span<const ScalarThread> threads = machine_.stacks.threads_of(at_);
     machine_.work.spend(2 * threads.size());
-    for (const Thread& thread : threads) {
+    for (const ScalarThread& thread : threads) {
       const NumberRule& rule = thread.number_rule();
       const Count after = at_.frame->offers[thread.owner].after;
       if (plus(std::ssize(rule.shortest), after) >= least) continue;
@@ -156,11 +160,11 @@ class Completer {
   }
 
   /// The size of all that follows the string, if it ends under this thread.
-  [[nodiscard]] Count size_after(const Thread& thread, std::size_t slot_number) const {
+  [[nodiscard]] Count size_after(const ScalarThread& thread, std::size_t slot_number) const {
     const Frame& frame = *at_.frame;
-    if (at_.phase == Phase::in_string) return frame.offers[thread.owner].after;
+    if (at_.phase == JsonPhase::in_string) return frame.offers[thread.owner].after;
     const ObjectRule& rule = *frame.alternatives[thread.owner].object;
-    const ObjectRule::Slot& slot = slot_of(rule, slot_number);
+    const ObjectRule::MemberSlot& slot = slot_of(rule, slot_number);
     const Alternative next = after_key(frame.alternatives[thread.owner], slot);
     Count least = plus(slot.value->size, frame.ending(next, frame.count + 1));
     if (slot_number < rule.slots.size()) return least;
@@ -174,8 +178,8 @@ class Completer {
     return least;
   }
 
-  [[nodiscard]] bool is_required_key(const Thread& thread) const {
-    return at_.phase == Phase::in_key &&
+  [[nodiscard]] bool is_required_key(const ScalarThread& thread) const {
+    return at_.phase == JsonPhase::in_key &&
            at_.frame->alternatives[thread.owner].object->slots[thread.first].required;
   }
 
@@ -189,9 +193,9 @@ class Completer {
       least = size;
       best = rest;
     };
-    for (Thread thread : machine_.stacks.threads_of(at_)) {
+    for (ScalarThread thread : machine_.stacks.threads_of(at_)) {
       if (!machine_.work.spend(2)) return false;
-      if (thread.kind == Thread::words) {
+      if (thread.kind == ScalarThread::words) {
         for (; skip_barred_words(at_, thread, machine_.work); ++thread.first) {
           consider(thread.word_list()[thread.first].substr(at_.word_bytes),
                    size_after(thread, thread.first));
@@ -219,7 +223,7 @@ class Completer {
     return least < infinite && write(std::string_view{quoted}.substr(1));
   }
 
-  Machine& machine_;
+  JsonMachine& machine_;
   Cursor at_;
   Completion& out_;
 };

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "tokendraw/grammar/schema/base/table.hpp"
-#include "tokendraw/grammar/schema/base/text.hpp"
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
 
 // How one frame leads to the next.
@@ -21,10 +23,12 @@ inline std::shared_ptr<Frame> top_frame(const Values& root) {
   return frame;
 }
 
+using OfferPlaces = std::map<std::array<std::uintptr_t, 2>, std::size_t>;
+
 /// The place of an offer in a frame that is being made, which is past the end if it is new.
 /// `places` indexes the offers once they are too many to scan.
-inline std::size_t place_of(const Offer& wanted, const Frame& frame, KeyNumbers& places) {
-  const auto identity = [](const Offer& offer) {
+inline std::size_t place_of(const ValueOffer& wanted, const Frame& frame, OfferPlaces& places) {
+  const auto identity = [](const ValueOffer& offer) {
     return std::array<std::uintptr_t, 2>{reinterpret_cast<std::uintptr_t>(offer.values),
                                          offer.distinct};
   };
@@ -34,18 +38,18 @@ inline std::size_t place_of(const Offer& wanted, const Frame& frame, KeyNumbers&
     return at;
   }
   while (places.size() < frame.offers.size())
-    places.add(key_of(identity(frame.offers[places.size()])));
-  return places.add(key_of(identity(wanted)));
+    places.emplace(identity(frame.offers[places.size()]), places.size());
+  return places.emplace(identity(wanted), places.size()).first->second;
 }
 
 /// Lets the last alternative go on with `values`, unless no ending would be left.
-inline void offer(Frame& frame, KeyNumbers& places, const Values* values, std::uint64_t gain) {
+inline void offer(Frame& frame, OfferPlaces& places, const Values* values, std::uint64_t gain) {
   if (!values->exist()) return;
   Alternative then = frame.alternatives.back();
   then.tally += gain;
   const bool is_array = frame.kind == Frame::array;
-  const Offer wanted{values, is_array && then.array->unique,
-                     frame.ending(then, frame.count + Count{is_array})};
+  const ValueOffer wanted{values, is_array && then.array->unique,
+                          frame.ending(then, frame.count + Count{is_array})};
   if (wanted.after == infinite) return;
   const auto at = static_cast<std::uint32_t>(place_of(wanted, frame, places));
   if (at == frame.offers.size()) frame.offers.push_back(wanted);
@@ -53,7 +57,7 @@ inline void offer(Frame& frame, KeyNumbers& places, const Values* values, std::u
   frame.links.push_back({static_cast<std::uint32_t>(frame.alternatives.size() - 1), at, gain});
 }
 
-inline void offer_item(Frame& frame, KeyNumbers& places, const Alternative& alternative) {
+inline void offer_item(Frame& frame, OfferPlaces& places, const Alternative& alternative) {
   frame.alternatives.push_back(alternative);
   const ArrayRule& rule = *alternative.array;
   const ArrayRule::Position& position = rule.at(frame.count);
@@ -77,8 +81,8 @@ inline Count weight_of(const Frame& frame) {
   return weight;
 }
 
-inline bool can_open(const Frame& parent, Frame::Kind kind) {
-  return any_of(parent.offers, [kind](const Offer& offer) {
+inline bool can_open(const Frame& parent, Frame::FrameKind kind) {
+  return std::any_of(parent.offers.begin(), parent.offers.end(), [kind](const ValueOffer& offer) {
     return kind == Frame::array ? !offer.values->arrays.empty() : !offer.values->objects.empty();
   });
 }
@@ -93,13 +97,13 @@ inline Count widest_ending(const Frame& frame, Count done) {
   return plus(widest, frame.widest_outside);
 }
 
-inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::Kind kind) {
+inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::FrameKind kind) {
   auto frame = std::make_shared<Frame>();
   frame->parent = parent.shared_from_this();
   frame->kind = kind;
   frame->is_compared = frame->keeps_values = parent.keeps_values;
   frame->widest_outside = widest_ending(parent, parent.count);
-  KeyNumbers places;
+  OfferPlaces places;
   for (std::uint32_t at = 0; at < parent.offers.size(); ++at) {
     const Values& values = *parent.offers[at].values;
     if (kind == Frame::array) {
@@ -126,7 +130,7 @@ inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::Kind ki
 inline std::shared_ptr<Frame> next_item(const Frame& frame) {
   std::shared_ptr<Frame> next = frame.successor();
   ++next->count;
-  KeyNumbers places;
+  OfferPlaces places;
   for (const Alternative& alternative : frame.alternatives) offer_item(*next, places, alternative);
   return next;
 }
@@ -137,11 +141,11 @@ struct KeyChoice {
   std::uint32_t slot = 0;
 };
 
-inline const ObjectRule::Slot& slot_of(const ObjectRule& rule, std::size_t slot) {
+inline const ObjectRule::MemberSlot& slot_of(const ObjectRule& rule, std::size_t slot) {
   return slot < rule.slots.size() ? rule.slots[slot] : rule.classes[slot - rule.slots.size()].slot;
 }
 
-inline Alternative after_key(Alternative alternative, const ObjectRule::Slot& slot) {
+inline Alternative after_key(Alternative alternative, const ObjectRule::MemberSlot& slot) {
   const auto last_rank = static_cast<std::uint32_t>(alternative.object->ranks.size() - 1);
   alternative.next_rank = std::min(slot.rank + 1, last_rank);
   if (!slot.required) return alternative;
@@ -153,18 +157,18 @@ inline Alternative after_key(Alternative alternative, const ObjectRule::Slot& sl
 }
 
 /// An empty `key` stands for one that will never come again.
-inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choices,
+inline std::shared_ptr<Frame> with_key(const Frame& frame, std::span<const KeyChoice> choices,
                                        std::string_view key) {
   std::shared_ptr<Frame> next = frame.successor();
   ++next->count;
   if (frame.is_compared) next->key = key;
   bool is_unnamed = false;
-  KeyNumbers places;
+  OfferPlaces places;
   for (const KeyChoice& choice : choices) {
     const Alternative& before = frame.alternatives[choice.alternative];
     const ObjectRule& rule = *before.object;
-    const ObjectRule::Slot& slot = slot_of(rule, choice.slot);
-    Alternative& after = next->alternatives.push_back(after_key(before, slot));
+    const ObjectRule::MemberSlot& slot = slot_of(rule, choice.slot);
+    Alternative& after = next->alternatives.emplace_back(after_key(before, slot));
     after.first_word = static_cast<std::uint32_t>(next->used_names.size());
     for (std::size_t word = 0; word < name_words(rule); ++word) {
       next->used_names.push_back(frame.used_names[before.first_word + word]);
@@ -188,18 +192,20 @@ inline std::shared_ptr<Frame> with_key(const Frame& frame, View<KeyChoice> choic
 
 /// After a value that met these offers, each listed at least once, in ascending order. Null if
 /// nothing changes. `value` is its canonical text, needed only by a frame that keeps values.
-inline std::shared_ptr<Frame> with_value(const Frame& frame, const List<std::uint32_t>& met,
+inline std::shared_ptr<Frame> with_value(const Frame& frame, const std::vector<std::uint32_t>& met,
                                          std::string_view value) {
-  const auto is_met = [&met](const Link& link) { return holds_sorted(met, link.offer); };
-  const auto is_plain = [&](const Link& link) { return link.gain == 0 && is_met(link); };
+  const auto is_met = [&met](const OfferLink& link) {
+    return std::binary_search(met.begin(), met.end(), link.offer);
+  };
+  const auto is_plain = [&](const OfferLink& link) { return link.gain == 0 && is_met(link); };
   if (!frame.keeps_values && frame.links.size() == frame.alternatives.size() &&
-      all_of(frame.links, is_plain)) {
+      std::all_of(frame.links.begin(), frame.links.end(), is_plain)) {
     return nullptr;
   }
   std::shared_ptr<Frame> next = frame.successor();
   next->used_names = frame.used_names;
-  const Link* last = nullptr;
-  for (const Link& link : frame.links) {
+  const OfferLink* last = nullptr;
+  for (const OfferLink& link : frame.links) {
     if (!is_met(link)) continue;
     if (last == nullptr || last->alternative != link.alternative) {
       next->alternatives.push_back(frame.alternatives[link.alternative]);
@@ -209,8 +215,8 @@ inline std::shared_ptr<Frame> with_value(const Frame& frame, const List<std::uin
   }
   if (frame.kind == Frame::array && frame.keeps_values && !value.empty()) next->seen.insert(value);
   if (frame.is_compared) {
-    const std::string label = frame.kind == Frame::array ? join({frame.count}) : frame.key;
-    next->parts.insert(join({label.size(), ':', label, value.size(), ':', value}));
+    const std::string label = frame.kind == Frame::array ? concat(frame.count) : frame.key;
+    next->parts.insert(concat(label.size(), ':', label, value.size(), ':', value));
   }
   return next;
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/run/machine.hpp"
 
@@ -14,7 +15,7 @@ namespace tokendraw::detail::schema {
 /// A text that leads to the same state as all that it was fed, with the loops cut out: the items
 /// of an unbounded array, and the characters of an unbounded string. It is what a matcher saves of
 /// the steps that it has forgotten, and it grows only with what the state has to remember.
-class Digest {
+class TextDigest {
  public:
   /// Stands in the text for a special token of the envelope. UTF-8 never has this byte.
   static constexpr char token_mark = '\xFF';
@@ -24,11 +25,11 @@ class Digest {
   /// Notes that `byte` led from `before` to `after`.
   void add(const Stacks& stacks, const Cursor& before, char byte, const Cursor& after) {
     text_ += byte;
-    if (after.phase == Phase::in_string) return add_in_string(stacks, before, after);
-    if (after.phase == Phase::first_item && byte == '[') commas_.push_back({});
+    if (after.phase == JsonPhase::in_string) return add_in_string(stacks, before, after);
+    if (after.phase == JsonPhase::first_item && byte == '[') commas_.push_back({});
     if (before.is_in_quotes()) return;
-    if (byte == ']' && before.phase < Phase::opening) commas_.pop_back();
-    if (byte != ',' || after.phase != Phase::value || after.frame->kind != Frame::array) return;
+    if (byte == ']' && before.phase < JsonPhase::opening) commas_.pop_back();
+    if (byte != ',' || after.phase != JsonPhase::value || after.frame->kind != Frame::array) return;
     Comma& last = commas_.back();
     if (last.frame && !after.frame->keeps_values && is_same(*last.frame, *after.frame)) {
       text_.resize(last.size);
@@ -57,27 +58,28 @@ class Digest {
   /// Brent's method: the mark moves on after ever longer stretches, so it finds a cycle of any
   /// size.
   void add_in_string(const Stacks& stacks, const Cursor& before, const Cursor& after) {
-    if (before.phase != Phase::in_string) mark_.clear();
+    if (before.phase != JsonPhase::in_string) mark_.clear();
     const auto threads = stacks.threads_of(after);
-    const auto is_timeless = [&](const Thread& thread) {
-      return thread.kind == Thread::text && thread.string_rule().max == infinite &&
+    const auto is_timeless = [&](const ScalarThread& thread) {
+      return thread.kind == ScalarThread::text && thread.string_rule().max == infinite &&
              thread.string_rule().min <= after.length;
     };
-    if (after.keeps_text() || !after.decoder.is_between_chars() || !all_of(threads, is_timeless)) {
+    if (after.keeps_text() || !after.decoder.is_between_chars() ||
+        !std::all_of(threads.begin(), threads.end(), is_timeless)) {
       return;
     }
     if (std::equal(threads.begin(), threads.end(), mark_.begin(), mark_.end())) {
       text_.resize(mark_size_);
     } else if (mark_.empty() || text_.size() - mark_size_ > stretch_) {
       stretch_ = mark_.empty() ? 1 : 2 * stretch_;
-      mark_ = List<Thread>(threads.begin(), threads.end());
+      mark_ = std::vector<ScalarThread>(threads.begin(), threads.end());
       mark_size_ = text_.size();
     }
   }
 
   std::string text_;
-  List<Comma> commas_;  // the last of each open array
-  List<Thread> mark_;
+  std::vector<Comma> commas_;  // the last of each open array
+  std::vector<ScalarThread> mark_;
   std::size_t mark_size_ = 0;
   std::size_t stretch_ = 1;
 };

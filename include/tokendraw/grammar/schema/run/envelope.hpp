@@ -2,22 +2,22 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/core/token.hpp"
-#include "tokendraw/grammar/schema/base/list.hpp"
-#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail::schema {
 
 /// A byte, or `first_token_symbol` plus the id of a special token.
-using Symbol = std::int64_t;
-inline constexpr Symbol first_token_symbol = 256;
+using EnvelopeSymbol = std::int64_t;
+inline constexpr EnvelopeSymbol first_token_symbol = 256;
 
 /// The fixed text around each top-level value, as one vocabulary spells it.
 struct Envelope {
   /// The separator, then the text before a value, then the text after it.
-  List<Symbol> symbols;
+  std::vector<EnvelopeSymbol> symbols;
   Count first_opening = 0;  ///< Where the text begins, past the separator.
   Count value_at = 0;
   Count max_calls = 1;
@@ -26,12 +26,12 @@ struct Envelope {
   Status add(std::string_view text, const Vocabulary& vocabulary) {
     while (!text.empty()) {
       std::size_t size = 0;
-      Symbol symbol = static_cast<std::uint8_t>(text[0]);
+      EnvelopeSymbol symbol = static_cast<std::uint8_t>(text[0]);
       for (const auto& [token, name] : vocabulary.special_tokens()) {
         if (name.size() <= size || !text.starts_with(name)) continue;
         if (vocabulary.is_stop(token)) {
-          return failure(ErrorCode::bad_parameter,
-                         {"the text around a tool call holds ", name, ", which is a stop token"});
+          return make_error(ErrorCode::bad_parameter, "the text around a tool call holds ", name,
+                            ", which is a stop token");
         }
         size = name.size();
         symbol = first_token_symbol + token;

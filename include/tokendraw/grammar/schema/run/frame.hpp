@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/text/text_set.hpp"
@@ -12,14 +13,14 @@
 namespace tokendraw::detail::schema {
 
 /// Values that may come next. A value is read once against all offers, and says which it met.
-struct Offer {
+struct ValueOffer {
   const Values* values = nullptr;
   bool distinct = false;  ///< It must differ from the earlier items.
   Count after = 0;        ///< The size of a shortest ending after it.
 };
 
 /// An alternative lives on if a value meets an offer that it is linked to.
-struct Link {
+struct OfferLink {
   std::uint32_t alternative = 0;
   std::uint32_t offer = 0;
   std::uint64_t gain = 0;  ///< What that adds to its tally.
@@ -39,7 +40,7 @@ struct Alternative {
 
 /// An open array or object, or the top level. It never changes once it is shared.
 struct Frame : std::enable_shared_from_this<Frame> {
-  enum Kind : std::uint8_t { top, array, object };
+  enum FrameKind : std::uint8_t { top, array, object };
 
   Frame() = default;
   Frame(const Frame&) = delete;
@@ -86,7 +87,8 @@ struct Frame : std::enable_shared_from_this<Frame> {
   }
 
   /// Whether counts and order let a key of this slot come next.
-  [[nodiscard]] bool admits(const Alternative& alternative, const ObjectRule::Slot& slot) const {
+  [[nodiscard]] bool admits(const Alternative& alternative,
+                            const ObjectRule::MemberSlot& slot) const {
     const ObjectRule& rule = *alternative.object;
     return slot.size < infinite &&
            count + alternative.missing + Count{!slot.required} <= rule.max &&
@@ -101,16 +103,16 @@ struct Frame : std::enable_shared_from_this<Frame> {
   }
 
   std::shared_ptr<const Frame> parent;
-  Kind kind = top;
+  FrameKind kind = top;
   bool is_compared = false;   ///< It lies in an item that must be unique, and notes its `parts`.
   bool keeps_values = false;  ///< That, or its own items must be unique.
   Count count = 0;            ///< An object's keys; an array's items before the one on offer.
   Count weight = 0;           ///< The work of one pass over its alternatives.
   Count widest_outside = 0;   ///< Bounds the ending after it, whichever alternatives live on.
-  List<Alternative> alternatives;
-  List<Offer> offers;
-  List<Link> links;
-  List<std::uint64_t> used_names;
+  std::vector<Alternative> alternatives;
+  std::vector<ValueOffer> offers;
+  std::vector<OfferLink> links;
+  std::vector<std::uint64_t> used_names;
   TextSet seen;  ///< The keys that some alternative has no name for, or the items.
   TextSet parts;
   std::string key;  ///< The last one, if it is compared.

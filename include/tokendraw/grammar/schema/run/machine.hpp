@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/run/containers.hpp"
 #include "tokendraw/grammar/schema/run/envelope.hpp"
@@ -24,21 +25,22 @@ constexpr bool is_json_space(std::uint8_t byte) {
 /// Reads a text byte by byte. It takes a byte exactly when some instance of the schema goes on so.
 /// A step that fails or throws may leave its cursor in any state, so callers step a copy.
 /// Once `work` has run out it takes no byte, which brings every walk to a quick end.
-class Machine {
+class JsonMachine {
  public:
-  Machine(const Plan& given, std::shared_ptr<const Envelope> around)
+  JsonMachine(const SchemaPlan& given, std::shared_ptr<const Envelope> around)
       : plan{given}, envelope{std::move(around)} {}
 
   /// The copy knows the cursors up to `last`.
-  Machine(const Machine& other, const Cursor& last) : Machine{other.plan, other.envelope} {
+  JsonMachine(const JsonMachine& other, const Cursor& last)
+      : JsonMachine{other.plan, other.envelope} {
     const Stacks& from = other.stacks;
-    stacks.threads.append(from.threads.begin(), from.threads.begin() + last.threads_end);
-    stacks.text.append(from.text.begin(), from.text.begin() + last.text_end);
-    stacks.frames.append(from.frames.begin(), from.frames.begin() + last.frames_end);
+    stacks.threads.assign(from.threads.data(), from.threads.data() + last.threads_end);
+    stacks.text.assign(from.text.data(), from.text.data() + last.text_end);
+    stacks.frames.assign(from.frames.data(), from.frames.data() + last.frames_end);
   }
 
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
+  JsonMachine(const JsonMachine&) = delete;
+  JsonMachine& operator=(const JsonMachine&) = delete;
 
   Cursor start() {
     Cursor at;
@@ -50,24 +52,25 @@ class Machine {
   bool step(Cursor& at, std::uint8_t byte) {
     if (!work.spend(1 + 2 * (at.threads_end - at.threads_begin))) return false;
     switch (at.phase) {
-      case Phase::in_string:
-      case Phase::in_key: return step_string(at, byte);
-      case Phase::in_number:
+      case JsonPhase::in_string:
+      case JsonPhase::in_key: return step_string(at, byte);
+      case JsonPhase::in_number:
         if (NumberSyntax syntax = at.number; syntax.step(byte)) {
           at.number = syntax;
           return take_number_byte(stacks, at, byte, work);
         }
         return (is_json_space(byte) || byte == ',' || byte == ']' || byte == '}') &&
                end_number(at) && step(at, byte);
-      case Phase::in_literal: return step_literal(at, byte);
-      case Phase::opening:
-      case Phase::closing: return step_envelope(at, byte);
+      case JsonPhase::in_literal: return step_literal(at, byte);
+      case JsonPhase::opening:
+      case JsonPhase::closing: return step_envelope(at, byte);
       default: return step_structure(at, byte);
     }
   }
 
   bool step(Cursor& at, std::string_view bytes) {
-    return all_of(bytes, [&](char byte) { return step(at, static_cast<std::uint8_t>(byte)); });
+    return std::all_of(bytes.begin(), bytes.end(),
+                       [&](char byte) { return step(at, static_cast<std::uint8_t>(byte)); });
   }
 
   /// What `step` would say, which is less work where the step would make a frame.
@@ -75,40 +78,41 @@ class Machine {
     if (byte == '"' && at.is_in_quotes() && at.decoder.is_between_chars()) {
       const auto threads = stacks.threads_of(at);
       work.spend(threads.size());
-      return any_of(threads, [&](const Thread& thread) { return strings.can_close(at, thread); });
+      return std::any_of(threads.begin(), threads.end(),
+                         [&](const ScalarThread& thread) { return strings.can_close(at, thread); });
     }
     Cursor next = at;
     return step(next, byte);
   }
 
   /// The symbol of the envelope that has to come next, or -1.
-  [[nodiscard]] Symbol next_symbol(Cursor at) const {
-    if (at.phase == Phase::closing && !begin_another_call(at)) return -1;
-    return at.phase >= Phase::opening ? envelope->symbols[index(at.length)] : -1;
+  [[nodiscard]] EnvelopeSymbol next_symbol(Cursor at) const {
+    if (at.phase == JsonPhase::closing && !begin_another_call(at)) return -1;
+    return at.phase >= JsonPhase::opening ? envelope->symbols[index(at.length)] : -1;
   }
 
-  bool step_envelope(Cursor& at, Symbol symbol) {
-    if (at.phase == Phase::closing && !begin_another_call(at)) return false;
-    if (at.phase < Phase::opening) {
+  bool step_envelope(Cursor& at, EnvelopeSymbol symbol) {
+    if (at.phase == JsonPhase::closing && !begin_another_call(at)) return false;
+    if (at.phase < JsonPhase::opening) {
       // With no text between two calls, this is the first byte of the next.
-      return at.phase == Phase::value && at.frame->kind == Frame::top &&
+      return at.phase == JsonPhase::value && at.frame->kind == Frame::top &&
              symbol < first_token_symbol && step(at, static_cast<std::uint8_t>(symbol));
     }
     if (envelope->symbols[index(at.length)] != symbol) return false;
     ++at.length;
-    if (at.phase == Phase::opening) enter_opening(at, at.length);
+    if (at.phase == JsonPhase::opening) enter_opening(at, at.length);
     return true;
   }
 
   bool is_complete(Cursor at) {
-    if (at.phase == Phase::in_number && !(at.frame->kind == Frame::top && end_number(at)))
+    if (at.phase == JsonPhase::in_number && !(at.frame->kind == Frame::top && end_number(at)))
       return false;
-    return at.phase == Phase::closing && at.length == std::ssize(envelope->symbols);
+    return at.phase == JsonPhase::closing && at.length == std::ssize(envelope->symbols);
   }
 
   bool end_number(Cursor& at) {
     met_.clear();
-    for (const Thread& thread : stacks.threads_of(at)) {
+    for (const ScalarThread& thread : stacks.threads_of(at)) {
       if (can_end_number(stacks, at, thread, work)) met_.push_back(thread.owner);
     }
     if (!at.frame->keeps_values) return finish_value(at, {});
@@ -119,16 +123,17 @@ class Machine {
   bool close_string(Cursor& at, bool on_trust) {
     met_.clear();
     keys_.clear();
-    for (const Thread& thread : stacks.threads_of(at)) {
+    for (const ScalarThread& thread : stacks.threads_of(at)) {
       if (!on_trust && !strings.can_close(at, thread)) continue;
       met_.push_back(thread.owner);
-      keys_.push_back({thread.owner, thread.kind == Thread::words ? thread.first : thread.second});
+      keys_.push_back(
+          {thread.owner, thread.kind == ScalarThread::words ? thread.first : thread.second});
     }
     const std::string_view text = on_trust ? std::string_view{} : stacks.text_of(at);
-    if (at.phase == Phase::in_string) return finish_value(at, text);
+    if (at.phase == JsonPhase::in_string) return finish_value(at, text);
     if (keys_.empty()) return false;
     enter(at, with_key(*at.frame, keys_, text), text);
-    return go(at, Phase::colon);
+    return go(at, JsonPhase::colon);
   }
 
   /// How many more bytes of whitespace may follow, where the phase takes any.
@@ -136,18 +141,18 @@ class Machine {
     if (at.frame->kind == Frame::top) return 0;
     const JsonWhitespace style = plan.options.whitespace;
     if (style == JsonWhitespace::flexible) return plan.options.max_whitespace - at.length;
-    const bool follows_mark = at.phase == Phase::value || at.phase == Phase::key;
+    const bool follows_mark = at.phase == JsonPhase::value || at.phase == JsonPhase::key;
     return style == JsonWhitespace::fixed && follows_mark ? 1 - at.length : 0;
   }
 
-  const Plan& plan;
+  const SchemaPlan& plan;
   const std::shared_ptr<const Envelope> envelope;
   Work work;
   Stacks stacks;
   StringThreads strings{stacks, work, plan.options.whitespace != JsonWhitespace::flexible};
 
  private:
-  static bool go(Cursor& at, Phase phase) {
+  static bool go(Cursor& at, JsonPhase phase) {
     at.phase = phase;
     at.length = 0;
     at.threads_begin = at.threads_end;
@@ -165,7 +170,7 @@ class Machine {
 
   void enter_opening(Cursor& at, Count place) const {
     const bool is_over = place == envelope->value_at;
-    at.phase = is_over ? Phase::value : Phase::opening;
+    at.phase = is_over ? JsonPhase::value : JsonPhase::opening;
     at.length = is_over ? 0 : place;
   }
 
@@ -185,13 +190,13 @@ class Machine {
     }
     if (is_fixed && spaces_left(at) > 0) return false;
     switch (at.phase) {
-      case Phase::first_item: return byte == ']' ? close_container(at) : open_value(at, byte);
-      case Phase::first_key:
+      case JsonPhase::first_item: return byte == ']' ? close_container(at) : open_value(at, byte);
+      case JsonPhase::first_key:
         if (byte == '}') return close_container(at);
         [[fallthrough]];
-      case Phase::key: return byte == '"' && strings.open(at, Phase::in_key);
-      case Phase::colon: return byte == ':' && go(at, Phase::value);
-      case Phase::after_value:
+      case JsonPhase::key: return byte == '"' && strings.open(at, JsonPhase::in_key);
+      case JsonPhase::colon: return byte == ':' && go(at, JsonPhase::value);
+      case JsonPhase::after_value:
         if (byte == ',') return take_comma(at);
         return (at.frame->kind == Frame::array ? byte == ']' : byte == '}') && close_container(at);
       default: return open_value(at, byte);
@@ -199,20 +204,20 @@ class Machine {
   }
 
   bool open_value(Cursor& at, std::uint8_t byte) {
-    if (byte == '"') return strings.open(at, Phase::in_string);
+    if (byte == '"') return strings.open(at, JsonPhase::in_string);
     if (byte == '-' || is_digit(byte)) {
       const auto first = static_cast<char>(byte);
       return open_number(stacks, at, {&first, 1}, work) && step(at, byte);
     }
     if (byte == '[' || byte == '{') {
       work.spend(at.frame->offers.size());
-      const Frame::Kind kind = byte == '[' ? Frame::array : Frame::object;
+      const Frame::FrameKind kind = byte == '[' ? Frame::array : Frame::object;
       if (!can_open(*at.frame, kind)) return false;
       enter(at, open_container(*at.frame, kind));
-      return go(at, byte == '[' ? Phase::first_item : Phase::first_key);
+      return go(at, byte == '[' ? JsonPhase::first_item : JsonPhase::first_key);
     }
     if (byte != 'n' && byte != 't' && byte != 'f') return false;
-    at.phase = Phase::in_literal;
+    at.phase = JsonPhase::in_literal;
     at.length = 1;
     at.word_bytes = byte == 'n' ? 0 : byte == 't' ? 1 : 2;
     return meet_literal(*at.frame, at.word_bytes);
@@ -222,7 +227,7 @@ class Machine {
     work.spend(frame.offers.size());
     met_.clear();
     for (std::uint32_t at = 0; at < frame.offers.size(); ++at) {
-      const Offer& offer = frame.offers[at];
+      const ValueOffer& offer = frame.offers[at];
       if ((offer.values->literals >> literal & 1) == 0) continue;
       if (!offer.distinct || !frame.seen.contains(literal_words[literal])) met_.push_back(at);
     }
@@ -248,10 +253,10 @@ class Machine {
   bool take_comma(Cursor& at) {
     if (at.frame->kind == Frame::object) {
       Cursor trial = at;
-      return strings.open(trial, Phase::in_key) && go(at, Phase::key);
+      return strings.open(trial, JsonPhase::in_key) && go(at, JsonPhase::key);
     }
     enter(at, next_item(*at.frame));
-    go(at, Phase::value);
+    go(at, JsonPhase::value);
     return at.frame->keeps_values ? has_unused_value(at) : !at.frame->offers.empty();
   }
 
@@ -281,7 +286,7 @@ class Machine {
   bool finish_value(Cursor& at, std::string_view value) {
     if (met_.empty()) return false;
     if (at.frame->kind == Frame::top) {
-      go(at, Phase::closing);
+      go(at, JsonPhase::closing);
       at.length = envelope->value_at;
       ++at.calls;
       return true;
@@ -289,11 +294,11 @@ class Machine {
     work.spend(at.frame->weight);
     if (auto next = with_value(*at.frame, met_, value))
       enter(at, std::move(next), at.frame->keeps_values ? value : std::string_view{});
-    return go(at, Phase::after_value);
+    return go(at, JsonPhase::after_value);
   }
 
-  List<std::uint32_t> met_;
-  List<KeyChoice> keys_;
+  std::vector<std::uint32_t> met_;
+  std::vector<KeyChoice> keys_;
 };
 
 }  // namespace tokendraw::detail::schema

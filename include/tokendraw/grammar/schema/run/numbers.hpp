@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/number/search.hpp"
 #include "tokendraw/grammar/schema/run/cursor.hpp"
@@ -10,12 +11,12 @@
 
 namespace tokendraw::detail::schema {
 
-inline const TextSet& used_numbers(const Cursor& at, const Thread& thread) {
+inline const TextSet& used_numbers(const Cursor& at, const ScalarThread& thread) {
   static const TextSet none;
   return at.frame->offers[thread.owner].distinct ? at.frame->seen : none;
 }
 
-inline bool is_any_integer(const Cursor& at, const Thread& thread) {
+inline bool is_any_integer(const Cursor& at, const ScalarThread& thread) {
   return at.number.part == NumberSyntax::whole && thread.number_rule().takes_any_integer &&
          used_numbers(at, thread).empty();
 }
@@ -27,16 +28,16 @@ inline bool charge(const NumberSearch& search, Work& work) {
 
 /// Moves to just before a number's first byte. `start` is how the number begins, if that is known.
 inline bool open_number(Stacks& stacks, Cursor& at, std::string_view start, Work& work) {
-  at.phase = Phase::in_number;
+  at.phase = JsonPhase::in_number;
   at.number = {};
   at.threads_begin = at.threads_end;
   at.text_begin = at.text_end;
   for (std::uint32_t offer = 0; offer < at.frame->offers.size(); ++offer) {
-    const List<NumberRule>& rules = at.frame->offers[offer].values->numbers;
+    const std::vector<NumberRule>& rules = at.frame->offers[offer].values->numbers;
     work.spend(1 + rules.size() / 2);
     for (const NumberRule& rule : rules) {
       if (rule.may_begin_with(start))
-        stacks.add_thread(at, {&rule, Thread::number, offer, 0, max_digits});
+        stacks.add_thread(at, {&rule, ScalarThread::number, offer, 0, max_digits});
     }
   }
   return at.threads_end > at.threads_begin;
@@ -49,7 +50,7 @@ inline bool take_number_byte(Stacks& stacks, Cursor& at, std::uint8_t byte, Work
   stacks.add_byte(at, static_cast<char>(byte));
   const std::string_view text = stacks.text_of(at);
   for (std::size_t i = begin; i < end; ++i) {
-    Thread thread = stacks.threads[i];
+    ScalarThread thread = stacks.threads[i];
     const NumberRule& rule = thread.number_rule();
     const TextSet& used = used_numbers(at, thread);
     DigitRun run{max_digits, max_digits};
@@ -72,7 +73,7 @@ inline bool take_number_byte(Stacks& stacks, Cursor& at, std::uint8_t byte, Work
   return at.threads_end > at.threads_begin;
 }
 
-inline bool can_end_number(const Stacks& stacks, const Cursor& at, const Thread& thread,
+inline bool can_end_number(const Stacks& stacks, const Cursor& at, const ScalarThread& thread,
                            Work& work) {
   const NumberRule& rule = thread.number_rule();
   const std::string_view text = stacks.text_of(at);

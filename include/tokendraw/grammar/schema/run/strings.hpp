@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/run/cursor.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
@@ -13,37 +15,39 @@
 namespace tokendraw::detail::schema {
 
 /// Whether a thread's string must differ from others.
-inline bool avoids_used(const Cursor& at, const Thread& thread) {
-  return at.phase == Phase::in_key || at.frame->offers[thread.owner].distinct;
+inline bool avoids_used(const Cursor& at, const ScalarThread& thread) {
+  return at.phase == JsonPhase::in_key || at.frame->offers[thread.owner].distinct;
 }
 
-inline UsedStrings used_strings(const Cursor& at, const Thread& thread, Work& work) {
+inline UsedStrings used_strings(const Cursor& at, const ScalarThread& thread, Work& work) {
   const Frame& frame = *at.frame;
-  if (at.phase == Phase::in_key)
+  if (at.phase == JsonPhase::in_key)
     return {frame.alternatives[thread.owner].object->names, &frame.seen, &work};
   return {{}, avoids_used(at, thread) ? &frame.seen : nullptr, &work};
 }
 
-inline bool admits_word(const Cursor& at, const Thread& thread, std::size_t word, Work& work) {
+inline bool admits_word(const Cursor& at, const ScalarThread& thread, std::size_t word,
+                        Work& work) {
   const Frame& frame = *at.frame;
   work.spend(1);
-  if (at.phase == Phase::in_key) return frame.admits_name(frame.alternatives[thread.owner], word);
+  if (at.phase == JsonPhase::in_key)
+    return frame.admits_name(frame.alternatives[thread.owner], word);
   if (!avoids_used(at, thread)) return true;
-  const std::string text = join({'"', thread.word_list()[word]});
+  const std::string text = concat('"', thread.word_list()[word]);
   work.spend(8 + text.size() / 32);
   return !frame.seen.contains(text);
 }
 
 /// Drops the leading words that may not come. Whether any is left.
-inline bool skip_barred_words(const Cursor& at, Thread& thread, Work& work) {
+inline bool skip_barred_words(const Cursor& at, ScalarThread& thread, Work& work) {
   while (thread.first < thread.second && !admits_word(at, thread, thread.first, work))
     ++thread.first;
   return thread.first < thread.second;
 }
 
 /// Keeps the words whose character at `offset` lies in `range`.
-inline void narrow_words(Thread& thread, std::size_t offset, CharRange range) {
-  const std::string_view* words = thread.word_list().begin();
+inline void narrow_words(ScalarThread& thread, std::size_t offset, CharRange range) {
+  const std::string_view* words = thread.word_list().data();
   const auto first_from = [&](char32_t code) {
     const auto is_before = [&](std::string_view word) {
       if (word.size() == offset) return true;
@@ -51,7 +55,7 @@ inline void narrow_words(Thread& thread, std::size_t offset, CharRange range) {
       return (byte < 0x80 || code <= 0x80 ? byte : read_utf8(word.substr(offset)).low) < code;
     };
     return static_cast<std::uint32_t>(
-        first_not(words + thread.first, words + thread.second, is_before) - words);
+        std::partition_point(words + thread.first, words + thread.second, is_before) - words);
   };
   thread.first = first_from(range.low);
   thread.second = first_from(range.high + 1);
@@ -72,7 +76,7 @@ class StringThreads {
   bool met_used = false;
 
   /// Moves to just after an opening quote. `phase` tells a key from a value.
-  bool open(Cursor& at, Phase phase) {
+  bool open(Cursor& at, JsonPhase phase) {
     at.phase = phase;
     at.length = 0;
     at.word_bytes = 0;
@@ -81,7 +85,7 @@ class StringThreads {
     at.text_begin = at.text_end;
     stacks_.add_byte(at, '"');
     const Frame& frame = *at.frame;
-    if (phase == Phase::in_key) {
+    if (phase == JsonPhase::in_key) {
       for (std::uint32_t i = 0; i < frame.alternatives.size(); ++i) open_key(at, i);
     } else {
       for (std::uint32_t i = 0; i < frame.offers.size(); ++i) {
@@ -101,8 +105,8 @@ class StringThreads {
     const bool keeps_text = at.keeps_text();
     if (keeps_text) stacks_.add_char(at, code);
     for (std::size_t i = begin; i < end; ++i) {
-      Thread thread = stacks_.threads[i];
-      if (thread.kind == Thread::words) {
+      ScalarThread thread = stacks_.threads[i];
+      if (thread.kind == ScalarThread::words) {
         if (one_spelling_ && at.decoder.is_escaped() && !is_worth_escaping(code)) continue;
         narrow_words(thread, offset, {code, code});
         if (!skip_barred_words(at, thread, work_)) continue;
@@ -122,9 +126,9 @@ class StringThreads {
   bool can_finish_char(const Cursor& at) {
     for (const CharRange range : at.decoder.outlook()) {
       if (range.low > range.high) continue;
-      for (const Thread& thread : stacks_.threads_of(at)) {
-        if (thread.kind == Thread::words ? words_take(at, thread, range)
-                                         : text_takes(at, thread, range)) {
+      for (const ScalarThread& thread : stacks_.threads_of(at)) {
+        if (thread.kind == ScalarThread::words ? words_take(at, thread, range)
+                                               : text_takes(at, thread, range)) {
           return true;
         }
       }
@@ -132,8 +136,8 @@ class StringThreads {
     return false;
   }
 
-  [[nodiscard]] bool can_close(const Cursor& at, const Thread& thread) const {
-    if (thread.kind == Thread::words)
+  [[nodiscard]] bool can_close(const Cursor& at, const ScalarThread& thread) const {
+    if (thread.kind == ScalarThread::words)
       return thread.word_list()[thread.first].size() == at.word_bytes;
     return thread.string_rule().remaining(thread.first, at.length) == 0 &&
            !(avoids_used(at, thread) &&
@@ -153,18 +157,20 @@ class StringThreads {
     }
   }
 
-  void add_words(Cursor& at, std::uint32_t owner, const List<std::string_view>& words) {
+  void add_words(Cursor& at, std::uint32_t owner, const std::vector<std::string_view>& words) {
     work_.spend(1);
-    Thread thread{&words, Thread::words, owner, 0, static_cast<std::uint32_t>(words.size())};
+    ScalarThread thread{&words, ScalarThread::words, owner, 0,
+                        static_cast<std::uint32_t>(words.size())};
     if (skip_barred_words(at, thread, work_)) stacks_.add_thread(at, thread);
   }
 
   void add_text(Cursor& at, std::uint32_t owner, const StringRule& rule, std::uint32_t slot) {
-    const Thread thread{&rule, Thread::text, owner, rule.dfa->start(), slot};
+    const ScalarThread thread{&rule, ScalarThread::text, owner, rule.dfa->start(), slot};
     if (is_fresh(at, thread, {thread.first, 0}, "\"")) stacks_.add_thread(at, thread);
   }
 
-  bool is_fresh(const Cursor& at, const Thread& thread, TextPlace place, std::string_view text) {
+  bool is_fresh(const Cursor& at, const ScalarThread& thread, TextPlace place,
+                std::string_view text) {
     const StringRule& rule = thread.string_rule();
     if (rule.is_roomy(place.state, place.length) || !avoids_used(at, thread)) return true;
     const bool has_ending = has_unused(rule, place, used_strings(at, thread, work_), text);
@@ -172,7 +178,7 @@ class StringThreads {
     return has_ending;
   }
 
-  [[nodiscard]] bool words_take(const Cursor& at, Thread thread, CharRange range) const {
+  [[nodiscard]] bool words_take(const Cursor& at, ScalarThread thread, CharRange range) const {
     narrow_words(thread, at.word_bytes, range);
     for (; skip_barred_words(at, thread, work_); ++thread.first) {
       if (!one_spelling_ || !at.decoder.is_escaped()) return true;
@@ -182,7 +188,7 @@ class StringThreads {
     return false;
   }
 
-  bool text_takes(const Cursor& at, const Thread& thread, CharRange range) {
+  bool text_takes(const Cursor& at, const ScalarThread& thread, CharRange range) {
     const StringRule& rule = thread.string_rule();
     for (const Dfa::Edge& edge : rule.dfa->edges_from(thread.first, range.low)) {
       if (edge.low > range.high || !work_.spend(1)) break;

@@ -4,15 +4,17 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <list>
+#include <map>
+#include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/regex/parse.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/base/ranges.hpp"
-#include "tokendraw/grammar/schema/base/table.hpp"
-#include "tokendraw/grammar/schema/base/text.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
 
 namespace tokendraw::detail::schema {
@@ -29,7 +31,7 @@ class DfaExplorer {
 
   /// `describe(name)` adds a state's edges and says whether it accepts. Null if too large.
   template <std::predicate<std::uint64_t> Describe>
-  const Dfa* run(Work& work, Pool<Dfa>& home, const Describe& describe) {
+  const Dfa* run(Work& work, std::list<Dfa>& home, const Describe& describe) {
     while (drafts_.size() < names_.size()) {
       drafts_.push_back({});
       const bool accepts = describe(names_[drafts_.size() - 1]);
@@ -40,21 +42,21 @@ class DfaExplorer {
     return keep(drafts_, home);
   }
 
-  static const Dfa* keep(const List<Dfa::Draft>& drafts, Pool<Dfa>& home) {
-    const Dfa& dfa = home.add(drafts);
+  static const Dfa* keep(const std::vector<Dfa::StateDraft>& drafts, std::list<Dfa>& home) {
+    const Dfa& dfa = home.emplace_back(drafts);
     return dfa.takes_all() ? &Dfa::any() : &dfa;
   }
 
  private:
-  Dfa::State state_named(std::uint64_t name) {
-    const std::size_t state = states_.add(key_of(name));
-    if (state == names_.size()) names_.push_back(name);
-    return static_cast<Dfa::State>(state);
+  DfaState state_named(std::uint64_t name) {
+    const auto [known, is_new] = states_.try_emplace(name, static_cast<DfaState>(names_.size()));
+    if (is_new) names_.push_back(name);
+    return known->second;
   }
 
-  KeyNumbers states_;
-  List<std::uint64_t> names_;
-  List<Dfa::Draft> drafts_;
+  std::map<std::uint64_t, DfaState> states_;
+  std::vector<std::uint64_t> names_;
+  std::vector<Dfa::StateDraft> drafts_;
 };
 
 /// Adds what `regexes` has used of its allowance to `work`, whose units are three times as large.
@@ -63,10 +65,11 @@ inline void charge(const Regexes& regexes, Count allowance, Work& work) {
 }
 
 /// The texts in which ECMAScript finds `pattern`.
-inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, Pool<Dfa>& home) {
+inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work,
+                                          std::list<Dfa>& home) {
   constexpr Count work_for_one_pattern = 4'000'000;
   if (!work.spend(50 + 4 * pattern.size()))
-    return failure(ErrorCode::limit_exceeded, {"it is too long"});
+    return make_error(ErrorCode::limit_exceeded, "it is too long");
   Regexes regexes;
   regexes.allow_work(work_for_one_pattern);
   const Result<Regex> regex = parse_regex(regexes, pattern, RegexDialect::ecmascript_search);
@@ -85,7 +88,7 @@ inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, 
   });
   charge(regexes, work_for_one_pattern, work);
   if (dfa != nullptr && !regexes.exhausted()) return dfa;
-  return failure(ErrorCode::limit_exceeded, {"its automaton is too large"});
+  return make_error(ErrorCode::limit_exceeded, "its automaton is too large");
 }
 
 /// Makes and owns the automata of one grammar. Null stands for one that is too large, and passes
@@ -126,15 +129,15 @@ class Automata {
   }
 
   /// `words` is sorted.
-  const Dfa* of_words(View<std::string_view> words) {
-    List<Dfa::Draft> drafts(1);
+  const Dfa* of_words(std::span<const std::string_view> words) {
+    std::vector<Dfa::StateDraft> drafts(1);
     for (std::string_view word : words) {
       std::size_t at = 0;
       while (!word.empty()) {
         const char32_t code = take_char(word);
         if (drafts[at].edges.empty() || drafts[at].edges.back().low != code) {
           if (drafts.size() >= max_dfa_states || !work_.spend(12)) return nullptr;
-          drafts[at].edges.push_back({code, code, static_cast<Dfa::State>(drafts.size())});
+          drafts[at].edges.push_back({code, code, static_cast<DfaState>(drafts.size())});
           drafts.push_back({});
         }
         at = drafts[at].edges.back().target;
@@ -144,19 +147,19 @@ class Automata {
     return DfaExplorer::keep(drafts, owned_);
   }
 
-  Pool<Dfa> release() { return std::move(owned_); }
+  std::list<Dfa> release() { return std::move(owned_); }
 
  private:
   /// The texts of `a` for which being in `b` is `wanted`.
   const Dfa* product(const Dfa* a, const Dfa* b, bool wanted) {
     if (a == nullptr || b == nullptr) return nullptr;
-    const std::array<const Dfa*, 3> key{a, b, wanted ? b : nullptr};
-    if (const Dfa* const* known = products_.find(key_of(key))) return *known;
+    auto& products = wanted ? intersections_ : differences_;
+    if (const auto known = products.find({a, b}); known != products.end()) return known->second;
     const auto pair = [](std::uint64_t x, std::uint64_t y) { return x << 32U | y; };
     DfaExplorer explorer{pair(a->start(), b->start())};
     const auto describe = [&](std::uint64_t name) {
-      const auto x = static_cast<Dfa::State>(name >> 32U);
-      const auto y = static_cast<Dfa::State>(name);
+      const auto x = static_cast<DfaState>(name >> 32U);
+      const auto y = static_cast<DfaState>(name);
       for (const Dfa::Edge& edge : a->edges(x)) {
         char32_t low = edge.low;
         for (const Dfa::Edge& other : b->edges_from(y, low)) {
@@ -170,13 +173,14 @@ class Automata {
       }
       return a->accepts(x) && b->accepts(y) == wanted;
     };
-    return products_[key_of(key)] = explorer.run(work_, owned_, describe);
+    return products[{a, b}] = explorer.run(work_, owned_, describe);
   }
 
   Work& work_;
-  Pool<Dfa> owned_;
-  Table<const Dfa*> patterns_;
-  Table<const Dfa*> products_;
+  std::list<Dfa> owned_;
+  std::map<std::string_view, const Dfa*> patterns_;
+  std::map<std::pair<const Dfa*, const Dfa*>, const Dfa*> intersections_;
+  std::map<std::pair<const Dfa*, const Dfa*>, const Dfa*> differences_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -3,11 +3,12 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "tokendraw/grammar/schema/base/text.hpp"
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
 
 namespace tokendraw::detail::schema {
@@ -17,15 +18,15 @@ namespace format_patterns {
 /// RFC 3339, with the true length of each month.
 inline std::string date() {
   const char* fourth = "(0[48]|[2468][048]|[13579][26])";
-  return join({R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
-               R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)"});
+  return concat(R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
+                R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)");
 }
 
 /// RFC 3339. A leap second has to be written in UTC.
 inline std::string time() {
   const char* clock = R"(([01]\d|2[0-3]):[0-5]\d)";
-  return join({"(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
-               R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))"});
+  return concat("(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
+                R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))");
 }
 
 inline std::string date_time() { return date() + "[Tt]" + time(); }
@@ -33,24 +34,24 @@ inline std::string date_time() { return date() + "[Tt]" + time(); }
 /// RFC 3339, appendix A.
 inline std::string duration() {
   const char* clock = R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))";
-  return join({R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))"});
+  return concat(R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))");
 }
 
 inline std::string ipv4() {
   const char* octet = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
-  return join({octet, R"((\.)", octet, "){3}"});
+  return concat(octet, R"((\.)", octet, "){3}");
 }
 
 /// RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last two.
 inline std::string ipv6() {
   const char* group = "[0-9A-Fa-f]{1,4}";
   const auto groups = [&](int most) {
-    return most == 0 ? "" : join({"(", group, "(:", group, "){0,", most - 1, "})?"});
+    return most == 0 ? "" : concat("(", group, "(:", group, "){0,", most - 1, "})?");
   };
-  std::string forms = join({"(", group, ":){6}(", group, ":", group, "|", ipv4(), ")"});
+  std::string forms = concat("(", group, ":){6}(", group, ":", group, "|", ipv4(), ")");
   for (int left = 0; left <= 7; ++left) {
-    forms += left == 0 ? "|::(" : join({"|(", group, ":){", left, "}:("});
-    if (left <= 5) forms += join({"(", group, ":){0,", 5 - left, "}", ipv4(), "|"});
+    forms += left == 0 ? "|::(" : concat("|(", group, ":){", left, "}:(");
+    if (left <= 5) forms += concat("(", group, ":){0,", 5 - left, "}", ipv4(), "|");
     forms += groups(7 - left) + ")";
   }
   return "(" + forms + ")";
@@ -59,15 +60,15 @@ inline std::string ipv6() {
 /// RFC 1123.
 inline std::string hostname() {
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
-  return join({label, R"((\.)", label, ")*"});
+  return concat(label, R"((\.)", label, ")*");
 }
 
 /// RFC 5321's Mailbox.
 inline std::string email() {
   const char* atom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
   const char* label = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?";
-  return join({"(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
-               label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))"});
+  return concat("(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
+                label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))");
 }
 
 inline std::string uuid() { return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"; }
@@ -98,18 +99,18 @@ inline std::string identifier(bool international, bool may_be_relative) {
   const std::string plain = "A-Za-z0-9._~!$&'()*+,;=\\-";
   const std::string letters = plain + (international ? international_chars() : "");
   const auto one = [&](const std::string& more) {
-    return join({"([", letters, more, "]|%[0-9A-Fa-f]{2})"});
+    return concat("([", letters, more, "]|%[0-9A-Fa-f]{2})");
   };
   const std::string host =
-      join({R"((\[()", ipv6(), R"(|[vV][0-9A-Fa-f]+\.[)", plain, R"(:]+)\]|)", one(""), "*)"});
-  const std::string segments = join({"(/", one(":@"), "*)*"});
-  const std::string rooted = join({"//(", one(":"), "*@)?", host, R"((:\d*)?)", segments, "|/(",
-                                   one(":@"), "+", segments, ")?"});
+      concat(R"((\[()", ipv6(), R"(|[vV][0-9A-Fa-f]+\.[)", plain, R"(:]+)\]|)", one(""), "*)");
+  const std::string segments = concat("(/", one(":@"), "*)*");
+  const std::string rooted = concat("//(", one(":"), "*@)?", host, R"((:\d*)?)", segments, "|/(",
+                                    one(":@"), "+", segments, ")?");
   std::string start =
-      join({"[A-Za-z][A-Za-z0-9+.-]*:(", rooted, "|", one(":@"), "+", segments, ")?"});
-  if (may_be_relative) start += join({"|(", rooted, "|", one("@"), "+", segments, ")?"});
-  return join({"(", start, R"()(\?)", one(":@/?" + (international ? private_chars() : "")), "*)?(#",
-               one(":@/?"), "*)?"});
+      concat("[A-Za-z][A-Za-z0-9+.-]*:(", rooted, "|", one(":@"), "+", segments, ")?");
+  if (may_be_relative) start += concat("|(", rooted, "|", one("@"), "+", segments, ")?");
+  return concat("(", start, R"()(\?)", one(":@/?" + (international ? private_chars() : "")),
+                "*)?(#", one(":@/?"), "*)?");
 }
 
 inline std::string uri() { return identifier(false, false); }
@@ -120,27 +121,27 @@ inline std::string iri_reference() { return identifier(true, true); }
 /// RFC 6570.
 inline std::string uri_template() {
   const char* letter = R"((\w|%[0-9A-Fa-f]{2}))";
-  const std::string variable = join({letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)"});
-  return join({R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
-               R"(]|%[0-9A-Fa-f]{2}|\{[+#./;?&]?)", variable, "(,", variable, R"()*\})*)"});
+  const std::string variable = concat(letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)");
+  return concat(R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
+                R"(]|%[0-9A-Fa-f]{2}|\{[+#./;?&]?)", variable, "(,", variable, R"()*\})*)");
 }
 
 /// RFC 6901.
 inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
 inline std::string relative_json_pointer() {
-  return join({R"((0|[1-9]\d*)(#|)", json_pointer(), ")"});
+  return concat(R"((0|[1-9]\d*)(#|)", json_pointer(), ")");
 }
 
 }  // namespace format_patterns
 
 /// A format that JSON Schema defines.
-struct Format {
+struct StringFormat {
   std::string_view name;
   std::string (*pattern)() = nullptr;  ///< Null if we cannot enforce it.
   Count max_length = infinite;
 };
 
-inline constexpr std::array<Format, 19> formats{{
+inline constexpr std::array<StringFormat, 19> formats{{
     {"date-time", format_patterns::date_time},
     {"date", format_patterns::date},
     {"time", format_patterns::time},
@@ -162,28 +163,28 @@ inline constexpr std::array<Format, 19> formats{{
     {"regex"},
 }};
 
-inline const Format* find_format(std::string_view name) {
-  for (const Format& format : formats) {
+inline const StringFormat* find_format(std::string_view name) {
+  for (const StringFormat& format : formats) {
     if (format.name == name) return &format;
   }
   return nullptr;
 }
 
 /// A constant, made on first use. `format` is one of `formats`, and has a pattern.
-inline const Dfa& automaton_of(const Format& format) {
+inline const Dfa& automaton_of(const StringFormat& format) {
   // Never freed, so that a grammar may be used while the program ends. Not `std::call_once`, which
   // on some systems hangs once its function has thrown.
-  static std::array<std::atomic<Pool<Dfa>*>, formats.size()> homes{};
-  std::atomic<Pool<Dfa>*>& home = homes[static_cast<std::size_t>(&format - formats.data())];
-  Pool<Dfa>* known = home.load();
-  if (known != nullptr) return (*known)[0];
+  static std::array<std::atomic<std::list<Dfa>*>, formats.size()> homes{};
+  std::atomic<std::list<Dfa>*>& home = homes[static_cast<std::size_t>(&format - formats.data())];
+  std::list<Dfa>* known = home.load();
+  if (known != nullptr) return known->front();
 
-  auto made = std::make_unique<Pool<Dfa>>();
+  auto made = std::make_unique<std::list<Dfa>>();
   Work work;
-  compile_pattern(join({"^(", format.pattern(), ")$"}), work, *made).value();
-  (*made)[0].is_permanent = true;
+  compile_pattern(concat("^(", format.pattern(), ")$"), work, *made).value();
+  made->front().is_permanent = true;
   const bool is_first = home.compare_exchange_strong(known, made.get());
-  return (*(is_first ? made.release() : known))[0];
+  return (is_first ? made.release() : known)->front();
 }
 
 }  // namespace tokendraw::detail::schema

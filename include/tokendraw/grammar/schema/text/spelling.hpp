@@ -5,9 +5,11 @@
 #include <concepts>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -29,7 +31,7 @@ inline Count written_size(std::string_view text) {
 
 /// The strings that may not come again: an object's named and earlier keys, or earlier items.
 struct UsedStrings {
-  View<std::string_view> names{};  ///< Sorted, without the quote.
+  std::span<const std::string_view> names{};  ///< Sorted, without the quote.
   const TextSet* seen = nullptr;
   Work* work = nullptr;  ///< Pays for each look-up, if there is one.
 
@@ -37,7 +39,7 @@ struct UsedStrings {
   [[nodiscard]] std::optional<std::string_view> first_from(std::string_view text) const {
     if (work != nullptr) work->spend(6 + text.size() / 32);
     std::optional<std::string_view> first;
-    const auto name = schema::first_from(names, text.substr(1));
+    const auto name = std::lower_bound(names.begin(), names.end(), text.substr(1));
     if (name != names.end()) first = *name;
     const std::string* earlier = seen != nullptr ? seen->lower_bound(text) : nullptr;
     if (earlier == nullptr || earlier->front() != '"') return first;
@@ -57,12 +59,12 @@ struct UsedStrings {
 
 /// A place in a rule's automaton.
 struct TextPlace {
-  Dfa::State state = Dfa::dead;
+  DfaState state = Dfa::dead;
   Count length = 0;
 };
 
 /// Offers ranges of characters that may come next, the short and plain first, until one is taken.
-template <std::predicate<CharRange, Dfa::State> Take>
+template <std::predicate<CharRange, DfaState> Take>
 bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, const Take& take) {
   static constexpr std::array<CharRange, 12> preferred{{{'a', 'z'},
                                                         {'0', '['},
@@ -91,7 +93,7 @@ bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, co
 /// Appends the fewest characters that finish a text from a live place.
 inline void spell(const StringRule& rule, TextPlace place, std::string& text) {
   while (rule.remaining(place.state, place.length) > 0) {
-    offer_chars(rule, place, true, [&](CharRange range, Dfa::State target) {
+    offer_chars(rule, place, true, [&](CharRange range, DfaState target) {
       append_utf8(text, range.low);
       place = {target, place.length + 1};
       return true;
@@ -126,7 +128,7 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
     TextPlace place;
     std::string text;
   };
-  List<Stem> queue;
+  std::vector<Stem> queue;
   queue.push_back({place, text});
   for (std::size_t at = 0; at < queue.size(); ++at) {
     if (used.work != nullptr && !used.work->spend(16)) break;
@@ -141,7 +143,7 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
     };
     const auto is_free = [&](char32_t code) { return !used.has_prefix(extended(code)); };
     for (const bool shortest_only : {true, false}) {
-      const auto leaves = [&](CharRange range, Dfa::State target) {
+      const auto leaves = [&](CharRange range, DfaState target) {
         place = {target, from.length + 1};
         if (const auto code = find_free(range, is_free)) {
           extended(*code);

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/base/ranges.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
 
 namespace tokendraw::detail::schema {
@@ -39,14 +39,14 @@ class StringRule : public StringShape {
     const Dfa& dfa = *shape.dfa;
     if (dfa.takes_all() || shape.min <= dfa.shortest(dfa.start())) return rule;
     Count row_cost = 0;
-    for (Dfa::State state = 0; state < dfa.size(); ++state) {
+    for (DfaState state = 0; state < dfa.size(); ++state) {
       row_cost += 1 + std::ssize(dfa.edges(state));
     }
     const Count cost = times(shape.min, row_cost);
     if (cost > max_length_table || !work.spend(index(cost) / 8)) return std::nullopt;
     rule.fewest_.reserve(index(shape.min) * dfa.size());
     for (Count owed = 1; owed <= shape.min; ++owed) {
-      for (Dfa::State state = 0; state < dfa.size(); ++state) {
+      for (DfaState state = 0; state < dfa.size(); ++state) {
         Count best = never;
         for (const Dfa::Edge& edge : dfa.edges(state)) {
           best = std::min(best, 1 + rule.at_least(owed - 1, edge.target));
@@ -58,7 +58,7 @@ class StringRule : public StringShape {
   }
 
   /// The fewest characters that finish a text of `length` characters so far, or `infinite`.
-  [[nodiscard]] Count remaining(Dfa::State state, Count length) const {
+  [[nodiscard]] Count remaining(DfaState state, Count length) const {
     if (state == Dfa::dead) return infinite;
     Count fewest = dfa->shortest(state);
     if (length + fewest < min)
@@ -66,18 +66,18 @@ class StringRule : public StringShape {
     return fewest < infinite && length + fewest <= max ? fewest : infinite;
   }
 
-  [[nodiscard]] bool is_live(Dfa::State state, Count length) const {
+  [[nodiscard]] bool is_live(DfaState state, Count length) const {
     return remaining(state, length) < infinite;
   }
 
   /// Whether so many texts go on from a live state that they can never all be used.
-  [[nodiscard]] bool is_roomy(Dfa::State state, Count length) const {
+  [[nodiscard]] bool is_roomy(DfaState state, Count length) const {
     if (dfa->takes_all()) return max - length >= 2;
     return max == infinite && fewest_.empty() && dfa->texts(state) == plenty;
   }
 
   /// Whether any `chars` more characters leave so many.
-  [[nodiscard]] bool takes_any(Dfa::State state, Count length, Count chars) const {
+  [[nodiscard]] bool takes_any(DfaState state, Count length, Count chars) const {
     return dfa->takes_all() ? is_roomy(state, length + chars)
                             : max == infinite && dfa->is_open(state);
   }
@@ -90,13 +90,13 @@ class StringRule : public StringShape {
  private:
   static constexpr Count never = 0xFFFFFFFF;
 
-  [[nodiscard]] Count at_least(Count owed, Dfa::State state) const {
+  [[nodiscard]] Count at_least(Count owed, DfaState state) const {
     if (owed == 0) return dfa->shortest(state);
     const Count fewest = fewest_[index(owed - 1) * dfa->size() + state];
     return fewest == never ? infinite : fewest;
   }
 
-  List<std::uint32_t> fewest_;  // by characters still owed, then by state
+  std::vector<std::uint32_t> fewest_;  // by characters still owed, then by state
 };
 
 }  // namespace tokendraw::detail::schema

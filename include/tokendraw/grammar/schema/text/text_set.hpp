@@ -21,7 +21,7 @@ class TextSet {
   /// The least member that is not below `text`, or null.
   [[nodiscard]] const std::string* lower_bound(std::string_view text) const {
     const std::string* found = nullptr;
-    for (const Node* node = root_.get(); node != nullptr;) {
+    for (const TreapNode* node = root_.get(); node != nullptr;) {
       const bool is_below = node->text < text;
       if (!is_below) found = &node->text;
       node = is_below ? node->right.get() : node->left.get();
@@ -42,36 +42,38 @@ class TextSet {
   void write(std::string& out) const { write(root_.get(), out); }
 
  private:
-  struct Node {
+  struct TreapNode {
     std::string text;
     std::size_t priority = 0;
-    std::shared_ptr<Node> left;
-    std::shared_ptr<Node> right;
+    std::shared_ptr<TreapNode> left;
+    std::shared_ptr<TreapNode> right;
   };
 
   /// The result's top is new, so the caller may still turn it.
-  static std::shared_ptr<Node> with(const Node* node, std::string_view text, std::size_t priority) {
-    if (node == nullptr) return std::make_shared<Node>(Node{std::string{text}, priority, {}, {}});
-    auto top = std::make_shared<Node>(*node);
+  static std::shared_ptr<TreapNode> with(const TreapNode* node, std::string_view text,
+                                         std::size_t priority) {
+    if (node == nullptr)
+      return std::make_shared<TreapNode>(TreapNode{std::string{text}, priority, {}, {}});
+    auto top = std::make_shared<TreapNode>(*node);
     if (text == top->text) return top;
     const bool goes_left = text < top->text;
-    std::shared_ptr<Node>& side = goes_left ? top->left : top->right;
+    std::shared_ptr<TreapNode>& side = goes_left ? top->left : top->right;
     side = with(side.get(), text, priority);
     if (side->priority <= top->priority) return top;
-    std::shared_ptr<Node> risen = std::move(side);
-    std::shared_ptr<Node>& inner = goes_left ? risen->right : risen->left;
+    std::shared_ptr<TreapNode> risen = std::move(side);
+    std::shared_ptr<TreapNode>& inner = goes_left ? risen->right : risen->left;
     side = std::exchange(inner, top);
     return risen;
   }
 
-  static void write(const Node* node, std::string& out) {
+  static void write(const TreapNode* node, std::string& out) {
     for (; node != nullptr; node = node->right.get()) {
       write(node->left.get(), out);
       out += node->text;
     }
   }
 
-  std::shared_ptr<Node> root_;
+  std::shared_ptr<TreapNode> root_;
 };
 
 }  // namespace tokendraw::detail::schema
