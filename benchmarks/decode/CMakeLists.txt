@@ -1,10 +1,10 @@
 tokendraw_add_program(bench_beams beams.cpp)
 set(programs bench_beams)
 
-include("${PROJECT_SOURCE_DIR}/examples/chat/Engine.cmake")
-if(TARGET chat_engine)
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(TARGET llama_cpp)
   tokendraw_add_program(bench_real_model real_model.cpp)
-  target_link_libraries(bench_real_model PRIVATE chat_engine)
+  target_link_libraries(bench_real_model PRIVATE llama_cpp)
   list(APPEND programs bench_real_model)
 endif()
 

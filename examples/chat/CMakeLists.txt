@@ -1,9 +1,9 @@
-include(Engine.cmake)
-if(NOT TARGET chat_engine)
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(NOT TARGET llama_cpp)
   message(STATUS "tokendraw: skipped examples/chat, which needs llama.cpp: examples/chat/run gets it")
   return()
 endif()
 tokendraw_add_program(chat main.cpp)
-target_link_libraries(chat PRIVATE chat_engine)
+target_link_libraries(chat PRIVATE llama_cpp)
 # The model takes nearly all the time, so a quick build is worth more than optimisation.
 target_compile_options(chat PRIVATE $<$<CONFIG:Release>:-O0>)

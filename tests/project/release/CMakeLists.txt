@@ -4,3 +4,22 @@ tokendraw_add_tests(release ${sources} LIBRARY tokendraw)
 # They build the whole library from headers alone and run little, so optimising would only cost time.
 target_compile_options(test_release PRIVATE -O0)
 target_compile_definitions(test_release PRIVATE TOKENDRAW_RELEASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_test(NAME release_unedited
+         COMMAND "${CMAKE_COMMAND}" "-DRELEASE=${CMAKE_CURRENT_SOURCE_DIR}/4d4a1d7"
+                 -P "${CMAKE_CURRENT_SOURCE_DIR}/check_unedited.cmake")
+
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(TARGET llama_cpp)
+  target_sources(test_release PRIVATE 4d4a1d7/llama_adapter.cpp)
+  target_link_libraries(test_release PRIVATE llama_cpp)
+else()
+  message(STATUS "tokendraw: skipped the released llama.cpp adapter's test: run .ci/setup")
+endif()
+
+foreach(program lab chat sample_npy)
+  if(TARGET ${program})
+    add_test(NAME released_flags_${program}
+             COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/4d4a1d7/flags.sh" ${program} $<TARGET_FILE:${program}>)
+  endif()
+endforeach()

@@ -129,6 +129,7 @@ TEST_CASE("4d4a1d7: parsing") {
   CHECK(request.notes.empty());
   CHECK(td::Config::try_parse("{}", td::Dialect::llama_cpp).value().top_k == 40);
   CHECK(td::Config::try_parse("{}", td::Dialect::llama_cpp, defaults).value().top_k == 7);
+  CHECK(td::Config::parse("{}", td::Dialect::llama_cpp, defaults).top_k == 7);
   CHECK(code_of(td::Config::try_parse(R"({"top_kk":1})")) == td::ErrorCode::bad_config);
   CHECK(code_of(td::Config::try_parse("{")) == td::ErrorCode::syntax);
 

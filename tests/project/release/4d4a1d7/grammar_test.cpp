@@ -1,5 +1,6 @@
 // Vocabularies, grammars, matchers and their stage.
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,8 @@ namespace pinned::grammars {
 
 using td::ErrorCode;
 using td::Grammar;
+
+static_assert(std::copyable<Grammar> && std::copyable<td::Matcher>);
 
 inline bool completes(td::Matcher matcher, std::string_view text) {
   const Tokens tokens = encode(text);

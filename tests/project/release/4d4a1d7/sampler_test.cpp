@@ -1,6 +1,7 @@
 // The sampler, its reports, and batches.
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <tokendraw/sampler/any_sampler.hpp>
@@ -146,6 +147,12 @@ TEST_CASE("4d4a1d7: a list of stages, on chosen kernels") {
   CHECK(sampler.kernels().name == kernels.name);
   CHECK(code_of(sampler.try_sample(tenths)) == td::ErrorCode::bad_input);
 }
+
+/// Each can be copied and moved, so that a host can keep it in a container.
+template <class... T>
+constexpr bool all_copyable = (std::copyable<T> && ...);
+static_assert(all_copyable<td::AnyGenerator, td::AnySampler, td::AnyStage, td::Logits, td::Philox,
+                           td::Vocabulary, td::Workspace, decltype(chain())>);
 
 TEST_CASE("4d4a1d7: batches") {
   const td::AnySampler greedy = sampler_with(td::Pipeline{td::Bitmask{}, td::Greedy{}});

@@ -56,14 +56,15 @@ inline const Tokens last_two{2, 4};
 inline const std::array<std::uint32_t, 1> words{0b10110};
 
 /// The stage leaves the distribution that `edit` leaves.
-inline void check_like(const td::AnyStage& stage, const std::function<void(ReferenceRow&)>& edit) {
+inline void check_like(const td::AnyStage& stage, const std::function<void(ReferenceRow&)>& edit,
+                       const td::StepInputs& inputs = {}) {
   td::AnySampler sampler = sampler_with(stage);
   INFO(sampler.describe());
   sampler.prompt({2, 4, 0});
   for (const td::Token token : output) sampler.accept(token);
   ReferenceRow row{logits};
   edit(row);
-  const auto found = sampler.distribution(logits, {.mask = words, .guidance = unconditional});
+  const auto found = sampler.distribution(logits, inputs);
   REQUIRE(ids_of(found) == row.kept());
   for (const td::TokenProbability& entry : found)
     CHECK(is_close(entry.probability, row.probabilities()[static_cast<std::size_t>(entry.id)]));
@@ -92,8 +93,9 @@ TEST_CASE("4d4a1d7: temperatures and guidance") {
               testing::dynamic_temperature(row, 1, 0.5, 1));
   PINNED_LIKE(make<td::DynamicTemperature>("dynamic_temperature", 1.0, 0.5, 2.0),
               testing::dynamic_temperature(row, 1, 0.5, 2));
-  PINNED_LIKE(make<td::Guidance>("guidance", 1.5),
-              testing::guidance(row, ReferenceRow{unconditional}, 1.5));
+  check_like(make<td::Guidance>("guidance", 1.5),
+             [](ReferenceRow& row) { testing::guidance(row, ReferenceRow{unconditional}, 1.5); },
+             {.guidance = unconditional});
   CHECK(code_of(td::try_make<td::Temperature>(-1.0)) == td::ErrorCode::bad_parameter);
   CHECK_THROWS_AS(td::Temperature{-1}, td::Error);
 }
@@ -155,7 +157,8 @@ TEST_CASE("4d4a1d7: masks") {
   constexpr td::Prompt included = td::Prompt::included;
   const Tokens ids{0, 7};
   const Sequences long_one{{0, 2, 2, 4, 1}};
-  PINNED_LIKE(td::Bitmask{}, testing::bitmask(row, words));
+  check_like(td::Bitmask{}, [](ReferenceRow& row) { testing::bitmask(row, words); },
+             {.mask = words});
   PINNED_LIKE(make<td::AllowedTokens>("allowed_tokens", ids), row.keep_only(ids));
   PINNED_LIKE(make<td::BannedTokens>("banned_tokens", ids), testing::ban(row, ids));
   PINNED_LIKE(make<td::BannedSequences>("banned_sequences", long_one),
