@@ -141,7 +141,7 @@ TOKENDRAW_ENTRY_POINT Result<std::vector<Token>> Matcher::try_forced_tokens() co
 }
 
 TOKENDRAW_ENTRY_POINT Result<Count> Matcher::try_min_tokens() const {
-  const Result<detail::Plan> plan = detail::shortest_plan(trail_->parser(), vocabulary());
+  const Result<detail::FinishPlan> plan = detail::shortest_plan(trail_->parser(), vocabulary());
   if (!plan) return plan.error();
   return std::ssize(plan->tokens());
 }

@@ -74,7 +74,7 @@ class PieceDecoder {
     return piece;
   }
 
-  bool byte_fallback = false;
+  bool byte_fallback = false;  ///< A piece such as `<0x0A>` stands for that byte.
 
  private:
   static constexpr std::size_t max_replacements = 16;
@@ -120,21 +120,30 @@ class PieceDecoder {
   }
 
   /// GPT-2 writes a visible Latin-1 byte as itself, and the 68 others in order from U+0100.
+  static char32_t byte_written_as(char32_t code) {
+    if (code < 0x100) return code;
+    if (code <= 0x120) return code - 0x100;         // control characters and the space
+    if (code <= 0x142) return code - 0x121 + 0x7F;  // from delete to the no-break space
+    return 0xAD;                                    // the soft hyphen
+  }
+
+  /// Nothing if the piece has a character that stands for no byte.
   static std::optional<std::string> from_byte_level(std::string_view piece) {
     std::string bytes;
     while (!piece.empty()) {
       const Utf8Char next = read_utf8(piece);
       piece.remove_prefix(static_cast<std::size_t>(next.size));
       const char32_t code = next.low;
-      if (code <= ' ' || (code >= 0x7F && code <= 0xA0) || code == 0xAD || code > 0x143) return {};
-      bytes += static_cast<char>(code <= 0x120 ? code & 0xFF : code < 0x143 ? code - 0xA2 : 0xAD);
+      const bool is_invisible = code <= ' ' || (code >= 0x7F && code <= 0xA0) || code == 0xAD;
+      if (is_invisible || code > 0x143) return {};
+      bytes += static_cast<char>(byte_written_as(code));
     }
     return bytes;
   }
 
   std::vector<std::pair<std::string, std::string>> replacements_;
   bool byte_level_ = false;
-  bool fused_ = false;
+  bool fused_ = false;  // later steps of the decoder see the whole text, not one token
 };
 
 }  // namespace tokendraw::detail

@@ -1,5 +1,16 @@
 #pragma once
 
+// Decides which tokens leave room to finish a text within a number of tokens.
+//
+// A token fits if the parser knows a completion after it that the vocabulary spells in the tokens
+// left. Three tests find that out, the cheapest first:
+// 1. Far from the limit, a bound on all completions shows that every legal token fits.
+// 2. The parser names groups of tokens that share a completion, such as all that stay inside a
+//    string, and each group takes one spelling.
+// 3. Any other token is tried by a step forward and a step back.
+// The last completion that fitted is kept as a plan. Its next token is always allowed, so the text
+// can always be finished.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -18,16 +29,16 @@
 namespace tokendraw::detail {
 
 /// Tokens that are known to complete the text. The first is always allowed, so no mask is empty.
-class Plan {
+class FinishPlan {
  public:
-  Plan() = default;
-  explicit Plan(std::vector<Token> tokens)
+  FinishPlan() = default;
+  explicit FinishPlan(std::vector<Token> tokens)
       : tokens_{std::make_shared<const std::vector<Token>>(std::move(tokens))}, rest_{*tokens_} {}
 
   [[nodiscard]] std::span<const Token> tokens() const { return rest_; }
 
-  [[nodiscard]] Plan after_first() const {
-    Plan next = *this;
+  [[nodiscard]] FinishPlan after_first() const {
+    FinishPlan next = *this;
     next.rest_ = rest_.subspan(1);
     return next;
   }
@@ -49,53 +60,54 @@ class Budget {
         work_{parser.step_work()} {}
 
   /// A plan from where the parser stands.
-  Result<std::optional<Plan>> plan() {
+  Result<std::optional<FinishPlan>> plan() {
     Completion completion;
     const Result<bool> known = parser_.complete(completion);
     if (!known) return known.error();
-    std::optional<Plan> found = *known ? plan_for(completion) : std::nullopt;
+    std::optional<FinishPlan> found = *known ? plan_for(completion) : std::nullopt;
     if (const Status status = work_.status(); !status) return status.error();
     return found;
   }
 
   /// The parser's mask, less the tokens that leave too little room.
-  Status fill_mask(std::span<std::uint32_t> words, const Plan& current) {
+  Status fill_mask(std::span<std::uint32_t> words, const FinishPlan& current) {
     if (Status status = parser_.fill_mask(words); !status) return status;
     const Result<bool> has_room = is_far_from_limit();
     if (!has_room) return has_room.error();
     if (*has_room) return {};
-    Sorter sorter{*this, words};
-    Status status = group_tokens(sorter);
-    for_each_bit(sorter.ungrouped, [&](Token token) {
+    MaskNarrower narrower{*this, words};
+    Status status = group_tokens(narrower);
+    for_each_bit(narrower.ungrouped, [&](Token token) {
       if (!status) return;
       const Result<bool> fits = fits_after(token);
       status = fits ? work_.status() : fits.error();
-      if (fits && *fits) allow_token(sorter.fitting, token);
+      if (fits && *fits) allow_token(narrower.fitting, token);
     });
-    intersect_masks(words, sorter.fitting);
+    intersect_masks(words, narrower.fitting);
     if (!current.tokens().empty()) allow_token(words, current.tokens()[0]);
     return status;
   }
 
   /// Takes a token exactly if `fill_mask` allows it, and gives the plan from there.
-  Result<std::optional<Plan>> push(Token token, const Plan& current) {
+  Result<std::optional<FinishPlan>> push(Token token, const FinishPlan& current) {
     if (!current.tokens().empty() && current.tokens()[0] == token) {
       return push_with(token, current.after_first());
     }
     const Result<bool> has_room = is_far_from_limit();
     if (!has_room) return has_room.error();
     if (*has_room) {
-      if (Result<std::optional<Plan>> own = push_with(token, {}); !own || *own) return own;
+      if (Result<std::optional<FinishPlan>> own = push_with(token, {}); !own || *own) return own;
     }
-    Finder finder{*this, token};
+    PlanFinder finder{*this, token};
     if (const Status status = group_tokens(finder); !status) return status.error();
-    if (finder.is_grouped && !finder.best) return std::optional<Plan>{};
+    if (finder.is_grouped && !finder.best) return std::optional<FinishPlan>{};
     return push_with(token, std::move(finder.best));
   }
 
  private:
-  struct Sorter final : TokenGroups {
-    Sorter(const Budget& owner, std::span<const std::uint32_t> plain)
+  /// Marks the groups whose completion fits, and notes the legal tokens that no group holds.
+  struct MaskNarrower final : TokenGroups {
+    MaskNarrower(const Budget& owner, std::span<const std::uint32_t> plain)
         : budget{owner}, ungrouped{plain.begin(), plain.end()}, fitting(plain.size()) {}
 
     void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
@@ -114,8 +126,9 @@ class Budget {
     MaskWords fitting;
   };
 
-  struct Finder final : TokenGroups {
-    Finder(const Budget& owner, Token wanted) : budget{owner}, token{wanted} {}
+  /// Finds the shortest plan among the groups that hold one token.
+  struct PlanFinder final : TokenGroups {
+    PlanFinder(const Budget& owner, Token wanted) : budget{owner}, token{wanted} {}
 
     void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
       if (has_bit(words, token)) consider(completion);
@@ -127,7 +140,7 @@ class Budget {
 
     void consider(const Completion& completion) {
       is_grouped = true;
-      std::optional<Plan> found = budget.plan_for(completion);
+      std::optional<FinishPlan> found = budget.plan_for(completion);
       if (found && (!best || found->tokens().size() < best->tokens().size()))
         best = std::move(found);
     }
@@ -135,7 +148,7 @@ class Budget {
     const Budget& budget;
     Token token;
     bool is_grouped = false;
-    std::optional<Plan> best;
+    std::optional<FinishPlan> best;
   };
 
   [[nodiscard]] bool fits_as_bytes(Count size) const {
@@ -153,27 +166,28 @@ class Budget {
            spell(index_, completion, room_, work_);
   }
 
-  [[nodiscard]] std::optional<Plan> plan_for(const Completion& completion) const {
+  [[nodiscard]] std::optional<FinishPlan> plan_for(const Completion& completion) const {
     std::optional<std::vector<Token>> tokens = spell(index_, completion, room_, work_);
     if (!tokens) return std::nullopt;
-    return Plan{std::move(*tokens)};
+    return FinishPlan{std::move(*tokens)};
   }
 
   /// With no plan given, the parser's own completion must fit.
-  Result<std::optional<Plan>> push_with(Token token, std::optional<Plan> known) {
+  Result<std::optional<FinishPlan>> push_with(Token token, std::optional<FinishPlan> known) {
     const Result<bool> taken = parser_.push(token, vocabulary_.bytes(token));
     if (!taken) return taken.error();
-    if (!*taken) return std::optional<Plan>{};
+    if (!*taken) return std::optional<FinishPlan>{};
     if (known) return known;
     bool fits = false;
     const OnExit back{[&] {
       if (!fits) parser_.pop(1);
     }};
-    Result<std::optional<Plan>> own = plan();
+    Result<std::optional<FinishPlan>> own = plan();
     fits = own && *own;
     return own;
   }
 
+  /// Whether every legal token's completion fits even at one token a byte.
   Result<bool> is_far_from_limit() {
     if (!fits_as_bytes(0)) return false;
     const Result<Count> bound = parser_.completion_bound();

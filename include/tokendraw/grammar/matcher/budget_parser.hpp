@@ -18,8 +18,8 @@
 namespace tokendraw::detail {
 
 /// The fewest tokens that spell the parser's completion.
-inline Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
-  Result<std::optional<Plan>> plan = Budget{parser, vocabulary, unknown_size}.plan();
+inline Result<FinishPlan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) {
+  Result<std::optional<FinishPlan>> plan = Budget{parser, vocabulary, unknown_size}.plan();
   if (!plan) return plan.error();
   if (*plan) return std::move(**plan);
   return make_error(ErrorCode::unsatisfiable, "no completion is known: the shortest has over ",
@@ -29,7 +29,8 @@ inline Result<Plan> shortest_plan(Parser& parser, const Vocabulary& vocabulary) 
 /// Takes only the tokens after which a known completion fits in what is left of a budget.
 class BudgetParser final : public Parser {
  public:
-  BudgetParser(std::unique_ptr<Parser> inner, const Vocabulary& vocabulary, Plan plan, Count tokens)
+  BudgetParser(std::unique_ptr<Parser> inner, const Vocabulary& vocabulary, FinishPlan plan,
+               Count tokens)
       : inner_{std::move(inner)}, vocabulary_{&vocabulary}, places_{{std::move(plan), tokens}} {}
 
   [[nodiscard]] std::unique_ptr<Parser> clone() const override {
@@ -46,7 +47,7 @@ class BudgetParser final : public Parser {
       return taken;
     }
     if (here().tokens_left == 0) return false;
-    Result<std::optional<Plan>> plan = budget().push(token, here().plan);
+    Result<std::optional<FinishPlan>> plan = budget().push(token, here().plan);
     if (!plan) return plan.error();
     if (*plan) places_.push_back({std::move(**plan), here().tokens_left - 1});
     return plan->has_value();
@@ -84,10 +85,10 @@ class BudgetParser final : public Parser {
   /// The plan, unless a new one is shorter.
   Result<bool> complete(Completion& completion) override {
     const Count room = std::ssize(here().plan.tokens()) - 1;
-    const Result<std::optional<Plan>> shorter = Budget{*inner_, *vocabulary_, room}.plan();
+    const Result<std::optional<FinishPlan>> shorter = Budget{*inner_, *vocabulary_, room}.plan();
     if (!shorter) return shorter.error();
-    for (const Token token : (*shorter ? **shorter : here().plan).tokens())
-      completion.add_token(token);
+    const FinishPlan best = shorter->value_or(here().plan);
+    for (const Token token : best.tokens()) completion.add_token(token);
     return true;
   }
 
@@ -102,8 +103,8 @@ class BudgetParser final : public Parser {
   }
 
   Status resume(std::string_view saved) override {
-    StateReader in{std::as_bytes(std::span<const char>{saved.data(), saved.size()})};
-    places_[0].plan = Plan{in.read_tokens()};
+    StateReader in{bytes_of_text(saved)};
+    places_[0].plan = FinishPlan{in.read_tokens()};
     places_[0].tokens_left = in.read_count(places_[0].tokens_left);
     const std::string inner = text_of(in.read_bytes());
     if (!in.ok()) return damaged_matcher();
@@ -112,12 +113,12 @@ class BudgetParser final : public Parser {
   }
 
  private:
-  struct Place {
-    Plan plan;
+  struct BudgetPlace {
+    FinishPlan plan;
     Count tokens_left = 0;
   };
 
-  [[nodiscard]] const Place& here() const { return places_.back(); }
+  [[nodiscard]] const BudgetPlace& here() const { return places_.back(); }
   [[nodiscard]] Budget budget() const { return {*inner_, *vocabulary_, here().tokens_left - 1}; }
 
   /// Whether the plan fits in what is left, and does complete the text.
@@ -136,7 +137,7 @@ class BudgetParser final : public Parser {
 
   ParserBox inner_;
   const Vocabulary* vocabulary_;
-  std::vector<Place> places_;
+  std::vector<BudgetPlace> places_;  // the oldest that is remembered, then one for each step
 };
 
 }  // namespace tokendraw::detail

@@ -1,5 +1,8 @@
 #pragma once
 
+// Finds text that the grammar leaves no choice in, so that an engine can skip the model there. It
+// steps ahead a byte at a time while exactly one byte may follow, and next_bytes steps back.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -17,7 +20,7 @@ struct ForcedText {
   static constexpr std::size_t max_bytes = 4096;
 
   std::string bytes;
-  ByteSet then;  ///< The bytes that may follow them.
+  ByteSet next_bytes;  ///< The bytes that may follow them.
 
   static Result<ForcedText> of(Parser& parser) {
     ForcedText forced;
@@ -53,20 +56,22 @@ struct ForcedText {
     while (true) {
       const Result<ByteSet> next = parser.next_bytes();
       if (!next) return next.error();
-      then = *next;
-      if (then.size() != 1 || bytes.size() == max_bytes || parser.is_complete()) return {};
+      next_bytes = *next;
+      if (next_bytes.size() != 1 || bytes.size() == max_bytes || parser.is_complete()) return {};
       char only = 0;
-      then.for_each([&](std::uint8_t byte) { only = static_cast<char>(byte); });
+      next_bytes.for_each([&](std::uint8_t byte) { only = static_cast<char>(byte); });
       const Result<bool> taken = parser.push(no_token, {&only, 1});
-      if (!taken || !*taken) return taken ? Status{} : taken.error();
+      if (!taken) return taken.error();
+      if (!*taken) return {};
       ++steps;
       bytes += only;
     }
   }
 
+  /// Whether some token goes on from `node` with a byte that may follow.
   [[nodiscard]] bool runs_on(const TokenTrie& trie, TokenTrie::Node node) const {
     for (TokenTrie::Node at = trie.first_child(node); at != trie.end_child(node); ++at) {
-      if (then.contains(trie.label(at))) return true;
+      if (next_bytes.contains(trie.label(at))) return true;
     }
     return false;
   }

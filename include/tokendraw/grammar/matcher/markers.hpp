@@ -1,9 +1,10 @@
 #pragma once
 
-#include <algorithm>
+// Binds the markers of `Phases` to a vocabulary: which token stands for each, and which tokens hold
+// its text or end inside it. Finding those is one pass over the vocabulary, which a cache saves.
+
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -77,9 +78,9 @@ struct PhaseRules {
   std::vector<BoundMarker> begin = {};  ///< One if the model may open the reasoning, else none.
   std::vector<BoundMarker> end = {};    ///< One if there is reasoning, else none.
   std::vector<BoundMarker> triggers = {};
-  Count max_reasoning = std::numeric_limits<Count>::max();
-  bool reads_trigger = false;
-  bool may_stop = false;
+  Count max_reasoning = unlimited;
+  bool reads_trigger = false;  ///< `Phases::grammar_reads_trigger`.
+  bool may_stop = false;       ///< `Phases::may_stop_before_trigger`.
 
   static Result<PhaseRules> make(const Phases& phases, const Vocabulary& vocabulary) {
     PhaseRules rules{vocabulary};
@@ -128,7 +129,8 @@ struct PhaseRules {
     max_reasoning = reasoning.max_tokens.value_or(max_reasoning);
     if (max_reasoning < 0)
       return refuse("max_tokens is ", max_reasoning, "; it must be at least 0");
-    if (Status status = add(reasoning.end, end); !status || reasoning.already_open) return status;
+    if (Status status = add(reasoning.end, end); !status) return status;
+    if (reasoning.already_open) return {};
     if (Status status = add(reasoning.begin, begin); !status) return status;
     // Spelling it out too would let "<" open a text that the grammar does not allow.
     if (begin[0].token != no_token) begin[0].text.clear();

@@ -1,5 +1,11 @@
 #pragma once
 
+// Masks and completions for a text that may still be in the phases before its grammar.
+//
+// Free text takes nearly every token, so its mask is a copy of the vocabulary's ready mask of valid
+// UTF-8. Only the doubtful tokens, which touch a marker or finish a character, are tried one by
+// one, by a step forward and a step back. They are few, so a mask costs little more than that copy.
+
 #include <algorithm>
 #include <array>
 #include <concepts>
@@ -18,8 +24,7 @@
 
 namespace tokendraw::detail {
 
-/// A grammar behind its phases. Free text takes nearly every token, so its mask is a ready one in
-/// which only the tokens that touch a marker are decided one by one.
+/// A grammar behind its phases.
 class PhasedParser final : public PhaseTracker {
  public:
   using PhaseTracker::PhaseTracker;
@@ -50,9 +55,9 @@ class PhasedParser final : public PhaseTracker {
   Result<ByteSet> next_bytes() override {
     if (here().phase == Phase::grammar) return inner_->next_bytes();
     ByteSet bytes;
-    if (must_end(here()) && rules_->end[0].token == no_token &&
-        (here().unfinished.empty() || !here().tail.empty())) {
-      bytes.add(static_cast<std::uint8_t>(rules_->end[0].text[here().tail.size()]));
+    const bool is_at_marker = here().partial_char.empty() || !here().marker_so_far.empty();
+    if (must_end(here()) && rules_->end[0].token == no_token && is_at_marker) {
+      bytes.add(static_cast<std::uint8_t>(rules_->end[0].text[here().marker_so_far.size()]));
     } else {
       bytes.add_range(0, 255);
     }
@@ -99,7 +104,7 @@ class PhasedParser final : public PhaseTracker {
 
   Status group_tokens(TokenGroups& groups) override {
     if (here().phase == Phase::grammar) return inner_->group_tokens(groups);
-    Filter filter{groups, index().mask_words()};
+    GroupFilter filter{groups, index().mask_words()};
     allow_tokens(filter.left_out, doubtful_tokens());
     if (here().phase == Phase::opening)
       return without_reasoning([&] { return group_tokens(filter); });
@@ -117,8 +122,8 @@ class PhasedParser final : public PhaseTracker {
 
  private:
   /// Passes groups on without some of their tokens.
-  struct Filter final : TokenGroups {
-    Filter(TokenGroups& groups, std::size_t words) : next{groups}, left_out(words) {}
+  struct GroupFilter final : TokenGroups {
+    GroupFilter(TokenGroups& groups, std::size_t words) : next{groups}, left_out(words) {}
 
     void add_mask(std::span<const std::uint32_t> words, const Completion& completion) override {
       MaskWords kept{words.begin(), words.end()};
@@ -140,8 +145,9 @@ class PhasedParser final : public PhaseTracker {
 
   Result<bool> push_token(Token token) { return push(token, rules_->vocabulary.bytes(token)); }
 
+  /// Whether any valid UTF-8 may come next.
   [[nodiscard]] bool takes_plain_text() const {
-    return here().phase != Phase::opening && here().unfinished.empty() && !must_end(here());
+    return here().phase != Phase::opening && here().partial_char.empty() && !must_end(here());
   }
 
   /// Asks a question one step on, if that step was `taken`, and steps back.
@@ -186,32 +192,33 @@ class PhasedParser final : public PhaseTracker {
   const std::vector<Token>& doubtful_tokens() {
     std::vector<Token>& tokens = doubtful_[static_cast<std::size_t>(here().phase)];
     tokens.clear();
-    const std::string_view tail = here().tail;
+    const std::string_view begun = here().marker_so_far;
     for (const BoundMarker& marker : markers(here().phase)) {
       if (marker.token != no_token) tokens.push_back(marker.token);
       tokens.insert(tokens.end(), marker.tokens->holding.begin(), marker.tokens->holding.end());
-      for (std::size_t size = takes_plain_text() ? 1 : 0; size <= tail.size(); ++size) {
-        if (!marker.text.starts_with(tail.substr(tail.size() - size))) continue;
+      for (std::size_t size = takes_plain_text() ? 1 : 0; size <= begun.size(); ++size) {
+        if (!marker.text.starts_with(begun.substr(begun.size() - size))) continue;
         add_tokens_along(std::string_view{marker.text}.substr(size), tokens);
       }
     }
     for (const BoundMarker& trigger : rules_->triggers) {
       if (trigger.token != no_token) tokens.push_back(trigger.token);
     }
-    for (unsigned byte = 0x80; byte < 0xC0 && !here().unfinished.empty(); ++byte) {
+    for (unsigned byte = 0x80; byte < 0xC0 && !here().partial_char.empty(); ++byte) {
       add_tokens_along(std::string(1, static_cast<char>(byte)), tokens);
     }
     return tokens;
   }
 
+  /// The lowest bytes that finish a character that has been begun.
   [[nodiscard]] std::string rest_of_char() const {
-    if (here().unfinished.empty()) return {};
+    if (here().partial_char.empty()) return {};
     std::string whole;
-    append_utf8(whole, read_utf8(here().unfinished).low);
-    return whole.substr(here().unfinished.size());
+    append_utf8(whole, read_utf8(here().partial_char).low);
+    return whole.substr(here().partial_char.size());
   }
 
-  /// Appends what completes the text after these bytes and then this token, which it has already.
+  /// `completion` ends in `bytes` and then `token`. Appends what completes the text from there.
   Result<bool> complete_after(Completion& completion, std::string_view bytes, Token token) {
     return after<bool>(push(no_token, bytes), false, [&] {
       if (token == no_token) return complete(completion);
@@ -219,13 +226,14 @@ class PhasedParser final : public PhaseTracker {
     });
   }
 
+  /// The completion that leaves the phase by this marker: as its token if it has one.
   Result<bool> complete_through(const BoundMarker& marker, Completion& way) {
-    const std::string tail = here().tail;
-    if (marker.token == no_token && !marker.text.starts_with(tail)) return false;
-    const bool goes_on = marker.token == no_token && !tail.empty();
-    const std::string lead = goes_on                    ? marker.text.substr(tail.size())
-                             : marker.token == no_token ? rest_of_char() + marker.text
-                                                        : rest_of_char();
+    const std::string& begun = here().marker_so_far;
+    std::string lead = rest_of_char();
+    if (marker.token == no_token) {
+      if (!marker.text.starts_with(begun)) return false;
+      lead = begun.empty() ? lead + marker.text : marker.text.substr(begun.size());
+    }
     way.bytes = lead;
     if (marker.token != no_token) way.add_token(marker.token);
     return complete_after(way, lead, marker.token);
@@ -236,12 +244,13 @@ class PhasedParser final : public PhaseTracker {
     Result<bool> known = after<bool>(push_no_reasoning(), false, [&] { return complete(way); });
     if (!known || !*known) return known;
     const BoundMarker& begin = rules_->begin[0];
-    if (begin.token == no_token) return !(here().tail + way.bytes).starts_with(begin.text);
+    if (begin.token == no_token) return !(here().marker_so_far + way.bytes).starts_with(begin.text);
     if (!way.tokens.empty() && way.tokens[0].offset == 0) return way.tokens[0].token != begin.token;
     const std::string_view spelled = rules_->vocabulary.bytes(begin.token);
     return spelled.empty() || !way.bytes.starts_with(spelled);
   }
 
+  /// A completion for each way to leave the phase.
   Result<std::vector<Completion>> ways_out() {
     const std::span<const BoundMarker> exits = markers(here().phase);
     std::vector<Completion> ways;

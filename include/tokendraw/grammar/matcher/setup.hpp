@@ -60,7 +60,7 @@ struct MatcherSetup {
   }
 
   [[nodiscard]] Result<std::unique_ptr<Parser>> with_budget(std::unique_ptr<Parser> inner) const {
-    Result<Plan> plan = shortest_plan(*inner, vocabulary);
+    Result<FinishPlan> plan = shortest_plan(*inner, vocabulary);
     if (!plan) return plan.error();
     if (std::ssize(plan->tokens()) > *budget) {
       return make_error(ErrorCode::unsatisfiable, "the budget is ", *budget,

@@ -1,5 +1,12 @@
 #pragma once
 
+// A matcher's state: a parser, and the tokens that led it there. It adds stop ids, the rollback
+// depth and saving to the parser, and is the one owner of each.
+//
+// Tokens that can no longer be undone are forgotten in batches of at least 256, so that this costs
+// a constant a step. A saved trail is the tokens that it remembers, which restoring replays, and
+// the parser's own state before them if any were forgotten.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -16,8 +23,8 @@
 
 namespace tokendraw::detail {
 
-/// A parser and the tokens that led it there, with stop ids and the rollback depth. Only `step`
-/// can fail to move it: `step_back`, `commit`, `undo` and `set_depth` never allocate.
+/// A token is taken in two parts: `step` can fail and be taken back, and `commit` makes it count.
+/// `step_back`, `commit`, `undo` and `set_depth` never allocate.
 class Trail {
  public:
   static Result<std::unique_ptr<Trail>> start(std::shared_ptr<const MatcherSetup> setup,
@@ -128,7 +135,6 @@ class Trail {
     parser_->reserve(tokens + 2);
   }
 
-  /// The tokens are replayed on restoring. Only once some are forgotten is a state written down.
   Status save(StateWriter& out) const {
     out.write_bits(setup_->fingerprint());
     out.write_count(forgotten_);
@@ -157,7 +163,7 @@ class Trail {
       const Result<bool> taken = step(token);
       if (!taken || !*taken || has_stopped()) return false;
     }
-    stops_ = in.read_count(parser_->is_complete() ? Count{1} << 60 : 0);
+    stops_ = parser_->is_complete() ? in.read_count() : in.read_count(0);
     undoable_ = std::min(in.read_count(std::ssize(tokens_) + stops_), depth_);
     return in.ok();
   }
@@ -165,10 +171,10 @@ class Trail {
   std::shared_ptr<const MatcherSetup> setup_;  // outlives the parser, which points into it
   ParserBox parser_;
   std::vector<Token> tokens_;  // those that the parser remembers; no stop ids
-  Count forgotten_ = 0;
-  Count stops_ = 0;
-  Count undoable_ = 0;
-  Count depth_;
+  Count forgotten_ = 0;        // the tokens before those
+  Count stops_ = 0;            // the stop ids after them
+  Count undoable_ = 0;         // stop ids included
+  Count depth_;                // the most that may be undoable
 };
 
 }  // namespace tokendraw::detail
