@@ -23,7 +23,7 @@ sanitized_tests() {
   local folder=build/$1 flags=$2 filter=$3
   shift 3
   configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Sanitize \
-    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -fno-sanitize-recover=all -DTOKENDRAW_SANITIZED $flags"
+    -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -fno-sanitize-recover=all -DTOKENDRAW_SANITIZED -D_GLIBCXX_ASSERTIONS $flags"
   cmake --build "$folder" --parallel "$jobs" --target "$@"
   printf '%s\n' "$@" | xargs -P "$jobs" -I{} \
     env "$folder/bin/{}" "$filter" --allow-running-no-tests --reporter compact

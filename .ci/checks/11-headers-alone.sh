@@ -14,4 +14,9 @@ grep -rhE '^#include <[a-z_]+>$' include | sort -u >build/standard.hpp
 clang++ "${flags[@]}" -fpch-instantiate-templates -x c++-header build/standard.hpp -o build/standard.pch
 room_headers | compile_each clang++ -DTOKENDRAW_DISPATCH -include-pch build/standard.pch
 
-for compiler in g++ clang++; do printf '%s\0' include/tokendraw/*.hpp | compile_each "$compiler"; done
+# The top-level headers in both modes; implementation.hpp is for the compiled one alone.
+top_headers() { find include -mindepth 2 -maxdepth 2 -name '*.hpp' "$@" -print0; }
+for compiler in g++ clang++; do
+  top_headers -not -name implementation.hpp | compile_each "$compiler"
+  top_headers | compile_each "$compiler" -DTOKENDRAW_COMPILED
+done

@@ -5,8 +5,15 @@ configure build/tidy -DCMAKE_CXX_COMPILER=clang++ -DTOKENDRAW_BUILD_BENCHMARKS=O
 tidy=(clang-tidy --quiet --config-file=.clang-tidy --checks=-bugprone-suspicious-include)
 
 # The code of the docs is left out: its fragments are not whole programs.
-sed -nE 's|^ *"file": "(.*)",?$|\1|p' build/tidy/compile_commands.json | sort -u |
-  grep -v /build/tidy/tests/project/docs/ | xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p build/tidy
+sources() { sed -nE 's|^ *"file": "(.*)",?$|\1|p' build/tidy/compile_commands.json | sort -u; }
+sources | grep -vE '/build/tidy/tests/project/docs/|/cmake/sources/' |
+  xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p build/tidy
 
-find tests/fuzz tests/project/instruction_sets -maxdepth 1 -name '*.cpp' -print0 |
-  xargs -0 -P "$jobs" -I{} "${tidy[@]}" {} -- -std=c++20 -DTOKENDRAW_DISPATCH "${include_flags[@]}"
+# The compiled library is read as from headers alone, where its definitions are inline.
+sources | grep /cmake/sources/ |
+  xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p build/tidy --extra-arg=-UTOKENDRAW_COMPILED
+
+# The programs that CMake does not build.
+find tests/fuzz tests/project/instruction_sets tests/project/package/consumer benchmarks/compile_time \
+  -name '*.cpp' -print0 |
+  xargs -0 -P "$jobs" -I{} "${tidy[@]}" {} -- -std=c++20 -DTOKENDRAW_COMPILED "${include_flags[@]}"

@@ -20,6 +20,7 @@ consume() {
 cmake --install build --prefix "$outside/staged" >/dev/null
 mv "$outside/staged" "$outside/prefix"
 installed=$(consume installed dispatch "-DCMAKE_PREFIX_PATH=$outside/prefix")
+installed_compiled=$(consume installed compiled "-DCMAKE_PREFIX_PATH=$outside/prefix")
 
 # The headers can be installed without building anything.
 configure "$outside/unbuilt" -DTOKENDRAW_BUILD_TESTS=OFF -DTOKENDRAW_BUILD_EXAMPLES=OFF
@@ -33,6 +34,13 @@ cp -r CMakeLists.txt LICENSE cmake include "$outside/origin"
 git -C "$outside/origin" add --all
 git -C "$outside/origin" -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
 fetched=$(consume fetched tokendraw "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
+fetched_compiled=$(consume fetched compiled "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
+
+# Compiled mode without CMake. The user's source may have included our headers already.
+printf '#include <tokendraw/%s.hpp>\n' request implementation >"$outside/implementation.cpp"
+clang++ -std=c++20 -Wall -Wextra -Werror -DTOKENDRAW_COMPILED "${include_flags[@]}" \
+  "$outside"/implementation.cpp "$outside"/consumer/*.cpp -o "$outside/by-hand"
+by_hand=$("$outside/by-hand")
 
 # Dependencies that come from git stay out of a parent's prefix, unless it installs us. Folders with
 # a target and an install rule stand in for the downloads.
@@ -55,5 +63,6 @@ done
 [[ ! -e $outside/parent-OFF && -d $outside/parent-ON/share/xsimd && -d $outside/parent-ON/share/nlohmann_json ]]
 
 echo "kernels: $baseline header-only, $installed with dispatch"
-[[ $fetched == "$baseline" && $subdirectory == "$installed" ]]
+[[ $fetched == "$baseline" && $by_hand == "$baseline" && $subdirectory == "$installed" ]]
+[[ $installed_compiled == "$installed" && $fetched_compiled == "$installed" ]]
 if grep -qw avx2 /proc/cpuinfo; then [[ $installed != "$baseline" ]]; fi

@@ -8,7 +8,7 @@ cmake --build build --target platform_walks >/dev/null
 build/bin/platform_walks >$out/native.txt
 
 # The walks are built after all headers. The folder of links keeps this system's own headers away.
-find include -name '*.hpp' | sort | sed -E 's|include/(.*)|#include <\1>|' >$out/all_headers.hpp
+find include -name '*.hpp' -not -name implementation.hpp | sort | sed -E 's|include/(.*)|#include <\1>|' >$out/all_headers.hpp
 mkdir -p $out/dependencies
 for folder in "${include_flags[@]#-I}" /usr/include; do
   for library in xsimd nlohmann; do

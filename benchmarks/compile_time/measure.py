@@ -39,7 +39,8 @@ def main() -> None:
     for name in options.sources or sorted(path.stem for path in HERE.glob("*.cpp")):
         commands = [[*common, *flags, str(HERE / f"{name}.cpp")] for flags in modes.values()]
         rounds = [[cpu_seconds(command) for command in commands] for _ in range(options.repeats)]
-        print(f"{name:10}" + "".join(f"{min(times):10.1f}" for times in zip(*rounds, strict=True)), flush=True)
+        least = [min(times) for times in zip(*rounds, strict=True)]
+        print(f"{name:10}" + "".join(f"{seconds:10.1f}" for seconds in least), flush=True)
 
 
 if __name__ == "__main__":

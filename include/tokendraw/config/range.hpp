@@ -21,7 +21,7 @@ inline constexpr double above_zero = std::numeric_limits<double>::denorm_min();
 inline constexpr double below_one = 1 - 0x1p-53;
 
 /// The numbers that a field takes, both ends included.
-struct Range {
+struct AllowedRange {
   double low = -no_bound;
   double high = no_bound;
   Beyond below = Beyond::error;
@@ -47,9 +47,9 @@ struct Range {
   }
 };
 
-inline constexpr Range not_negative{0};
-inline constexpr Range positive{above_zero};
-inline constexpr Range share{0, 1};
-inline constexpr Range two_either_way{-2, 2};
+inline constexpr AllowedRange not_negative{0};
+inline constexpr AllowedRange positive{above_zero};
+inline constexpr AllowedRange share{0, 1};
+inline constexpr AllowedRange two_either_way{-2, 2};
 
 }  // namespace tokendraw::detail::configs

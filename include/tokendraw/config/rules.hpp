@@ -19,9 +19,9 @@ struct Rule {
   std::string_view key;
   /// The setting that it fills. Of two keys for one setting, the first in the table wins.
   std::string_view setting = key;
-  std::optional<Range> range{};  ///< Where it is not the setting's own.
+  std::optional<AllowedRange> range{};  ///< Where it is not the setting's own.
   /// In place of the setting's reader, for a value of another shape.
-  void (*read)(const Field&, const Range&, Config&) = nullptr;
+  void (*read)(const Field&, const AllowedRange&, Config&) = nullptr;
 };
 
 using Rules = std::span<const Rule>;
@@ -61,14 +61,15 @@ class RuleReader {
   void read(const Rule& rule, const Field& field) {
     if (is_given(config_, rule.setting)) return;
     const Setting* setting = find_setting(rule.setting);
-    const Range range = rule.range.value_or(setting != nullptr ? setting->range : Range{});
+    const AllowedRange range =
+        rule.range.value_or(setting != nullptr ? setting->range : AllowedRange{});
     if (setting != nullptr && means_off(field, range)) {
-      const Json off = setting->write(native_defaults());
-      setting->read(field.child(&off, "off"), setting->range, config_);
+      const Json off = setting->member.write(native_defaults());
+      setting->member.read(field.child(&off, "off"), setting->range, config_);
     } else if (rule.read != nullptr) {
       rule.read(field, range, config_);
     } else if (setting != nullptr) {
-      setting->read(field, range, config_);
+      setting->member.read(field, range, config_);
     }
     if (setting != nullptr) mark_given(config_, setting->name);
   }
@@ -81,7 +82,7 @@ class RuleReader {
 
 // What several dialects share.
 
-inline void refuse_unless_off(const Field& field, const Range& range, Config& /*config*/) {
+inline void refuse_unless_off(const Field& field, const AllowedRange& range, Config& /*config*/) {
   const Json& json = field.json();
   const bool empty = (json.is_array() || json.is_object() || json.is_string()) &&
                      json.items().empty() && json.members().empty() && json.text().empty();
@@ -90,10 +91,10 @@ inline void refuse_unless_off(const Field& field, const Range& range, Config& /*
 
 /// A field that is refused unless it is empty, false or the number `off`.
 constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
-  return {key, "", Range{off}, refuse_unless_off};
+  return {key, "", AllowedRange{off}, refuse_unless_off};
 }
 
-inline void note_for_engine(const Field& field, const Range& /*range*/, Config& config) {
+inline void note_for_engine(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (field)
     config.notes.push_back(concat(field.path(), " has no effect: it is for the engine to honour"));
 }
@@ -105,7 +106,8 @@ inline void move_stage(Config& config, StageKind kind, StageKind before) {
 }
 
 /// `{"id": bias}` or `[[id, bias]]`. With `takes_text`, a text may stand for an id.
-inline void read_biases(const Field& field, const Range& range, bool takes_text, Config& config) {
+inline void read_biases(const Field& field, const AllowedRange& range, bool takes_text,
+                        Config& config) {
   for (const JsonMember& member : field.json().members()) {
     if (!field) return;
     const double bias = bias_in(field.child(&member.value, member.key), range);
@@ -132,13 +134,13 @@ inline void read_biases(const Field& field, const Range& range, bool takes_text,
   }
 }
 
-inline void read_id_biases(const Field& field, const Range& range, Config& config) {
+inline void read_id_biases(const Field& field, const AllowedRange& range, Config& config) {
   read_biases(field, range, false, config);
   mark_given(config, "text_bias");
 }
 
 /// A negative seed is taken modulo 2^64.
-inline void read_signed_seed(const Field& field, const Range& range, Config& config) {
+inline void read_signed_seed(const Field& field, const AllowedRange& range, Config& config) {
   if (const std::optional<Count> seed = field.json().to_int64()) {
     config.seed = static_cast<std::uint64_t>(*seed);
   } else {
@@ -147,25 +149,25 @@ inline void read_signed_seed(const Field& field, const Range& range, Config& con
 }
 
 /// -1 asks for a fresh seed.
-inline void read_seed_or_fresh(const Field& field, const Range& range, Config& config) {
+inline void read_seed_or_fresh(const Field& field, const AllowedRange& range, Config& config) {
   if (field.json().to_int64() != -1) read_signed_seed(field, range, config);
 }
 
 /// `range.high` is the most strings allowed.
-inline void read_few_stops(const Field& field, const Range& range, Config& config) {
+inline void read_few_stops(const Field& field, const AllowedRange& range, Config& config) {
   read(field, range, config.stop);
   if (static_cast<double>(config.stop.size()) > range.high)
     field.fail(ErrorCode::bad_config, concat("has more than ", range.high, " strings"));
 }
 
 /// A number of alternatives; -1, if the range has it, is all.
-inline Count alternatives_in(const Field& field, const Range& range) {
+inline Count alternatives_in(const Field& field, const AllowedRange& range) {
   Count count = 0;
   read(field, range, count);
   return count < 0 ? unlimited : count;
 }
 
-inline void read_top_logprobs(const Field& field, const Range& range, Config& config) {
+inline void read_top_logprobs(const Field& field, const AllowedRange& range, Config& config) {
   config.top_logprobs = alternatives_in(field, range);
   if (config.top_logprobs == 0 || is_given(config, "logprobs")) return;
   config.logprobs = true;
@@ -173,7 +175,7 @@ inline void read_top_logprobs(const Field& field, const Range& range, Config& co
 }
 
 /// A flag, as in a chat request, or a number of alternatives, as in a completion request.
-inline void read_logprobs(const Field& field, const Range& range, Config& config) {
+inline void read_logprobs(const Field& field, const AllowedRange& range, Config& config) {
   config.logprobs = !field.json().is_false();
   if (field.json().is_bool()) return;
   config.top_logprobs = alternatives_in(field, range);

@@ -9,8 +9,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "tokendraw/config/config.hpp"
@@ -19,59 +17,33 @@
 
 namespace tokendraw::detail::configs {
 
-/// A pointer to a member of `Config`, with its type erased. A variant compiles far more slowly.
-struct Member {
-  const void* pointer;
-  void (*read)(const void* pointer, const Field&, const Range&, Config&);
-  Json (*write)(const void* pointer, const Config&);
+/// Reads and writes one member of `Config`, whatever its type.
+struct Accessor {
+  void (*read)(const Field&, const AllowedRange&, Config&);
+  Json (*write)(const Config&);
 };
 
-template <std::semiregular T>
-struct MemberOfType {
-  using Pointer = T Config::*;
-
-  static constexpr Member erase(const Pointer& pointer) { return {&pointer, read, write}; }
-
-  static void read(const void* pointer, const Field& field, const Range& range, Config& config) {
-    configs::read(field, range, config.**static_cast<const Pointer*>(pointer));
-  }
-
-  static Json write(const void* pointer, const Config& config) {
-    return configs::write(config.**static_cast<const Pointer*>(pointer));
-  }
-};
-
-template <auto pointer>
-inline constexpr auto stored = pointer;
-
-template <auto pointer>
-inline constexpr Member at =
-    MemberOfType<std::remove_cvref_t<decltype(std::declval<Config>().*pointer)>>::erase(
-        stored<pointer>);
+template <auto member>
+inline constexpr Accessor at{[](const Field& field, const AllowedRange& range, Config& config) {
+                               read(field, range, config.*member);
+                             },
+                             [](const Config& config) { return write(config.*member); }};
 
 /// A member of `Config`, under its native name.
 struct Setting {
   std::string_view name;
-  Member member;
-  Range range{};
+  Accessor member;
+  AllowedRange range{};
   std::optional<StageKind> stage{};  ///< The one stage that reads it, if there is just one.
-
-  void read(const Field& field, const Range& allowed, Config& config) const {
-    member.read(member.pointer, field, allowed, config);
-  }
-
-  [[nodiscard]] Json write(const Config& config) const {
-    return member.write(member.pointer, config);
-  }
 
   /// A value that is out of range is an error, as in a request.
   void copy(const Config& from, Config& to, std::optional<Error>& error) const {
-    const Json value = write(from);
-    read(Field{&value, std::string{name}, error}, range, to);
+    const Json value = member.write(from);
+    member.read(Field{&value, std::string{name}, error}, range, to);
   }
 
   [[nodiscard]] bool differs(const Config& one, const Config& other) const {
-    return write_json(write(one)) != write_json(write(other));
+    return write_json(member.write(one)) != write_json(member.write(other));
   }
 };
 

@@ -85,7 +85,7 @@ inline std::size_t one_of(const Field& field, Names names) {
 }
 
 /// True if the field holds a number that means "off".
-inline bool means_off(const Field& field, const Range& range) {
+inline bool means_off(const Field& field, const AllowedRange& range) {
   const std::optional<double> number = field.json().to_double();
   if (!number) return false;
   if (*number > range.high) return range.above == Beyond::off;
@@ -93,7 +93,7 @@ inline bool means_off(const Field& field, const Range& range) {
          (range.below == Beyond::off || (range.below == Beyond::minus_one && *number == -1));
 }
 
-inline double number_in(const Field& field, const Range& range,
+inline double number_in(const Field& field, const AllowedRange& range,
                         std::string_view noun = "a number") {
   if (const std::optional<double> number = field.json().to_double()) {
     if (*number >= range.low && *number <= range.high) return *number;
@@ -104,11 +104,11 @@ inline double number_in(const Field& field, const Range& range,
   return 0;
 }
 
-inline void read(const Field& field, const Range& range, double& value) {
+inline void read(const Field& field, const AllowedRange& range, double& value) {
   value = number_in(field, range);
 }
 
-inline void read(const Field& field, const Range& range, Count& value) {
+inline void read(const Field& field, const AllowedRange& range, Count& value) {
   const std::optional<Count> whole =
       field.is("unlimited") && range.high == no_bound ? unlimited : field.json().to_int64();
   if (!whole) return field.refuse(range.text("a whole number"));
@@ -116,31 +116,31 @@ inline void read(const Field& field, const Range& range, Count& value) {
   if (field.json().is_number()) number_in(field, range, "a whole number");
 }
 
-inline void read(const Field& field, const Range& /*range*/, std::uint64_t& value) {
+inline void read(const Field& field, const AllowedRange& /*range*/, std::uint64_t& value) {
   const std::optional<std::uint64_t> whole = field.json().to_uint64();
   if (!whole) return field.refuse("a whole number from 0 to 2^64 - 1");
   value = *whole;
 }
 
-inline void read(const Field& field, const Range& /*range*/, Token& value) {
+inline void read(const Field& field, const AllowedRange& /*range*/, Token& value) {
   const std::optional<Count> id = field.json().to_int64();
   if (!id || *id < 0 || *id > max_token_id)
     return field.refuse(concat("a token id from 0 to ", max_token_id));
   value = static_cast<Token>(*id);
 }
 
-inline void read(const Field& field, const Range& /*range*/, bool& value) {
+inline void read(const Field& field, const AllowedRange& /*range*/, bool& value) {
   if (!field.json().is_bool()) field.refuse("true or false");
   value = field.json().is_true();
 }
 
-inline void read(const Field& field, const Range& /*range*/, std::string& value) {
+inline void read(const Field& field, const AllowedRange& /*range*/, std::string& value) {
   if (!field.json().is_string()) field.refuse("a string");
   value = field.json().text();
 }
 
 template <Named T>
-void read(const Field& field, const Range& /*range*/, T& value) {
+void read(const Field& field, const AllowedRange& /*range*/, T& value) {
   value = static_cast<T>(one_of(field, names_of(value)));
 }
 
@@ -166,7 +166,7 @@ inline std::string schema_in(const Field& field) {
 }
 
 /// JSON has no infinity, so a ban is `false`.
-inline double bias_in(const Field& field, const Range& range) {
+inline double bias_in(const Field& field, const AllowedRange& range) {
   return field.json().is_false() ? -infinity : number_in(field, range, "false or a number");
 }
 
@@ -175,26 +175,26 @@ inline bool is_pair(const Field& field, std::string_view shape) {
   return static_cast<bool>(field);
 }
 
-inline void read(const Field& field, const Range& range, TokenBias& value) {
+inline void read(const Field& field, const AllowedRange& range, TokenBias& value) {
   if (!is_pair(field, "a pair, [id, bias]")) return;
   read(field.item(0), range, value.id);
   value.bias = bias_in(field.item(1), range);
 }
 
-inline void read(const Field& field, const Range& range, TextBias& value) {
+inline void read(const Field& field, const AllowedRange& range, TextBias& value) {
   if (is_pair(field, "a pair, [text, bias]"))
     value = {text_in(field.item(0)), bias_in(field.item(1), range)};
 }
 
-inline void read(const Field& field, const Range& /*range*/, Tool& value) {
+inline void read(const Field& field, const AllowedRange& /*range*/, Tool& value) {
   value = {text_in(field["name"]), schema_in(field["schema"])};
 }
 
-inline void read(const Field& field, const Range& range, BiasedSequence& value);
+inline void read(const Field& field, const AllowedRange& range, BiasedSequence& value);
 
 /// A lone id or text stands for a list of one.
 template <std::semiregular T>
-void read(const Field& field, const Range& range, std::vector<T>& values) {
+void read(const Field& field, const AllowedRange& range, std::vector<T>& values) {
   const bool lone = (std::same_as<T, Token> && field.json().is_number()) ||
                     (std::same_as<T, std::string> && field.json().is_string());
   if (field.is_null()) field.refuse("an array");
@@ -207,7 +207,7 @@ void read(const Field& field, const Range& range, std::vector<T>& values) {
   }
 }
 
-inline void read(const Field& field, const Range& range, BiasedSequence& value) {
+inline void read(const Field& field, const AllowedRange& range, BiasedSequence& value) {
   if (!is_pair(field, "a pair, [[ids], bias]")) return;
   read(field.item(0), range, value.tokens);
   if (value.tokens.empty()) field.item(0).refuse("a list of at least one id");
@@ -215,7 +215,7 @@ inline void read(const Field& field, const Range& range, BiasedSequence& value) 
 }
 
 template <Number T>
-void read(const Field& field, const Range& range, std::optional<T>& value) {
+void read(const Field& field, const AllowedRange& range, std::optional<T>& value) {
   value.reset();
   if (field) read(field, range, value.emplace());
 }

@@ -80,7 +80,7 @@ class GrammarMask {
   }
 
   void reserve(const std::same_as<Capacity> auto& capacity) {
-    make_room((std::max)(reserved_, capacity.tokens));
+    make_room(std::max(reserved_, capacity.tokens));
   }
 
   /// Takes the sampler's rollback depth.
@@ -123,13 +123,13 @@ class GrammarMask {
   [[nodiscard]] Matcher at_origin() const;
 
   /// A copy starts empty.
-  struct Scratch {
-    Scratch() = default;
-    Scratch(const Scratch& /*other*/) {}
-    Scratch(Scratch&&) noexcept = default;
-    Scratch& operator=(const Scratch& /*other*/) { return *this; }
-    Scratch& operator=(Scratch&&) noexcept = default;
-    ~Scratch() = default;
+  struct MaskScratch {
+    MaskScratch() = default;
+    MaskScratch(const MaskScratch& /*other*/) {}
+    MaskScratch(MaskScratch&&) noexcept = default;
+    MaskScratch& operator=(const MaskScratch& /*other*/) { return *this; }
+    MaskScratch& operator=(MaskScratch&&) noexcept = default;
+    ~MaskScratch() = default;
 
     detail::MaskWords words;
   };
@@ -145,7 +145,7 @@ class GrammarMask {
   Count sampler_undoable_ = 0;
   bool has_offer_ = false;            ///< The matcher has taken a step that `accept` will commit.
   std::optional<Matcher> restarted_;  ///< Between `prepare_reset` and `reset`.
-  mutable Scratch scratch_;
+  mutable MaskScratch scratch_;
 };
 
 namespace detail {

@@ -18,6 +18,7 @@ LISTING = Path(__file__).with_name("names.txt")
 SETTINGS = """
 INPUT = include
 RECURSIVE = YES
+EXCLUDE_PATTERNS = */implementation/*
 EXTRACT_ALL = YES
 DISTRIBUTE_GROUP_DOC = YES
 GENERATE_HTML = NO

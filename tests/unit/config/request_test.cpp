@@ -42,6 +42,26 @@ const std::string pair_schema =
 constexpr std::string_view in_order = R"({"b":1,"a":true})";
 constexpr std::string_view reversed = R"({"a":true,"b":1})";
 
+TEST_CASE("a ready matcher stands in for the config's own constraint") {
+  const Config config = Config::parse(R"({"regex":"a+","min_tokens":2,"seed":1})");
+  const td::Grammar grammar = *td::make_grammar(config);
+  const td::Matcher plain{grammar, bytes()};
+  CHECK(td::make_sampler(config, plain).describe() == td::make_sampler(config, bytes()).describe());
+
+  const td::Matcher budgeted{grammar, bytes(), td::FinishWithin{3}};
+  const td::AnySampler sampler = td::make_sampler(config, budgeted);
+  CHECK(can_write(sampler, "aaa"));
+  CHECK_FALSE(can_write(sampler, "aaaa"));
+  CHECK_FALSE(can_write(sampler, "a"));
+
+  td::Matcher begun{td::Grammar::regex("xyz"), bytes()};
+  begun.advance('x');
+  CHECK(can_write(td::make_sampler(config, begun), "yz"));
+  CHECK(can_write(td::AnySampler{td::make_stages(Config{}, begun), td::Philox{1}}, "yz"));
+  CHECK(td::try_make_sampler(Config{.top_p = 2}, begun).error().code() ==
+        td::ErrorCode::bad_config);
+}
+
 TEST_CASE("each dialect's structured output becomes a mask") {
   const std::string format =
       R"({"response_format":{"type":"json_schema","json_schema":{"name":"x","strict":true,"schema":)" +

@@ -51,6 +51,55 @@ TEST_CASE("bad calls change nothing") {
   CHECK(allowed(matcher) == Tokens{'a'});
 }
 
+TEST_CASE("try_advance tests true only for a token that it took") {
+  td::Matcher matcher{td::Grammar::regex("ab"), byte_vocabulary()};
+  CHECK(fails(matcher.try_advance('b'), td::ErrorCode::forbidden_token, "token 98"));
+  CHECK_THROWS_AS(matcher.advance(stop_id), td::Error);
+  CHECK(matcher.try_advance('a'));
+  matcher.advance('b');
+  CHECK(allowed(matcher) == Tokens{stop_id});
+}
+
+TEST_CASE("a restored matcher goes on, and rolls back, as the saved one does") {
+  const td::Vocabulary vocabulary = byte_vocabulary({"1,1"});
+  const td::Phases phases{.reasoning = td::Reasoning{}};
+  const std::string text = "<think>hm</think>[" + times("1,", 200);
+  for (const td::Grammar& grammar :
+       {td::Grammar::regex(R"(\[(1,)*1\])"), td::Grammar::json_schema(R"({"type":"array"})")}) {
+    // With a depth of 4, most of the text is forgotten, and the parser's own state is saved.
+    for (const td::Count depth : {td::Count{4}, td::unlimited}) {
+      const td::Matcher fresh{grammar, vocabulary, phases, td::FinishWithin{std::ssize(text) + 3}};
+      td::Matcher saved = fresh;
+      saved.limit_rollback(depth);
+      REQUIRE(feed(saved, text));
+      td::Matcher restored = fresh;
+      restored.restore(saved.save());
+      CHECK(restored.save() == saved.save());
+      CHECK(seeded_walk(1, restored, 3) == seeded_walk(1, saved, 3));
+      CHECK(restored.min_tokens() == 2);
+      restored.rollback(4);
+      saved.rollback(4);
+      CHECK(allowed(restored) == allowed(saved));
+      CHECK(restored.try_rollback(1).has_value() == (depth == td::unlimited));
+    }
+  }
+}
+
+TEST_CASE("a matcher refuses a state that is not its own, and stays where it was") {
+  constexpr td::ErrorCode bad_state = td::ErrorCode::bad_state;
+  td::Matcher matcher{td::Grammar::regex("abc"), byte_vocabulary()};
+  std::vector<std::byte> saved = matcher.save();
+  matcher.advance('a');
+  const td::Matcher other{td::Grammar::regex("abd"), byte_vocabulary()};
+  CHECK(fails(matcher.try_restore(other.save()), bad_state, "this grammar"));
+  CHECK(fails(matcher.try_restore(sampler_for(matcher).save()), bad_state, "from a matcher"));
+  CHECK(fails(sampler_for(matcher).try_restore(saved), bad_state, "another pipeline"));
+  CHECK(fails(matcher.try_restore({}), bad_state, "not a saved matcher"));
+  saved.pop_back();
+  CHECK(fails(matcher.try_restore(saved), bad_state, "damaged"));
+  CHECK(allowed(matcher) == Tokens{'b'});
+}
+
 TEST_CASE("a vocabulary that lacks a byte gives a named error, not an empty mask") {
   const td::Vocabulary vocabulary{{"a", ""}, {1}};
   td::Matcher matcher{td::Grammar::regex("ab"), vocabulary};

@@ -9,7 +9,7 @@
 namespace tokendraw::detail::configs {
 
 /// The hosted APIs take a budget for thinking as advice to the model, not as a rule for sampling.
-inline void read_thinking(const Field& field, const Range& range, Config& config) {
+inline void read_thinking(const Field& field, const AllowedRange& range, Config& config) {
   if (field.json().is_object()) note_for_engine(field["budget_tokens"], range, config);
 }
 

@@ -29,32 +29,32 @@ void constrain(const Field& field, std::type_identity_t<Constraint> given, Const
   member = std::move(given);
 }
 
-inline void read_schema(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_schema(const Field& field, const AllowedRange& /*range*/, Config& config) {
   constrain(field, schema_in(field), config.json_schema);
 }
 
-inline void read_regex(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_regex(const Field& field, const AllowedRange& /*range*/, Config& config) {
   // An empty member means no constraint, so the pattern of the empty text is spelled out.
   constrain(field, field.is("") ? "(?:)" : text_in(field), config.regex);
 }
 
-inline void read_grammar(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_grammar(const Field& field, const AllowedRange& /*range*/, Config& config) {
   constrain(field, text_in(field), config.grammar);
 }
 
-inline void read_choice(const Field& field, const Range& range, Config& config) {
+inline void read_choice(const Field& field, const AllowedRange& range, Config& config) {
   if (field.size() == 0) field.refuse("a list of at least one text");
   std::vector<std::string> labels;
   read(field, range, labels);
   constrain(field, std::move(labels), config.choice);
 }
 
-inline void read_json_object(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_json_object(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (flag_in(field)) constrain(field, std::string{any_object}, config.json_schema);
 }
 
 /// OpenAI's `response_format`, and the flat form of its Responses API, Anthropic and llama.cpp.
-inline void read_format(const Field& format, const Range& range, Config& config) {
+inline void read_format(const Field& format, const AllowedRange& range, Config& config) {
   static constexpr auto types =
       std::to_array<std::string_view>({"text", "json_object", "json_schema"});
   const Field type = format["type"];
@@ -70,12 +70,12 @@ inline void read_format(const Field& format, const Range& range, Config& config)
 }
 
 /// An object that holds a `format`.
-inline void read_nested_format(const Field& field, const Range& range, Config& config) {
+inline void read_nested_format(const Field& field, const AllowedRange& range, Config& config) {
   if (field.json().is_object()) read_format(field["format"], range, config);
 }
 
 /// vLLM's `structured_outputs`.
-inline void read_structured(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_structured(const Field& field, const AllowedRange& /*range*/, Config& config) {
   static constexpr auto rules = std::to_array<Rule>({
       {"json", "", {}, read_schema},
       {"regex", "", {}, read_regex},
@@ -101,7 +101,7 @@ inline void note_builtin_tool(const Field& tool, Config& config) {
 }
 
 /// Functions as OpenAI's chat, its Responses API or Anthropic lists them.
-inline void read_tools(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_tools(const Field& field, const AllowedRange& /*range*/, Config& config) {
   for (std::size_t at = 0; at < field.size(); ++at) {
     const Field tool = field.item(at);
     const Field type = tool["type"];
@@ -144,7 +144,7 @@ inline void allow_one_call(Config& config) {
 }
 
 /// A mode, one function or a subset, in OpenAI's words or Anthropic's. The tools have been read.
-inline void read_tool_choice(const Field& field, const Range& range, Config& config) {
+inline void read_tool_choice(const Field& field, const AllowedRange& range, Config& config) {
   if (!field.json().is_object()) return read(field, range, config.tool_choice);
   if (flag_in(field["disable_parallel_tool_use"])) allow_one_call(config);
   const Field type = field["type"];

@@ -17,12 +17,12 @@
 
 namespace tokendraw::detail::configs {
 
-inline void read_gemini_schema(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_gemini_schema(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (!field.json().is_object()) field.refuse("an object");
   constrain(field, write_json(from_gemini_schema(field, config)), config.json_schema);
 }
 
-inline void read_mime_type(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_mime_type(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (field.is("application/json")) {
     if (config.json_schema.empty()) config.json_schema = "{}";
   } else if (field.is("text/x.enum")) {
@@ -43,7 +43,7 @@ inline void read_mime_type(const Field& field, const Range& /*range*/, Config& c
   }
 }
 
-inline void read_gemini_tools(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_gemini_tools(const Field& field, const AllowedRange& /*range*/, Config& config) {
   // The API takes one tool in place of a list.
   const bool lone = field.json().is_object();
   for (std::size_t at = 0; at < (lone ? 1 : field.size()); ++at) {
@@ -62,7 +62,7 @@ inline void read_gemini_tools(const Field& field, const Range& /*range*/, Config
   }
 }
 
-inline void read_tool_config(const Field& field, const Range& range, Config& config) {
+inline void read_tool_config(const Field& field, const AllowedRange& range, Config& config) {
   const Field calling = field.in_either_case("function_calling_config");
   std::vector<std::string> names;
   const Field allowed = calling.in_either_case("allowed_function_names");
@@ -80,23 +80,23 @@ inline void read_tool_config(const Field& field, const Range& range, Config& con
   }
 }
 
-inline void read_thinking_config(const Field& field, const Range& range, Config& config) {
+inline void read_thinking_config(const Field& field, const AllowedRange& range, Config& config) {
   note_for_engine(field.in_either_case("thinking_budget"), range, config);
 }
 
 /// Each key may also be in camelCase.
 inline constexpr auto gemini_rules = std::to_array<Rule>({
-    {"temperature", "temperature", Range{0, 2}},
+    {"temperature", "temperature", AllowedRange{0, 2}},
     {"top_k"},
     {"top_p"},
     {"frequency_penalty", "frequency_penalty", two_either_way},
     {"presence_penalty", "presence_penalty", two_either_way},
     {"seed", "seed", {}, read_signed_seed},
-    {"stop_sequences", "stop", Range{.high = 5}, read_few_stops},
+    {"stop_sequences", "stop", AllowedRange{.high = 5}, read_few_stops},
     {"candidate_count", "n"},
     {"max_output_tokens", "max_tokens"},
     {"response_logprobs", "logprobs"},
-    {"logprobs", "top_logprobs", Range{0, 20}, read_top_logprobs},
+    {"logprobs", "top_logprobs", AllowedRange{0, 20}, read_top_logprobs},
     {"response_schema", "", {}, read_gemini_schema},
     {"response_json_schema", "", {}, read_schema},
     {"response_mime_type", "", {}, read_mime_type},

@@ -72,7 +72,7 @@ inline char llama_letter(const Field& field) {
   return 't';
 }
 
-inline void read_samplers(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_samplers(const Field& field, const AllowedRange& /*range*/, Config& config) {
   std::string letters = field.json().text();
   if (!field.json().is_string()) {
     for (std::size_t at = 0; at < field.size(); ++at) letters += llama_letter(field.item(at));
@@ -85,29 +85,29 @@ inline void read_samplers(const Field& field, const Range& /*range*/, Config& co
   if (field) config.order = llama_order(letters);
 }
 
-inline void read_llama_biases(const Field& field, const Range& range, Config& config) {
+inline void read_llama_biases(const Field& field, const AllowedRange& range, Config& config) {
   read_biases(field, range, true, config);
   mark_given(config, "text_bias");
 }
 
-inline void read_llama_seed(const Field& field, const Range& range, Config& config) {
+inline void read_llama_seed(const Field& field, const AllowedRange& range, Config& config) {
   if (field.json().to_int64() != 0xFFFFFFFF) read_seed_or_fresh(field, range, config);
 }
 
 /// 0 alternatives means no logprobs here.
-inline void read_llama_logprobs(const Field& field, const Range& range, Config& config) {
+inline void read_llama_logprobs(const Field& field, const AllowedRange& range, Config& config) {
   if (field.json().to_int64() == 0 && config.logprobs) return;
   read_logprobs(field, range, config);
   if (field.json().is_number()) config.logprobs = config.top_logprobs > 0;
   mark_given(config, "logprobs");
 }
 
-inline void read_post_sampling(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_post_sampling(const Field& field, const AllowedRange& /*range*/, Config& config) {
   config.logprob_kind = flag_in(field) ? LogprobKind::final : LogprobKind::raw;
 }
 
 /// A base under 1 turns DRY off, so it is read before the multiplier.
-inline void read_dry_base(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_dry_base(const Field& field, const AllowedRange& /*range*/, Config& config) {
   const double base = number_in(field, {});
   if (base >= 1) {
     config.dry_base = base;
@@ -116,22 +116,22 @@ inline void read_dry_base(const Field& field, const Range& /*range*/, Config& co
   }
 }
 
-inline constexpr Range off_below_zero{0, no_bound, Beyond::off};
-inline constexpr Range count_or_all{0, no_bound, Beyond::minus_one};
-inline constexpr Range off_from_one{0, 1, Beyond::clamp, Beyond::off};
+inline constexpr AllowedRange off_below_zero{0, no_bound, Beyond::off};
+inline constexpr AllowedRange count_or_all{0, no_bound, Beyond::minus_one};
+inline constexpr AllowedRange off_from_one{0, 1, Beyond::clamp, Beyond::off};
 
 inline constexpr auto llama_rules = std::to_array<Rule>({
-    {"temperature", "temperature", Range{0, no_bound, Beyond::clamp}},
+    {"temperature", "temperature", AllowedRange{0, no_bound, Beyond::clamp}},
     {"dynatemp_range", "dynatemp_range", off_below_zero},
     {"dynatemp_exponent"},
     {"top_k", "top_k", off_below_zero},
     {"top_p", "top_p", off_from_one},
-    {"min_p", "min_p", Range{0, 1, Beyond::off}},
+    {"min_p", "min_p", AllowedRange{0, 1, Beyond::off}},
     {"typical_p", "typical_p", off_from_one},
     {"top_n_sigma", "top_n_sigma", off_below_zero},
-    {"min_keep", "min_keep", Range{1, no_bound, Beyond::off}},
-    {"xtc_probability", "xtc_probability", Range{0, 1, Beyond::off, Beyond::clamp}},
-    {"xtc_threshold", "xtc_threshold", Range{0, 1, Beyond::error, Beyond::clamp}},
+    {"min_keep", "min_keep", AllowedRange{1, no_bound, Beyond::off}},
+    {"xtc_probability", "xtc_probability", AllowedRange{0, 1, Beyond::off, Beyond::clamp}},
+    {"xtc_threshold", "xtc_threshold", AllowedRange{0, 1, Beyond::error, Beyond::clamp}},
     {"repeat_penalty", "repetition_penalty"},
     {"repeat_last_n", "penalty_window", count_or_all},
     {"frequency_penalty"},
@@ -144,8 +144,8 @@ inline constexpr auto llama_rules = std::to_array<Rule>({
     {"mirostat"},
     {"mirostat_tau"},
     {"mirostat_eta"},
-    {"adaptive_target", "adaptive_target", Range{0, 1, Beyond::off}},
-    {"adaptive_decay", "adaptive_decay", Range{0, 0.99, Beyond::clamp, Beyond::clamp}},
+    {"adaptive_target", "adaptive_target", AllowedRange{0, 1, Beyond::off}},
+    {"adaptive_decay", "adaptive_decay", AllowedRange{0, 0.99, Beyond::clamp, Beyond::clamp}},
     {"samplers", "order", {}, read_samplers},
     {"logit_bias", "logit_bias", {}, read_llama_biases},
     {"ignore_eos", "ban_eos"},

@@ -11,18 +11,18 @@
 
 namespace tokendraw::detail::configs {
 
-inline void read_do_sample(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_do_sample(const Field& field, const AllowedRange& /*range*/, Config& config) {
   config.greedy = !flag_in(field);
 }
 
-inline void read_stop_boost(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_stop_boost(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (!is_pair(field, "a pair, [start, factor]")) return;
   read(field.item(0), not_negative, config.stop_boost_start);
   read(field.item(1), positive, config.stop_boost_factor);
   mark_given(config, "stop_boost_start");
 }
 
-inline void read_early_stopping(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_early_stopping(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (!field.json().is_bool() && !field.is("never")) field.refuse("true, false or \"never\"");
   config.early_stopping =
       field.json().is_true() ? EarlyStopping::when_full : EarlyStopping::heuristic;
@@ -31,7 +31,7 @@ inline void read_early_stopping(const Field& field, const Range& /*range*/, Conf
 
 /// The whole row of each step, before the stages or after them.
 template <LogprobKind kind>
-void read_output_rows(const Field& field, const Range& /*range*/, Config& config) {
+void read_output_rows(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (!flag_in(field)) return;
   config.logprobs = true;
   config.top_logprobs = unlimited;
@@ -39,7 +39,7 @@ void read_output_rows(const Field& field, const Range& /*range*/, Config& config
   for (const char* name : {"logprobs", "top_logprobs", "logprob_kind"}) mark_given(config, name);
 }
 
-inline constexpr Range off_outside_share{0, below_one, Beyond::off, Beyond::off};
+inline constexpr AllowedRange off_outside_share{0, below_one, Beyond::off, Beyond::off};
 
 inline constexpr auto transformers_rules = std::to_array<Rule>({
     {"do_sample", "greedy", {}, read_do_sample},
@@ -47,8 +47,8 @@ inline constexpr auto transformers_rules = std::to_array<Rule>({
     {"top_k"},
     {"top_p"},
     {"min_p"},
-    {"typical_p", "typical_p", Range{above_zero, 1}},
-    {"top_h", "top_h", Range{above_zero, 1}},
+    {"typical_p", "typical_p", AllowedRange{above_zero, 1}},
+    {"top_h", "top_h", AllowedRange{above_zero, 1}},
     {"epsilon_cutoff", "epsilon_cutoff", off_outside_share},
     {"eta_cutoff", "eta_cutoff", off_outside_share},
     {"repetition_penalty"},

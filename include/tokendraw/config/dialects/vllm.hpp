@@ -10,24 +10,24 @@
 
 namespace tokendraw::detail::configs {
 
-inline void read_allowed_ids(const Field& field, const Range& range, Config& config) {
+inline void read_allowed_ids(const Field& field, const AllowedRange& range, Config& config) {
   read(field, range, config.allowed_token_ids);
   if (config.allowed_token_ids.empty()) field.refuse("a list of at least one id");
 }
 
-inline void read_prompt_logprobs(const Field& field, const Range& range, Config& config) {
+inline void read_prompt_logprobs(const Field& field, const AllowedRange& range, Config& config) {
   config.prompt_logprobs = alternatives_in(field, range);
 }
 
 /// It asks for nothing new while it equals `n`, which has been read.
-inline void read_best_of(const Field& field, const Range& /*range*/, Config& config) {
+inline void read_best_of(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (field.json().to_int64() != config.n && field.json().to_int64() != 1) field.unsupported();
 }
 
 inline constexpr auto vllm_rules = std::to_array<Rule>({
-    {"temperature", "temperature", Range{0, 2}},
-    {"top_k", "top_k", Range{0, no_bound, Beyond::minus_one}},
-    {"top_p", "top_p", Range{above_zero, 1}},
+    {"temperature", "temperature", AllowedRange{0, 2}},
+    {"top_k", "top_k", AllowedRange{0, no_bound, Beyond::minus_one}},
+    {"top_p", "top_p", AllowedRange{above_zero, 1}},
     {"min_p"},
     {"repetition_penalty"},
     {"frequency_penalty", "frequency_penalty", two_either_way},
@@ -36,8 +36,8 @@ inline constexpr auto vllm_rules = std::to_array<Rule>({
     {"bad_words"},
     {"allowed_token_ids", "allowed_token_ids", {}, read_allowed_ids},
     {"ignore_eos"},
-    {"max_completion_tokens", "max_tokens", Range{1}},
-    {"max_tokens", "max_tokens", Range{1}},
+    {"max_completion_tokens", "max_tokens", AllowedRange{1}},
+    {"max_tokens", "max_tokens", AllowedRange{1}},
     {"min_tokens"},
     {"stop"},
     {"stop_token_ids", "extra_stop_ids"},
@@ -45,9 +45,9 @@ inline constexpr auto vllm_rules = std::to_array<Rule>({
     {"seed", "seed", {}, read_seed_or_fresh},
     {"n"},
     {"best_of", "", {}, read_best_of},
-    {"logprobs", "logprobs", Range{-1}, read_logprobs},
-    {"top_logprobs", "top_logprobs", Range{-1}, read_top_logprobs},
-    {"prompt_logprobs", "prompt_logprobs", Range{-1}, read_prompt_logprobs},
+    {"logprobs", "logprobs", AllowedRange{-1}, read_logprobs},
+    {"top_logprobs", "top_logprobs", AllowedRange{-1}, read_top_logprobs},
+    {"prompt_logprobs", "prompt_logprobs", AllowedRange{-1}, read_prompt_logprobs},
     unsupported("use_beam_search"),
     unsupported("logits_processors"),
     unsupported("thinking_token_budget", -1),

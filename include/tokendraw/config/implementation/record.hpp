@@ -81,7 +81,7 @@ inline void read_native(const Field& body, Config& config, std::span<const Rules
     } else if (member.key == "logit_bias") {
       read_biases(field, {}, false, config);
     } else {
-      setting->read(field, setting->range, config);
+      setting->member.read(field, setting->range, config);
     }
     mark_given(config, setting->name);
   }
@@ -103,7 +103,7 @@ inline std::string write_record(const Config& config) {
     const bool always = setting.stage ? !setting.name.starts_with("dynatemp")
                                       : setting.name == "order" || setting.name == "stream";
     if (always || setting.differs(config, native_defaults())) {
-      text += concat(",\n  \"", setting.name, "\": ", write_json(setting.write(config)));
+      text += concat(",\n  \"", setting.name, "\": ", write_json(setting.member.write(config)));
     }
   }
   return text + "\n}\n";

@@ -17,4 +17,7 @@ if(TARGET demo OR TARGET Catch2::Catch2)
 endif()
 
 add_executable(consumer main.cpp)
+if(LIBRARY STREQUAL "compiled")
+  target_sources(consumer PRIVATE request.cpp)
+endif()
 target_link_libraries(consumer PRIVATE "tokendraw::${LIBRARY}")
