@@ -10,7 +10,6 @@
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/json/value.hpp"
-#include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail::configs {
 
@@ -34,8 +33,6 @@ inline std::string camel_case(std::string_view key) {
 
 /// A place in a JSON document, which knows its path for messages. The first error sticks, and all
 /// fields are absent from then on, so a reader need not check for one.
-///
-/// The dialects call the marked members in hundreds of places; inlined, they are slow to compile.
 class Field {
  public:
   Field(const Json* json, std::string path, std::optional<Error>& error)
@@ -58,7 +55,7 @@ class Field {
   }
 
   /// A member. It is an error if this is there, and no object.
-  TOKENDRAW_NOINLINE Field operator[](std::string_view key) const {
+  Field operator[](std::string_view key) const {
     if (*this && !json_->is_object()) refuse("an object");
     return child(json().find(key), key);
   }
@@ -69,7 +66,7 @@ class Field {
     return found ? found : (*this)[key];
   }
 
-  [[nodiscard]] TOKENDRAW_NOINLINE Field child(const Json* json, std::string_view key) const {
+  [[nodiscard]] Field child(const Json* json, std::string_view key) const {
     return {json, concat(path_, path_.empty() ? "" : ".", shortened(key)), *error_};
   }
 
@@ -80,12 +77,12 @@ class Field {
   }
 
   /// `index` is below `size()`.
-  [[nodiscard]] TOKENDRAW_NOINLINE Field item(std::size_t index) const {
+  [[nodiscard]] Field item(std::size_t index) const {
     return {&json_->items()[index], concat(path_, "[", index, "]"), *error_};
   }
 
   /// Fails with "top_p is 2; it must be ...".
-  TOKENDRAW_COLD void refuse(std::string_view allowed) const {
+  void refuse(std::string_view allowed) const {
     fail(ErrorCode::bad_config, concat("is ", shown(), "; it must be ", allowed));
   }
 
@@ -94,7 +91,7 @@ class Field {
   }
 
   /// Fails with the path, then `what`.
-  TOKENDRAW_COLD void fail(ErrorCode code, std::string_view what) const {
+  void fail(ErrorCode code, std::string_view what) const {
     if (!*error_) *error_ = Error{code, concat(path_.empty() ? "the config" : path_, " ", what)};
   }
 

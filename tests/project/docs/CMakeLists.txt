@@ -52,17 +52,20 @@ function(add_page page)
       list(JOIN found "\n" found)
       string(APPEND includes "${found}\n")
       string(REGEX REPLACE "${include_pattern}" "" code "${code}")
-      string(APPEND bodies "inline void block_${line}() {\n${origin}${code}}\n")
+      string(APPEND bodies "inline void ${name}_${line}() {\n${origin}${code}}\n")
     endif()
   endwhile()
 
   if(NOT bodies STREQUAL "")
     write_source(${name}
                  "#include <tokendraw/tokendraw.hpp>\n${includes}namespace td = tokendraw;\n${bodies}")
-    add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
-    link_docs_target(${name})
+    target_sources(docs_fragments PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
   endif()
 endfunction()
+
+add_library(docs_fragments OBJECT)
+link_docs_target(docs_fragments)
+target_precompile_headers(docs_fragments PRIVATE <tokendraw/tokendraw.hpp>)
 
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 foreach(page IN LISTS pages)

@@ -1,4 +1,4 @@
-// What docs/integration.md says of a sparse list of the top k.
+// What docs/sparse-logits.md says of a sparse list of the top k.
 
 #include "support/rows.hpp"
 #include "unit/decode/common.hpp"
