@@ -187,12 +187,12 @@ TEST_CASE("a server's limits serve or refuse long alternations and chains quickl
   CHECK(fails(first_mask(commented(4'000'000)), past_limit, "the source has"));
 
   CHECK(fails(first_mask(words(70'000)), past_limit, "work limit"));
-  CHECK(fails(first_mask(chain(20'000, "", " [a]?")), past_limit, "work limit"));
   CHECK(fails(first_mask(chain(20'000, "[a]? ", "")), past_limit, "work limit"));
   CHECK(fails(first_mask(commented(500'000)), past_limit, "work limit of 5000000"));
 
   CHECK(first_mask(words(20'000)));
   CHECK(first_mask(chain(20'000, "[a] ", "")));
+  CHECK(first_mask(chain(20'000, "", " [a]?")));
 }
 
 TEST_CASE("an alternation costs its size, however many first characters it has") {

@@ -38,6 +38,7 @@ class SourceReader {
     return !at_end() && bytes.find(text_[at_]) != std::string_view::npos;
   }
 
+  /// Moves past `word` if it comes next.
   bool take(std::string_view word) {
     if (!rest().starts_with(word)) return false;
     at_ += word.size();
@@ -106,6 +107,7 @@ class SourceReader {
     if (exhausted) fail_at(at_, ErrorCode::limit_exceeded, "the work limit is reached");
   }
 
+  /// Fails with "expected `what`, found" and whatever comes next.
   void expected(std::string_view what) {
     if (error_) return;
     std::string found = "the end";

@@ -41,6 +41,10 @@ struct RegexFacts {
 };
 
 /// Builds regexes over code points in a normal form, which keeps their derivatives finite.
+///
+/// Choices and conditions are flattened, sorted and rid of repeats, and trivial cases are folded:
+/// `b|(a|b)` is the term `a|b`, and `(a*)*` is `a*`. Beside the usual operators it has
+/// intersection and complement, which look-aheads need. A builder costs about its operands' links.
 class RegexAlgebra : public Terms {
  public:
   static constexpr Regex nothing = 0;
@@ -49,12 +53,14 @@ class RegexAlgebra : public Terms {
   static constexpr Regex any_text = 3;
   static constexpr std::uint32_t unbounded = ~std::uint32_t{0};
 
+  /// Makes the four terms above, in that order.
   RegexAlgebra() {
     make(TermKind::nothing, WordList{}, {});
     make(TermKind::empty_text, WordList{}, {});
     make(TermKind::repeat, {chars(CharSet::any())}, {0, unbounded});
   }
 
+  /// Gathered in the order of ids, so that those of the links are always ready.
   RegexFacts facts(Regex regex) {
     while (facts_.size() <= regex) facts_.push_back(gather(static_cast<Regex>(facts_.size())));
     return facts_[regex];
@@ -171,8 +177,8 @@ class RegexAlgebra : public Terms {
   }
 
  protected:
-  [[nodiscard]] std::size_t algebra_memory() const {
-    return term_memory() + facts_.capacity() * sizeof(RegexFacts);
+  [[nodiscard]] std::size_t memory() const {
+    return Terms::memory() + facts_.capacity() * sizeof(RegexFacts);
   }
 
  private:
@@ -186,6 +192,7 @@ class RegexAlgebra : public Terms {
     return std::find(list.begin(), list.end(), wanted) != list.end();
   }
 
+  /// Splices in the members that are themselves of the kind `joint`, drops `neutral`, and sorts.
   void flatten(std::vector<Regex>& list, TermKind joint, Regex neutral) {
     for (std::size_t at = 0, end = list.size(); at < end && !exhausted(); ++at) {
       if (kind(list[at]) != joint) continue;
@@ -216,7 +223,7 @@ class RegexAlgebra : public Terms {
     return own;
   }
 
-  /// Sets what depends on the kind.
+  /// Sets the facts that depend on the kind: above all, whether it is nullable, and its sizes.
   void measure(Regex regex, RegexFacts& own) const {
     const auto set = [&](unsigned nullable, std::uint32_t min_bytes, std::uint32_t min_chars,
                          std::uint32_t max_chars) {
@@ -225,50 +232,53 @@ class RegexAlgebra : public Terms {
       own.min_chars = min_chars;
       own.max_chars = max_chars;
     };
-    const RegexFacts a = link_count(regex) > 0 ? facts_[link(regex)] : RegexFacts{};
+    const RegexFacts first = link_count(regex) > 0 ? facts_[link(regex)] : RegexFacts{};
     switch (kind(regex)) {
       case TermKind::empty_text: return set(before_any, 0, 0, 0);
       case TermKind::chars: return set(0, static_cast<unsigned>(utf8_size(value(regex))), 1, 1);
       case TermKind::symbol: own.has_symbols = true; return set(0, 1, 1, 1);
       case TermKind::concat: {
-        const RegexFacts& b = facts_[link(regex, 1)];
-        return set(a.nullable & b.nullable, plus(a.min_bytes, b.min_bytes),
-                   plus(a.min_chars, b.min_chars), plus(a.max_chars, b.max_chars));
+        const RegexFacts& next = facts_[link(regex, 1)];
+        return set(first.nullable & next.nullable, plus(first.min_bytes, next.min_bytes),
+                   plus(first.min_chars, next.min_chars), plus(first.max_chars, next.max_chars));
       }
       case TermKind::either:
         set(0, unbounded, unbounded, 0);
         for (const Regex choice : links(regex)) {
-          const RegexFacts& b = facts_[choice];
-          set(own.nullable | b.nullable, std::min(own.min_bytes, b.min_bytes),
-              std::min(own.min_chars, b.min_chars), std::max(own.max_chars, b.max_chars));
+          const RegexFacts& next = facts_[choice];
+          set(own.nullable | next.nullable, std::min(own.min_bytes, next.min_bytes),
+              std::min(own.min_chars, next.min_chars), std::max(own.max_chars, next.max_chars));
         }
         return;
       case TermKind::both:
         own.needs_search = true;
         set(before_any, 0, 0, unbounded);
         for (const Regex condition : links(regex)) {
-          const RegexFacts& b = facts_[condition];
-          set(own.nullable & b.nullable, std::max(own.min_bytes, b.min_bytes),
-              std::max(own.min_chars, b.min_chars), std::min(own.max_chars, b.max_chars));
+          const RegexFacts& next = facts_[condition];
+          set(own.nullable & next.nullable, std::max(own.min_bytes, next.min_bytes),
+              std::max(own.min_chars, next.min_chars), std::min(own.max_chars, next.max_chars));
         }
         return;
       case TermKind::complement:
         own.needs_search = true;
-        return set(before_any ^ a.nullable, 0, 0, unbounded);
-      case TermKind::repeat:
-        own.largest_count =
-            std::max(own.largest_count, value(regex, value(regex, 1) == unbounded ? 0 : 1));
-        return set(value(regex) == 0 ? unsigned{before_any} : a.nullable,
-                   times(a.min_bytes, value(regex)), times(a.min_chars, value(regex)),
-                   times(a.max_chars, value(regex, 1)));
-      case TermKind::ahead: own.asserts = own.needs_search = true; return set(a.nullable, 0, 0, 0);
+        return set(before_any ^ first.nullable, 0, 0, unbounded);
+      case TermKind::repeat: {
+        const std::uint32_t min = value(regex, 0);
+        const std::uint32_t max = value(regex, 1);
+        own.largest_count = std::max(own.largest_count, max == unbounded ? min : max);
+        return set(min == 0 ? unsigned{before_any} : first.nullable, times(first.min_bytes, min),
+                   times(first.min_chars, min), times(first.max_chars, max));
+      }
+      case TermKind::ahead:
+        own.asserts = own.needs_search = true;
+        return set(first.nullable, 0, 0, 0);
       case TermKind::behind:
         own.asserts = own.looks_behind = own.needs_search = true;
         return set(value(regex), 0, 0, 0);
       case TermKind::scope:
         own.asserts = own.looks_behind = false;
-        return set((a.nullable & value(regex)) != 0 ? before_any : 0, a.min_bytes, a.min_chars,
-                   a.max_chars);
+        return set((first.nullable & value(regex)) != 0 ? before_any : 0, first.min_bytes,
+                   first.min_chars, first.max_chars);
       default: return set(0, unbounded, unbounded, 0);
     }
   }

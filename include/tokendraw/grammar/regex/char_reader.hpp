@@ -27,20 +27,20 @@ enum class CaseFolding { none, ascii, unicode };
 /// Reads the parts of a regex that stand for one character: escapes and classes.
 class RegexCharReader {
  public:
-  /// Unicode's tables are slow to read, so `meter` is charged for them.
-  RegexCharReader(SourceReader& in, Terms& meter, RegexDialect dialect)
-      : in_{in}, meter_{meter}, python_{dialect == RegexDialect::whole_text} {}
+  /// Unicode's tables are slow to read, so the meters of `terms` are charged for them.
+  RegexCharReader(SourceReader& in, Terms& terms, RegexDialect dialect)
+      : in_{in}, terms_{terms}, python_{dialect == RegexDialect::whole_text} {}
 
   /// A character, or an escape that stands for one or for a set.
   CharSet read_single(CaseFolding folding) {
-    Members members;
+    ClassMembers members;
     read_member(members, false);
     return unite(std::move(members), folding);
   }
 
   /// The members of a class, after its `[` and any `^`.
   CharSet read_class(CaseFolding folding) {
-    Members members;
+    ClassMembers members;
     // Python takes a first `]` as a member, where ECMAScript ends the class.
     bool bracket_is_member = python_ && in_.rest().find(']', 1) != std::string_view::npos;
     for (; bracket_is_member || !in_.take("]"); bracket_is_member = false) {
@@ -69,7 +69,7 @@ class RegexCharReader {
   }
 
  private:
-  struct Members {
+  struct ClassMembers {
     std::vector<CharRange> listed;
     CharSet properties;
     /// Never folded: `\W` holds the Kelvin sign, but must not come to hold `k`.
@@ -77,31 +77,29 @@ class RegexCharReader {
   };
 
   /// Adds the next member, and gives it if it is one character.
-  std::optional<char32_t> read_member(Members& members, bool in_class) {
+  std::optional<char32_t> read_member(ClassMembers& members, bool in_class) {
     const std::size_t start = in_.offset();
     const bool is_escape = in_.take("\\");
     if (is_escape && in_.sees_any("dswDSWpP")) {
       const char32_t letter = in_.take_char();
       const char32_t lower = letter | 0x20U;
       const CharSet set = lower == 'p' ? read_property(start) : shorthand(lower);
-      (lower == 'p' ? members.properties : members.shorthands)
-          .add(letter == lower ? set : set.complement());
+      CharSet& into = lower == 'p' ? members.properties : members.shorthands;
+      into.add(letter == lower ? set : set.complement());
       return std::nullopt;
     }
-    const char32_t code = !is_escape                   ? in_.take_char()
-                          : in_.sees_any("0123456789") ? read_octal(start, in_class)
-                                                       : read_char_escape(start, in_.take_char());
+    const char32_t code = is_escape ? read_char_escape(start, in_class) : in_.take_char();
     members.listed.push_back({code, code});
     return code;
   }
 
-  CharSet unite(Members members, CaseFolding folding) {
+  CharSet unite(ClassMembers members, CaseFolding folding) {
     const std::span<const CharRange> more = members.properties.ranges();
     members.listed.insert(members.listed.end(), more.begin(), more.end());
     CharSet set = CharSet::of(std::move(members.listed));
     if (folding == CaseFolding::ascii) set = with_ascii_cases(std::move(set));
     if (folding == CaseFolding::unicode) {
-      meter_.spend(2000);
+      terms_.spend(2000);
       set = with_unicode_cases(std::move(set));
     }
     set.add(members.shorthands);
@@ -127,13 +125,14 @@ class RegexCharReader {
 
   char32_t read_octal(std::size_t start, bool in_class) {
     const std::string_view digits = in_.rest().substr(0, 3);
-    const bool three = digits.size() == 3 && digits.find_first_not_of("01234567") > 2;
-    if (!in_class && digits[0] != '0' && !three) refuse(start, "a back-reference");
+    const bool is_octal = digits.size() == 3 && digits.find_first_not_of("01234567") > 2;
+    if (!in_class && digits[0] != '0' && !is_octal) refuse(start, "a back-reference");
     const char32_t code = in_.take_digits(8, 1, 3);
     if (code > 0xFF) in_.fail_at(start, ErrorCode::syntax, "expected an octal escape up to \\377");
     return code;
   }
 
+  /// After `\u`. Two escapes that make a surrogate pair are one character.
   char32_t read_unicode_escape() {
     if (in_.take("{")) {
       const char32_t code = in_.take_code_point(1, 8);
@@ -150,7 +149,9 @@ class RegexCharReader {
     return code;
   }
 
-  char32_t read_char_escape(std::size_t start, char32_t letter) {
+  char32_t read_char_escape(std::size_t start, bool in_class) {
+    if (in_.sees_any("0123456789")) return read_octal(start, in_class);
+    const char32_t letter = in_.take_char();
     switch (letter) {
       case 'a': return '\a';
       case 'b': return '\b';
@@ -186,14 +187,14 @@ class RegexCharReader {
     }
     const std::optional<CharSet> set = unicode_property(name);
     if (!set) refuse(start, concat("the unknown Unicode property '", name, "'"));
-    meter_.spend(set ? 4 * set->ranges().size() : 0);
-    in_.check_work(meter_.exhausted());
+    terms_.spend(set ? 4 * set->ranges().size() : 0);
+    in_.check_work(terms_.exhausted());
     return set.value_or(CharSet{});
   }
 
   SourceReader& in_;
-  Terms& meter_;
-  bool python_;
+  Terms& terms_;
+  bool python_;  // else ECMAScript
 };
 
 }  // namespace tokendraw::detail

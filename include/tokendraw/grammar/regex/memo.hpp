@@ -2,67 +2,80 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
-/// A hash table from 64-bit keys, other than all ones, to 32-bit values.
+/// A hash table from 64-bit keys, other than all ones, to 32-bit values: linear probing in one
+/// array, at most half full. Each byte of each token that is walked takes a look-up, and
+/// `std::unordered_map`, with an allocation for each key, makes cold masks much slower.
 class Memo {
  public:
   static constexpr std::uint32_t missing = ~std::uint32_t{0};
 
   static std::uint64_t key(std::uint32_t a, std::uint32_t b) { return std::uint64_t{a} << 32 | b; }
 
-  [[nodiscard]] std::uint32_t find(std::uint64_t key) const { return slots_[place(key)].value; }
+  [[nodiscard]] std::uint32_t find(std::uint64_t key) const { return buckets_[place(key)].value; }
 
-  void set(std::uint64_t key, std::uint32_t value) {
-    Slot& slot = slots_[place(key)];
-    used_ += slot.key == vacant ? 1 : 0;
-    slot = {key, value};
-    if (used_ * 2 > slots_.size()) grow();
+  /// The key's value, `missing` until it is set. The reference is good until a new key comes.
+  std::uint32_t& operator[](std::uint64_t key) {
+    MemoBucket& bucket = buckets_[place(key)];
+    if (bucket.key == key) return bucket.value;
+    MemoBucket& vacancy = 2 * used_ < buckets_.size() ? bucket : grow_for(key);
+    vacancy.key = key;
+    ++used_;
+    return vacancy.value;
   }
 
-  /// Whether the key is new.
-  bool insert(std::uint64_t key) {
-    if (find(key) != missing) return false;
-    set(key, 0);
-    return true;
+  /// For a table that is used as a set. Whether the key is new.
+  bool insert(std::uint64_t key) { return std::exchange((*this)[key], 0) == missing; }
+
+  /// For a table that numbers its keys from 0, in the order in which they first come.
+  std::uint32_t number(std::uint64_t key) {
+    std::uint32_t& value = (*this)[key];
+    if (value == missing) value = static_cast<std::uint32_t>(used_ - 1);
+    return value;
   }
 
   void clear() {
-    slots_.assign(first_size, Slot{});
+    buckets_.assign(first_size, MemoBucket{});
     used_ = 0;
   }
 
-  [[nodiscard]] std::size_t memory() const { return slots_.capacity() * sizeof(Slot); }
+  [[nodiscard]] std::size_t memory() const { return buckets_.capacity() * sizeof(MemoBucket); }
 
  private:
   static constexpr std::uint64_t vacant = ~std::uint64_t{0};
   static constexpr std::size_t first_size = 32;
 
-  struct Slot {
+  struct MemoBucket {
     std::uint64_t key = vacant;
     std::uint32_t value = missing;
   };
 
+  /// Where the key is, or else where it would go.
   [[nodiscard]] std::size_t place(std::uint64_t key) const {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = static_cast<std::size_t>((key ^ key >> 25) * 0x9E3779B97F4A7C15 >> 32) & mask;
-    while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask;
+    const std::size_t mask = buckets_.size() - 1;
+    const std::uint64_t hash = (key ^ key >> 25) * 0x9E3779B97F4A7C15 >> 32;
+    std::size_t at = static_cast<std::size_t>(hash) & mask;
+    while (buckets_[at].key != key && buckets_[at].key != vacant) at = (at + 1) & mask;
     return at;
   }
 
-  TOKENDRAW_NOINLINE void grow() {
-    std::vector<Slot> old(slots_.size() * 2);
-    old.swap(slots_);
-    for (const Slot& slot : old) {
-      if (slot.key != vacant) slots_[place(slot.key)] = slot;
+  /// Out of line, so that a look-up stays small enough to be inlined.
+  TOKENDRAW_NOINLINE MemoBucket& grow_for(std::uint64_t key) {
+    std::vector<MemoBucket> old(buckets_.size() * 2);
+    old.swap(buckets_);
+    for (const MemoBucket& bucket : old) {
+      if (bucket.key != vacant) buckets_[place(bucket.key)] = bucket;
     }
+    return buckets_[place(key)];
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(first_size);
+  std::vector<MemoBucket> buckets_ = std::vector<MemoBucket>(first_size);
   std::size_t used_ = 0;
 };
 

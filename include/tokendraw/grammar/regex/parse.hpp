@@ -14,10 +14,15 @@
 
 namespace tokendraw::detail {
 
+/// Reads a regex into terms, by recursive descent: choices, of sequences, of repeated atoms.
+///
+/// Only the set of texts matters, so groups capture nothing and a lazy repeat is a greedy one.
+/// `^`, `$` and `\b` become look-aheads and look-behinds of one character. What no automaton can
+/// enforce, such as a back-reference, is refused as `unsupported`.
 class RegexParser {
  public:
   RegexParser(Regexes& regexes, std::string_view pattern, RegexDialect dialect)
-      : rx_{regexes},
+      : terms_{regexes},
         in_{"regex", pattern},
         chars_{in_, regexes, dialect},
         python_{dialect == RegexDialect::whole_text} {}
@@ -26,11 +31,11 @@ class RegexParser {
     const Regex body = read_choices(0);
     if (!in_.at_end()) in_.expected("the end, as no group is open");
     if (in_.error()) return *in_.error();
-    return rx_.scope(body, before_nothing);
+    return terms_.scope(body, before_nothing);
   }
 
  private:
-  struct Flags {
+  struct RegexFlags {
     bool ignore_case = false;
     bool unicode_case = false;
     bool dot_all = false;
@@ -38,7 +43,7 @@ class RegexParser {
     bool verbose = false;
   };
 
-  struct Bounds {
+  struct RepeatBounds {
     std::uint32_t min;
     std::uint32_t max;
   };
@@ -50,11 +55,11 @@ class RegexParser {
       std::vector<Regex> parts;
       for (skip_comments(); !in_.at_end() && !in_.sees_any("|)"); skip_comments()) {
         parts.push_back(read_repeats(read_atom(depth)));
-        in_.check_work(rx_.exhausted());
+        in_.check_work(terms_.exhausted());
       }
-      choices.push_back(depth == 0 ? anchor(std::move(parts)) : rx_.sequence(parts));
+      choices.push_back(depth == 0 ? anchor(std::move(parts)) : terms_.sequence(parts));
     } while (in_.take("|"));
-    return rx_.either(std::move(choices));
+    return terms_.either(std::move(choices));
   }
 
   /// Turns the usual `^` and `$` into plain structure, which needs no search for dead ends.
@@ -70,7 +75,7 @@ class RegexParser {
     } else if (!python_) {
       parts.push_back(Regexes::any_text);
     }
-    return rx_.sequence(parts);
+    return terms_.sequence(parts);
   }
 
   void skip_comments() {
@@ -87,47 +92,48 @@ class RegexParser {
   }
 
   /// A brace that opens no repeat is a plain character, in both syntaxes.
-  std::optional<Bounds> read_bounds() {
-    if (in_.take("*")) return Bounds{0, Regexes::unbounded};
-    if (in_.take("+")) return Bounds{1, Regexes::unbounded};
-    if (in_.take("?")) return Bounds{0, 1};
+  std::optional<RepeatBounds> read_bounds() {
+    if (in_.take("*")) return RepeatBounds{0, Regexes::unbounded};
+    if (in_.take("+")) return RepeatBounds{1, Regexes::unbounded};
+    if (in_.take("?")) return RepeatBounds{0, 1};
     const std::size_t start = in_.offset();
     if (!in_.take("{")) return std::nullopt;
     const auto min = in_.take_count();
     const bool comma = in_.take(",");
     const auto max = comma ? in_.take_count() : min;
-    if ((!min && !(comma && python_)) || !in_.take("}")) {
+    const bool has_counts = min || (comma && python_);  // Only Python reads `{,n}`.
+    if (!has_counts || !in_.take("}")) {
       in_.seek(start);
       return std::nullopt;
     }
     if (min && max && *min > *max) {
       in_.fail_at(start, ErrorCode::syntax, "expected a minimum no greater than the maximum");
     }
-    return Bounds{min.value_or(0), max.value_or(Regexes::unbounded)};
+    return RepeatBounds{min.value_or(0), max.value_or(Regexes::unbounded)};
   }
 
   Regex read_repeats(Regex atom) {
     skip_comments();
     const std::size_t start = in_.offset();
-    const std::optional<Bounds> bounds = read_bounds();
+    const std::optional<RepeatBounds> bounds = read_bounds();
     if (!bounds) return atom;
     if (in_.take("+")) chars_.refuse(start, "a possessive repeat");
     in_.take("?");  // Lazy or greedy, the same texts match.
-    return rx_.repeat(atom, bounds->min, bounds->max);
+    return terms_.repeat(atom, bounds->min, bounds->max);
   }
 
   Regex read_atom(Count depth) {
     const std::size_t start = in_.offset();
     if (read_bounds()) in_.fail_at(start, ErrorCode::syntax, "expected something to repeat");
     if (in_.take("(")) return read_group(start, depth);
-    if (in_.take(".")) return rx_.chars(flags_.dot_all ? CharSet::any() : line_chars());
+    if (in_.take(".")) return terms_.chars(flags_.dot_all ? CharSet::any() : line_chars());
     if (in_.take("[")) {
       const bool negated = in_.take("^");
       const CharSet members = chars_.read_class(folding());
-      return rx_.chars(negated ? members.complement() : members);
+      return terms_.chars(negated ? members.complement() : members);
     }
     if (const std::optional<Regex> assertion = read_assertion()) return *assertion;
-    return rx_.chars(chars_.read_single(folding()));
+    return terms_.chars(chars_.read_single(folding()));
   }
 
   [[nodiscard]] CharSet line_chars() const {
@@ -141,34 +147,37 @@ class RegexParser {
     return python_ && !flags_.unicode_case ? CaseFolding::ascii : CaseFolding::unicode;
   }
 
-  Regex text_start() { return rx_.behind(before_nothing); }
-  Regex text_end() { return rx_.ahead(Regexes::empty_text); }
-  Regex begins_with(Regex front) { return rx_.concat(front, Regexes::any_text); }
+  Regex text_start() { return terms_.behind(before_nothing); }
+  Regex text_end() { return terms_.ahead(Regexes::empty_text); }
+  Regex begins_with(Regex front) { return terms_.concat(front, Regexes::any_text); }
 
   /// Python's `$` also matches before a last newline.
-  Regex dollar() { return python_ ? rx_.ahead(rx_.repeat(rx_.one_char('\n'), 0, 1)) : text_end(); }
+  Regex dollar() {
+    return python_ ? terms_.ahead(terms_.repeat(terms_.one_char('\n'), 0, 1)) : text_end();
+  }
 
   Regex word_boundary(bool wanted) {
-    const Regex word = begins_with(rx_.chars(word_chars()));
+    const Regex word = begins_with(terms_.chars(word_chars()));
     const Regex other =
-        rx_.either(Regexes::empty_text, begins_with(rx_.chars(word_chars().complement())));
-    return rx_.either(
-        rx_.concat(rx_.behind(before_word), rx_.ahead(wanted ? other : word)),
-        rx_.concat(rx_.behind(before_any ^ before_word), rx_.ahead(wanted ? word : other)));
+        terms_.either(Regexes::empty_text, begins_with(terms_.chars(word_chars().complement())));
+    return terms_.either(
+        terms_.concat(terms_.behind(before_word), terms_.ahead(wanted ? other : word)),
+        terms_.concat(terms_.behind(before_any ^ before_word),
+                      terms_.ahead(wanted ? word : other)));
   }
 
   /// Up to Python 3.13, `\B` never matches in an empty text.
   Regex no_word_boundary() {
     if (!python_) return word_boundary(false);
-    const Regex not_empty = rx_.either(rx_.behind(before_any ^ before_nothing),
-                                       rx_.ahead(begins_with(Regexes::any_char)));
-    return rx_.concat(not_empty, word_boundary(false));
+    const Regex not_empty = terms_.either(terms_.behind(before_any ^ before_nothing),
+                                          terms_.ahead(begins_with(Regexes::any_char)));
+    return terms_.concat(not_empty, word_boundary(false));
   }
 
   std::optional<Regex> read_assertion() {
-    if (flags_.multiline && in_.take("^")) return rx_.behind(before_nothing | before_newline);
+    if (flags_.multiline && in_.take("^")) return terms_.behind(before_nothing | before_newline);
     if (flags_.multiline && in_.take("$")) {
-      return rx_.ahead(rx_.either(Regexes::empty_text, begins_with(rx_.one_char('\n'))));
+      return terms_.ahead(terms_.either(Regexes::empty_text, begins_with(terms_.one_char('\n'))));
     }
     if (in_.take("^") || in_.take("\\A")) return text_start();
     if (in_.take("$")) return dollar();
@@ -178,16 +187,17 @@ class RegexParser {
     return std::nullopt;
   }
 
+  /// After the `(` at `start`.
   Regex read_group(std::size_t start, Count depth) {
     if (in_.take("?<=") || in_.take("?<!")) chars_.refuse(start, "a look-behind");
     if (in_.take("?P=")) chars_.refuse(start, "a back-reference");
     if (in_.take("?>")) chars_.refuse(start, "an atomic group");
     if (in_.take("?(")) chars_.refuse(start, "a conditional group");
     if (in_.take("?R") || in_.take("?P>") || in_.take("?&")) chars_.refuse(start, "recursion");
-    const Flags outer = flags_;
-    const bool wanted = in_.take("?=");
-    const bool unwanted = !wanted && in_.take("?!");
-    if (!wanted && !unwanted && in_.take("?") && !read_group_options()) {
+    const RegexFlags outer = flags_;
+    const bool must_follow = in_.take("?=");
+    const bool must_not_follow = !must_follow && in_.take("?!");
+    if (!must_follow && !must_not_follow && in_.take("?") && !read_group_options()) {
       if (start != flags_end_) {
         in_.fail_at(start, ErrorCode::syntax, "expected flags at the start, or as (?i:...)");
       }
@@ -197,8 +207,8 @@ class RegexParser {
     const Regex body = read_choices(depth + 1);
     in_.expect(")");
     flags_ = outer;
-    if (wanted) return rx_.ahead(begins_with(body));
-    return unwanted ? rx_.ahead(rx_.complement(begins_with(body))) : body;
+    if (must_follow) return terms_.ahead(begins_with(body));
+    return must_not_follow ? terms_.ahead(terms_.complement(begins_with(body))) : body;
   }
 
   /// Reads a name or flags after `(?`. False if the group held flags alone, and has ended.
@@ -227,12 +237,12 @@ class RegexParser {
     return !letters.empty();
   }
 
-  Regexes& rx_;
+  Regexes& terms_;
   SourceReader in_;
   RegexCharReader chars_;
-  bool python_;
-  Flags flags_;
-  std::size_t flags_end_ = 0;
+  bool python_;  // else ECMAScript
+  RegexFlags flags_;
+  std::size_t flags_end_ = 0;  // where the leading groups of flags alone, like `(?i)`, end
 };
 
 inline Result<Regex> parse_regex(Regexes& regexes, std::string_view pattern, RegexDialect dialect) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -21,17 +20,20 @@ struct RegexEdge {
 };
 
 /// Regexes as lazy automata: a regex is a state, and its derivatives are the next states.
+///
+/// The derivative by a character is what is left to match after it: that of `ab|ac` by `a` is
+/// `b|c`. Characters that are in the same first sets have the same derivative, so a state costs one
+/// derivative for each such class, when its edges are first asked for. A look-ahead that is passed
+/// becomes a condition on the rest. Conditions can leave a regex with no text at all, which only a
+/// search of its states can tell.
 class Regexes : public RegexAlgebra {
  public:
-  /// Ascending, without surrogates, and none to `nothing`. Good until `forget_edges`.
+  /// Ascending, without surrogates, and none to `nothing`. Good until `forget`.
   std::span<const RegexEdge> edges(Regex regex) {
-    if (edge_slots_[regex] == 0) {
-      std::vector<RegexEdge> found = find_edges(regex);
-      edge_bytes_ += found.capacity() * sizeof(RegexEdge) + 48;
-      edge_lists_.push_back(std::move(found));
-      edge_slots_[regex] = static_cast<std::uint32_t>(edge_lists_.size());
-    }
-    return edge_lists_[edge_slots_[regex] - 1];
+    if (const std::vector<RegexEdge>* known = edges_.find(regex)) return *known;
+    const std::vector<RegexEdge>& found = edges_.add(regex, find_edges(regex));
+    edge_bytes_ += found.capacity() * sizeof(RegexEdge) + 16;
+    return found;
   }
 
   /// The edges from the first that reaches `code` or lies above it.
@@ -48,23 +50,25 @@ class Regexes : public RegexAlgebra {
     return derive(regex, first_symbol + id, before_nothing);
   }
 
-  /// Calls `visit` on each set, symbol and look-behind that can come first.
-  template <std::invocable<Regex> Visit>
-  void for_each_first(Regex regex, Visit visit) {
+  /// The terms without links that can come first: sets, symbols and look-behinds. Good until the
+  /// next call.
+  std::span<const Regex> first_leaves(Regex regex) {
     const std::uint64_t mark = ++last_mark_;
+    leaves_.clear();
     for (pending_.assign(1, regex); !pending_.empty();) {
       const Regex part = pending_.back();
       pending_.pop_back();
       spend(1);
       if (std::exchange(notes_[part].mark, mark) == mark) continue;
       if (link_count(part) == 0) {
-        visit(part);
+        leaves_.push_back(part);
       } else if (kind(part) == TermKind::concat && facts(link(part)).min_chars > 0) {
         pending_.push_back(link(part));
       } else {
         pending_.insert(pending_.end(), links(part).begin(), links(part).end());
       }
     }
+    return leaves_;
   }
 
   /// Whether any text matches. A depth-first search, unless the shape tells.
@@ -74,30 +78,34 @@ class Regexes : public RegexAlgebra {
     return liveness_[regex] == Liveness::live;
   }
 
+ protected:
   /// Drops what was worked out, as is needed once the work ran out. The regexes stay.
-  void forget_edges() {
-    edge_slots_ = {};
-    edge_lists_.clear();
+  void forget() {
+    edges_ = {};
     edge_bytes_ = 0;
     liveness_ = {};
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return algebra_memory() + edge_bytes_ + edge_slots_.memory() + notes_.memory() +
+    return RegexAlgebra::memory() + edges_.memory() + edge_bytes_ + notes_.memory() +
            liveness_.memory();
   }
 
  private:
+  /// A symbol is derived by as if it were a character, numbered from here.
   static constexpr char32_t first_symbol = max_code_point + 1;
 
   enum class Liveness : std::uint8_t { unknown, live, dead };
 
   /// Keeps a shared part from being worked on once for each path to it.
-  struct Note {
-    std::uint64_t mark = 0;
-    std::uint64_t round = 0;
+  struct PartNote {
+    std::uint64_t mark = 0;   // of the last traversal that came by
+    std::uint64_t round = 0;  // of the character and context for which `derivative` holds
     Regex derivative = 0;
   };
+
+  /// Numbers, each filed under a character. Sorted.
+  using ByChar = std::vector<std::pair<char32_t, std::uint64_t>>;
 
   static Before kind_of(char32_t code) {
     const bool letter = (code | 0x20U) >= 'a' && (code | 0x20U) <= 'z';
@@ -105,10 +113,10 @@ class Regexes : public RegexAlgebra {
     return code == '\n' ? before_newline : before_other;
   }
 
-  /// Points where membership of a first set changes, each with what it adds to a signature.
-  std::vector<std::pair<char32_t, std::uint64_t>> find_boundaries(Regex regex) {
-    std::vector<std::pair<char32_t, std::uint64_t>> points{
-        {0, 0}, {first_surrogate, 0}, {last_surrogate + 1, 0}, {first_symbol, 0}};
+  /// The characters at which a first set begins or ends, with its hash added or taken off. A
+  /// running sum of these is then a signature of the sets that a character is in.
+  ByChar find_boundaries(Regex regex) {
+    ByChar points{{0, 0}, {first_surrogate, 0}, {last_surrogate + 1, 0}, {first_symbol, 0}};
     const auto add = [&](Regex set) {
       if (kind(set) != TermKind::chars) return;
       const Words bounds = values(set);
@@ -118,8 +126,8 @@ class Regexes : public RegexAlgebra {
         points.emplace_back(bounds[at + 1] + 1, 0 - hash(set).low);
       }
     };
-    for_each_first(regex, add);
-    if (facts(regex).needs_search) {
+    for (const Regex leaf : first_leaves(regex)) add(leaf);
+    if (facts(regex).needs_search) {  // Assertions tell these from other characters.
       add(chars(word_chars()));
       add(one_char('\n'));
     }
@@ -127,49 +135,47 @@ class Regexes : public RegexAlgebra {
     return points;
   }
 
-  /// The choices of a long alternation by their first character, so that a list of words is read
-  /// once and not once for each letter.
-  struct ChoiceIndex {
-    std::vector<std::pair<char32_t, Regex>> by_first_char;
-    std::vector<Regex> others;  // with no one first character
-  };
+  [[nodiscard]] Regex without_scope(Regex regex) const {
+    return kind(regex) == TermKind::scope ? link(regex) : regex;
+  }
 
-  /// Empty for any other regex.
-  ChoiceIndex index_choices(Regex regex) {
+  /// For a long alternation, the place of each choice by its first character, so that a list of
+  /// words is read once and not once for each letter. Those with no one first character are filed
+  /// under `first_symbol`. Empty for any other regex.
+  [[nodiscard]] ByChar index_choices(Regex regex) const {
     constexpr std::size_t fewest_choices = 16;
-    ChoiceIndex index;
+    ByChar index;
     if (kind(regex) != TermKind::either || link_count(regex) < fewest_choices) return index;
     for (const Regex choice : links(regex)) {
       const Regex head = kind(choice) == TermKind::concat ? link(choice) : choice;
-      if (kind(head) == TermKind::chars && values(head).front() == values(head).back()) {
-        index.by_first_char.emplace_back(value(head), choice);
-      } else {
-        index.others.push_back(choice);
-      }
+      const bool is_one_char = kind(head) == TermKind::chars && value(head) == values(head).back();
+      index.emplace_back(is_one_char ? char32_t{value(head)} : first_symbol, index.size());
     }
-    std::sort(index.by_first_char.begin(), index.by_first_char.end());
+    std::sort(index.begin(), index.end());
     return index;
   }
 
-  Regex derive_indexed(Regex regex, const ChoiceIndex& index, char32_t code) {
+  /// The derivative of a whole state, given its `index_choices`.
+  Regex derive_state(Regex regex, const ByChar& index, char32_t code) {
     ++round_;
-    const auto& sorted = index.by_first_char;
-    if (sorted.empty()) return derive(regex, code, before_nothing);
+    if (index.empty()) return derive(regex, code, before_nothing);
+    const Regex choices = without_scope(regex);
+    const Before before = choices == regex ? before_nothing : static_cast<Before>(value(regex));
     const std::uint64_t mark = ++last_mark_;
     std::vector<Regex> parts;
-    for (const Regex choice : index.others)
-      derive_choices(choice, code, before_nothing, mark, parts);
-    auto entry = std::lower_bound(sorted.begin(), sorted.end(), std::pair{code, nothing});
-    for (; entry != sorted.end() && entry->first == code; ++entry) {
-      derive_choices(entry->second, code, before_nothing, mark, parts);
+    for (const char32_t first : {first_symbol, code}) {
+      auto filed = std::lower_bound(index.begin(), index.end(), ByChar::value_type{first, 0});
+      for (; filed != index.end() && filed->first == first && !exhausted(); ++filed) {
+        const Regex choice = link(choices, static_cast<std::size_t>(filed->second));
+        derive_choices(choice, code, before, mark, parts);
+      }
     }
-    return parts.size() == 1 ? parts[0] : either(std::move(parts));
+    return scope(parts.size() == 1 ? parts[0] : either(std::move(parts)), kind_of(code));
   }
 
-  /// Characters that are in the same first sets have the same derivative, so one serves for all.
   std::vector<RegexEdge> find_edges(Regex regex) {
-    const auto points = find_boundaries(regex);
-    const ChoiceIndex index = index_choices(regex);
+    const ByChar points = find_boundaries(regex);
+    const ByChar index = index_choices(without_scope(regex));
     std::vector<RegexEdge> found;
     by_signature_.clear();
     std::uint64_t signature = 0;
@@ -178,11 +184,8 @@ class Regexes : public RegexAlgebra {
       const char32_t low = points[at].first;
       if (low == points[at + 1].first || is_surrogate(low)) continue;
       if (signature == 0 && !facts(regex).needs_search) continue;
-      Regex target = by_signature_.find(signature >> 1);
-      if (target == Memo::missing) {
-        target = derive_indexed(regex, index, low);
-        by_signature_.set(signature >> 1, target);
-      }
+      Regex& target = by_signature_[signature >> 1];
+      if (target == Memo::missing) target = derive_state(regex, index, low);
       if (target == nothing) continue;
       const bool extends =
           !found.empty() && found.back().target == target && found.back().high + 1 == low;
@@ -195,18 +198,21 @@ class Regexes : public RegexAlgebra {
   [[nodiscard]] bool holds_char(Regex set, char32_t code) const {
     const Words bounds = values(set);
     const auto bound = std::lower_bound(bounds.begin(), bounds.end(), code);
-    return bound != bounds.end() && (*bound == code || (bound - bounds.begin()) % 2 == 1);
+    const bool is_high_bound = (bound - bounds.begin()) % 2 == 1;
+    return bound != bounds.end() && (*bound == code || is_high_bound);
   }
 
+  /// The derivative by `code`, where the character before it was of the kind `before`.
   Regex derive(Regex regex, char32_t code, Before before) {
     spend(1);
     if (kind(regex) == TermKind::chars) return holds_char(regex, code) ? empty_text : nothing;
     if (exhausted()) return nothing;
-    const std::uint64_t round = round_ * 16 + before;
+    const std::uint64_t round = round_ * (before_any + 1) + before;
     if (notes_[regex].round == round) return notes_[regex].derivative;
     const Regex derivative = derive_anew(regex, code, before);
     notes_[regex].round = round;
-    return notes_[regex].derivative = derivative;
+    notes_[regex].derivative = derivative;
+    return derivative;
   }
 
   Regex derive_anew(Regex regex, char32_t code, Before before) {
@@ -230,8 +236,7 @@ class Regexes : public RegexAlgebra {
     return parts.size() == 1 ? parts[0] : either(std::move(parts));
   }
 
-  /// Adds `condition head tail`, one part for each choice of the head, so that a state is a flat
-  /// set.
+  /// Adds `condition head tail`, once for each choice of the head, so that a state is a flat set.
   void add_parts(Regex condition, Regex head, Regex tail, std::vector<Regex>& parts) {
     if (head == nothing) return;
     const bool splits = kind(head) == TermKind::either;
@@ -253,6 +258,8 @@ class Regexes : public RegexAlgebra {
     if (condition != nothing) add_parts(condition, head, repeat(body, 0, max), parts);
   }
 
+  /// Adds the derivative of a choice or a chain. In a chain, each link may read the character, as
+  /// long as those before it can match nothing.
   void derive_choices(Regex regex, char32_t code, Before before, std::uint64_t mark,
                       std::vector<Regex>& parts) {
     if (kind(regex) == TermKind::either) {
@@ -264,8 +271,9 @@ class Regexes : public RegexAlgebra {
     Regex condition = empty_text;
     for (; kind(regex) == TermKind::concat && !exhausted(); regex = link(regex, 1)) {
       if (condition == empty_text && std::exchange(notes_[regex].mark, mark) == mark) return;
-      add_parts(condition, derive(link(regex), code, before), link(regex, 1), parts);
-      condition = concat(condition_to_skip(link(regex), code, before), condition);
+      const Regex head = link(regex);
+      add_parts(condition, derive(head, code, before), link(regex, 1), parts);
+      condition = concat(condition_to_skip(head, code, before), condition);
       if (condition == nothing) return;
     }
     add_parts(condition, derive(regex, code, before), empty_text, parts);
@@ -302,11 +310,11 @@ class Regexes : public RegexAlgebra {
 
   /// Marks a path to a match as live, or all that it reaches as dead.
   void search(Regex start) {
-    struct Visit {
+    struct Reached {
       Regex regex;
       std::size_t parent;
     };
-    std::vector<Visit> visits{{start, 0}};
+    std::vector<Reached> visits{{start, 0}};
     std::vector<std::size_t> stack{0};
     Memo seen;
     seen.insert(start);
@@ -325,13 +333,14 @@ class Regexes : public RegexAlgebra {
         if (liveness_[edge.target] == Liveness::dead || !seen.insert(edge.target)) continue;
         stack.push_back(visits.size());
         visits.push_back({edge.target, at});
+        // The nearest target so far stays on top.
         const bool has_rival = stack.size() > first + 1;
         if (has_rival && distance(edge.target) > distance(visits[stack[stack.size() - 2]].regex)) {
           std::swap(stack.back(), stack[stack.size() - 2]);
         }
       }
     }
-    for (const Visit& visit : visits) liveness_[visit.regex] = Liveness::dead;
+    for (const Reached& visit : visits) liveness_[visit.regex] = Liveness::dead;
   }
 
   /// A guess at how far a match is, so that the search tries the nearest first.
@@ -343,14 +352,15 @@ class Regexes : public RegexAlgebra {
     return sum;
   }
 
-  PerTerm<std::uint32_t> edge_slots_;  // one more than the index of the list
-  std::vector<std::vector<RegexEdge>> edge_lists_;
+  TermCache<std::vector<RegexEdge>> edges_;
   std::size_t edge_bytes_ = 0;
   PerTerm<Liveness> liveness_;
-  PerTerm<Note> notes_;
+  PerTerm<PartNote> notes_;
   std::uint64_t last_mark_ = 0;
   std::uint64_t round_ = 0;
+  // Scratch.
   std::vector<Regex> pending_;
+  std::vector<Regex> leaves_;
   Memo by_signature_;
 };
 

@@ -1,14 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/work.hpp"
+#include "tokendraw/grammar/regex/memo.hpp"
 #include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
@@ -31,11 +32,11 @@ enum class TermKind : std::uint8_t {
   ahead,       // link: what the whole rest of the text must match
   behind,      // value: the kinds of character that may come before
   scope,       // link: a regex with assertions; value: the kind of the character before
-  // States of byte automata.
+  // States of machines.
   inside_char,  // link: the regex before the character; value: its bytes so far
-  labels,       // values: first, count, depth
-  call,         // see rules/thread_terms.hpp for these two
-  items,
+  labels,       // values: the first label of a choice that still fits, how many do, bytes read
+  call,         // the threads that wait for a rule; rules/thread_terms.hpp has the layout
+  items,        // the threads of a state, laid out likewise
 };
 
 /// Names a term's structure in any store. Wide enough to be trusted as the term itself.
@@ -53,7 +54,11 @@ struct TermHash {
   }
 };
 
-/// Immutable trees, each kept once, and the meter of the work done on them.
+/// Immutable trees, each kept once (hash consing), and the meters of the work done on them.
+///
+/// A term is a kind, links to other terms, and plain values. Regexes, lexemes and the states of
+/// machines are all terms, so comparing two of any size is comparing ids, and an id can key a
+/// cache. Making a term costs its own links and values and one look-up. None is ever freed.
 class Terms {
  public:
   using Words = std::span<const std::uint32_t>;
@@ -70,16 +75,16 @@ class Terms {
       hash.mix(records_[link].hash.low);
     }
     for (const std::uint32_t value : values) hash.mix(value);
-    if (records_.size() * 2 > slots_.size()) grow();
-    Term* slot = find_slot(hash);
-    if (*slot != vacant) return *slot;
+    Term& id = id_of(hash);
+    if (id != Memo::missing) return id;
     // In this order, a failed allocation leaves at most some words that no term uses.
     const auto start = static_cast<std::uint32_t>(words_.size());
     words_.insert(words_.end(), links.begin(), links.end());
     words_.insert(words_.end(), values.begin(), values.end());
     records_.push_back({hash, start, static_cast<std::uint32_t>(links.size()),
                         static_cast<std::uint32_t>(values.size()), kind});
-    return *slot = size() - 1;
+    id = size() - 1;
+    return id;
   }
 
   Term make(TermKind kind, WordList links, WordList values) {
@@ -89,7 +94,7 @@ class Terms {
   [[nodiscard]] Term size() const { return static_cast<Term>(records_.size()); }
   [[nodiscard]] TermKind kind(Term term) const { return records_[term].kind; }
   [[nodiscard]] const TermHash& hash(Term term) const { return records_[term].hash; }
-  [[nodiscard]] std::size_t link_count(Term term) const { return records_[term].links; }
+  [[nodiscard]] std::size_t link_count(Term term) const { return records_[term].link_count; }
   [[nodiscard]] Term link(Term term, std::size_t at = 0) const { return links(term)[at]; }
   [[nodiscard]] std::uint32_t value(Term term, std::size_t at = 0) const {
     return values(term)[at];
@@ -97,13 +102,13 @@ class Terms {
 
   /// Good until the next `make`.
   [[nodiscard]] Words links(Term term) const {
-    return {words_.data() + records_[term].start, records_[term].links};
+    return {words_.data() + records_[term].start, records_[term].link_count};
   }
 
   /// Good until the next `make`.
   [[nodiscard]] Words values(Term term) const {
-    const Record& record = records_[term];
-    return {words_.data() + record.start + record.links, record.values};
+    const TermRecord& record = records_[term];
+    return {words_.data() + record.start + record.link_count, record.value_count};
   }
 
   /// An order that does not depend on which term was made first.
@@ -129,36 +134,30 @@ class Terms {
   /// Once true, calls return quickly with wrong results, and what they remembered is wrong too.
   [[nodiscard]] bool exhausted() const { return term_work_.exhausted() || step_work_.exhausted(); }
 
-  [[nodiscard]] std::size_t term_memory() const {
-    return records_.capacity() * sizeof(Record) + (words_.capacity() + slots_.size()) * 4;
+  [[nodiscard]] std::size_t memory() const {
+    return records_.capacity() * sizeof(TermRecord) + words_.capacity() * 4 + ids_.memory();
   }
 
  private:
-  static constexpr Term vacant = ~Term{0};
-
-  struct Record {
+  struct TermRecord {
     TermHash hash;
-    std::uint32_t start;
-    std::uint32_t links;
-    std::uint32_t values;
+    std::uint32_t start;  // in `words_`, of the links and then the values
+    std::uint32_t link_count;
+    std::uint32_t value_count;
     TermKind kind;
   };
 
-  Term* find_slot(const TermHash& hash) {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = static_cast<std::size_t>(hash.high) & mask;
-    while (slots_[at] != vacant && records_[slots_[at]].hash != hash) at = (at + 1) & mask;
-    return &slots_[at];
+  /// A key has room for half of the hash, so a term whose half is taken gets the next key.
+  Term& id_of(const TermHash& hash) {
+    for (std::uint64_t key = hash.high >> 1;; ++key) {
+      Term& id = ids_[key];
+      if (id == Memo::missing || records_[id].hash == hash) return id;
+    }
   }
 
-  void grow() {
-    slots_ = std::vector<Term>(slots_.size() * 2, vacant);
-    for (Term term = 0; term < size(); ++term) *find_slot(records_[term].hash) = term;
-  }
-
-  std::vector<Record> records_;
+  std::vector<TermRecord> records_;
   std::vector<std::uint32_t> words_;
-  std::vector<Term> slots_ = std::vector<Term>(128, vacant);
+  Memo ids_;
   Work term_work_{Count{1} << 30};
   Work step_work_;
 };
@@ -175,8 +174,34 @@ class PerTerm {
   [[nodiscard]] std::size_t memory() const { return values_.capacity() * sizeof(T); }
 
  private:
+  /// Out of line, so that a look-up stays small enough to be inlined.
   TOKENDRAW_NOINLINE void grow(Term term) { values_.resize(std::size_t{term} + term / 2 + 32); }
 
+  std::vector<T> values_;
+};
+
+/// A value for only some terms, where `T` is too large to keep one for each.
+template <class T>
+class TermCache {
+ public:
+  /// Null if the term has none. Good until the next `add`.
+  T* find(Term term) {
+    const std::uint32_t end = ends_[term];
+    return end == 0 ? nullptr : &values_[end - 1];
+  }
+
+  T& add(Term term, T value) {
+    values_.push_back(std::move(value));
+    ends_[term] = static_cast<std::uint32_t>(values_.size());
+    return values_.back();
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return ends_.memory() + values_.capacity() * sizeof(T);
+  }
+
+ private:
+  PerTerm<std::uint32_t> ends_;  // one more than the index of the value
   std::vector<T> values_;
 };
 

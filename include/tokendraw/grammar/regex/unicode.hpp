@@ -11,6 +11,7 @@
 
 namespace tokendraw::detail {
 
+/// Takes a number off a table. It is in base 26, with its last digit in upper case.
 inline char32_t take_table_number(std::string_view& table) {
   for (char32_t number = 0;; number *= 26) {
     const auto digit = static_cast<char32_t>(table.front());
@@ -20,6 +21,7 @@ inline char32_t take_table_number(std::string_view& table) {
   }
 }
 
+/// The set of the property that has this name. Its ranges are a gap and a length by turns.
 inline std::optional<CharSet> find_in_table(std::span<const UnicodeProperty> table,
                                             std::string_view name) {
   const std::string spaced = ' ' + std::string{name} + ' ';
@@ -57,6 +59,7 @@ inline std::optional<CharSet> unicode_property(std::string_view written) {
   return find_in_table(unicode_scripts, name);
 }
 
+/// Adds the other case of each ASCII letter.
 inline CharSet with_ascii_cases(CharSet set) {
   for (char32_t upper = 'A'; upper <= 'Z'; ++upper) {
     if (set.contains(upper) || set.contains(upper + 32)) {
@@ -67,6 +70,7 @@ inline CharSet with_ascii_cases(CharSet set) {
   return set;
 }
 
+/// Adds every character that differs from a member only in case.
 inline CharSet with_unicode_cases(CharSet set) {
   // Twice: first each member's lowest twin joins, then that one's other twins.
   for (int pass = 0; pass < 2; ++pass) {

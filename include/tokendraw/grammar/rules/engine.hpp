@@ -18,21 +18,23 @@
 #include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/limits.hpp"
-#include "tokendraw/grammar/rules/machine.hpp"
-#include "tokendraw/grammar/rules/state_masks.hpp"
+#include "tokendraw/grammar/rules/automaton.hpp"
 #include "tokendraw/grammar/rules/term_transfer.hpp"
-#include "tokendraw/simd/compiler.hpp"
+
+// The engine for regexes, GBNF and choices, from the bottom up. `Lexemes` step regexes by bytes; a
+// `Machine` makes states of them; an `Automaton` remembers its steps and masks; an `Engine` shares
+// that between threads and bounds its memory; and a `MachineParser` is one text's way through it.
 
 namespace tokendraw::detail {
 
-/// What an engine is made from.
+/// What an engine is made from: the grammar's regexes, its limits, and a way to make its machine.
 class MachineSource {
  public:
   virtual ~MachineSource() = default;
 
   /// Fails if the grammar names a token that the vocabulary lacks.
   [[nodiscard]] virtual Result<std::unique_ptr<Machine>> make_machine(
-      Lexemes& lexemes, const Vocabulary& vocabulary) const = 0;
+      Lexemes& terms, const Vocabulary& vocabulary) const = 0;
 
   /// Sets the limits, and lets the first terms be made within them.
   Status set_limits(const GrammarLimits& given, std::size_t source_bytes) {
@@ -63,67 +65,35 @@ class MachineSource {
 /// work or memory, and made again by the next.
 class Engine {
  public:
-  /// The automaton, for as long as `Engine::run` holds the lock.
-  struct Access {
-    Access(Lexemes& store, std::unique_ptr<Machine> made, const Vocabulary& vocabulary)
-        : terms{store},
-          machine{std::move(made)},
-          transitions{*machine},
-          masks{store, *machine, transitions, vocabulary} {}
-
-    State after(State state, Token token, std::string_view bytes) {
-      State next = bytes.empty() ? dead : state;
-      for (const char byte : bytes) next = transitions.step(next, static_cast<std::uint8_t>(byte));
-      if (token == no_token) return next;
-      for (const TokenEdge& edge : machine->token_edges(state)) {
-        const bool taken =
-            edge.negated ? edge.token != token && !bytes.empty() : edge.token == token;
-        if (taken) next = next == dead ? edge.target : machine->unite(next, edge.target);
-      }
-      return next;
-    }
-
-    Terms& terms;
-    std::unique_ptr<Machine> machine;
-    Transitions transitions;
-    StateMasks masks;
-    Memo completion_bounds;
-  };
-
   static Result<std::shared_ptr<Engine>> make(const MachineSource& source,
                                               const Vocabulary& vocabulary) {
     auto engine = std::make_shared<Engine>(source);
     if (const Status status = engine->start_afresh(vocabulary); !status) return status.error();
-    engine->kept_ = engine->memory();
+    engine->kept_bytes_ = engine->memory();
     return engine;
   }
 
-  explicit Engine(const MachineSource& source) : source_{source}, lexemes_{source.regexes} {}
+  explicit Engine(const MachineSource& source) : source_{source}, terms_{source.regexes} {}
 
   [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
 
   /// Runs a task under the lock, within `work` and what is left of the step's.
-  template <std::invocable<Access&> Task>
+  template <std::invocable<Automaton&> Task>
   Status run(const Vocabulary& vocabulary, Count work, Work& step, Task task) {
     if (step.exhausted()) return step.status();
     const std::lock_guard lock{mutex_};
-    if (!access_) start_afresh(vocabulary).value();
+    if (!automaton_) start_afresh(vocabulary).value();
     // Held here for the task, so that an exception takes the half-written caches with it.
-    std::unique_ptr<Access> access = std::move(access_);
-    lexemes_.allow_work(work, step);
-    task(*access);
-    step = lexemes_.step_work();
-    access_ = std::move(access);
-    const std::uint64_t cap =
-        2 * std::uint64_t{kept_} + static_cast<std::uint64_t>(source_.limits.cache_bytes);
-    if (lexemes_.exhausted() || (!is_full() && memory() > cap)) retire();
-    if (lexemes_.term_work().exhausted()) return source_.out_of_work("this step");
-    return step.status();
+    std::unique_ptr<Automaton> automaton = std::move(automaton_);
+    terms_.allow_work(work, step);
+    task(*automaton);
+    automaton_.swap(automaton);
+    return finish_task(step);
   }
 
   std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
     const std::lock_guard lock{mutex_};
-    return export_terms(lexemes_, states, shared);
+    return export_terms(terms_, states, shared);
   }
 
   /// What matchers bring along is no cache, so it does not count against the cap.
@@ -131,41 +101,48 @@ class Engine {
                                                   std::size_t history_bytes) {
     const std::lock_guard lock{mutex_};
     const std::size_t before = memory();
-    auto states = import_terms(lexemes_, words, shared);
-    lexemes_.facts(lexemes_.size() - 1);  // Gathers them all now, so that they count as kept.
-    kept_ += memory() - before;
-    kept_ = std::max(kept_, history_bytes);
+    auto states = import_terms(terms_, words, shared);
+    terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
+    kept_bytes_ += memory() - before;
+    kept_bytes_ = std::max(kept_bytes_, history_bytes);
     return states;
   }
 
  private:
   Status start_afresh(const Vocabulary& vocabulary) {
-    lexemes_.forget();
-    Result<std::unique_ptr<Machine>> machine = source_.make_machine(lexemes_, vocabulary);
+    terms_.forget();
+    Result<std::unique_ptr<Machine>> machine = source_.make_machine(terms_, vocabulary);
     if (!machine) return machine.error();
-    access_ = std::make_unique<Access>(lexemes_, std::move(*machine), vocabulary);
+    automaton_ = std::make_unique<Automaton>(terms_, std::move(*machine), vocabulary);
     return {};
+  }
+
+  Status finish_task(Work& step) {
+    step = terms_.step_work();
+    const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes);
+    const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + cache_bytes;
+    if (terms_.exhausted() || (!is_full() && memory() > cap)) retire();
+    if (terms_.term_work().exhausted()) return source_.out_of_work("this step");
+    return step.status();
   }
 
   /// Keeps only the terms, for matchers that have yet to move on. All else is large, and wrong if
   /// the work ran out; a term never is.
-  TOKENDRAW_COLD void retire() {
+  void retire() {
     full_.store(true, std::memory_order_relaxed);
-    access_.reset();
-    lexemes_.forget();
+    automaton_.reset();
+    terms_.forget();
   }
 
   [[nodiscard]] std::size_t memory() const {
-    if (!access_) return lexemes_.lexeme_memory();
-    return lexemes_.lexeme_memory() + access_->machine->memory() + access_->transitions.memory() +
-           access_->masks.memory() + access_->completion_bounds.memory();
+    return terms_.memory() + (automaton_ ? automaton_->memory() : 0);
   }
 
   const MachineSource& source_;
   std::mutex mutex_;
-  Lexemes lexemes_;
-  std::unique_ptr<Access> access_;  // null once dropped
-  std::size_t kept_ = 0;            // bytes that the next generation would need again
+  Lexemes terms_;
+  std::unique_ptr<Automaton> automaton_;  // null once dropped
+  std::size_t kept_bytes_ = 0;            // what the next generation would need again
   std::atomic<bool> full_ = false;
 };
 
@@ -176,27 +153,27 @@ class EnginePool {
                                          const Vocabulary& vocabulary) {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
     const std::lock_guard lock{mutex_};
-    std::erase_if(entries_, [](const Entry& entry) {
-      return entry.vocabulary.expired() || entry.engine->is_full();
+    std::erase_if(engines_, [](const KeptEngine& kept) {
+      return kept.vocabulary.expired() || kept.engine->is_full();
     });
-    for (const Entry& entry : entries_) {
-      if (!entry.vocabulary.owner_before(identity) && !identity.owner_before(entry.vocabulary)) {
-        return entry.engine;
-      }
+    for (const KeptEngine& kept : engines_) {
+      const bool differs =
+          kept.vocabulary.owner_before(identity) || identity.owner_before(kept.vocabulary);
+      if (!differs) return kept.engine;
     }
     Result<std::shared_ptr<Engine>> made = Engine::make(source, vocabulary);
-    if (made) entries_.push_back({identity, *made});
+    if (made) engines_.push_back({identity, *made});
     return made;
   }
 
  private:
-  struct Entry {
+  struct KeptEngine {
     std::weak_ptr<const void> vocabulary;
     std::shared_ptr<Engine> engine;
   };
 
   std::mutex mutex_;
-  std::vector<Entry> entries_;
+  std::vector<KeptEngine> engines_;
 };
 
 }  // namespace tokendraw::detail

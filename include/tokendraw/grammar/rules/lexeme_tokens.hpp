@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -28,7 +26,7 @@ struct PackedTokens {
   void compact(std::size_t mask_words) {
     if (words.empty() && list.size() > mask_words / 4) words.resize(mask_words);
     if (!words.empty()) allow_tokens(words, std::exchange(list, {}));
-    list = std::vector<Token>(list);
+    list = std::vector<Token>(list);  // `shrink_to_fit` would hide a failed allocation.
   }
 
   [[nodiscard]] std::size_t memory() const { return (list.capacity() + words.capacity()) * 4; }
@@ -36,6 +34,9 @@ struct PackedTokens {
 
 /// What one lexeme does with the tokens below one trie node. It names no term, so it serves every
 /// grammar that has the lexeme.
+///
+/// For `[a-z]+`, the token `abc` stays inside, and is legal whatever follows the lexeme. `ab,`
+/// leaves it after two bytes, and only the grammar can say whether the comma may come.
 struct LexemeTokens {
   /// Tokens that stay inside the lexeme, and leave it needing the same completion.
   struct Inside {
@@ -93,7 +94,7 @@ class LexemeCache {
   }
 
  private:
-  struct Hasher {
+  struct HalfOfHash {
     std::size_t operator()(const TermHash& key) const { return static_cast<std::size_t>(key.high); }
   };
 
@@ -103,7 +104,7 @@ class LexemeCache {
   }
 
   std::mutex mutex_;
-  std::unordered_map<TermHash, std::shared_ptr<const LexemeTokens>, Hasher> entries_;
+  std::unordered_map<TermHash, std::shared_ptr<const LexemeTokens>, HalfOfHash> entries_;
   std::size_t bytes_ = 0;
   std::size_t cap_ = default_mask_cache_bytes;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,19 +20,24 @@ inline constexpr std::size_t large_subtree = 256;
 
 struct LexemeQuery {
   Lexeme lexeme = 0;
-  TokenTrie::Node node = TokenTrie::root;
-  bool wants_exits = false;
-  bool by_completion = false;
+  TokenTrie::Node node = TokenTrie::root;  ///< Where the lexeme begins to read.
+  bool wants_exits = false;                ///< Something can follow the lexeme.
+  bool by_completion = false;              ///< Tokens that stay inside are grouped, for a budget.
 };
 
-/// Runs one lexeme over the tokens below one node.
+/// Runs one lexeme over the tokens below one node, to find its `LexemeTokens`.
+///
+/// It walks the trie depth first, and turns back where the lexeme dies. First it asks, for each
+/// alphabet of the `TokenIndex`, up to what length all its texts are legal; those tokens come from
+/// `ReadyMasks`, and their subtrees are skipped. So `[^"]*` visits a small part of the trie. At
+/// worst it takes one step for each node.
 class LexemeWalk {
  public:
-  LexemeWalk(Lexemes& lexemes, const TokenIndex& index, const LexemeQuery& query)
-      : lexemes_{lexemes}, index_{index}, trie_{index.trie()}, query_{query} {}
+  LexemeWalk(Lexemes& terms, const TokenIndex& index, const LexemeQuery& query)
+      : terms_{terms}, index_{index}, trie_{index.trie()}, query_{query} {}
 
   LexemeTokens run() && {
-    lexemes_.spend_on_step((step_slots + index_.mask_words()) / 32);
+    terms_.spend_on_step((step_slots + index_.mask_words()) / 32);
     if (!query_.by_completion) {
       found_.inside.resize(1);
       if (query_.node == TokenTrie::root) skip_ = find_skip();
@@ -39,7 +46,7 @@ class LexemeWalk {
       found_.inside[0].tokens.words.resize(index_.mask_words());
       index_.fill_ready(found_.inside[0].tokens.words, skip_);
     }
-    const ByteSet first = lexemes_.front(query_.lexeme).bytes;
+    const ByteSet first = terms_.front(query_.lexeme).bytes;
     for (Node at = trie_.first_child(query_.node); at != trie_.end_child(query_.node); ++at) {
       if (first.contains(trie_.label(at))) enter(at, query_.lexeme);
     }
@@ -51,9 +58,9 @@ class LexemeWalk {
  private:
   using Node = TokenTrie::Node;
 
-  static constexpr int any_length = 255;
   static constexpr std::size_t step_slots = 4096;
 
+  /// An entry of a small direct-mapped cache, since a walk takes the same few steps over and over.
   struct StepSlot {
     Lexeme from = Regexes::nothing;
     Lexeme to = Regexes::nothing;
@@ -63,10 +70,10 @@ class LexemeWalk {
   bool takes_all(Regex regex, const CharSet& alphabet, std::vector<Regex>& reached) {
     for (const CharRange range : alphabet.ranges()) {
       char32_t next = range.low;
-      for (const RegexEdge& edge : lexemes_.edges_from(regex, next)) {
-        lexemes_.spend_on_step(1 + reached.size() / 32);
-        if (lexemes_.exhausted()) return false;
-        if (edge.low > next || next > range.high || !lexemes_.is_live(edge.target)) break;
+      for (const RegexEdge& edge : terms_.edges_from(regex, next)) {
+        terms_.spend_on_step(1 + reached.size() / 32);
+        if (terms_.exhausted()) return false;
+        if (edge.low > next || next > range.high || !terms_.is_live(edge.target)) break;
         if (std::find(reached.begin(), reached.end(), edge.target) == reached.end()) {
           reached.push_back(edge.target);
         }
@@ -88,20 +95,22 @@ class LexemeWalk {
           return length;
         }
       }
-      if (at == reached.size()) return any_length;
+      if (at == reached.size()) return TrieSkip::any_length;
     }
     return ReadyMasks::max_length;
   }
 
+  /// One length must serve all groups, so those whose length is far below the best are left out.
   TrieSkip find_skip() {
     constexpr int least_useful = 3;
     constexpr int most_tokens_fit = 16;
-    if (lexemes_.is_inside_char(query_.lexeme)) return {};
-    std::vector<int> lengths(TokenIndex::group_count);
-    for (std::size_t group = 0; group < lengths.size(); ++group)
+    if (terms_.is_inside_char(query_.lexeme)) return {};
+    std::array<int, TokenIndex::group_count> lengths{};
+    for (std::size_t group = 0; group < lengths.size(); ++group) {
       lengths[group] = free_length(index_.alphabet(group));
-    const int wanted = std::clamp(*std::max_element(lengths.begin(), lengths.end()), least_useful,
-                                  most_tokens_fit);
+    }
+    const int best = *std::max_element(lengths.begin(), lengths.end());
+    const int wanted = std::clamp(best, least_useful, most_tokens_fit);
     TrieSkip skip;
     for (std::size_t group = 0; group < lengths.size(); ++group) {
       if (lengths[group] < wanted) continue;
@@ -113,17 +122,18 @@ class LexemeWalk {
 
   /// The slot tells the byte, so it need only remember the lexeme.
   Lexeme step(Lexeme from, std::uint8_t byte) {
-    StepSlot& slot = steps_[(from * 0x9E3779B1U / (1U << 20) + byte) % step_slots];
-    if (slot.from != from) slot = {from, lexemes_.step(from, byte)};
+    const std::uint32_t hash = from * 0x9E3779B1U >> 20;
+    StepSlot& slot = steps_[(hash + byte) % step_slots];
+    if (slot.from != from) slot = {from, terms_.step(from, byte)};
     return slot.to;
   }
 
-  /// Whether every token at or under the node stays inside the lexeme.
+  /// Files the tokens at and under the node, and says whether all stay inside the lexeme.
   bool enter(Node node, Lexeme before) {
     if (skip_.groups != 0 && trie_.can_skip(node, skip_)) return true;
-    lexemes_.spend_on_step(1);
+    terms_.spend_on_step(1);
     const Lexeme lexeme = step(before, trie_.label(node));
-    if (lexeme == Regexes::nothing || lexemes_.exhausted()) return false;
+    if (lexeme == Regexes::nothing || terms_.exhausted()) return false;
     path_ += static_cast<char>(trie_.label(node));
     for (const Token token : trie_.tokens_at(node)) group_for(lexeme).list.push_back(token);
     const std::size_t first_left = left_.size();
@@ -137,29 +147,28 @@ class LexemeWalk {
     return all_inside;
   }
 
+  /// Ends that differ only in how many more rounds they may take have the same completion.
   PackedTokens& group_for(Lexeme end) {
     if (!query_.by_completion) return found_.inside[0].tokens;
-    std::uint32_t slot = group_slots_.find(end);
-    if (slot == Memo::missing) {
-      const Lexeme key = lexemes_.relax(end, 0, false);
-      slot = group_slots_.find(key);
-      if (slot == Memo::missing) {
-        slot = static_cast<std::uint32_t>(found_.inside.size());
-        found_.inside.push_back({path_, {}});
-      }
-      for (const Lexeme alike : {end, key}) group_slots_.set(alike, slot);
+    std::uint32_t group = group_of_end_.find(end);
+    if (group != Memo::missing) return found_.inside[group].tokens;
+    std::uint32_t& of_relaxed = group_of_end_[terms_.relax(end, 0, false)];
+    if (of_relaxed == Memo::missing) {
+      of_relaxed = static_cast<std::uint32_t>(found_.inside.size());
+      found_.inside.push_back({path_, {}});
     }
-    return found_.inside[slot].tokens;
+    group = of_relaxed;
+    group_of_end_[end] = group;
+    return found_.inside[group].tokens;
   }
 
+  /// If the lexeme can be left at `node`, notes the children in `left_` from `first_left` on.
   void note_exit(Node node, Lexeme lexeme, std::size_t first_left) {
-    const Front& front = lexemes_.front(lexeme);
+    const Front& front = terms_.front(lexeme);
     if (front.exit == Regexes::nothing) return;
-    if (exit_slots_.find(front.exit) == Memo::missing) {
-      exit_slots_.set(front.exit, static_cast<std::uint32_t>(found_.exits.size()));
-      found_.exits.push_back({path_, {}, {}});
-    }
-    LexemeTokens::Exit& exit = found_.exits[exit_slots_.find(front.exit)];
+    const std::uint32_t number = exit_numbers_.number(front.exit);
+    if (number == found_.exits.size()) found_.exits.push_back({path_, {}, {}});
+    LexemeTokens::Exit& exit = found_.exits[number];
     const auto left = std::span<const Node>{left_}.subspan(first_left);
     std::size_t leaving = 0;
     for (const Node child : left) {
@@ -172,6 +181,7 @@ class LexemeWalk {
     }
   }
 
+  /// A counting sort, which keeps the order of equals.
   void sort_by_label(std::vector<Node>& nodes) const {
     std::vector<std::uint32_t> starts(257);
     for (const Node node : nodes) ++starts[trie_.label(node) + 1U];
@@ -181,16 +191,16 @@ class LexemeWalk {
     nodes = std::move(sorted);
   }
 
-  Lexemes& lexemes_;
+  Lexemes& terms_;
   const TokenIndex& index_;
   const TokenTrie& trie_;
   LexemeQuery query_;
   TrieSkip skip_;
   std::vector<StepSlot> steps_ = std::vector<StepSlot>(step_slots);
-  std::string path_;
+  std::string path_;        // the bytes from the query's node to the open one
   std::vector<Node> left_;  // children with tokens that do not stay inside, for each open node
-  Memo group_slots_;
-  Memo exit_slots_;
+  Memo group_of_end_;
+  Memo exit_numbers_;
   LexemeTokens found_;
 };
 

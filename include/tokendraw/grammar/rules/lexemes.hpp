@@ -20,22 +20,29 @@ namespace tokendraw::detail {
 /// Every lexeme but `nothing` can still be completed.
 using Lexeme = Term;
 
+/// A symbol that can come first in a regex, and what is left after it.
+struct FirstSymbol {
+  std::uint32_t id;
+  Regex rest;
+};
+
 /// How a lexeme can begin.
 struct Front {
-  struct Symbol {
-    std::uint32_t id;
-    Regex rest;
-  };
-
   ByteSet bytes;
-  std::vector<Symbol> symbols;
+  std::vector<FirstSymbol> symbols;
   /// The part that reads no character next, because it ends or a symbol comes.
   Regex exit = Regexes::nothing;
 };
 
-/// Regexes as automata over UTF-8.
+/// Regexes as automata over UTF-8, since a token may end in the middle of a character.
+///
+/// A byte that ends a character takes that character's edge. Any other gives an `inside_char` term,
+/// the regex with the bytes read so far, if some character that begins so has a live edge. A step
+/// costs a binary search of the edges, once they are known.
 class Lexemes : public Regexes {
  public:
+  explicit Lexemes(const Regexes& regexes) : Regexes{regexes} {}
+
   [[nodiscard]] bool is_inside_char(Lexeme lexeme) const {
     return kind(lexeme) == TermKind::inside_char;
   }
@@ -49,11 +56,9 @@ class Lexemes : public Regexes {
   }
 
   Lexeme step(Lexeme lexeme, std::uint8_t byte) {
-    if (!is_inside_char(lexeme)) {
-      return byte < 0x80 ? after_char(lexeme, byte)
-                         : after_bytes(lexeme, {static_cast<char>(byte)});
-    }
-    return after_bytes(link(lexeme), unfinished(lexeme) + static_cast<char>(byte));
+    const auto unit = static_cast<char>(byte);
+    if (is_inside_char(lexeme)) return after_bytes(link(lexeme), unfinished(lexeme) + unit);
+    return byte < 0x80 ? after_char(lexeme, byte) : after_bytes(lexeme, {unit});
   }
 
   Lexeme step(Lexeme lexeme, std::string_view bytes) {
@@ -63,12 +68,8 @@ class Lexemes : public Regexes {
 
   /// Good until `forget`.
   const Front& front(Lexeme lexeme) {
-    if (front_slots_[lexeme] == 0) {
-      fronts_.push_back(std::make_unique<Front>(find_front(lexeme)));
-      front_bytes_ += sizeof(Front) + 32 + fronts_.back()->symbols.size() * sizeof(Front::Symbol);
-      front_slots_[lexeme] = static_cast<std::uint32_t>(fronts_.size());
-    }
-    return *fronts_[front_slots_[lexeme] - 1];
+    const std::unique_ptr<Front>* known = fronts_.find(lexeme);
+    return known != nullptr ? **known : add_front(lexeme);
   }
 
   /// Lifts every maximum count above `reach`, which no text of `reach` bytes can feel, so that the
@@ -79,25 +80,23 @@ class Lexemes : public Regexes {
     if (known.largest_count <= reach || known.needs_search || exhausted()) return lexeme;
     const std::uint64_t key = Memo::key(lexeme, reach * 2 + (cap_minimum ? 1 : 0));
     if (relaxed_.find(key) == Memo::missing) {
-      relaxed_.set(key, relax_anew(lexeme, reach, cap_minimum));
+      const Lexeme relaxed = relax_anew(lexeme, reach, cap_minimum);
+      relaxed_[key] = relaxed;
     }
     return relaxed_.find(key);
   }
 
+  /// Drops all but the terms.
   void forget() {
-    forget_edges();
-    front_slots_ = {};
-    fronts_.clear();
+    Regexes::forget();
+    fronts_ = {};
     front_bytes_ = 0;
     relaxed_ = {};
   }
 
-  [[nodiscard]] std::size_t lexeme_memory() const {
-    return memory() + front_slots_.memory() + front_bytes_ + relaxed_.memory();
+  [[nodiscard]] std::size_t memory() const {
+    return Regexes::memory() + fronts_.memory() + front_bytes_ + relaxed_.memory();
   }
-
-  Lexemes() = default;
-  explicit Lexemes(const Regexes& regexes) : Regexes{regexes} {}
 
  private:
   Regex after_char(Regex regex, char32_t code) {
@@ -116,6 +115,7 @@ class Lexemes : public Regexes {
     return nullptr;
   }
 
+  /// `bytes` begin a character, or are a whole one.
   Lexeme after_bytes(Regex regex, const std::string& bytes) {
     const Utf8Char next = read_utf8(bytes);
     if (next.kind == Utf8Char::invalid) return nothing;
@@ -139,7 +139,14 @@ class Lexemes : public Regexes {
   }
 
   static unsigned lead_byte(char32_t code) {
-    return code < 0x800 ? 0xC0 | code >> 6 : code < 0x10000 ? 0xE0 | code >> 12 : 0xF0 | code >> 18;
+    if (code < 0x800) return 0xC0 | code >> 6;
+    return code < 0x10000 ? 0xE0 | code >> 12 : 0xF0 | code >> 18;
+  }
+
+  const Front& add_front(Lexeme lexeme) {
+    const Front& found = *fronts_.add(lexeme, std::make_unique<Front>(find_front(lexeme)));
+    front_bytes_ += sizeof(Front) + 24 + found.symbols.size() * sizeof(FirstSymbol);
+    return found;
   }
 
   Front find_front(Lexeme lexeme) {
@@ -167,11 +174,11 @@ class Lexemes : public Regexes {
   }
 
   void find_symbols(Regex regex, Front& found) {
-    for_each_first(regex, [&](Regex first) {
-      if (kind(first) == TermKind::symbol) found.symbols.push_back({value(first), nothing});
-    });
+    for (const Regex leaf : first_leaves(regex)) {
+      if (kind(leaf) == TermKind::symbol) found.symbols.push_back({value(leaf), nothing});
+    }
     std::vector<Regex> exits{found.exit};
-    for (Front::Symbol& first : found.symbols) {
+    for (FirstSymbol& first : found.symbols) {
       first.rest = after_symbol(regex, first.id);
       exits.push_back(concat(symbol(first.id), first.rest));
     }
@@ -201,7 +208,7 @@ class Lexemes : public Regexes {
         }
         parts.push_back(inner(lexeme));
         return sequence(parts);
-      default:
+      default:  // A repeat.
         if (facts(lexeme).has_symbols) return lexeme;
         const std::uint32_t min = cap_minimum ? std::min(value(lexeme), reach + 1) : value(lexeme);
         const std::uint32_t max = value(lexeme, 1) > reach ? unbounded : value(lexeme, 1);
@@ -211,8 +218,7 @@ class Lexemes : public Regexes {
 
   static constexpr std::size_t max_relaxed_parts = 64;
 
-  PerTerm<std::uint32_t> front_slots_;  // one more than the index of the front
-  std::vector<std::unique_ptr<Front>> fronts_;
+  TermCache<std::unique_ptr<Front>> fronts_;
   std::size_t front_bytes_ = 0;
   Memo relaxed_;
 };

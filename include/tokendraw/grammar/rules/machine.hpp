@@ -18,9 +18,9 @@ inline constexpr State dead = Regexes::nothing;
 
 /// One way in which a state reads on: a lexeme, in a context that only its machine understands.
 struct Thread {
-  Lexeme lexeme = 0;
+  Lexeme lexeme = 0;  ///< What is left to read of the rule.
   std::uint32_t rule = 0;
-  Term call = 0;
+  Term call = 0;  ///< Who goes on when the rule ends.
 
   bool operator==(const Thread&) const = default;
 };
@@ -33,7 +33,9 @@ struct TokenEdge {
 };
 
 /// A deterministic automaton over bytes, built as it is walked. Its states live in the store of
-/// lexemes, so the machine itself holds nothing that cannot be made again.
+/// lexemes, so the machine itself holds nothing that cannot be made again. `RuleMachine` serves
+/// regexes and GBNF, and `ChoiceMachine` lists of labels. The functions with a body are only for
+/// machines that have threads or name tokens.
 class Machine {
  public:
   virtual ~Machine() = default;
@@ -44,6 +46,8 @@ class Machine {
   virtual State step(State state, std::uint8_t byte) = 0;
 
   virtual ByteSet next_bytes(State state) = 0;
+
+  /// Whether the text may end here. False for `dead`.
   virtual bool is_final(State state) = 0;
 
   /// Appends a shortest completion. False if it is too long.
@@ -76,31 +80,26 @@ class Transitions {
   explicit Transitions(Machine& machine) : machine_{&machine} {}
 
   ByteSet next_bytes(State state) {
-    if (slots_[state] == 0) {
-      next_bytes_.push_back(machine_->next_bytes(state));
-      slots_[state] = static_cast<std::uint32_t>(next_bytes_.size());
-    }
-    return next_bytes_[slots_[state] - 1];
+    if (const ByteSet* known = next_bytes_.find(state)) return *known;
+    return next_bytes_.add(state, machine_->next_bytes(state));
   }
 
+  /// `dead` if the byte is not legal.
   State step(State state, std::uint8_t byte) {
     const std::uint64_t key = Memo::key(state, byte);
     State next = steps_.find(key);
     if (next != Memo::missing) return next;
     if (state == dead || !next_bytes(state).contains(byte)) return dead;
     next = machine_->step(state, byte);
-    steps_.set(key, next);
+    steps_[key] = next;
     return next;
   }
 
-  [[nodiscard]] std::size_t memory() const {
-    return slots_.memory() + next_bytes_.capacity() * sizeof(ByteSet) + steps_.memory();
-  }
+  [[nodiscard]] std::size_t memory() const { return next_bytes_.memory() + steps_.memory(); }
 
  private:
   Machine* machine_;
-  PerTerm<std::uint32_t> slots_;  // one more than the index of the set
-  std::vector<ByteSet> next_bytes_;
+  TermCache<ByteSet> next_bytes_;
   Memo steps_;
 };
 

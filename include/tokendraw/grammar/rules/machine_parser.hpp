@@ -13,13 +13,16 @@
 
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/rules/engine.hpp"
 #include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
 /// Follows a text through a machine. A place is one state id, so undoing and forking are free.
+///
+/// When its engine is full, it carries its states to the next. Carrying all would cost as much as
+/// the text is long, so it takes only the recent ones and a checkpoint now and then. A rollback to
+/// any other replays the tokens from the checkpoint before it.
 class MachineParser final : public Parser {
  public:
   MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
@@ -31,10 +34,10 @@ class MachineParser final : public Parser {
         vocabulary_{std::move(vocabulary)} {}
 
   Status begin() {
-    Step first;
-    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Engine::Access& access) {
-      first.state = access.machine->start();
-      first.is_final = first.state != dead && access.machine->is_final(first.state);
+    MachineStep first;
+    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Automaton& automaton) {
+      first.state = automaton.machine().start();
+      first.is_final = automaton.machine().is_final(first.state);
     });
     steps_.assign(1, first);
     return status;
@@ -45,10 +48,10 @@ class MachineParser final : public Parser {
   }
 
   Result<bool> push(Token token, std::string_view bytes) override {
-    Step next{.token = token};
-    const Status status = run([&](Engine::Access& access, State state) {
-      next.state = access.after(state, token, bytes);
-      next.is_final = next.state != dead && access.machine->is_final(next.state);
+    MachineStep next{.token = token};
+    const Status status = run([&](Automaton& automaton, State state) {
+      next.state = automaton.after(state, token, bytes);
+      next.is_final = automaton.machine().is_final(next.state);
     });
     if (!status) return status.error();
     if (next.state != dead) steps_.push_back(next);
@@ -72,44 +75,34 @@ class MachineParser final : public Parser {
   [[nodiscard]] bool is_complete() override { return steps_.back().is_final; }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
-    return run([&](Engine::Access& access, State state) { access.masks.fill(state, words); });
+    return run([&](Automaton& automaton, State state) { automaton.masks().fill(state, words); });
   }
 
   Result<ByteSet> next_bytes() override {
-    return ask<ByteSet>([&](Engine::Access& access, State state) {
-      ByteSet bytes = access.transitions.next_bytes(state);
-      if (!access.machine->token_edges(state).empty()) bytes.add_range(0, 255);
-      return bytes;
-    });
+    return ask<ByteSet>(
+        [](Automaton& automaton, State state) { return automaton.next_bytes(state); });
   }
 
   Result<bool> complete(Completion& completion) override {
-    return ask<bool>([&](Engine::Access& access, State state) {
-      return access.machine->complete(state, completion);
+    return ask<bool>([&](Automaton& automaton, State state) {
+      return automaton.machine().complete(state, completion);
     });
   }
 
   Result<Count> completion_bound() override {
-    return ask<Count>([&](Engine::Access& access, State state) -> Count {
-      if (access.completion_bounds.find(state) == Memo::missing) {
-        LongestCompletion longest{TokenIndex::of(vocabulary_), access.terms};
-        access.masks.group(state, longest);
-        access.completion_bounds.set(state, static_cast<std::uint32_t>(longest.size));
-      }
-      const std::uint32_t bound = access.completion_bounds.find(state);
-      return bound > Completion::max_bytes ? unknown_size : bound;
-    });
+    return ask<Count>(
+        [](Automaton& automaton, State state) { return automaton.completion_bound(state); });
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    return run([&](Engine::Access& access, State state) { access.masks.group(state, groups); });
+    return run([&](Automaton& automaton, State state) { automaton.masks().group(state, groups); });
   }
 
   Result<std::string> oldest_place() override {
     recall(oldest_);
     StateWriter out;
-    for (const std::uint32_t word : engine_->export_states({&steps_[oldest_].state, 1}, 0))
-      out.write_count(word);
+    const State oldest = steps_[oldest_].state;
+    for (const std::uint32_t word : engine_->export_states({&oldest, 1}, 0)) out.write_count(word);
     return text_of(out.bytes());
   }
 
@@ -117,24 +110,25 @@ class MachineParser final : public Parser {
   Status resume(std::string_view place) override {
     std::vector<std::uint32_t> words;
     StateReader in{bytes_of_text(place)};
-    while (in.ok() && !in.at_end())
+    while (in.ok() && !in.at_end()) {
       words.push_back(static_cast<std::uint32_t>(in.read_count(~std::uint32_t{0})));
+    }
     if (!in.ok()) return damaged_matcher();
     engine_ = Engine::make(*source_, vocabulary_).value();
     const auto states = engine_->import_states(words, 0, 0);
     if (!states || states->size() != 1) return damaged_matcher();
 
-    Step first{.state = states->front()};
+    MachineStep first{.state = states->front()};
     bool is_sound = false;
     // A deep text took many steps to build its state, so the work allowed grows with the size.
     constexpr Count work_per_word = 256;
     const Count rounds = 4 + work_per_word * std::ssize(words) / work();
     Work unlimited_work;
-    const Status status =
-        engine_->run(vocabulary_, rounds * work(), unlimited_work, [&](Engine::Access& access) {
-          is_sound = access.machine->is_sound(first.state);
-          first.is_final = is_sound && access.machine->is_final(first.state);
-        });
+    const auto check = [&](Automaton& automaton) {
+      is_sound = automaton.machine().is_sound(first.state);
+      first.is_final = is_sound && automaton.machine().is_final(first.state);
+    };
+    const Status status = engine_->run(vocabulary_, rounds * work(), unlimited_work, check);
     if (!status || !is_sound) return damaged_matcher();
     steps_.assign(1, first);
     move_to_newest_engine();
@@ -148,48 +142,31 @@ class MachineParser final : public Parser {
   /// Phases and budgets look ahead by fewer tokens than this, and then step back.
   static constexpr int recent_tokens = 8;
 
-  struct Step {
+  /// A token that was taken, and the state after it.
+  struct MachineStep {
     State state = dead;
     Token token = no_token;
     bool is_final = false;
   };
 
-  struct LongestCompletion final : TokenGroups {
-    LongestCompletion(const TokenIndex& tokens, Terms& terms) : index{tokens}, meter{terms} {}
-
-    void add_mask(std::span<const std::uint32_t> /*words*/, const Completion& next) override {
-      add(next);
-    }
-    void add_list(std::span<const Token> /*tokens*/, const Completion& next) override { add(next); }
-
-    void add(const Completion& next) {
-      if (next.size() <= size) return;
-      const auto tokens = spell(index, next, unknown_size, meter.step_work());
-      size = std::max(size, tokens ? tokens->size() : Completion::max_bytes + 1);
-    }
-
-    const TokenIndex& index;
-    Terms& meter;
-    std::size_t size = 0;
-  };
-
   [[nodiscard]] Count work() const { return source_->limits.work; }
 
-  template <std::invocable<Engine::Access&, State> Task>
+  /// Runs a task on the present state, in an engine that is not full.
+  template <std::invocable<Automaton&, State> Task>
   Status run(Task task) {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
     if (engine_->is_full()) move_to_newest_engine();
     const State state = steps_.back().state;
     step_work().spend(2);
     return engine_->run(vocabulary_, work(), step_work(),
-                        [&](Engine::Access& access) { task(access, state); });
+                        [&](Automaton& automaton) { task(automaton, state); });
   }
 
-  template <class Answer, std::invocable<Engine::Access&, State> Question>
+  template <class Answer, std::invocable<Automaton&, State> Question>
   Result<Answer> ask(Question question) {
     Answer answer{};
     const Status status =
-        run([&](Engine::Access& access, State state) { answer = question(access, state); });
+        run([&](Automaton& automaton, State state) { answer = question(automaton, state); });
     if (!status) return status.error();
     return answer;
   }
@@ -199,29 +176,32 @@ class MachineParser final : public Parser {
     return index;
   }
 
-  /// These steps were each taken within the work limit once, so they get as much as they need.
+  /// Finds again the state at `index`, if it was left behind. These steps were each taken within
+  /// the work limit once, so they get as much as they need.
   void recall(std::size_t index) {
     std::size_t at = last_known(index);
     if (at == index) return;
-    const auto replay = [&](Engine::Access& access) {
+    const auto replay = [&](Automaton& automaton) {
       for (; at < index; ++at) {
-        Step& next = steps_[at + 1];
-        next.state = access.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
+        MachineStep& next = steps_[at + 1];
+        next.state = automaton.after(steps_[at].state, next.token, vocabulary_.bytes(next.token));
       }
     };
     Work unlimited_work;
-    engine_->run(vocabulary_, unlimited_work.left(), unlimited_work, replay).value();
+    engine_->run(vocabulary_, Work::unlimited, unlimited_work, replay).value();
   }
 
+  /// Out of line, since it is rare and every step asks whether it is due.
   TOKENDRAW_NOINLINE void move_to_newest_engine() {
     std::vector<State> kept;
-    std::size_t gap = checkpoint_gap;
-    const auto has_token = [](const Step& step) { return step.token != no_token; };
+    std::size_t gap = checkpoint_gap;  // Steps since the last that was kept.
+    // A step of bare bytes cannot be replayed, since its bytes are not remembered.
+    const auto has_token = [](const MachineStep& step) { return step.token != no_token; };
     auto tokens_after = std::count_if(steps_.begin(), steps_.end(), has_token);
-    for (Step& step : steps_) {
+    for (MachineStep& step : steps_) {
       if (has_token(step)) --tokens_after;
-      const bool needed =
-          ++gap > checkpoint_gap || !has_token(step) || tokens_after < recent_tokens;
+      ++gap;
+      const bool needed = gap > checkpoint_gap || !has_token(step) || tokens_after < recent_tokens;
       if (!needed) step.state = left_behind;
       if (step.state == left_behind) continue;
       kept.push_back(step.state);
@@ -230,10 +210,10 @@ class MachineParser final : public Parser {
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
     std::shared_ptr<Engine> newest = pool_->newest(*source_, vocabulary_).value();
-    kept = newest->import_states(words, shared, steps_.size() * sizeof(Step)).value();
+    kept = newest->import_states(words, shared, steps_.size() * sizeof(MachineStep)).value();
     engine_ = std::move(newest);
     auto state = kept.begin();
-    for (Step& step : steps_) {
+    for (MachineStep& step : steps_) {
       if (step.state != left_behind) step.state = *state++;
     }
   }
@@ -242,7 +222,7 @@ class MachineParser final : public Parser {
   EnginePool* pool_;
   std::shared_ptr<Engine> engine_;
   Vocabulary vocabulary_;
-  std::vector<Step> steps_;
+  std::vector<MachineStep> steps_;
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 

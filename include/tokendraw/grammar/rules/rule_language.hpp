@@ -16,7 +16,7 @@ namespace tokendraw::detail {
 class RuleLanguage final : public MachineLanguage {
  public:
   [[nodiscard]] Result<std::unique_ptr<Machine>> make_machine(
-      Lexemes& lexemes, const Vocabulary& vocabulary) const override {
+      Lexemes& terms, const Vocabulary& vocabulary) const override {
     std::vector<Token> named;
     std::vector<Token> taken;
     for (const TokenSymbol& symbol : rules.tokens) {
@@ -36,8 +36,8 @@ class RuleLanguage final : public MachineLanguage {
                           written);
       }
     }
-    return std::unique_ptr<Machine>{
-        std::make_unique<RuleMachine>(lexemes, rules, std::move(named), std::move(taken))};
+    auto machine = std::make_unique<RuleMachine>(terms, rules, std::move(named), std::move(taken));
+    return std::unique_ptr<Machine>{std::move(machine)};
   }
 
   RuleSet rules;
@@ -52,6 +52,7 @@ class RuleLanguage final : public MachineLanguage {
     return trie.tokens_at(node)[0];
   }
 
+  /// Some text token but `avoided`, to stand for a negated symbol in a completion.
   static Token other_token(Token avoided, const Vocabulary& vocabulary) {
     for (const Token token : TokenIndex::of(vocabulary).trie().tokens_under(TokenTrie::root)) {
       if (token != avoided) return token;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,15 +15,15 @@ namespace tokendraw::detail {
 struct TokenSymbol {
   std::optional<Token> id;
   std::string name;
-  bool negated = false;
+  bool negated = false;  ///< It stands for any other text token.
 };
 
-/// The size of a shortest text: its bytes, and below them the rules that it takes, so that a cycle
-/// of rules is never as cheap as the way out of it.
+/// The size of a shortest text. The high bits count its bytes, and the low bits the rules that it
+/// takes, so that a cycle of rules is never as cheap as the way out of it.
 using Cost = std::uint64_t;
 
 inline constexpr Cost byte_cost = Cost{1} << 22;
-inline constexpr Cost huge_cost = Cost{1} << 60;
+inline constexpr Cost huge_cost = Cost{1} << 60;  ///< Sums stop here.
 inline constexpr Cost no_text = ~Cost{0};
 
 inline Cost add_costs(Cost a, Cost b) {
@@ -37,54 +36,47 @@ struct RuleSet {
   /// Symbols from here up are tokens; those below are rules.
   static constexpr std::uint32_t first_token = 1U << 28;
 
-  Regex start = Regexes::nothing;
-  std::vector<Regex> bodies;
-  std::vector<Cost> costs;
-  std::vector<TokenSymbol> tokens;
+  static bool is_rule(std::uint32_t symbol) { return symbol < first_token; }
 
   /// False too for a number that is no rule, and for a rule that the start cannot reach.
   [[nodiscard]] bool derives_text(std::uint32_t rule) const {
     return rule < costs.size() && costs[rule] != no_text;
   }
-};
 
-/// The cost of a regex, from the costs of the rules.
-class CostMeter {
- public:
-  CostMeter(Regexes& regexes, std::span<const Cost> rule_costs)
-      : rx_{regexes}, rule_costs_{rule_costs} {}
-
-  /// Exact, unless the regex needs a search.
-  Cost operator()(Regex regex) {
+  /// The cost of a regex, from `costs` as they stand. Exact, unless the regex needs a search.
+  Cost cost_of(Regexes& terms, Regex regex) const {
     Cost total = 0;
-    for (; rx_.kind(regex) == TermKind::concat && rx_.facts(regex).has_symbols;
-         regex = rx_.link(regex, 1)) {
-      total = add_costs(total, (*this)(rx_.link(regex)));
+    while (terms.kind(regex) == TermKind::concat && terms.facts(regex).has_symbols) {
+      total = add_costs(total, cost_of(terms, terms.link(regex)));
+      regex = terms.link(regex, 1);
     }
-    return add_costs(total, cost_of_last(regex));
+    return add_costs(total, cost_of_last(terms, regex));
   }
+
+  Regex start = Regexes::nothing;
+  std::vector<Regex> bodies;        ///< By rule.
+  std::vector<Cost> costs;          ///< By rule.
+  std::vector<TokenSymbol> tokens;  ///< By symbol, less `first_token`.
 
  private:
-  Cost cost_of_last(Regex regex) {
-    rx_.spend(1);
-    if (regex == Regexes::nothing || rx_.exhausted()) return no_text;
-    if (!rx_.facts(regex).has_symbols) return rx_.facts(regex).min_bytes * byte_cost;
-    if (rx_.kind(regex) == TermKind::symbol) {
-      return rx_.value(regex) < RuleSet::first_token ? rule_costs_[rx_.value(regex)] : byte_cost;
+  /// For the last link of a chain, which is no chain with symbols itself.
+  Cost cost_of_last(Regexes& terms, Regex regex) const {
+    terms.spend(1);
+    if (regex == Regexes::nothing || terms.exhausted()) return no_text;
+    if (!terms.facts(regex).has_symbols) return terms.facts(regex).min_bytes * byte_cost;
+    if (terms.kind(regex) == TermKind::symbol) {
+      return is_rule(terms.value(regex)) ? costs[terms.value(regex)] : byte_cost;
     }
-    if (rx_.is_nullable(regex)) return 0;
-    if (rx_.kind(regex) == TermKind::repeat) {
-      const Cost once = (*this)(rx_.link(regex));
+    if (terms.is_nullable(regex)) return 0;
+    if (terms.kind(regex) == TermKind::repeat) {
+      const Cost once = cost_of(terms, terms.link(regex));
       if (once == no_text) return no_text;
-      return once > huge_cost / rx_.value(regex) ? huge_cost : once * rx_.value(regex);
+      return once > huge_cost / terms.value(regex) ? huge_cost : once * terms.value(regex);
     }
     Cost least = no_text;
-    for (const Regex choice : rx_.links(regex)) least = std::min(least, (*this)(choice));
+    for (const Regex choice : terms.links(regex)) least = std::min(least, cost_of(terms, choice));
     return least;
   }
-
-  Regexes& rx_;
-  std::span<const Cost> rule_costs_;
 };
 
 }  // namespace tokendraw::detail

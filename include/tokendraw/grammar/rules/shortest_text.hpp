@@ -4,72 +4,57 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <queue>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/rules/least_first.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
 
 namespace tokendraw::detail {
 
-/// Keys with the least first; among equals, the first that came.
-template <class Key>
-class LeastFirst {
- public:
-  void push(const Key& key, std::size_t index) { queue_.emplace(key, index); }
-  [[nodiscard]] bool empty() const { return queue_.empty(); }
-
-  std::size_t pop() {
-    const std::size_t index = queue_.top().second;
-    queue_.pop();
-    return index;
-  }
-
- private:
-  using Entry = std::pair<Key, std::size_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
-};
-
-/// Spells a shortest text of a lexeme.
+/// Spells a shortest text of a lexeme, from which a budget learns how many tokens it must keep.
+///
+/// Mostly the shape tells: take the cheapest choice, the fewest rounds and a plain character, so
+/// `[0-9]{2,}(px|%)` gives `00%`. That is linear in the text. Only a regex with conditions needs a
+/// search of its states. The choice among equals reaches masks, so it must never change.
 class ShortestText {
  public:
   /// `token_for` has a token that each token symbol takes.
-  ShortestText(Lexemes& lexemes, const RuleSet& rules, std::span<const Token> token_for)
-      : rx_{lexemes}, rules_{rules}, token_for_{token_for}, meter_{lexemes, rules.costs} {}
+  ShortestText(Lexemes& terms, const RuleSet& rules, std::vector<Token> token_for)
+      : terms_{terms}, rules_{rules}, token_for_{std::move(token_for)} {}
 
   Cost cost(Lexeme lexeme) {
-    if (!rx_.is_inside_char(lexeme)) return cost_of_regex(lexeme);
+    if (!terms_.is_inside_char(lexeme)) return cost_of_regex(lexeme);
     const RegexEdge edge = finish_char(lexeme);
-    const auto missing =
-        static_cast<std::size_t>(utf8_size(edge.low)) - rx_.unfinished(lexeme).size();
+    const auto size = static_cast<std::size_t>(utf8_size(edge.low));
+    const std::size_t missing = size - terms_.unfinished(lexeme).size();
     return add_costs(missing * byte_cost, cost_of_regex(edge.target));
   }
 
   /// False if the completion grows too long.
   bool append(Lexeme lexeme, Completion& out) {
-    if (rx_.is_inside_char(lexeme)) {
+    if (terms_.is_inside_char(lexeme)) {
       const RegexEdge edge = finish_char(lexeme);
       if (edge.target == Regexes::nothing) return false;
       std::string whole;
       append_utf8(whole, edge.low);
-      out.bytes.append(whole, rx_.unfinished(lexeme).size());
+      out.bytes.append(whole, terms_.unfinished(lexeme).size());
       lexeme = edge.target;
     }
     if (cost_of_regex(lexeme) / byte_cost > Completion::max_bytes) return false;
-    if (rx_.facts(lexeme).needs_search) lexeme = search(lexeme, out.bytes);
+    if (terms_.facts(lexeme).needs_search) lexeme = search(lexeme, out.bytes);
     for (std::vector<Regex> stack{lexeme}; !stack.empty();) {
-      if (rx_.exhausted() || out.size() > Completion::max_bytes) return false;
+      if (terms_.exhausted() || out.size() > Completion::max_bytes) return false;
       const Regex part = stack.back();
       stack.pop_back();
       // Rules that may be empty add nothing to the size, so only the work bounds them.
-      if (rx_.facts(part).has_symbols) rx_.spend(1);
-      rx_.spend_on_step(1);
-      if (!rx_.is_nullable(part)) expand(part, stack, out);
+      if (terms_.facts(part).has_symbols) terms_.spend(1);
+      terms_.spend_on_step(1);
+      if (!terms_.is_nullable(part)) expand(part, stack, out);
     }
     return true;
   }
@@ -78,7 +63,7 @@ class ShortestText {
 
  private:
   Cost cost_of_regex(Regex regex) {
-    if (costs_[regex] == 0) costs_[regex] = meter_(regex);
+    if (costs_[regex] == 0) costs_[regex] = rules_.cost_of(terms_, regex);
     return costs_[regex];
   }
 
@@ -94,12 +79,13 @@ class ShortestText {
 
   /// The cheapest way to end an unfinished character, as an edge whose `low` is that character.
   RegexEdge finish_char(Lexeme lexeme) {
-    const Utf8Char begun = read_utf8(rx_.unfinished(lexeme));
+    const Utf8Char begun = read_utf8(terms_.unfinished(lexeme));
     RegexEdge best{begun.low, begun.low, Regexes::nothing};
-    for (const RegexEdge& edge : rx_.edges_from(rx_.link(lexeme), begun.low)) {
+    for (const RegexEdge& edge : terms_.edges_from(terms_.link(lexeme), begun.low)) {
       if (edge.low > begun.high) break;
-      rx_.spend_on_step(1);
-      if (!rx_.is_live(edge.target) || cost_of_regex(edge.target) >= cost_of_regex(best.target)) {
+      terms_.spend_on_step(1);
+      if (!terms_.is_live(edge.target) ||
+          cost_of_regex(edge.target) >= cost_of_regex(best.target)) {
         continue;
       }
       best = {std::max(edge.low, begun.low), edge.high, edge.target};
@@ -107,24 +93,26 @@ class ShortestText {
     return best;
   }
 
+  /// Writes a leaf, or puts on the stack the parts that the shortest text goes through.
   void expand(Regex part, std::vector<Regex>& stack, Completion& out) {
-    switch (rx_.kind(part)) {
-      case TermKind::chars: return append_utf8(out.bytes, plainest(rx_.values(part)));
+    switch (terms_.kind(part)) {
+      case TermKind::chars: return append_utf8(out.bytes, plainest(terms_.values(part)));
       case TermKind::concat:
-        stack.insert(stack.end(), {rx_.link(part, 1), rx_.link(part, 0)});
+        stack.insert(stack.end(), {terms_.link(part, 1), terms_.link(part, 0)});
         return;
       case TermKind::repeat:
-        if (cost_of_regex(part) > 0) stack.insert(stack.end(), rx_.value(part), rx_.link(part));
+        if (cost_of_regex(part) > 0)
+          stack.insert(stack.end(), terms_.value(part), terms_.link(part));
         return;
       case TermKind::symbol:
-        if (rx_.value(part) < RuleSet::first_token) {
-          return stack.push_back(rules_.bodies[rx_.value(part)]);
+        if (RuleSet::is_rule(terms_.value(part))) {
+          return stack.push_back(rules_.bodies[terms_.value(part)]);
         }
-        return out.add_token(token_for_[rx_.value(part) - RuleSet::first_token]);
+        return out.add_token(token_for_[terms_.value(part) - RuleSet::first_token]);
       case TermKind::either: {
-        const Terms::Words choices = rx_.links(part);
+        const Terms::Words choices = terms_.links(part);
         const auto cheaper = [&](Regex a, Regex b) { return cost_of_regex(a) < cost_of_regex(b); };
-        rx_.spend(choices.size() / 8);
+        terms_.spend(choices.size() / 8);
         return stack.push_back(*std::min_element(choices.begin(), choices.end(), cheaper));
       }
       default: return;
@@ -133,41 +121,42 @@ class ShortestText {
 
   /// A*: appends the way to a regex whose shape tells the rest, and gives that regex.
   Regex search(Regex start, std::string& out) {
-    struct Visit {
+    struct PathEnd {
       Regex regex;
-      char32_t code;
+      char32_t code;  // that led here from the parent
       std::size_t parent;
-      Count bytes;
+      Count bytes;  // from the start
     };
-    std::vector<Visit> visits{{start, 0, 0, 0}};
-    LeastFirst<std::pair<Count, Count>> queue;
-    queue.push({0, 0}, 0);
-    for (Memo seen; !queue.empty() && !rx_.exhausted();) {
+    std::vector<PathEnd> visits{{start, 0, 0, 0}};
+    LeastFirst queue;
+    queue.push(0);
+    for (Memo seen; !queue.empty() && !terms_.exhausted();) {
       std::size_t at = queue.pop();
-      const Visit visit = visits[at];
+      const PathEnd visit = visits[at];
       if (!seen.insert(visit.regex)) continue;
-      if (rx_.is_nullable(visit.regex) || !rx_.facts(visit.regex).needs_search) {
+      if (terms_.is_nullable(visit.regex) || !terms_.facts(visit.regex).needs_search) {
         std::vector<char32_t> codes;
         for (; at != 0; at = visits[at].parent) codes.push_back(visits[at].code);
         for (; !codes.empty(); codes.pop_back()) append_utf8(out, codes.back());
         return visit.regex;
       }
-      for (const RegexEdge& edge : rx_.edges(visit.regex)) {
-        rx_.spend(2);
+      for (const RegexEdge& edge : terms_.edges(visit.regex)) {
+        terms_.spend(2);
         const char32_t code = plainest(std::array<std::uint32_t, 2>{edge.low, edge.high});
         const Count bytes = visit.bytes + utf8_size(code);
-        const Count oddness = code < ' ' ? 1 : 0;
-        queue.push({bytes + rx_.facts(edge.target).min_bytes, oddness - 2 * bytes}, visits.size());
+        const Count least_total = bytes + terms_.facts(edge.target).min_bytes;
+        // Among equals, the one furthest along comes first, and a control character last.
+        const Count tie_break = (code < ' ' ? 1 : 0) - 2 * bytes;
+        queue.push(visits.size(), static_cast<std::uint64_t>(least_total), tie_break);
         visits.push_back({edge.target, code, at, bytes});
       }
     }
     return Regexes::nothing;
   }
 
-  Lexemes& rx_;
+  Lexemes& terms_;
   const RuleSet& rules_;
-  std::span<const Token> token_for_;
-  CostMeter meter_;
+  std::vector<Token> token_for_;
   PerTerm<Cost> costs_;
 };
 

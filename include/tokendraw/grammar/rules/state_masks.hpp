@@ -16,13 +16,17 @@
 
 namespace tokendraw::detail {
 
-/// The tokens that each state of a machine allows. Those that stay inside one lexeme come ready
-/// from the vocabulary's cache; only those that leave it are walked through the machine.
+/// The tokens that each state of a machine allows.
+///
+/// Most tokens stay inside the lexeme of one of the state's threads, and those come ready from the
+/// vocabulary's `LexemeCache`. Only the few that leave it, like `",` at the end of a string, are
+/// walked through the machine, from the state at their exit. The result is kept as a recipe of
+/// ready masks and listed tokens, so a state that is met again costs about one copy of a mask.
 class StateMasks {
  public:
-  StateMasks(Lexemes& lexemes, Machine& machine, Transitions& transitions,
+  StateMasks(Lexemes& terms, Machine& machine, Transitions& transitions,
              const Vocabulary& vocabulary)
-      : lexemes_{lexemes},
+      : terms_{terms},
         machine_{machine},
         transitions_{transitions},
         index_{TokenIndex::of(vocabulary)},
@@ -30,16 +34,15 @@ class StateMasks {
         shared_{TokenIndex::table<LexemeCache>(vocabulary)} {}
 
   void fill(State state, std::span<std::uint32_t> words) {
-    const bool is_new = slots_[state] == 0;
-    if (is_new) {
-      recipes_.push_back(make_recipe(state));
-      slots_[state] = static_cast<std::uint32_t>(recipes_.size());
-      bytes_ += recipes_.back().memory();
-    }
-    Recipe& recipe = recipes_[slots_[state] - 1];
+    Recipe* known = recipes_.find(state);
+    Recipe& recipe = known != nullptr ? *known : recipes_.add(state, make_recipe(state));
     recipe.write(words);
+    if (known == nullptr) {
+      bytes_ += recipe.memory();
+      return;
+    }
     // Most states are met once. One that comes back earns a mask of its own, unless it is cheap.
-    if (!is_new && (recipe.ready.size() > 1 || recipe.listed.size() > words.size() / 16)) {
+    if (recipe.ready.size() > 1 || recipe.listed.size() > words.size() / 16) {
       bytes_ -= recipe.memory();
       recipe.flatten(words);
       bytes_ += recipe.memory();
@@ -48,26 +51,18 @@ class StateMasks {
 
   /// Groups all legal tokens by what completes the text after them.
   void group(State state, TokenGroups& groups) {
-    std::vector<std::pair<State, std::vector<Token>>> lists;
-    Memo list_slots;
-    const auto emit = [&](Token token, State end) {
-      if (list_slots.find(end) == Memo::missing) {
-        list_slots.set(end, static_cast<std::uint32_t>(lists.size()));
-        lists.push_back({end, {}});
-      }
-      lists[list_slots.find(end)].second.push_back(token);
-    };
+    TokensByEnd walked;
     const std::vector<Thread> threads = machine_.threads(state);
-    if (threads.empty()) walk_to_ends(state, TokenTrie::root, emit);
-    for (const Thread& thread : threads) group_thread(thread, groups, emit);
-    for (const auto& [end, tokens] : lists) report(end, {tokens, {}}, groups);
+    if (threads.empty()) walk_to_ends(state, TokenTrie::root, walked);
+    for (const Thread& thread : threads) group_thread(thread, groups, walked);
+    for (const auto& [end, tokens] : walked.lists) report(end, tokens, groups);
     for (const TokenEdge& edge : machine_.token_edges(state)) {
       report(edge.target, tokens_of(edge), groups);
     }
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return bytes_ + slots_.memory() + recipes_.capacity() * sizeof(Recipe) + lexeme_slots_.memory();
+    return bytes_ + recipes_.memory() + query_numbers_.memory();
   }
 
  private:
@@ -77,7 +72,7 @@ class StateMasks {
   struct Recipe {
     std::vector<const MaskWords*> ready;
     std::vector<Token> listed;
-    std::unique_ptr<MaskWords> own;
+    std::unique_ptr<MaskWords> own;  // the one ready mask, once it is flattened
 
     void write(std::span<std::uint32_t> words) const {
       if (ready.empty()) {
@@ -97,6 +92,18 @@ class StateMasks {
 
     [[nodiscard]] std::size_t memory() const {
       return 64 + ready.capacity() * 8 + (listed.capacity() + (own ? own->size() : 0)) * 4;
+    }
+  };
+
+  /// Tokens by the state that they lead to, in the order in which the states were met.
+  struct TokensByEnd {
+    std::vector<std::pair<State, PackedTokens>> lists;
+    Memo numbers;
+
+    void add(Token token, State end) {
+      const std::uint32_t number = numbers.number(end);
+      if (number == lists.size()) lists.push_back({end, {}});
+      lists[number].second.list.push_back(token);
     }
   };
 
@@ -122,16 +129,16 @@ class StateMasks {
   }
 
   [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) {
-    if (!edge.negated || lexemes_.exhausted()) return {{edge.token}, {}};
-    lexemes_.spend_on_step(index_.mask_words() / 32);
+    if (!edge.negated || terms_.exhausted()) return {{edge.token}, {}};
+    terms_.spend_on_step(index_.mask_words() / 32);
     PackedTokens others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
     forbid_token(others.words, edge.token);
     return others;
   }
 
-  /// Adds the legal tokens below `node`, whose bytes up to there have led to `state`.
+  /// Adds to the draft the legal tokens below `node`, whose bytes up to there have led to `state`.
   void collect(State state, Node node) {
-    if (state == dead || lexemes_.exhausted()) return;
+    if (state == dead || terms_.exhausted()) return;
     if (node != TokenTrie::root && trie_.tokens_under(node).size() < large_subtree) {
       return walk(state, node);
     }
@@ -139,14 +146,14 @@ class StateMasks {
     const std::vector<Thread> threads = machine_.threads(state);
     if (threads.empty()) return walk(state, node);
     for (const Thread& thread : threads) {
-      if (lexemes_.exhausted()) return;
+      if (terms_.exhausted()) return;
       const LexemeTokens& tokens = tokens_in(thread, node, false);
       const PackedTokens& inside = tokens.inside[0].tokens;
       draft_.listed.insert(draft_.listed.end(), inside.list.begin(), inside.list.end());
       const bool is_new = std::count(draft_.ready.begin(), draft_.ready.end(), &inside.words) == 0;
       if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
-      lexemes_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
-      lexemes_.spend_on_step(inside.list.size() / 2);
+      terms_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
+      terms_.spend_on_step(inside.list.size() / 2);
       for (const LexemeTokens::Exit& exit : tokens.exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
@@ -155,9 +162,10 @@ class StateMasks {
     }
   }
 
+  /// The same without the cache, byte by byte.
   void walk(State state, Node node) {
     const ByteSet next = transitions_.next_bytes(state);
-    lexemes_.spend(1);
+    terms_.spend(1);
     for (Node at = trie_.first_child(node), end = trie_.end_child(node); at != end; ++at) {
       if (next.contains(trie_.label(at))) enter(state, at);
     }
@@ -165,12 +173,13 @@ class StateMasks {
 
   /// The node's byte is known to be legal, so a leaf needs no step.
   void enter(State before, Node node) {
-    lexemes_.spend_on_step(1);
-    if (lexemes_.exhausted()) return;
+    terms_.spend_on_step(1);
+    if (terms_.exhausted()) return;
     for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
     if (!trie_.is_leaf(node)) collect(transitions_.step(before, trie_.label(node)), node);
   }
 
+  /// Visits those of the nodes, which are sorted by their byte, that the state can read.
   template <std::invocable<Node> Visit>
   void for_each_legal(State state, std::span<const Node> by_label, Visit visit) {
     if (state == dead) return;
@@ -183,71 +192,71 @@ class StateMasks {
     });
   }
 
+  /// The state once the thread has left its lexeme by that exit.
   State state_after(Thread thread, const LexemeTokens::Exit& exit) {
-    thread.lexeme = lexemes_.front(lexemes_.step(thread.lexeme, exit.path)).exit;
+    const Lexeme at_exit = terms_.step(thread.lexeme, exit.path);
+    thread.lexeme = terms_.front(at_exit).exit;
     return machine_.state_of(thread);
   }
 
+  /// From this engine's own list, or else the vocabulary's cache, or else a walk.
   const LexemeTokens& tokens_in(const Thread& thread, Node node, bool by_completion) {
     const auto reach = static_cast<std::uint32_t>(index_.longest_token());
-    const LexemeQuery query{lexemes_.relax(thread.lexeme, reach, !by_completion), node,
-                            machine_.goes_on(thread), by_completion};
+    const Lexeme relaxed = terms_.relax(thread.lexeme, reach, !by_completion);
+    const LexemeQuery query{relaxed, node, machine_.goes_on(thread), by_completion};
     const std::uint32_t question = node * 4 + (query.wants_exits ? 2 : 0) + (by_completion ? 1 : 0);
-    const std::uint64_t key = Memo::key(query.lexeme, question);
-    if (const std::uint32_t slot = lexeme_slots_.find(key); slot != Memo::missing) {
-      return *lexeme_tokens_[slot];
-    }
-    TermHash shared_key = lexemes_.hash(query.lexeme);
+    const std::uint32_t number = query_numbers_.number(Memo::key(relaxed, question));
+    if (number < answers_.size()) return *answers_[number];
+
+    TermHash shared_key = terms_.hash(relaxed);
     shared_key.mix(question);
     std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
     if (!tokens) {
-      tokens = std::make_shared<const LexemeTokens>(LexemeWalk{lexemes_, index_, query}.run());
-      if (!lexemes_.exhausted()) shared_.add(shared_key, tokens);
+      tokens = std::make_shared<const LexemeTokens>(LexemeWalk{terms_, index_, query}.run());
+      if (!terms_.exhausted()) shared_.add(shared_key, tokens);
     }
-    lexemes_.spend(tokens->memory() / 64);
+    terms_.spend(tokens->memory() / 64);
     bytes_ += tokens->memory();
-    lexeme_slots_.set(key, static_cast<std::uint32_t>(lexeme_tokens_.size()));
-    return *lexeme_tokens_.emplace_back(std::move(tokens));
+    return *answers_.emplace_back(std::move(tokens));
   }
 
-  template <std::invocable<Token, State> Emit>
-  void walk_to_ends(State state, Node node, const Emit& emit) {
+  void walk_to_ends(State state, Node node, TokensByEnd& walked) {
     const auto step = [&](State from, std::uint8_t byte, State& to) {
-      lexemes_.spend_on_step(1);
-      to = lexemes_.exhausted() ? dead : transitions_.step(from, byte);
+      terms_.spend_on_step(1);
+      to = terms_.exhausted() ? dead : transitions_.step(from, byte);
       return to != dead;
     };
-    trie_.walk(node, state, step, emit);
+    trie_.walk(node, state, step, [&](Token token, State end) { walked.add(token, end); });
   }
 
-  template <std::invocable<Token, State> Emit>
-  void group_thread(const Thread& thread, TokenGroups& groups, const Emit& emit) {
-    if (lexemes_.exhausted()) return;
+  /// Reports the tokens that stay inside the lexeme, and adds those that leave it to `walked`.
+  void group_thread(const Thread& thread, TokenGroups& groups, TokensByEnd& walked) {
+    if (terms_.exhausted()) return;
     const LexemeTokens& tokens = tokens_in(thread, TokenTrie::root, true);
     for (const LexemeTokens::Inside& inside : tokens.inside) {
-      lexemes_.spend_on_step(inside.path.size());
-      const Thread moved{lexemes_.step(thread.lexeme, inside.path), thread.rule, thread.call};
+      terms_.spend_on_step(inside.path.size());
+      const Thread moved{terms_.step(thread.lexeme, inside.path), thread.rule, thread.call};
       report(machine_.state_of(moved), inside.tokens, groups);
     }
     for (const LexemeTokens::Exit& exit : tokens.exits) {
       const State after = state_after(thread, exit);
-      for (const Node parent : exit.parents) walk_to_ends(after, parent, emit);
+      for (const Node parent : exit.parents) walk_to_ends(after, parent, walked);
       for_each_legal(after, exit.nodes, [&](Node child) {
-        lexemes_.spend_on_step(1);
-        if (lexemes_.exhausted()) return;
+        terms_.spend_on_step(1);
+        if (terms_.exhausted()) return;
         const State next = transitions_.step(after, trie_.label(child));
-        for (const Token token : trie_.tokens_at(child)) emit(token, next);
-        walk_to_ends(next, child, emit);
+        for (const Token token : trie_.tokens_at(child)) walked.add(token, next);
+        walk_to_ends(next, child, walked);
       });
     }
   }
 
   void report(State end, const PackedTokens& tokens, TokenGroups& groups) {
-    if (lexemes_.exhausted()) return;
+    if (terms_.exhausted()) return;
     Completion completion;
     if (!machine_.complete(end, completion)) completion.make_unknown();
-    lexemes_.spend_on_step(8 + completion.size() / 256 + tokens.list.size() / 8 +
-                           tokens.words.size() / 32);
+    terms_.spend_on_step(8 + completion.size() / 256 + tokens.list.size() / 8 +
+                         tokens.words.size() / 32);
     if (tokens.words.empty()) {
       groups.add_list(tokens.list, completion);
     } else {
@@ -255,19 +264,19 @@ class StateMasks {
     }
   }
 
-  Lexemes& lexemes_;
+  Lexemes& terms_;
   Machine& machine_;
   Transitions& transitions_;
   const TokenIndex& index_;
   const TokenTrie& trie_;
   LexemeCache& shared_;
-  PerTerm<std::uint32_t> slots_;  // one more than the index of the recipe
-  std::vector<Recipe> recipes_;
-  Memo lexeme_slots_;
-  std::vector<std::shared_ptr<const LexemeTokens>> lexeme_tokens_;
-  std::size_t bytes_ = 0;
+  TermCache<Recipe> recipes_;
+  Memo query_numbers_;
+  std::vector<std::shared_ptr<const LexemeTokens>> answers_;  // by the number of the query
+  std::size_t bytes_ = 0;                                     // of the recipes and the answers
+  // Scratch.
   Recipe draft_;
-  Memo collected_;
+  Memo collected_;  // the pairs of state and node that are in the draft
 };
 
 }  // namespace tokendraw::detail

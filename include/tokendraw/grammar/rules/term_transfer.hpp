@@ -1,57 +1,65 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/regex/memo.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
 
+// Carries terms from one store to another as plain words: to a grammar's next engine, or into a
+// saved matcher. The words are the number of terms; for each its kind, its numbers of links and of
+// values, and then those; and last the roots. Terms are numbered in the order written, from
+// `shared`: those below it are in both stores already. The layout is part of saved state version 1.
+
 namespace tokendraw::detail {
 
-/// A term and all that it links to, at any depth, each after its own links.
-inline std::vector<Term> terms_under(const Terms& terms, Term root) {
-  std::vector<Term> parts{root};
-  Memo seen;
-  for (std::size_t at = 0; at < parts.size(); ++at) {
-    for (const Term link : terms.links(parts[at])) {
-      if (seen.insert(link)) parts.push_back(link);
-    }
-  }
-  std::sort(parts.begin(), parts.end());
-  return parts;
-}
-
-/// Flattens `roots` and all that they link to. Terms below `shared` are in both stores already.
-/// The layout is the number of terms; each as kind, links, values, then those; then the roots.
-inline std::vector<std::uint32_t> export_terms(const Terms& terms, std::span<const Term> roots,
-                                               Term shared) {
-  std::vector<std::uint32_t> words{0};
-  Memo numbers;
-  const auto number_of = [&](Term term) { return term < shared ? term : numbers.find(term); };
-  std::vector<Term> stack{roots.begin(), roots.end()};
-  while (!stack.empty()) {
+/// `roots` and all that they link to at any depth, from `shared` up, each after its own links.
+/// `places`, which starts empty, gets the index of each.
+inline std::vector<Term> terms_under(const Terms& terms, std::span<const Term> roots, Term shared,
+                                     Memo& places) {
+  const auto is_new = [&](Term term) {
+    return term >= shared && places.find(term) == Memo::missing;
+  };
+  std::vector<Term> listed;
+  for (std::vector<Term> stack{roots.begin(), roots.end()}; !stack.empty();) {
     const Term term = stack.back();
-    const std::size_t height = stack.size();
-    if (number_of(term) != Memo::missing) {
+    if (!is_new(term)) {
       stack.pop_back();
       continue;
     }
+    const std::size_t height = stack.size();
     for (const Term link : terms.links(term)) {
-      if (number_of(link) == Memo::missing) stack.push_back(link);
+      if (is_new(link)) stack.push_back(link);
     }
     if (stack.size() > height) continue;
-    numbers.set(term, shared + words[0]++);
-    words.push_back(static_cast<std::uint32_t>(terms.kind(term)));
-    words.push_back(static_cast<std::uint32_t>(terms.link_count(term)));
-    words.push_back(static_cast<std::uint32_t>(terms.values(term).size()));
-    for (const Term link : terms.links(term)) words.push_back(number_of(link));
-    for (const std::uint32_t value : terms.values(term)) words.push_back(value);
+    places.number(term);
+    listed.push_back(term);
   }
-  for (const Term root : roots) words.push_back(number_of(root));
+  return listed;
+}
+
+inline std::vector<std::uint32_t> export_terms(const Terms& terms, std::span<const Term> roots,
+                                               Term shared) {
+  Memo places;
+  const std::vector<Term> listed = terms_under(terms, roots, shared, places);
+  std::vector<std::uint32_t> words;
+  const auto write = [&](std::size_t word) { words.push_back(static_cast<std::uint32_t>(word)); };
+  const auto write_term = [&](Term term) {
+    write(term < shared ? term : shared + places.find(term));
+  };
+  write(listed.size());
+  for (const Term term : listed) {
+    write(static_cast<std::size_t>(terms.kind(term)));
+    write(terms.link_count(term));
+    write(terms.values(term).size());
+    for (const Term link : terms.links(term)) write_term(link);
+    for (const std::uint32_t value : terms.values(term)) write(value);
+  }
+  for (const Term root : roots) write_term(root);
   return words;
 }
 
@@ -93,17 +101,18 @@ inline std::optional<std::vector<Term>> import_terms(Terms& terms,
     }
     return true;
   };
-  const std::uint32_t count = words[0];
-  for (words = words.subspan(1); made.size() < count;) {
-    if (words.size() < 3 || words.size() - 3 < std::uint64_t{words[1]} + words[2] ||
-        words[0] > static_cast<std::uint32_t>(TermKind::items) ||
-        !has_layout(static_cast<TermKind>(words[0]), words[1], words[2]) ||
-        !look_up(words.subspan(3, words[1]))) {
+  const auto take = [&](std::size_t size) {
+    return std::exchange(words, words.subspan(size)).first(size);
+  };
+  for (const std::uint32_t count = take(1)[0]; made.size() < count;) {
+    if (words.size() < 3 || words[0] > static_cast<std::uint32_t>(TermKind::items))
       return std::nullopt;
-    }
-    made.push_back(terms.make(static_cast<TermKind>(words[0]), Terms::Words{found},
-                              words.subspan(3 + std::size_t{words[1]}, words[2])));
-    words = words.subspan(3 + std::size_t{words[1]} + words[2]);
+    const auto kind = static_cast<TermKind>(take(1)[0]);
+    const std::uint32_t links = take(1)[0];
+    const std::uint32_t values = take(1)[0];
+    if (words.size() < std::uint64_t{links} + values) return std::nullopt;
+    if (!has_layout(kind, links, values) || !look_up(take(links))) return std::nullopt;
+    made.push_back(terms.make(kind, Terms::Words{found}, take(values)));
   }
   if (!look_up(words)) return std::nullopt;
   return found;

@@ -10,7 +10,8 @@
 
 namespace tokendraw::detail {
 
-/// Threads without repeats, in the order in which they came.
+/// Threads without repeats, in the order in which they came. A few are searched one by one, and
+/// more through a hash table.
 class ThreadSet {
  public:
   void add(const Thread& thread) {
@@ -37,16 +38,13 @@ class ThreadSet {
   static constexpr std::size_t few = 24;
 
   bool is_new(const Thread& thread) {
-    const std::uint64_t context = Memo::key(thread.call, thread.rule);
-    if (contexts_.find(context) == Memo::missing)
-      contexts_.set(context, next_context_++ & 0x7FFFFFFF);
-    return seen_.insert(Memo::key(contexts_.find(context), thread.lexeme));
+    const std::uint32_t context = contexts_.number(Memo::key(thread.call, thread.rule));
+    return seen_.insert(Memo::key(context, thread.lexeme));
   }
 
   std::vector<Thread> threads_;
-  std::size_t indexed_ = 0;
-  std::uint32_t next_context_ = 0;
-  Memo contexts_;
+  std::size_t indexed_ = 0;  // how many of them are in `seen_`
+  Memo contexts_;            // numbers each pair of call and rule, so that a thread fits one key
   Memo seen_;
 };
 

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,7 +12,8 @@
 namespace tokendraw::detail {
 
 /// Sets of threads as terms, for states and calls alike. The links are lexeme and call by turns;
-/// the values are a head, which for a call is its rule, and then the threads' rules.
+/// the values are a head and then the threads' rules. The head of a call is the rule called, and
+/// that of a state says whether the text may end.
 ///
 /// Threads that differ only in who waits for the same rule become one, with the two calls merged.
 /// So a set is never larger than the grammar, however many ways an ambiguous text can be read.
@@ -26,12 +26,17 @@ class ThreadTerms {
     const std::size_t count = terms_.link_count(set) / 2;
     terms_.spend(count);
     for (std::size_t at = 0; at < count; ++at) {
-      visit(Thread{terms_.link(set, 2 * at), terms_.value(set, at + 1),
-                   terms_.link(set, 2 * at + 1)});
+      const Lexeme lexeme = terms_.link(set, 2 * at);
+      const Term call = terms_.link(set, 2 * at + 1);
+      visit(Thread{lexeme, terms_.value(set, at + 1), call});
     }
   }
 
-  /// Leaves `threads` in any state.
+  void append(Term set, std::vector<Thread>& threads) {
+    for_each(set, [&](const Thread& thread) { threads.push_back(thread); });
+  }
+
+  /// Uses `threads` as scratch.
   Term make(TermKind kind, std::uint32_t head, std::vector<Thread>& threads) {
     while (!join_alike(threads) && !terms_.exhausted()) merge_wanted();
     wanted_.clear();
@@ -46,21 +51,25 @@ class ThreadTerms {
     return thread.call == Regexes::nothing ? 0 : terms_.value(thread.call);
   }
 
-  [[nodiscard]] auto place_of(const Thread& thread) const {
-    return std::tuple{thread.rule, terms_.hash(thread.lexeme).low, called_by(thread)};
+  /// An order that is the same in every store, and in which alike threads are neighbours.
+  [[nodiscard]] bool precedes(const Thread& a, const Thread& b) const {
+    if (a.rule != b.rule) return a.rule < b.rule;
+    return a.lexeme != b.lexeme ? terms_.precedes(a.lexeme, b.lexeme) : called_by(a) < called_by(b);
+  }
+
+  [[nodiscard]] bool are_alike(const Thread& a, const Thread& b) const {
+    return a.lexeme == b.lexeme && a.rule == b.rule && called_by(a) == called_by(b);
   }
 
   /// Sorts and joins. False if it needs merges that are not made yet, which it then asks for.
   bool join_alike(std::vector<Thread>& threads) {
     terms_.spend(threads.size());
-    std::sort(threads.begin(), threads.end(), [&](const Thread& a, const Thread& b) {
-      return a.rule != b.rule ? a.rule < b.rule : place_of(a) < place_of(b);
-    });
+    std::sort(threads.begin(), threads.end(),
+              [&](const Thread& a, const Thread& b) { return precedes(a, b); });
     const std::size_t wanted_before = wanted_.size();
     std::size_t kept = 0;
     for (const Thread thread : threads) {
-      const bool alike = kept > 0 && threads[kept - 1].lexeme == thread.lexeme &&
-                         place_of(threads[kept - 1]) == place_of(thread);
+      const bool alike = kept > 0 && are_alike(threads[kept - 1], thread);
       if (!alike || !merge_into(threads[kept - 1].call, thread.call)) threads[kept++] = thread;
     }
     threads.resize(kept);
@@ -85,10 +94,10 @@ class ThreadTerms {
       const auto [a, b] = wanted_.back();
       if (merged_.find(key_of(a, b)) == Memo::missing) {
         both_.clear();
-        for (const Term call : {a, b})
-          for_each(call, [&](Thread thread) { both_.push_back(thread); });
+        append(a, both_);
+        append(b, both_);
         if (!join_alike(both_)) continue;
-        merged_.set(key_of(a, b), write(TermKind::call, terms_.value(a), both_));
+        merged_[key_of(a, b)] = write(TermKind::call, terms_.value(a), both_);
       }
       wanted_.pop_back();
     }
@@ -106,7 +115,7 @@ class ThreadTerms {
   }
 
   Terms& terms_;
-  Memo merged_;
+  Memo merged_;  // the call that two calls make together
   // Scratch.
   std::vector<std::pair<Term, Term>> wanted_;
   std::vector<Thread> both_;

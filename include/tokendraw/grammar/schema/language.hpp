@@ -18,22 +18,10 @@
 namespace tokendraw::detail::schema {
 
 inline Status check_limits(const SchemaLimits& limits) {
-  struct LimitRange {
-    const char* name;
-    Count value;
-    Count least;
-    Count most;
-  };
-  for (const LimitRange& field :
-       {LimitRange{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
-        LimitRange{"build_work", limits.build_work, 1, Count{1} << 30},
-        LimitRange{"step_work", limits.step_work, 1, Work::unlimited},
-        LimitRange{"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}}) {
-    if (field.value >= field.least && field.value <= field.most) continue;
-    return make_error(ErrorCode::bad_parameter, field.name, " is ", field.value, "; it must be ",
-                      field.least, " to ", field.most);
-  }
-  return {};
+  return check_ranges({{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
+                       {"build_work", limits.build_work, 1, Count{1} << 30},
+                       {"step_work", limits.step_work, 1, Work::unlimited},
+                       {"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}});
 }
 
 /// JSON values that fit a plan, each between fixed texts.

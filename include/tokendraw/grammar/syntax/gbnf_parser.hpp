@@ -15,15 +15,19 @@
 
 namespace tokendraw::detail {
 
+/// Reads llama.cpp's GBNF into a `RuleSet`, by recursive descent in one pass. Each body becomes a
+/// regex in which other rules, and tokens such as `<think>`, are symbols. A rule is numbered when
+/// it is first mentioned, so it may be defined later.
 class GbnfParser {
  public:
   GbnfParser(Regexes& regexes, std::string_view text)
-      : rx_{regexes}, in_{"gbnf", text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)} {}
+      : terms_{regexes}, in_{"gbnf", without_byte_order_mark(text)} {}
 
+  /// `notes` hears of what is allowed but likely a slip.
   Result<RuleSet> parse(std::vector<std::string>& notes) {
     for (skip_space(true); !in_.at_end(); skip_space(true)) read_rule(notes);
     if (!numbers_.contains("root")) in_.expected("a rule named root");
-    rules_.start = rx_.symbol(number_of("root", 0));
+    rules_.start = terms_.symbol(number_of("root", 0));
     for (const Mention& rule : mentions_) {
       if (rule.is_defined) continue;
       in_.fail_at(rule.offset, ErrorCode::syntax, "expected a definition of the rule ", rule.name);
@@ -36,11 +40,16 @@ class GbnfParser {
   static constexpr std::string_view name_bytes =
       "abcdefghijklmnopqrstuvwxyz-ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
+  /// Where a rule is first named.
   struct Mention {
     std::string_view name;
     std::size_t offset;
     bool is_defined;
   };
+
+  static std::string_view without_byte_order_mark(std::string_view text) {
+    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  }
 
   std::uint32_t number_of(std::string_view name, std::size_t offset) {
     const auto [entry, is_new] = numbers_.emplace(name, mentions_.size());
@@ -81,9 +90,9 @@ class GbnfParser {
       while (const std::optional<Regex> item = read_item(depth)) {
         parts.push_back(read_repeats(*item, depth));
       }
-      choices.push_back(rx_.sequence(parts));
+      choices.push_back(terms_.sequence(parts));
     } while (take_bar());
-    return rx_.either(std::move(choices));
+    return terms_.either(std::move(choices));
   }
 
   bool take_bar() {
@@ -96,7 +105,7 @@ class GbnfParser {
 
   std::optional<Regex> read_item(Count depth) {
     const std::size_t start = in_.offset();
-    in_.check_work(rx_.exhausted());
+    in_.check_work(terms_.exhausted());
     if (in_.take("\"")) return read_literal();
     if (in_.take("[")) return read_class();
     if (in_.take(".")) return Regexes::any_char;
@@ -108,17 +117,18 @@ class GbnfParser {
     }
     const std::string_view name = in_.take_while(name_bytes);
     if (name.empty()) return std::nullopt;
-    return rx_.symbol(number_of(name, start));
+    return terms_.symbol(number_of(name, start));
   }
 
   Regex read_repeats(Regex item, Count depth) {
     for (skip_space(depth > 0); in_.sees_any("*+?{"); skip_space(depth > 0)) {
       const char32_t sign = in_.take_char();
-      item = sign == '{'
-                 ? read_counted(item, depth > 0)
-                 : rx_.repeat(item, sign == '+' ? 1 : 0, sign == '?' ? 1 : Regexes::unbounded);
+      if (sign == '*') item = terms_.repeat(item, 0, Regexes::unbounded);
+      if (sign == '+') item = terms_.repeat(item, 1, Regexes::unbounded);
+      if (sign == '?') item = terms_.repeat(item, 0, 1);
+      if (sign == '{') item = read_counted(item, depth > 0);
       // A group makes up to three levels of regex, and signs in a row make one each.
-      in_.check_nesting(Count{rx_.facts(item).depth} / 3);
+      in_.check_nesting(Count{terms_.facts(item).depth} / 3);
     }
     return item;
   }
@@ -133,12 +143,12 @@ class GbnfParser {
     };
     const std::optional<std::uint32_t> min = read_count();
     if (!min && !in_.sees_any(",")) in_.expected("a number");
-    const std::uint32_t max = (in_.take(",") ? read_count() : min).value_or(Regexes::unbounded);
+    const std::optional<std::uint32_t> max = in_.take(",") ? read_count() : min;
     in_.expect("}");
-    if (min.value_or(0) > max) {
+    if (min && max && *min > *max) {
       in_.fail_at(start, ErrorCode::syntax, "expected a minimum no greater than the maximum");
     }
-    return rx_.repeat(item, min.value_or(0), max);
+    return terms_.repeat(item, min.value_or(0), max.value_or(Regexes::unbounded));
   }
 
   char32_t read_char() {
@@ -166,12 +176,12 @@ class GbnfParser {
         break;
       }
       const std::size_t at = in_.offset();
-      parts.push_back(rx_.one_char(read_char()));
+      parts.push_back(terms_.one_char(read_char()));
       if (parts.back() == Regexes::nothing) {
         in_.fail_at(at, ErrorCode::syntax, "expected a character, found a surrogate; write \\U");
       }
     }
-    return rx_.sequence(parts);
+    return terms_.sequence(parts);
   }
 
   Regex read_class() {
@@ -186,14 +196,16 @@ class GbnfParser {
       }
       const std::size_t at = in_.offset();
       const char32_t low = read_char();
-      const char32_t high = !in_.rest().starts_with("-]") && in_.take("-") ? read_char() : low;
+      const bool is_range = !in_.rest().starts_with("-]") && in_.take("-");
+      const char32_t high = is_range ? read_char() : low;
       if (low > high) in_.fail_at(at, ErrorCode::syntax, "expected a range in ascending order");
       ranges.push_back({low, std::max(low, high)});
     }
     const CharSet set = CharSet::of(std::move(ranges));
-    return rx_.chars(negated ? set.complement() : set);
+    return terms_.chars(negated ? set.complement() : set);
   }
 
+  /// `<name>` or `<[id]>`, after a `!` if any other token is meant.
   Regex read_token() {
     TokenSymbol symbol{.id = {}, .name = {}, .negated = in_.take("!")};
     in_.expect("<");
@@ -205,10 +217,11 @@ class GbnfParser {
     }
     in_.expect(">");
     rules_.tokens.push_back(std::move(symbol));
-    return rx_.symbol(RuleSet::first_token + static_cast<std::uint32_t>(rules_.tokens.size() - 1));
+    return terms_.symbol(RuleSet::first_token +
+                         static_cast<std::uint32_t>(rules_.tokens.size() - 1));
   }
 
-  Regexes& rx_;
+  Regexes& terms_;
   SourceReader in_;
   RuleSet rules_;
   std::unordered_map<std::string_view, std::size_t> numbers_;

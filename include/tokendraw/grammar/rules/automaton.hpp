@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "tokendraw/grammar/index/spell.hpp"
+#include "tokendraw/grammar/rules/machine.hpp"
+#include "tokendraw/grammar/rules/state_masks.hpp"
+
+namespace tokendraw::detail {
+
+/// A machine over one vocabulary: it steps by tokens, and remembers its transitions and masks.
+/// All of it is a cache, which can be dropped and made again from the terms.
+class Automaton {
+ public:
+  Automaton(Lexemes& terms, std::unique_ptr<Machine> machine, const Vocabulary& vocabulary)
+      : terms_{terms},
+        index_{TokenIndex::of(vocabulary)},
+        machine_{std::move(machine)},
+        transitions_{*machine_},
+        masks_{terms, *machine_, transitions_, vocabulary} {}
+
+  Machine& machine() { return *machine_; }
+  StateMasks& masks() { return masks_; }
+
+  /// The state after a token, which the grammar may take by its bytes, by its name, or both ways.
+  State after(State state, Token token, std::string_view bytes) {
+    State next = bytes.empty() ? dead : state;
+    for (const char byte : bytes) next = transitions_.step(next, static_cast<std::uint8_t>(byte));
+    if (token == no_token) return next;
+    for (const TokenEdge& edge : machine_->token_edges(state)) {
+      const bool taken = edge.negated ? edge.token != token && !bytes.empty() : edge.token == token;
+      if (taken) next = next == dead ? edge.target : machine_->unite(next, edge.target);
+    }
+    return next;
+  }
+
+  /// As `Parser::next_bytes`.
+  ByteSet next_bytes(State state) {
+    ByteSet bytes = transitions_.next_bytes(state);
+    if (!machine_->token_edges(state).empty()) bytes.add_range(0, 255);
+    return bytes;
+  }
+
+  /// As `Parser::completion_bound`.
+  Count completion_bound(State state) {
+    std::uint32_t& bound = completion_bounds_[state];
+    if (bound == Memo::missing) {
+      LongestCompletion longest{index_, terms_.step_work()};
+      masks_.group(state, longest);
+      bound = static_cast<std::uint32_t>(longest.tokens);
+    }
+    return bound > Completion::max_bytes ? unknown_size : bound;
+  }
+
+  [[nodiscard]] std::size_t memory() const {
+    return machine_->memory() + transitions_.memory() + masks_.memory() +
+           completion_bounds_.memory();
+  }
+
+ private:
+  /// Finds the most tokens that the completion of any group takes.
+  struct LongestCompletion final : TokenGroups {
+    LongestCompletion(const TokenIndex& of, Work& meter) : index{of}, work{meter} {}
+
+    void add_mask(std::span<const std::uint32_t> /*words*/, const Completion& next) override {
+      add(next);
+    }
+    void add_list(std::span<const Token> /*list*/, const Completion& next) override { add(next); }
+
+    void add(const Completion& next) {
+      if (next.size() <= tokens) return;  // A text has no more tokens than bytes.
+      const auto spelled = spell(index, next, unknown_size, work);
+      tokens = std::max(tokens, spelled ? spelled->size() : Completion::max_bytes + 1);
+    }
+
+    const TokenIndex& index;
+    Work& work;
+    std::size_t tokens = 0;
+  };
+
+  Terms& terms_;
+  const TokenIndex& index_;
+  std::unique_ptr<Machine> machine_;
+  Transitions transitions_;
+  StateMasks masks_;
+  Memo completion_bounds_;
+};
+
+}  // namespace tokendraw::detail
