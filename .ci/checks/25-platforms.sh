@@ -16,7 +16,7 @@ for folder in "${include_flags[@]#-I}" /usr/include; do
       ln -sfn "$(realpath "$folder/$library")" $out/dependencies/$library
   done
 done
-flags=(-std=c++20 -Wall -Wextra -Werror -Iinclude -Iexamples -Itests -isystem $out/dependencies
+flags=(-std=c++20 -Wall -Wextra -Werror -Iinclude -Itests -isystem $out/dependencies
        -isystem "$TOKENDRAW_CACHE/llama/include")
 
 export WINEDEBUG=-all WINEPREFIX=$TOKENDRAW_CACHE/wine EM_BINARYEN_ROOT=$TOKENDRAW_CACHE/binaryen

@@ -2,9 +2,10 @@
 # A real model in llama.cpp: the chat example's one command, the adapter, and schemas under budgets.
 source .ci/common.sh
 examples/chat/run --seed 1 --max-tokens 8 "What is the capital of France?"
-cmake --build build --target test_adapters test_release >/dev/null
 model=$(python examples/chat/get_model.py)
-TOKENDRAW_MODEL=$model build/bin/test_adapters '[model]' --reporter compact
-TOKENDRAW_MODEL=$model build/bin/test_release '[model]' --reporter compact
+for program in test_adapters test_examples test_release; do
+  cmake --build build --target $program >/dev/null
+  TOKENDRAW_MODEL=$model build/bin/$program '[model]' --reporter compact
+done
 sh tests/project/release/4d4a1d7/flags.sh chat_on_model build/bin/chat "$model"
 python tests/peers/chat/check_chat.py build/bin/chat "$model" --jobs "$jobs"

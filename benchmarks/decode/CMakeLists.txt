@@ -10,8 +10,7 @@ endif()
 
 foreach(program IN LISTS programs)
   target_link_libraries(${program} PRIVATE benchmark::benchmark)
-  target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/benchmarks"
-                                                "${PROJECT_SOURCE_DIR}/tests")
+  target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/benchmarks")
   target_compile_definitions(${program} PRIVATE TOKENDRAW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${program} PRIVATE -O2)
 endforeach()

@@ -9,11 +9,12 @@
 #include <ctime>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "chat/engine.hpp"
 #include "sampling/table.hpp"
+#include "support/real_model.hpp"
 #include "tokendraw/adapters/llama_cpp.hpp"
 #include "tokendraw/grammar/gbnf.hpp"
 #include "tokendraw/grammar/grammar_mask.hpp"
@@ -109,13 +110,11 @@ Pick retrying(llama_sampler* chain, llama_sampler* grammar) {
 
 class Bench {
  public:
-  Bench(const std::string& path, int requests)
-      : engine_{{.path = path, .threads = 1, .context = 512}}, requests_{requests} {}
+  Bench(const std::string& path, int requests) : model_{path}, requests_{requests} {}
 
   void measure(const Setting& setting) {
-    const std::vector<chat::Message> messages{
-        {"user", setting.json ? "Describe a city in JSON." : "Tell me a story."}};
-    const std::vector<td::Token> prompt = engine_.tokenize(engine_.format(messages));
+    const char* question = setting.json ? "Describe a city in JSON." : "Tell me a story.";
+    const std::vector<td::Token> prompt = model_.tokenize(model_.as_question(question));
     std::vector<Way> ways = ways_for(setting);
     for (int request = 0; request < requests_; ++request) {
       for (Way& way : ways) generate(way, prompt, static_cast<std::uint32_t>(request));
@@ -144,8 +143,7 @@ class Bench {
 
   std::vector<Way> ways_for(const Setting& setting) const {
     const auto their_grammar = [this, setting] {
-      return setting.json ? llama_sampler_init_grammar(engine_.vocab(), json_gbnf, "root")
-                          : nullptr;
+      return setting.json ? llama_sampler_init_grammar(model_.vocab(), json_gbnf, "root") : nullptr;
     };
     std::vector<Way> ways{{"llama.cpp's chain", [=](std::uint32_t seed) {
                              return through_llama(
@@ -169,20 +167,21 @@ class Bench {
   }
 
   void generate(Way& way, std::vector<td::Token> tokens, std::uint32_t seed) {
-    engine_(tokens);  // The prompt is not timed.
+    model_.forget();
+    model_(std::span{tokens}.first(tokens.size() - 1));  // Of the prompt, one token is timed.
     const Pick pick = way.start(seed);
     for (int count = 0; count < 48 && !(count > 0 && vocabulary_.is_stop(tokens.back())); ++count) {
-      way.model_seconds += seconds_of([&] { engine_(tokens); });
+      way.model_seconds += seconds_of([&] { model_(tokens); });
       td::Token token = 0;
-      way.sampling_seconds += seconds_of([&] { token = pick(engine_.context()); });
+      way.sampling_seconds += seconds_of([&] { token = pick(model_.context()); });
       ++way.tokens;
       tokens.push_back(token);
     }
   }
 
-  chat::Engine engine_;
+  support::RealModel model_;
   int requests_;
-  td::Vocabulary vocabulary_ = td::to_vocabulary(engine_.vocab());
+  td::Vocabulary vocabulary_ = td::to_vocabulary(model_.vocab());
   td::Grammar grammar_ = td::Grammar::gbnf(json_gbnf);
 };
 

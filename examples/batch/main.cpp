@@ -4,11 +4,9 @@
 #include <cstddef>
 #include <iostream>
 #include <string>
+#include <thread>
+#include <tokendraw/tokendraw.hpp>
 #include <vector>
-
-#include "support/rows.hpp"
-#include "support/worker_pool.hpp"
-#include "tokendraw/tokendraw.hpp"
 
 namespace td = tokendraw;
 
@@ -17,17 +15,26 @@ namespace {
 constexpr std::size_t rows = 4;
 constexpr td::Count vocabulary = 32'000;
 constexpr td::Count stride = 32'064;  // Engines pad their rows.
+constexpr td::Count workers = 2;
 
-/// Stands in for a model's forward pass.
+/// Stands in for a model's forward pass: the logits fall with their distance from a moving peak.
 std::vector<float> forward(std::size_t step) {
-  std::vector<float> matrix;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::vector<float> logits = support::zipf_row(vocabulary, 1.1, step);
-    matrix.insert(matrix.end(), logits.begin(), logits.end());
-    matrix.resize((row + 1) * stride);
-  }
+  const float peak = 1000 * static_cast<float>(step + 1);
+  std::vector<float> matrix(rows * stride);
+  for (std::size_t at = 0; at < matrix.size(); ++at)
+    matrix[at] = -std::log1p(std::abs(static_cast<float>(at % stride) - peak));
   if (step == 5) matrix[2 * stride + 17] = NAN;
   return matrix;
+}
+
+/// Stands in for an engine's thread pool. A row's worker says which workspace it uses.
+void parallel_for(td::Count count, const td::RowTask& task) {
+  const auto work = [&](td::Count worker) {
+    for (td::Count row = worker; row < count; row += workers) task(row, worker);
+  };
+  std::vector<std::jthread> threads;
+  for (td::Count worker = 1; worker < workers; ++worker) threads.emplace_back(work, worker);
+  work(0);
 }
 
 }  // namespace
@@ -38,13 +45,12 @@ int main() {
   first.prompt({1, 450, 3437});
   auto samplers = td::fork_samples(first, rows);
 
-  support::WorkerPool pool{2};
-  std::vector<td::Workspace> workspaces(2);
+  std::vector<td::Workspace> workspaces(workers);
   std::vector<td::Result<td::Token>> tokens;
   std::vector<std::string> lines(rows);
   for (std::size_t step = 0; step < 6; ++step) {
     const std::vector<float> logits = forward(step);
-    td::sample_batch(samplers, {logits, vocabulary, stride}, tokens, pool,
+    td::sample_batch(samplers, {logits, vocabulary, stride}, tokens, parallel_for,
                      {.workspaces = workspaces});
     for (std::size_t row = 0; row < rows; ++row)
       lines[row].append(" ").append(tokens[row] ? std::to_string(*tokens[row])

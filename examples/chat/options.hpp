@@ -20,7 +20,7 @@
 #include <vector>
 
 #include "chat/engine.hpp"
-#include "support/number.hpp"
+#include "common/number.hpp"
 
 namespace chat {
 
@@ -52,7 +52,7 @@ inline std::string text_or_file(const std::string& value) {
 template <class Number>
 Number number_of(const std::string& text) {
   if constexpr (std::floating_point<Number>) {
-    if (const std::optional<double> number = support::read_double(text)) return *number;
+    if (const std::optional<double> number = common::read_double(text)) return *number;
   } else {
     Number number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

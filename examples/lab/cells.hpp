@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/number.hpp"
+#include "common/number.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/text/utf8.hpp"
 
@@ -74,7 +74,7 @@ inline std::optional<float> number_in(std::string text) {
   replace_all(text, "\u221E", "inf");
   std::replace(text.begin(), text.end(), ',', '.');
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.erase(0, 1);
-  const std::optional<double> number = support::read_double(text);
+  const std::optional<double> number = common::read_double(text);
   if (!number) return std::nullopt;
   const double value = *number;
   if (std::abs(value) > std::numeric_limits<float>::max())

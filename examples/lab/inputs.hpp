@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "common/npy.hpp"
 #include "lab/options.hpp"
 #include "lab/row.hpp"
-#include "support/npy.hpp"
 
 namespace lab {
 
@@ -35,7 +35,7 @@ inline td::Result<std::string> read_file(const std::string& path) {
     in.read(chunk.data(), std::ssize(chunk));
     bytes.append(chunk, 0, static_cast<std::size_t>(in.gcount()));
     const std::size_t most =
-        bytes.starts_with(support::npy::magic) ? max_file_bytes : max_text_bytes;
+        bytes.starts_with(common::npy::magic) ? max_file_bytes : max_text_bytes;
     if (std::max<std::uintmax_t>(size, bytes.size()) > most)
       return fault(path, ": longer than ", most >> 20U, " MiB");
     if (size > bytes.capacity()) bytes.reserve(static_cast<std::size_t>(size));
@@ -49,8 +49,8 @@ inline td::Result<Row> row_in_text(const std::string& text, td::Count index) {
 }
 
 inline td::Result<Row> row_in_file(const std::string& bytes, td::Count index) {
-  if (!bytes.starts_with(support::npy::magic)) return row_in_text(bytes, index);
-  const td::Result<support::Matrix> matrix = support::parse_npy(bytes);
+  if (!bytes.starts_with(common::npy::magic)) return row_in_text(bytes, index);
+  const td::Result<common::Matrix> matrix = common::parse_npy(bytes);
   if (!matrix) return matrix.error();
   if (std::cmp_greater_equal(index, matrix->rows))
     return fault("--row is ", index, ", but the file has ", matrix->rows, " rows");

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <tokendraw/tokendraw.hpp>
 
-#include "support/npy.hpp"
+#include "common/npy.hpp"
 
 namespace td = tokendraw;
 
@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: sample_npy LOGITS.npy [SEED]\n", stderr);
     return 2;
   }
-  const td::Result<support::Matrix> logits = support::read_npy(argv[1]);
+  const td::Result<common::Matrix> logits = common::read_npy(argv[1]);
   if (!logits) {
     std::fprintf(stderr, "%s\n", logits.error().what());
     return 1;

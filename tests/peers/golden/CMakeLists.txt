@@ -1,5 +1,4 @@
 # .ci/checks/21-same-tokens.sh builds this in many more ways.
 tokendraw_add_program(check_tokens check_tokens.cpp)
-target_include_directories(check_tokens PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 add_test(NAME golden_tokens
          COMMAND sh -c "\"$0\" < \"$1\"" $<TARGET_FILE:check_tokens> "${CMAKE_CURRENT_SOURCE_DIR}/tokens.txt")

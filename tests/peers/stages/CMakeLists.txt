@@ -1,4 +1,3 @@
 # The Python scripts beside it need the peers, so .ci/checks/20-peers.sh runs them.
 tokendraw_add_program(replay replay.cpp)
-target_include_directories(replay PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_options(replay PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,5 +1,12 @@
 tokendraw_add_tests(examples lab_test.cpp npy_test.cpp)
 target_compile_options(test_examples PRIVATE -O0)
+target_include_directories(test_examples PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+
+include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
+if(TARGET llama_cpp)
+  target_sources(test_examples PRIVATE chat_test.cpp)
+  target_link_libraries(test_examples PRIVATE llama_cpp)
+endif()
 
 if(TOKENDRAW_BUILD_EXAMPLES)
   add_test(NAME demo COMMAND ${CMAKE_COMMAND} -DDEMO=$<TARGET_FILE:demo>

@@ -1,4 +1,4 @@
-#include "support/npy.hpp"
+#include "common/npy.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -24,10 +24,10 @@ std::string npy_array(const std::string& type, const std::string& shape, const s
       data);
 }
 
-std::vector<float> npy_values(const std::string& file) { return support::parse_npy(file)->values; }
+std::vector<float> npy_values(const std::string& file) { return common::parse_npy(file)->values; }
 
 std::string npy_error(const std::string& file) {
-  const auto matrix = support::parse_npy(file);
+  const auto matrix = common::parse_npy(file);
   return matrix ? "no error" : matrix.error().what();
 }
 
@@ -54,7 +54,7 @@ TEST_CASE("a .npy header may have any version, key order and spacing") {
 
 TEST_CASE("the last axis of a .npy file is the vocabulary, in either layout") {
   const std::string one_to_six = "\x3c\0\x40\0\x42\0\x44\0\x45\0\x46\0"s;
-  const auto matrix = support::parse_npy(npy_array(">f2", "(1, 2, 3)", one_to_six)).value();
+  const auto matrix = common::parse_npy(npy_array(">f2", "(1, 2, 3)", one_to_six)).value();
   CHECK(matrix.rows == 2);
   CHECK(matrix.row(1)[0] == 4);
   CHECK(npy_values(npy_array(">f2", "(2, 3)", one_to_six, "True")) ==
@@ -68,7 +68,7 @@ TEST_CASE("a .npy header of many axes costs no time for each value") {
   std::string data(400'000, '\0');
   data[2] = '\x3c';
   const auto matrix =
-      support::parse_npy(npy_array(">f2", shape + "2,100000)", data, "True")).value();
+      common::parse_npy(npy_array(">f2", shape + "2,100000)", data, "True")).value();
   CHECK(matrix.row(1)[0] == 1);
 }
 
@@ -84,12 +84,12 @@ TEST_CASE("a bad .npy file gets an error that names the cause") {
   CHECK_THAT(npy_error(npy_array("<f4", "(1,)", data)), ContainsSubstring("4 bytes follow"));
   CHECK_THAT(npy_error(npy_array("<f4", "(2, 9223372036854775809)", data)),
              ContainsSubstring("cut short"));
-  CHECK_THAT(support::read_npy(".").error().what(), ContainsSubstring("cannot be read"));
-  CHECK_THAT(support::read_npy("absent.npy").error().what(), ContainsSubstring("absent.npy"));
+  CHECK_THAT(common::read_npy(".").error().what(), ContainsSubstring("cannot be read"));
+  CHECK_THAT(common::read_npy("absent.npy").error().what(), ContainsSubstring("absent.npy"));
 
   const std::string whole = npy_array("<f4", "(2,)", data);
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    CHECK_FALSE(support::parse_npy(whole.substr(0, size)));
+    CHECK_FALSE(common::parse_npy(whole.substr(0, size)));
   }
 }
 
@@ -98,4 +98,7 @@ TEST_CASE("the recorded rows cover a small and a large vocabulary") {
   if (models.empty()) SKIP_OUTSIDE_CI("no recorded logits: run .ci/setup");
   CHECK(models.front().logits.rows >= 8);
   CHECK(models.back().logits.columns > 128'000);
+  const auto file = support::cache_folder() / "logits" / (models.front().model + ".npy");
+  const bool same_values = common::read_npy(file).value().values == models.front().logits.values;
+  CHECK(same_values);
 }

@@ -12,11 +12,11 @@
 #include <string_view>
 #include <vector>
 
-#include "support/npy_header.hpp"
+#include "common/npy_header.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 
-namespace support {
+namespace common {
 
 /// Rows of logits, one after another.
 struct Matrix {
@@ -141,4 +141,4 @@ inline tokendraw::Result<Matrix> read_npy(const std::filesystem::path& path) {
   return matrix;
 }
 
-}  // namespace support
+}  // namespace common

@@ -8,7 +8,7 @@
 #include "tokendraw/json/parse_double.hpp"
 #include "tokendraw/text/ascii.hpp"
 
-namespace support {
+namespace common {
 
 /// A decimal, "inf", "infinity" or "nan", each with an optional minus sign, in any locale.
 inline std::optional<double> read_double(std::string_view text) {
@@ -23,4 +23,4 @@ inline std::optional<double> read_double(std::string_view text) {
   return tokendraw::detail::parse_double(text);
 }
 
-}  // namespace support
+}  // namespace common

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace support {
+namespace common {
 
 /// What the Python dictionary at the start of a .npy file says.
 struct NpyHeader {
@@ -94,4 +94,4 @@ class NpyHeaderParser {
   std::string_view rest_;
 };
 
-}  // namespace support
+}  // namespace common
