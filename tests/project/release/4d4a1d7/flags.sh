@@ -172,8 +172,9 @@ chat_on_model() {
   set -- --model "$model" --threads 1 --context 128 --json
   exits 0 "$@" --raw --regex 'a{3}' --top-k 5 --top-p 0.5 --min-p 0.1 --repetition-penalty 2 Say
   says '"text":"aaa"' '"reason":"grammar"'
-  exits 0 "$@" --raw --schema '{"const": [[11]]}' --settings '{"fixed_whitespace":true}' Say
-  says '"text":"[[11]]"'
+  exits 0 "$@" --raw --schema '{"const": true}' --settings '{"fixed_whitespace":true}' Say
+  says '"text":"true"'
+  exits 0 "$@" --raw --grammar 'root ::= "x[[11]]y"' --stop '[[11]]' Say && says '"text":"x"'
   exits 0 "$@" --system Hi --grammar 'root ::= "one--two"' --stop x --stop -- --append-forced Say
   says '"text":"one"' '"reason":"stop_string"'
   exits 0 "$@" --raw --regex 'x{99}y' --settings '{"max_tokens":3}' --max-tokens 1 --logprobs 2 Say
