@@ -11,7 +11,7 @@ while IFS== read -r name folder; do
   package_flags+=("-D$name=$folder")
   prefix=$(cd "$folder/../../.." && pwd)
   [[ $prefix == /usr* ]] || include_flags+=(-isystem "$prefix/include")
-done < <(grep -E '^(xsimd|nlohmann_json|Catch2)_DIR:' build/CMakeCache.txt)
+done < <(grep -E '^(xsimd|nlohmann_json|Catch2|CLI11)_DIR:' build/CMakeCache.txt)
 
 # configure FOLDER OPTION...: another build of the project, with the same dependencies.
 configure() {

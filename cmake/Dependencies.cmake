@@ -49,6 +49,10 @@ tokendraw_require(xsimd INSTALLED TARGET xsimd VERSION 14 CONDA xsimd=14.2.0
                   TAG 80c23624ce008d937da7e845e528e82ce0cbf4e0)
 tokendraw_require(nlohmann_json INSTALLED TARGET nlohmann_json::nlohmann_json VERSION 3.11
                   CONDA nlohmann_json=3.12.0 GIT https://github.com/nlohmann/json.git TAG v3.12.0)
+if(TOKENDRAW_BUILD_EXAMPLES)
+  tokendraw_require(CLI11 TARGET CLI11::CLI11 VERSION 2.4 CONDA cli11=2.7.2
+                    GIT https://github.com/CLIUtils/CLI11.git TAG v2.7.2)
+endif()
 if(TOKENDRAW_BUILD_TESTS)
   # conda-forge's later builds are shared, and need a newer libstdc++ than g++ 12 has.
   tokendraw_require(Catch2 TARGET Catch2::Catch2WithMain VERSION 3 CONDA catch2=3.5.4

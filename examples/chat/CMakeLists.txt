@@ -4,6 +4,6 @@ if(NOT TARGET llama_cpp)
   return()
 endif()
 tokendraw_add_program(chat main.cpp)
-target_link_libraries(chat PRIVATE llama_cpp)
+target_link_libraries(chat PRIVATE CLI11::CLI11 llama_cpp)
 # The model takes nearly all the time, so a quick build is worth more than optimisation.
 target_compile_options(chat PRIVATE $<$<CONFIG:Release>:-O0>)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <exception>
+#include <iomanip>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -94,7 +95,10 @@ void run_requests(Session& session, const Options& shared) {
 }
 
 void run(const Options& options) {
-  if (options.help) return print_help(std::cout);
+  if (options.help) {
+    std::cout << *options.help;
+    return;
+  }
   if (options.engine.path.empty())
     throw std::runtime_error{"--model is missing; examples/chat/run gets one"};
   for (const std::string& note : options.config.notes) std::cerr << "note: " << note << '\n';

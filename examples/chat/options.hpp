@@ -2,25 +2,18 @@
 
 // The command line.
 
-#include <algorithm>
-#include <charconv>
-#include <concepts>
-#include <cstdint>
+#include <CLI/CLI.hpp>
 #include <fstream>
 #include <functional>
-#include <iomanip>
 #include <optional>
-#include <ostream>
-#include <span>
 #include <sstream>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <tokendraw/config.hpp>
 #include <vector>
 
 #include "chat/engine.hpp"
-#include "common/number.hpp"
+#include "common/command_line.hpp"
 
 namespace chat {
 
@@ -34,7 +27,7 @@ struct Options {
   bool raw = false;
   bool append_forced = false;
   bool json = false;
-  bool help = false;
+  std::optional<std::string> help;  ///< The text to print, if it was asked for.
 };
 
 inline std::string read_file(const std::string& path) {
@@ -49,87 +42,6 @@ inline std::string text_or_file(const std::string& value) {
   return value.starts_with('@') ? read_file(value.substr(1)) : value;
 }
 
-template <class Number>
-Number number_of(const std::string& text) {
-  if constexpr (std::floating_point<Number>) {
-    if (const std::optional<double> number = common::read_double(text)) return *number;
-  } else {
-    Number number{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error == std::errc{} && end == text.data() + text.size()) return number;
-  }
-  throw std::runtime_error{"\"" + text + "\" is no number of the right kind"};
-}
-
-struct Flag {
-  using Set = std::function<void(const std::string&)>;
-
-  std::string_view name;
-  std::string_view value;  ///< Empty for a switch.
-  std::string_view help;
-  Set set;
-};
-
-inline std::vector<Flag> flags_of(Options& options) {
-  using Text = const std::string&;
-  const auto text = [](std::string& to) -> Flag::Set { return [&to](Text from) { to = from; }; };
-  const auto source = [](std::string& to) -> Flag::Set {
-    return [&to](Text from) { to = text_or_file(from); };
-  };
-  const auto on = [](bool& to) -> Flag::Set { return [&to](Text) { to = true; }; };
-  const auto real = [](double& to) -> Flag::Set {
-    return [&to](Text from) { to = number_of<double>(from); };
-  };
-  const auto count = [](auto& to, td::Count least, td::Count most = 1 << 30) -> Flag::Set {
-    return [&to, least, most](Text from) {
-      const auto number = number_of<td::Count>(from);
-      if (number < least || number > most) {
-        throw std::runtime_error{from + " is not from " + std::to_string(least) + " to " +
-                                 std::to_string(most)};
-      }
-      to = number;
-    };
-  };
-  td::Config& config = options.config;
-  const auto settings = [&config](Text from) {
-    config = td::Config::parse(text_or_file(from), td::Dialect::native, config);
-  };
-  return {
-      {"--model", "FILE", "any GGUF model", text(options.engine.path)},
-      {"--threads", "N", "for the model", count(options.engine.threads, 1, 256)},
-      {"--context", "N", "tokens in the KV cache (2048)", count(options.engine.context, 16)},
-      {"--system", "TEXT", "a system message", text(options.system)},
-      {"--raw", "", "continue the prompt, without the chat template", on(options.raw)},
-      {"--settings", "JSON|@FILE", "any field of a native config", settings},
-      {"--temperature", "X", "0 is greedy (0.7)", real(config.temperature)},
-      {"--top-k", "N", "0 is off (0)", count(config.top_k, 0)},
-      {"--top-p", "X", "1 is off (0.9)", real(config.top_p)},
-      {"--min-p", "X", "0 is off (0)", real(config.min_p)},
-      {"--repetition-penalty", "X", "1 is off (1)", real(config.repetition_penalty)},
-      {"--seed", "N", "(random)", [&](Text from) { config.seed = number_of<std::uint64_t>(from); }},
-      {"--schema", "JSON|@FILE", "a JSON Schema for the reply", source(config.json_schema)},
-      {"--regex", "PATTERN", "a regular expression for it", text(config.regex)},
-      {"--grammar", "GBNF|@FILE", "a grammar for it", source(config.grammar)},
-      {"--budget", "N", "the constrained reply is complete within N tokens",
-       count(options.budget, 0)},
-      {"--append-forced", "", "text that is forced costs no model call", on(options.append_forced)},
-      {"--max-tokens", "N", "cut the reply off after N tokens (256)", count(config.max_tokens, 1)},
-      {"--stop", "TEXT", "a stop string; repeatable",
-       [&](Text from) { config.stop.push_back(from); }},
-      {"--beams", "N", "beam search, without temperature or cuts", count(config.num_beams, 1, 64)},
-      {"--length-penalty", "X", "for beams (1)", real(config.length_penalty)},
-      {"--logprobs", "N", "list each token's logprob and N alternatives",
-       [&config, top = count(config.top_logprobs, 0)](Text from) {
-         top(from);
-         config.logprobs = true;
-       }},
-      {"--json", "", "print each reply as a line of JSON", on(options.json)},
-      {"--requests", "FILE", "run each line, a JSON array of more arguments",
-       text(options.requests)},
-      {"--help", "", "print this", on(options.help)},
-  };
-}
-
 inline Options default_options() {
   Options options;
   options.config.temperature = 0.7;
@@ -137,38 +49,86 @@ inline Options default_options() {
   return options;
 }
 
+inline void add_flags(CLI::App& app, Options& options) {
+  using Text = const std::string&;
+  // An error of `set` is reported with the flag's name.
+  const auto text = [&](Text name, Text value, Text help, const std::function<void(Text)>& set) {
+    return app.add_option(name, help)->option_text(value)->each([set](Text given) {
+      try {
+        set(given);
+      } catch (const std::runtime_error& error) {
+        throw CLI::ValidationError{error.what()};
+      }
+    });
+  };
+  const auto real = [&](Text name, double& to, Text help) {
+    app.add_option(name, to, help)->option_text("X")->check(CLI::Number);
+  };
+  const auto whole = [&](Text name, auto& to, Text help) {
+    return app.add_option(name, to, help)->option_text("N")->transform(common::in_plain_digits);
+  };
+  const auto range = [](td::Count least, td::Count most = 1 << 30) {
+    return CLI::Range(least, most);
+  };
+  td::Config& config = options.config;
+
+  text("PROMPT", "...", "without one, each line of the input is a turn of one conversation",
+       [&](Text word) { options.prompt = options.prompt ? *options.prompt + ' ' + word : word; })
+      ->expected(1, -1);
+  text("--model", "FILE", "any GGUF model", [&](Text path) { options.engine.path = path; });
+  whole("--threads", options.engine.threads, "for the model")->check(range(1, 256));
+  whole("--context", options.engine.context, "tokens in the KV cache (2048)")->check(range(16));
+  text("--system", "TEXT", "a system message", [&](Text message) { options.system = message; });
+  app.add_flag("--raw", options.raw, "continue the prompt, without the chat template");
+
+  text("--settings", "JSON|@FILE", "any field of a native config", [&](Text json) {
+    config = td::Config::parse(text_or_file(json), td::Dialect::native, config);
+  });
+  real("--temperature", config.temperature, "0 is greedy (0.7)");
+  whole("--top-k", config.top_k, "0 is off (0)")->check(range(0));
+  real("--top-p", config.top_p, "1 is off (0.9)");
+  real("--min-p", config.min_p, "0 is off (0)");
+  real("--repetition-penalty", config.repetition_penalty, "1 is off (1)");
+  whole("--seed", config.seed, "(random)");
+
+  text("--schema", "JSON|@FILE", "a JSON Schema for the reply",
+       [&](Text schema) { config.json_schema = text_or_file(schema); });
+  text("--regex", "PATTERN", "a regular expression for it",
+       [&](Text regex) { config.regex = regex; });
+  text("--grammar", "GBNF|@FILE", "a grammar for it",
+       [&](Text rules) { config.grammar = text_or_file(rules); });
+  whole("--budget", options.budget, "the constrained reply is complete within N tokens")
+      ->check(range(0));
+  app.add_flag("--append-forced", options.append_forced, "text that is forced costs no model call");
+
+  whole("--max-tokens", config.max_tokens, "cut the reply off after N tokens (256)")
+      ->check(range(1));
+  text("--stop", "TEXT", "a stop string; repeatable",
+       [&](Text stop) { config.stop.push_back(stop); });
+  whole("--beams", config.num_beams, "beam search, without temperature or cuts")
+      ->check(range(1, 64));
+  real("--length-penalty", config.length_penalty, "for beams (1)");
+  whole("--logprobs", config.top_logprobs, "list each token's logprob and N alternatives")
+      ->check(range(0))
+      ->each([&](Text /*count*/) { config.logprobs = true; });
+  app.add_flag("--json", options.json, "print each reply as a line of JSON");
+  text("--requests", "FILE", "run each line, a JSON array of more arguments",
+       [&](Text path) { options.requests = path; });
+}
+
 /// Later arguments override earlier ones.
-inline Options parse_options(std::span<const std::string> arguments, Options options) {
-  const std::vector<Flag> flags = flags_of(options);
-  for (auto next = arguments.begin(); next != arguments.end();) {
-    const std::string& word = *next++;
-    if (!word.starts_with("--")) {
-      options.prompt = options.prompt ? *options.prompt + ' ' + word : word;
-      continue;
-    }
-    const auto flag = std::find_if(flags.begin(), flags.end(),
-                                   [&](const Flag& known) { return known.name == word; });
-    if (flag == flags.end()) throw std::runtime_error{"unknown flag " + word + "; try --help"};
-    if (!flag->value.empty() && next == arguments.end())
-      throw std::runtime_error{word + " needs a value"};
-    try {
-      flag->set(flag->value.empty() ? std::string{} : *next++);
-    } catch (const std::exception& error) {
-      throw std::runtime_error{word + ": " + error.what()};
-    }
+inline Options parse_options(const std::vector<std::string>& arguments, Options options) {
+  CLI::App app{"Chats with a GGUF model through llama.cpp, sampled by tokendraw."};
+  app.usage("usage: chat --model FILE [FLAG...] [PROMPT]");
+  app.set_help_flag("--help", "print this");
+  add_flags(app, options);
+  try {
+    common::parse_verbatim(app, arguments);
+  } catch (const CLI::CallForHelp&) {
+    options.help = app.help();
   }
   options.engine.beams = options.config.num_beams;
   return options;
-}
-
-inline void print_help(std::ostream& out) {
-  out << "usage: chat --model FILE [FLAG...] [PROMPT]\n"
-         "Without a prompt, each line of the input is a turn of one conversation.\n\n";
-  Options unused;
-  for (const Flag& flag : flags_of(unused)) {
-    const std::string left = std::string{flag.name} + ' ' + std::string{flag.value};
-    out << "  " << std::left << std::setw(26) << left << flag.help << '\n';
-  }
 }
 
 }  // namespace chat

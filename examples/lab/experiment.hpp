@@ -11,6 +11,7 @@
 
 #include "lab/options.hpp"
 #include "lab/row.hpp"
+#include "tokendraw/config.hpp"
 
 namespace lab {
 

@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "lab/charts.hpp"
 #include "lab/inputs.hpp"
@@ -22,7 +22,7 @@ bool terminal_takes_color() {
 }
 
 std::string run(const lab::Options& options) {
-  if (options.help) return std::string{lab::help};
+  if (options.help) return *options.help;
   const lab::Row row = lab::load_row(options).value();
   const lab::Experiment found =
       lab::experiment(row, lab::load_config(options).value(), options).value();
@@ -37,9 +37,8 @@ std::string run(const lab::Options& options) {
 
 int main(int count, char** words) {
   try {
-    std::cout << run(
-        lab::parse_options(std::vector<std::string>(words + 1, words + count)).value());
-  } catch (const tokendraw::Error& error) {
+    std::cout << run(lab::parse_options({words + 1, words + count}));
+  } catch (const std::runtime_error& error) {
     std::cerr << "lab: " << lab::printable(error.what()) << '\n';
     return 2;
   }

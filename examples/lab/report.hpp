@@ -10,8 +10,11 @@
 #include "lab/charts.hpp"
 #include "lab/experiment.hpp"
 #include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 
 namespace lab {
+
+using td::detail::Json;
 
 inline Json stage_report(const td::StageEffect& effect) {
   Json stage = Json::object();

@@ -13,8 +13,8 @@
 
 namespace config_test {
 
-lab::Experiment run_lab(const Texts& words) {
-  const lab::Options options = lab::parse_options(words).value();
+// The flags are tested on the program, by tests/project/release/4d4a1d7/flags.sh.
+lab::Experiment run_lab(const lab::Options& options) {
   const lab::Row row = lab::load_row(options).value();
   return lab::experiment(row, lab::load_config(options).value(), options).value();
 }
@@ -87,16 +87,21 @@ TEST_CASE("the lab loses no token silently") {
 }
 
 TEST_CASE("a flag wakes the settings that lay idle in the lab's config") {
-  const lab::Experiment xtc = run_lab(
-      {food, "--config", R"({"xtc_threshold":0.3})", "--xtc-probability", "1", "--seed", "1"});
+  const lab::Experiment xtc = run_lab({.row = {food},
+                                       .settings = {{"xtc_probability", "1"}, {"seed", "1"}},
+                                       .config = R"({"xtc_threshold":0.3})"});
   CHECK(stages_of(xtc.config) == "xtc(probability=1, threshold=0.3, seed=1)");
-  const lab::Experiment sampled = run_lab(
-      {food, "--config", R"({"top_p":0.5})", "--dialect", "transformers", "--temperature", "2"});
+  const lab::Experiment sampled = run_lab({.row = {food},
+                                           .settings = {{"temperature", "2"}},
+                                           .config = R"({"top_p":0.5})",
+                                           .dialect = Dialect::transformers});
   CHECK(stages_of(sampled.config) ==
         "temperature(t=2) -> top_k(k=50, ties=keep_all) -> top_p(p=0.5)");
   CHECK(sampled.config.notes.empty());
-  const lab::Experiment alone =
-      run_lab({food, "--config", R"({"mirostat":2})", "--dialect", "llama_cpp", "--seed", "1"});
+  const lab::Experiment alone = run_lab({.row = {food},
+                                         .settings = {{"seed", "1"}},
+                                         .config = R"({"mirostat":2})",
+                                         .dialect = Dialect::llama_cpp});
   CHECK(stages_of(alone.config) == "temperature(t=0.8) -> mirostat2(tau=5, eta=0.1)");
 }
 
@@ -124,26 +129,29 @@ TEST_CASE("the lab reads 16 MiB of text and 1 GiB of .npy, and no more", "[heavy
 }
 
 TEST_CASE("the lab runs the stages in the order of their flags") {
-  const auto kept = [](const Texts& words) {
-    return run_lab(words).steps.stages.back().kept.size();
+  const auto kept = [](const lab::Options& options) {
+    return run_lab(options).steps.stages.back().kept.size();
   };
-  CHECK(kept({food, "--top-p", "0.9", "--temperature", "2"}) == 5);
-  CHECK(kept({food, "--temperature=2", "--top-p", ".9"}) == 7);
-  CHECK(kept({food, "--temperature", "2", "--min-p", "0.1"}) == 8);
-  CHECK(kept({food, "--dialect", "llama_cpp", "--top-k", "3"}) == 3);
-  CHECK(kept({"1", "-2", "3", "--greedy"}) == 1);
+  CHECK(kept({.row = {food}, .settings = {{"top_p", "0.9"}, {"temperature", "2"}}}) == 5);
+  CHECK(kept({.row = {food}, .settings = {{"temperature", "2"}, {"top_p", ".9"}}}) == 7);
+  CHECK(kept({.row = {food}, .settings = {{"temperature", "2"}, {"min_p", "0.1"}}}) == 8);
+  CHECK(kept({.row = {food}, .settings = {{"top_k", "3"}}, .dialect = Dialect::llama_cpp}) == 3);
+  CHECK(kept({.row = {"1", "-2", "3"}, .settings = {{"greedy", "true"}}}) == 1);
 }
 
 TEST_CASE("the lab's draws fit what it expects, with XTC's coin too") {
   const lab::Experiment found =
-      run_lab({food, "--top-k", "2", "--xtc-probability", "0.5", "--seed", "1", "--draws", "4000"});
+      run_lab({.row = {food},
+               .settings = {{"top_k", "2"}, {"xtc_probability", "0.5"}, {"seed", "1"}},
+               .draws = 4000});
   const double expected = 0.5 / (1 + std::exp(-0.5));
   CHECK(found.expected[0] == Approx(expected));
   CHECK(static_cast<double>(found.drawn[0]) / 4000 == Approx(expected).margin(0.03));
 }
 
 TEST_CASE("the lab marks cut tokens, and colours only when told") {
-  const lab::Experiment found = run_lab({food, "--top-k", "3", "--show", "4", "--token", "kale"});
+  const lab::Experiment found =
+      run_lab({.row = {food}, .settings = {{"top_k", "3"}}, .show = 4, .tokens = {"kale"}});
   const std::string plain = lab::Charts{found, false}.draw();
   CHECK_THAT(plain, ContainsSubstring("39.3%") && ContainsSubstring("cut") &&
                         ContainsSubstring("kale") && !ContainsSubstring("toast") &&
@@ -154,14 +162,14 @@ TEST_CASE("the lab marks cut tokens, and colours only when told") {
 }
 
 TEST_CASE("the lab names a bad option") {
-  CHECK_THROWS_WITH(run_lab({food, "--top-q", "1"}), ContainsSubstring("did you mean"));
-  CHECK_THROWS_WITH(run_lab({"1", "2", "--row", "1"}), ContainsSubstring("--row is for a .npy"));
-  CHECK(lab::parse_options(Texts{"--draws", "10000000"}).value().draws == 10'000'000);
-  CHECK_THROWS_WITH(run_lab({food, "--draws", "10000001"}), ContainsSubstring("--draws is"));
-  CHECK_THROWS_WITH(run_lab({food, "--top-k"}), ContainsSubstring("needs a value"));
-  CHECK_THROWS_WITH(run_lab({food, "--labels", "a,b"}), ContainsSubstring("2 labels for 10"));
-  CHECK_THROWS_WITH(run_lab({"missing.txt"}), ContainsSubstring("cannot be read"));
-  CHECK_THROWS_WITH(run_lab({"1", "nan"}), ContainsSubstring("index 1"));
+  CHECK_THROWS_WITH(run_lab({.row = {food}, .settings = {{"top_q", "1"}}}),
+                    ContainsSubstring("did you mean"));
+  CHECK_THROWS_WITH(run_lab({.row = {"1", "2"}, .row_index = 1}),
+                    ContainsSubstring("--row is for a .npy"));
+  CHECK_THROWS_WITH(run_lab({.row = {food}, .labels = "a,b"}),
+                    ContainsSubstring("2 labels for 10"));
+  CHECK_THROWS_WITH(run_lab({.row = {"missing.txt"}}), ContainsSubstring("cannot be read"));
+  CHECK_THROWS_WITH(run_lab({.row = {"1", "nan"}}), ContainsSubstring("index 1"));
 }
 
 }  // namespace config_test
