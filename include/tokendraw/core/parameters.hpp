@@ -2,19 +2,17 @@
 
 // How stages refuse bad parameters, and how they show good ones.
 
-#include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/core/try_make.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
@@ -26,7 +24,8 @@ Error bad_parameter(std::string_view name, Value value, std::string_view allowed
   return make_error(ErrorCode::bad_parameter, name, " is ", value, "; it must be ", allowed);
 }
 
-inline Error out_of_range(std::string_view name, double value, double low, double high) {
+TOKENDRAW_COLD inline Error out_of_range(std::string_view name, double value, double low,
+                                         double high) {
   if (high < largest_double) return bad_parameter(name, value, concat("from ", low, " to ", high));
   return bad_parameter(name, value,
                        low > lowest_double ? concat("finite and at least ", low) : "finite");
@@ -64,18 +63,6 @@ inline Status check_all(std::initializer_list<Status> checks) {
 }
 
 }  // namespace detail
-
-/// Builds a stage, or gives the error that its constructor would throw: `try_make<TopP>(0.9)`.
-/// A stage supports it with a static `check` that takes the constructor's arguments.
-template <std::move_constructible Stage, class... Arguments>
-requires std::constructible_from<Stage, Arguments...>  //
-    Result<Stage> try_make(Arguments&&... arguments) {
-  if constexpr (sizeof...(Arguments) > 0) {
-    if (const Status valid = Stage::check(std::as_const(arguments)...); !valid)
-      return valid.error();
-  }
-  return Stage(std::forward<Arguments>(arguments)...);
-}
 
 /// Takes a stage's parameters for `describe()`. A saved state opens only where these are the same.
 class Description {

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 tokendraw_add_tests(sampler ${sources} "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")
 
-tokendraw_add_program(no_exceptions no_exceptions.cpp LIBRARY dispatch)
+tokendraw_add_program(no_exceptions no_exceptions.cpp)
 target_compile_options(no_exceptions PRIVATE -O0 -fno-exceptions -fno-rtti)
 add_test(NAME no_exceptions COMMAND no_exceptions)
 
