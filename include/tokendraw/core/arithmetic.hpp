@@ -4,12 +4,14 @@
 // -fassociative-math a compiler may regroup sums and products, and under -freciprocal-math turn
 // x / y into x * (1 / y). Most results can bear that; ranks, ties and bounds cannot.
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <limits>
 
 #include "tokendraw/simd/compiler.hpp"
 #include "tokendraw/simd/float_mode.hpp"
+#include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
 
@@ -24,6 +26,11 @@ TOKENDRAW_INLINE double quotient(double dividend, double divisor) {
   // Hidden together, so that the divisor looks new each time, even in a loop.
   TOKENDRAW_HIDE_BOTH(dividend, divisor);
   return opaque(dividend / divisor);
+}
+
+/// The `Exponent::scale` of a temperature. It stays finite, so that the top token's 0 stays 0.
+inline double weight_scale(double temperature) {
+  return std::min(quotient(log2_e, temperature), 1e300);
 }
 
 /// The lowest number that compares greater, so that `x >= next_above(y)` is `x > y`. Where

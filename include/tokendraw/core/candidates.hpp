@@ -6,15 +6,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
-#include "tokendraw/core/arithmetic.hpp"
-#include "tokendraw/core/cuts.hpp"
+#include "tokendraw/core/candidates/reads.hpp"
+#include "tokendraw/core/candidates/step_state.hpp"
+#include "tokendraw/core/candidates/truncation.hpp"
 #include "tokendraw/core/parameters.hpp"
-#include "tokendraw/core/statistics.hpp"
-#include "tokendraw/core/step.hpp"
 
 namespace tokendraw {
 
@@ -41,7 +42,7 @@ class Candidates {
 
   /// What the caller gave beside the logits.
   [[nodiscard]] const StepInputs& inputs() const {
-    step_.guidance_read = true;
+    step_.note_guidance_read();
     return step_.inputs;
   }
 
@@ -50,64 +51,51 @@ class Candidates {
 
   /// The ids are below this. A sparse list that was not narrowed with `first` may hold any id.
   [[nodiscard]] Count vocabulary_size() const {
-    const Logits& logits = *step_.logits;
+    const Logits& logits = step_.row();
     if (!logits.is_sparse()) return logits.size();
     return data_of(logits).vocabulary.value_or(std::numeric_limits<Token>::max());
   }
 
   /// The sampler's, to pass on to `softmax` and its kin.
-  [[nodiscard]] const Kernels& kernels() const { return pool_.kernels; }
+  [[nodiscard]] const Kernels& kernels() const { return pool_.kernels(); }
   /// False once the step has failed.
   [[nodiscard]] bool ok() const { return pool_.ok(); }
 
   /// Ends the step with an error of the stage's own.
-  void fail(Error error) { pool_.fail(std::move(error)); }
+  void fail(Error error) { pool_.fail(error); }  // NOLINT(performance-unnecessary-value-param)
 
   /// Fails unless every id is in the vocabulary. For ids that a user has set.
   void require_ids(std::span<const Token> ids) {
     const Count size = vocabulary_size();
     for (const Token id : ids) {
       if (id >= 0 && id < size) continue;
-      return fail(detail::make_error(ErrorCode::bad_token, pool_.stage, " names token ", id,
-                                     ", but the vocabulary has ", size, " tokens"));
+      return pool_.fail(detail::make_error(ErrorCode::bad_token, pool_.stage(), " names token ", id,
+                                           ", but the vocabulary has ", size, " tokens"));
     }
   }
 
   // Masks. They read no logit, so called from a stage's `mask` they can hide a bad one.
 
   /// Keeps the tokens whose bit is set. Ids past the last word are removed.
-  void allow(std::span<const std::uint32_t> words) {
-    if (pool_.may_mask()) pool_.allow(words);
-  }
+  void allow(std::span<const std::uint32_t> words) { pool_.allow(words); }
 
   /// Removes the tokens.
-  void ban(std::span<const Token> ids) {
-    if (ids.empty() || !pool_.may_mask()) return;
-    for (const Token id : ids) pool_.set(id, -detail::infinity);
-    pool_.finish_edits();
-  }
+  void ban(std::span<const Token> ids) { pool_.ban(ids); }
 
   /// Bans the tokens after all other masks, unless that would leave none.
-  void avoid(std::span<const Token> ids) {
-    if (pool_.may_mask()) pool_.avoid(ids);
-  }
+  void avoid(std::span<const Token> ids) { pool_.avoid(ids); }
 
   /// From `mask`: reads NaN as 0 and +inf as the largest float, where they would be errors.
-  void repair() {
-    if (pool_.may_mask()) pool_.repairs = true;
-  }
+  void repair() { pool_.repair(); }
 
   // Changes.
 
   /// Divides the logits by a finite temperature. 0 keeps the top-ranked token alone.
   void temper(double temperature) {
-    if (!check(detail::check_range("temperature", temperature, 0, detail::largest_double))) return;
-    step_.divisor *= temperature;
+    if (!is_within("temperature", temperature, detail::largest_double)) return;
+    step_.note_temperature(temperature);
     if (temperature == 0) return keep_top(1);
-    pool_.temperature = std::clamp(pool_.temperature * temperature,
-                                   detail::opaque(std::numeric_limits<double>::denorm_min()),
-                                   detail::largest_double);
-    ++pool_.version;
+    pool_.temper(temperature);
   }
 
   /// Adds the same amount to every logit.
@@ -121,8 +109,8 @@ class Candidates {
       const double logit = pool_.value(id);
       if (logit != -detail::infinity) {
         store(id, call(function, id, logit));
-      } else if (pool_.unlisted && id >= 0) {
-        edit_unlisted(call(function, id, pool_.unlisted->ceiling));
+      } else if (pool_.unlisted() && id >= 0) {
+        pool_.edit_unlisted(call(function, id, pool_.unlisted()->ceiling));
       }
     }
     pool_.finish_edits();
@@ -133,16 +121,16 @@ class Candidates {
   /// `ids` and what it points to must last for the step.
   template <detail::DeferrableEdit Function>
   void lower(std::span<const Token> ids, const Function& function) {
-    if (!pool_.commit()) return;
-    if (pool_.unlisted) pool_.unlisted->exact = false;
-    pool_.defer(detail::PendingEdit::lowering(ids, function));
+    if (pool_.commit()) pool_.lower(detail::PendingEdit::lowering(ids, function));
   }
 
   /// Changes every logit.
   template <LogitFunction Function>
   void transform(const Function& function) {
-    if (!pool_.commit() || !list_all()) return;
-    rewrite_list([&](detail::Entries block) {
+    if (!pool_.commit() || !pool_.require_listed()) return;
+    pool_.materialize();
+    if (!ok()) return;
+    pool_.rewrite_list([&](detail::Entries block) {
       for (std::size_t at = 0; at < block.size(); ++at)
         block.values[at] = call(function, block.ids[at], block.values[at]);
     });
@@ -151,15 +139,10 @@ class Candidates {
   /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
   template <std::invocable<double> Function>
   void reweigh(Function function) {
-    if (!pool_.ready() || halts_for_probe()) return;
-    const detail::Exponent<double> exponent = pool_.exponent();
-    if (!list_all()) return;
-    const std::span<double> values = pool_.list.values();
-    const double total = pool_.kernels.lists.weigh(values, exponent, values).mass;
-    if (!step_.prior_total) step_.prior_total = total;
-    const double scale = 1 / total;
-    pool_.temperature = 1;
-    rewrite_list([function, scale](detail::Entries block) {
+    if (!pool_.ready()) return;
+    const std::optional<double> total = step_.weigh_all();
+    if (!total) return;
+    pool_.rewrite_list([function, scale = 1 / *total](detail::Entries block) {
       // Runs of a fixed length, which compilers vectorise at -O2.
       std::size_t at = 0;
       for (; at + 8 <= block.size(); at += 8) {
@@ -179,18 +162,18 @@ class Candidates {
   /// Keeps the fewest tokens that hold `share` * (1 - 1e-6) of the mass, taking first the highest
   /// logits, or those nearest to a finite `center`. A share of 1 keeps all.
   void keep_mass(double share, double center = detail::infinity, Cut cut = {}) {
-    if (!check(detail::check_range("a share of the mass", share, 0, 1)) || share == 1 ||
-        !is_number(center))
-      return;
-    const detail::Order order{std::isfinite(center) ? value_of(center) : detail::infinity};
-    if (pool_.ready(order.center == detail::infinity ? detail::Need::mass : detail::Need::ranks))
+    if (!is_within("a share of the mass", share, 1) || share == 1 || !is_number(center)) return;
+    const detail::Order order{std::isfinite(center) ? pool_.value_of(center) : detail::infinity};
+    if (pool_.ready(order.is_by_logit() ? detail::Need::mass : detail::Need::ranks))
       detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
   }
 
   /// Keeps the logits from `low` to `high`; if those are too few, the top-ranked `cut.min_keep`.
   void keep_between(double low, double high, Cut cut = {}) {
     if (!is_number(low) || !is_number(high) || !pool_.ready()) return;
-    detail::keep_between(pool_, value_reaching(low), -value_reaching(-high), cut);
+    const double lowest = detail::value_reaching(pool_, low);
+    const double highest = -detail::value_reaching(pool_, -high);
+    detail::keep_between(pool_, lowest, highest, cut);
   }
 
   /// Keeps the logits that are at most `gap` below the highest: the tokens at least e^-gap times as
@@ -199,7 +182,7 @@ class Candidates {
     if (!is_number(gap) || !pool_.ready()) return;
     const double top = pool_.top_value();
     // A gap too small to move the top logit still has a sign.
-    const double floor = gap < 0 ? detail::infinity : top - value_of(gap);
+    const double floor = gap < 0 ? detail::infinity : top - pool_.value_of(gap);
     detail::keep_between(pool_, floor, detail::infinity, cut);
   }
 
@@ -208,7 +191,8 @@ class Candidates {
   /// The `count` top-ranked candidates, best first. The span lasts until the next `top`.
   std::span<const Candidate> top(Count count) {
     if (count <= 0 || !pool_.ready()) return {};
-    const std::span<Candidate> best = detail::ranked(pool_, detail::candidate_count(count));
+    const std::span<Candidate> best =
+        detail::ranked(pool_, detail::candidate_count(count), step_.scratch.ranked);
     if (!ok()) return {};
     pool_.require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
     for (Candidate& candidate : best) candidate.logit = pool_.logit_of(candidate.logit);
@@ -218,9 +202,9 @@ class Candidates {
   /// How many candidates there are, or how many have a logit of at least `floor`.
   Count count(double floor = -detail::infinity) {
     if (!is_number(floor) || !pool_.ready()) return 0;
-    const double value = std::max(value_reaching(floor), detail::lowest_double);
+    const double value = std::max(detail::value_reaching(pool_, floor), detail::lowest_double);
     pool_.require_listed(value);
-    if (!pool_.lazy && value == detail::lowest_double) return static_cast<Count>(pool_.list.size());
+    if (!pool_.is_lazy() && value == detail::lowest_double) return static_cast<Count>(pool_.size());
     return detail::count_between(pool_, value, detail::infinity);
   }
 
@@ -239,7 +223,7 @@ class Candidates {
   double top_logprob() {
     if (!pool_.ready()) return 0;
     const double total = step_.mass.exact_total();
-    return ok() ? -std::log(total + detail::unlisted_mass(pool_)) : 0;
+    return ok() ? -std::log(total + detail::exact_unlisted_mass(pool_)) : 0;
   }
 
   friend detail::Step& step_of(const Candidates& candidates) { return candidates.step_; }
@@ -254,71 +238,21 @@ class Candidates {
     }
   }
 
-  bool check(const Status& status) {
-    if (!status) fail(status.error());
+  bool is_within(std::string_view name, double value, double most) {
+    if (!(value >= 0 && value <= most)) pool_.fail(detail::out_of_range(name, value, 0, most));
     return ok();
   }
 
   bool is_number(double bound) {
     if (std::isnan(bound))
-      fail(detail::make_error(ErrorCode::bad_parameter, pool_.stage, " gave NaN as a bound"));
+      pool_.fail(
+          detail::make_error(ErrorCode::bad_parameter, pool_.stage(), " gave NaN as a bound"));
     return ok();
   }
 
   void store(Token id, double logit) {
     if (!detail::is_legal_logit(logit)) return pool_.fail_overflow(id);
     pool_.set(id, logit);
-  }
-
-  void edit_unlisted(double new_ceiling) {
-    pool_.unlisted->exact = false;
-    if (!(new_ceiling <= pool_.unlisted->ceiling)) fail(detail::truncated_list(pool_.stage));
-  }
-
-  bool list_all() {
-    if (pool_.require_listed()) pool_.materialize();
-    return ok();
-  }
-
-  /// Has `rewrite` change the list a piece at a time, and checks each piece while it is in cache.
-  void rewrite_list(std::invocable<detail::Entries> auto rewrite) {
-    constexpr std::size_t piece = 1024;
-    const detail::Entries all = pool_.list.entries();
-    double top = -detail::infinity;
-    bool finite = true;
-    for (std::size_t first = 0; first < all.size(); first += piece) {
-      const detail::Entries part = all.from(first).first(std::min(piece, all.size() - first));
-      rewrite(part);
-      const detail::Range range = pool_.kernels.lists.range(part.values);
-      top = std::max(top, range.max);
-      finite = finite && range.finite;
-    }
-    if (finite) return pool_.changed(top);
-    for (std::size_t at = 0; at < all.size(); ++at) {
-      if (!detail::is_legal_logit(all.values[at])) return pool_.fail_overflow(all.ids[at]);
-    }
-    pool_.finish_edits();
-  }
-
-  bool halts_for_probe() {
-    if (!step_.probe) return false;
-    step_.probed_weight = std::exp(step_.log_weight(*step_.probe));
-    return pool_.halted = true;
-  }
-
-  [[nodiscard]] double value_of(double logit) const {
-    return detail::opaque(detail::opaque(logit) * pool_.temperature);
-  }
-
-  /// The lowest value whose logit reaches `logit`, so that a logit read from here is its own bound.
-  [[nodiscard]] double value_reaching(double logit) const {
-    double value = value_of(logit);
-    if (pool_.temperature == 1 || !std::isfinite(value)) return value;
-    for (int step = 0; step < 4 && pool_.logit_of(value) >= logit; ++step)
-      value = detail::next_below(value);
-    for (int step = 0; step < 8 && pool_.logit_of(value) < logit; ++step)
-      value = detail::next_above(value);
-    return value;
   }
 
   detail::Step& step_;

@@ -37,7 +37,7 @@ class History {
   /// The last `window` tokens, or all if there are fewer. A stage that asks for more than
   /// `limits().history` makes its step fail.
   [[nodiscard]] std::span<const Token> last(Count window, Prompt prompt = Prompt::included) const {
-    if (window > limits_.history) longest_refused_ = window;
+    if (window > limits_.history) refused_window_ = window;
     const Count reach = prompt == Prompt::included ? size() : output_size();
     const auto count =
         static_cast<std::size_t>(std::clamp<Count>(std::min(window, limits_.history), 0, reach));
@@ -53,22 +53,23 @@ class History {
   /// lists those that do. From the first call on, the counts follow the history at constant cost a
   /// token.
   const detail::TokenCounts& counts(Count window, Prompt prompt) const {
-    if (window > limits_.history) longest_refused_ = window;
+    if (window > limits_.history) refused_window_ = window;
     window = std::clamp<Count>(window, 0, limits_.history);
-    for (const Tally& tally : tallies_) {
-      if (tally.window == window && tally.prompt == prompt) return tally.counts;
+    for (const CountedWindow& counted : windows_) {
+      if (counted.window == window && counted.prompt == prompt) return counted.counts;
     }
-    Tally fresh{window, prompt, {}};
+    CountedWindow fresh{window, prompt, {}};
     recount(fresh);
-    tallies_.push_front(std::move(fresh));
-    return tallies_.front().counts;
+    windows_.push_front(std::move(fresh));
+    return windows_.front().counts;
   }
 
   /// How many tokens a rollback can undo.
   [[nodiscard]] Count undoable() const { return undoable_; }
 
  protected:
-  struct Tally {
+  /// A window that a stage has asked `counts` for.
+  struct CountedWindow {
     Count window;
     Prompt prompt;
     detail::TokenCounts counts;
@@ -76,27 +77,28 @@ class History {
 
   /// Slides the window over all that can be undone, and one token more. So the counts have
   /// had room for every place that a rollback can reach, and a rollback never allocates.
-  void recount(Tally& tally) const {
+  void recount(CountedWindow& counted) const {
     const Count held = size() - dropped_;
-    const Count reach = tally.prompt == Prompt::included ? held : std::min(held, output_size());
-    const Count window = std::min(tally.window, reach);
+    const Count reach = counted.prompt == Prompt::included ? held : std::min(held, output_size());
+    const Count window = std::min(counted.window, reach);
     const std::span<const Token> tokens = std::span<const Token>{kept_}.last(
         static_cast<std::size_t>(std::min(window + undoable_ + 1, reach)));
     const auto width = static_cast<std::size_t>(window);
-    tally.counts.clear();
+    counted.counts.clear();
     for (std::size_t at = 0; at < tokens.size(); ++at) {
-      tally.counts.add(tokens[at]);
-      if (at >= width) tally.counts.remove(tokens[at - width]);
+      counted.counts.add(tokens[at]);
+      if (at >= width) counted.counts.remove(tokens[at - width]);
     }
   }
 
-  std::vector<Token> kept_;
-  Count dropped_ = 0;
+  std::vector<Token> kept_;  ///< The newest tokens.
+  Count dropped_ = 0;        ///< How many came before them.
   Count prompt_size_ = 0;
   Count undoable_ = 0;
   Limits limits_;
-  mutable std::forward_list<Tally> tallies_;  ///< A list, because stages hold on to the counts.
-  mutable Count longest_refused_ = 0;
+  mutable std::forward_list<CountedWindow>
+      windows_;                       ///< A list, because stages hold on to the counts.
+  mutable Count refused_window_ = 0;  ///< The last one asked for past the limit, or 0.
 };
 
 }  // namespace tokendraw

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -19,13 +18,13 @@ class HistoryLog : public History {
   /// There is no output yet, and no token is negative.
   void push_prompt(std::span<const Token> tokens) {
     const Count held = size() - dropped_;
-    make_room(std::min(held + static_cast<Count>(tokens.size()) - 1, std::max(held, most_kept())) +
-              1);
+    const Count most_before_last = std::max(held, most_kept());
+    make_room(std::min(held + static_cast<Count>(tokens.size()) - 1, most_before_last) + 1);
     OnExit undo{[&] {
-      for (Tally& tally : tallies_) recount(tally);
+      for (CountedWindow& counted : windows_) recount(counted);
     }};
-    for (Tally& tally : tallies_) {
-      if (tally.prompt == Prompt::included) count_ahead(tally, tokens);
+    for (CountedWindow& counted : windows_) {
+      if (counted.prompt == Prompt::included) count_ahead(counted, tokens);
     }
     undo.dismiss();
     for (const Token token : tokens) {
@@ -35,34 +34,37 @@ class HistoryLog : public History {
     }
   }
 
-  /// Adds a token to the output, and calls `announce`. If that throws, the token is taken out
-  /// again.
-  template <std::invocable Announce>
-  void push(Token token, const Announce& announce) {
+  /// Adds a token to the output. Then either `drop_stale` follows, or `take_back`.
+  void push(Token token) {
     make_room(size() - dropped_ + 1);
-    for (Tally& tally : tallies_) tally.counts.make_room_for(token);
+    for (CountedWindow& counted : windows_) counted.counts.make_room_for(token);
     kept_.push_back(token);
-    for (Tally& tally : tallies_) {
-      tally.counts.add(token);
-      if (const Token* left = leaver(tally)) tally.counts.remove(*left);
+    for (CountedWindow& counted : windows_) {
+      counted.counts.add(token);
+      if (const Token* left = leaver(counted)) counted.counts.remove(*left);
     }
-    const Count undoable_before = undoable_;
     undoable_ = std::min(undoable_ + 1, limits_.rollback_depth);
-    OnExit undo{[&] {
-      pop(1);
-      undoable_ = undoable_before;
-    }};
-    announce();
-    undo.dismiss();
-    drop_stale();
+  }
+
+  /// Undoes the last `push` without a trace, whatever the limits.
+  void take_back(Count undoable_before) {
+    pop(1);
+    undoable_ = undoable_before;
+  }
+
+  /// Forgets the oldest tokens, if many more are kept than the limits need.
+  void drop_stale() {
+    if (static_cast<Count>(kept_.size()) <= most_kept()) return;
+    dropped_ += most_kept() / 2;
+    kept_.erase(kept_.begin(), kept_.begin() + static_cast<std::ptrdiff_t>(most_kept() / 2));
   }
 
   /// It never allocates.
   void pop(Count count) {
     for (; count > 0; --count, --undoable_) {
-      for (Tally& tally : tallies_) {
-        if (const Token* left = leaver(tally)) tally.counts.add(*left);
-        tally.counts.remove(kept_.back());
+      for (CountedWindow& counted : windows_) {
+        if (const Token* left = leaver(counted)) counted.counts.add(*left);
+        counted.counts.remove(kept_.back());
       }
       kept_.pop_back();
     }
@@ -70,27 +72,28 @@ class HistoryLog : public History {
 
   void clear() {
     kept_.clear();
-    for (Tally& tally : tallies_) tally.counts.clear();
+    for (CountedWindow& counted : windows_) counted.counts.clear();
     dropped_ = prompt_size_ = undoable_ = 0;
   }
 
   /// The history is empty.
   void set_limits(const Limits& limits) {
     limits_ = limits;
-    tallies_.remove_if([&](const Tally& tally) { return tally.window > limits.history; });
+    windows_.remove_if(
+        [&](const CountedWindow& counted) { return counted.window > limits.history; });
   }
 
   void reserve(Count vocabulary, Count tokens) {
     kept_.reserve(static_cast<std::size_t>(std::min(tokens - 1, most_kept()) + 1));
-    for (Tally& tally : tallies_) {
+    for (CountedWindow& counted : windows_) {
       // A token enters a window before the oldest one leaves.
-      const Count distinct = std::min(std::min(tokens, tally.window) + 1, vocabulary);
-      tally.counts.reserve(static_cast<std::size_t>(distinct));
+      const Count distinct = std::min(std::min(tokens, counted.window) + 1, vocabulary);
+      counted.counts.reserve(static_cast<std::size_t>(distinct));
     }
   }
 
   /// The last window that was longer than the limit, or 0. Asking forgets it.
-  Count take_refused_window() const { return std::exchange(longest_refused_, 0); }
+  Count take_refused_window() const { return std::exchange(refused_window_, 0); }
 
   void save(StateWriter& out) const {
     for (const Count count :
@@ -101,7 +104,7 @@ class HistoryLog : public History {
   }
 
   void restore(StateReader& in) {
-    tallies_.clear();
+    windows_.clear();
     limits_ = {in.read_count(unlimited), in.read_count(unlimited)};
     dropped_ = in.read_count();
     prompt_size_ = in.read_count();
@@ -114,10 +117,11 @@ class HistoryLog : public History {
 
  private:
   /// The token that the newest one pushed out of a window, if any.
-  [[nodiscard]] const Token* leaver(const Tally& tally) const {
-    const Count reach = tally.prompt == Prompt::included ? size() : output_size();
-    return reach > tally.window ? &kept_[kept_.size() - 1 - static_cast<std::size_t>(tally.window)]
-                                : nullptr;
+  [[nodiscard]] const Token* leaver(const CountedWindow& counted) const {
+    const Count reach = counted.prompt == Prompt::included ? size() : output_size();
+    return reach > counted.window
+               ? &kept_[kept_.size() - 1 - static_cast<std::size_t>(counted.window)]
+               : nullptr;
   }
 
   /// Twice what the limits need, so that dropping the older half costs a constant for each token.
@@ -133,20 +137,14 @@ class HistoryLog : public History {
   }
 
   /// Moves a window on over tokens that are about to be added.
-  void count_ahead(Tally& tally, std::span<const Token> coming) const {
+  void count_ahead(CountedWindow& counted, std::span<const Token> coming) const {
     for (std::size_t at = 0; at < coming.size(); ++at) {
-      tally.counts.add(coming[at]);
+      counted.counts.add(coming[at]);
       const auto place = static_cast<Count>(kept_.size() + at);
-      if (place < tally.window) continue;
-      const auto left = static_cast<std::size_t>(place - tally.window);
-      tally.counts.remove(left < kept_.size() ? kept_[left] : coming[left - kept_.size()]);
+      if (place < counted.window) continue;
+      const auto left = static_cast<std::size_t>(place - counted.window);
+      counted.counts.remove(left < kept_.size() ? kept_[left] : coming[left - kept_.size()]);
     }
-  }
-
-  void drop_stale() {
-    if (static_cast<Count>(kept_.size()) <= most_kept()) return;
-    dropped_ += most_kept() / 2;
-    kept_.erase(kept_.begin(), kept_.begin() + static_cast<std::ptrdiff_t>(most_kept() / 2));
   }
 };
 

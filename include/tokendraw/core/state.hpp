@@ -45,7 +45,7 @@ class StateWriter {
   /// A list of bytes, with its length.
   void write_bytes(std::span<const std::byte> bytes) {
     write_bits(bytes.size());
-    bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+    for (const std::byte byte : bytes) bytes_.push_back(byte);
   }
 
   /// All that was written.

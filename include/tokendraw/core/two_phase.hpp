@@ -1,9 +1,13 @@
 #pragma once
 
+// How a sampler changes several stages all or nothing. It first has each two-phase stage do all
+// that can fail, without a visible change. It then calls the other stages, which may throw, and
+// rolls those back if one does. Last come the two-phase stages' members, which can no longer fail.
+
 namespace tokendraw::detail {
 
-/// True for our stages whose `accept` or `reset` may allocate. A sampler first has them do what can
-/// fail, through those of these friends that they have, so that the member itself cannot:
+/// True for our stages whose `accept` or `reset` may allocate. Their first phase is in these
+/// friends, of which only `offer` is required:
 ///
 ///     Result<bool> offer(S&, Token);   // before `accept`; false forbids the token
 ///     void withdraw(S&);               // after `offer`, if no `accept` follows

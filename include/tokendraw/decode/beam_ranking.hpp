@@ -69,8 +69,8 @@ class FinishedBeams {
 
   [[nodiscard]] std::vector<BeamResult> best() const {
     std::vector<BeamResult> results;
-    for (const Entry& entry : kept_) {
-      if (std::ssize(results) < options_.n_best) results.push_back(entry.result);
+    for (const Finisher& finisher : kept_) {
+      if (std::ssize(results) < options_.n_best) results.push_back(finisher.result);
     }
     return results;
   }
@@ -82,7 +82,7 @@ class FinishedBeams {
       result.score = score_of(result.logprob, std::ssize(result.tokens));
       kept_.push_back({std::move(result), arrivals_++});
     }
-    std::sort(kept_.begin(), kept_.end(), [](const Entry& a, const Entry& b) {
+    std::sort(kept_.begin(), kept_.end(), [](const Finisher& a, const Finisher& b) {
       return a.result.score != b.result.score ? a.result.score > b.result.score
                                               : a.arrival < b.arrival;
     });
@@ -100,7 +100,7 @@ class FinishedBeams {
   }
 
  private:
-  struct Entry {
+  struct Finisher {
     BeamResult result;
     Count arrival;
   };
@@ -113,7 +113,7 @@ class FinishedBeams {
   }
 
   BeamOptions options_;
-  std::vector<Entry> kept_;
+  std::vector<Finisher> kept_;
   Count arrivals_ = 0;
 };
 

@@ -1,5 +1,9 @@
 #pragma once
 
+// A step lists each live beam's best continuations, sorts them by summed logprob, and keeps the
+// first `width` that do not end. It costs a step of the stages for each beam, and a copy of the
+// stages and the history for each child of a beam but the first.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -14,6 +18,7 @@
 #include "tokendraw/decode/forced.hpp"
 #include "tokendraw/decode/rows.hpp"
 #include "tokendraw/sampler/chain.hpp"
+#include "tokendraw/sampler/scoring.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 
@@ -27,7 +32,7 @@ inline void shift_to_logprobs(Step& step) {
   step.mass.refine(1e-7);
   const double top = step.pool.top_value();
   if (!step.pool.ok()) return;
-  step.pool.commit(-top - std::log(step.mass.total() + unlisted_mass(step.pool)));
+  step.pool.commit(-top - std::log(step.mass.total() + exact_unlisted_mass(step.pool)));
 }
 
 }  // namespace detail
@@ -122,18 +127,18 @@ class BeamSearch {
     const DrawIndex index{beam, static_cast<std::uint64_t>(length_)};
     detail::Step step{*kernels_, workspace_, chain.history, inputs, index};
     step.load(row);
-    if (!step.pool.ready() && step.pool.error->code() == ErrorCode::bad_logit) {
+    if (!step.pool.ready() && step.pool.failed_with(ErrorCode::bad_logit)) {
       chain.run(step, row);  // A stage may repair the row.
       detail::rewind_to(LogprobKind::raw, step);
     }
     Candidates candidates{step};
-    step.pool.stage = "the beam search";
+    step.pool.set_stage("the beam search");
     if (step.pool.ok()) candidates.require_ids(options().stop_ids);
     detail::shift_to_logprobs(step);
-    if (!step.pool.ok()) return step.status();
+    if (!step.pool.ok()) return step.pool.status();
 
     chain.run(step);
-    step.pool.stage = "the beam search";
+    step.pool.set_stage("the beam search");
     for (const Candidate& next : candidates.top(options().width + std::ssize(options().stop_ids))) {
       const double logprob = live_[beam].logprob + next.logit;
       if (!(logprob < detail::infinity)) step.pool.fail_overflow(next.id);
@@ -147,9 +152,9 @@ class BeamSearch {
         return allowed;
       }
     }
-    if (step.pool.ok() || step.pool.error->code() != ErrorCode::no_candidates) return step.status();
+    if (!step.pool.failed_with(ErrorCode::no_candidates)) return step.pool.status();
     // The stages leave this beam nothing. It is a result if its grammar is complete, else dropped.
-    if (detail::has_finished(chain)) closed_.push_back(beam);
+    if (chain.is_finished()) closed_.push_back(beam);
     return {};
   }
 

@@ -10,29 +10,17 @@
 #include "tokendraw/sampler/sampler.hpp"
 
 namespace tokendraw {
-namespace detail {
-
-template <Stage Stages>
-bool has_finished(const Chain<Stages>& chain) {
-  bool finished = false;
-  send(chain.stages, event::FindFinished{finished});
-  return finished;
-}
-
-}  // namespace detail
 
 /// Whether the sampler's grammar is complete and allows no more text. False without a grammar.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
 [[nodiscard]] bool is_finished(const Sampler<Stages, Generator>& sampler) {
-  return detail::has_finished(parts_of(sampler).chain);
+  return parts_of(sampler).chain.is_finished();
 }
 
 /// The tokens that spell the text which the sampler's grammar forces next; as a rule none.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
 [[nodiscard]] std::vector<Token> forced_tokens(const Sampler<Stages, Generator>& sampler) {
-  std::vector<Token> tokens;
-  detail::send(parts_of(sampler).chain.stages, detail::event::FindForced{tokens});
-  return tokens;
+  return parts_of(sampler).chain.forced_tokens();
 }
 
 /// Samples from a row that holds `token` alone. Unlike `accept`, this uses one uniform number, so

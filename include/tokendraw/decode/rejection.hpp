@@ -11,7 +11,7 @@
 #include "tokendraw/core/candidates.hpp"
 #include "tokendraw/decode/draft_distribution.hpp"
 #include "tokendraw/sampler/draw.hpp"
-#include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/sampler/scoring.hpp"
 
 namespace tokendraw::detail {
 

@@ -16,7 +16,6 @@
 #include "tokendraw/decode/rows.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 #include "tokendraw/sampler/sampler.hpp"
-#include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
 
@@ -44,27 +43,21 @@ struct Verdict {
 
 namespace detail {
 
-/// As `Sampler::sample`, but by the rejection rule. After an error the generator may have moved.
+/// As `Sampler::sample`, but by the rejection rule if there is a proposal. `out` may be null.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
-Result<Token> sample_against(SamplerParts<Stages, Generator>& parts, const Proposal& proposal,
+Result<Token> sample_against(SamplerParts<Stages, Generator>& parts, const Proposal* proposal,
                              const Logits& row, const StepInputs& inputs, Logprobs* out) {
-  const DefaultFloatMode mode;
-  Step step = parts.step(inputs);
-  parts.chain.run(step, row);
-  if (!step.pool.ok()) return step.status().error();
-  const double u = parts.source.next();
-  Token token = proposal.token();
-  if (!passes(step, proposal, u)) {
-    token = draw_residual(step, proposal, leftover_uniform(step, proposal, u), parts.counts);
-    parts.chain.run(step, row);  // Stages learn from p, not from the residual.
-  }
-  const std::optional<Drawn> drawn = parts.chain.review(step, token);
-  if (out != nullptr) {
-    if (step.pool.halted) parts.chain.run(step, row);
-    if (const Status filled = fill_logprobs(step, token, *out); !filled) return filled.error();
-  }
-  if (const Status taken = parts.chain.accept(token, drawn); !taken) return taken.error();
-  return token;
+  const auto by_rejection = [&](Step& step, double u) {
+    if (passes(step, *proposal, u)) return proposal->token();
+    const double leftover = leftover_uniform(step, *proposal, u);
+    const Token token = draw_residual(step, *proposal, leftover, parts.counts);
+    // Logprobs, and what stages learn, are those of p, which the residual has replaced.
+    if (out != nullptr || parts.chain.traits.learns) parts.chain.run(step, row);
+    return token;
+  };
+  DrawPlan plan;
+  if (proposal != nullptr) plan.pick = by_rejection;
+  return out != nullptr ? parts.choose(row, inputs, plan, *out) : parts.choose(row, inputs, plan);
 }
 
 inline Status check_draft(std::span<const Token> draft, std::size_t rows,
@@ -96,11 +89,10 @@ Status judge_rows(Sampler<Stages, Generator>& sampler, std::span<const Proposal>
     const StepInputs inputs = inputs_at(options.inputs, at);
     std::optional<Logprobs> out = options.logprobs;
     const bool drafted = at < proposals.size();
+    const bool by_rejection = drafted && options.acceptance == Acceptance::rejection;
     const Result<Token> token =
-        drafted && options.acceptance == Acceptance::rejection
-            ? sample_against(parts_of(sampler), proposals[at], row, inputs, out ? &*out : nullptr)
-        : out ? sampler.try_sample(row, *out, inputs)
-              : sampler.try_sample(row, inputs);
+        sample_against(parts_of(sampler), by_rejection ? &proposals[at] : nullptr, row, inputs,
+                       out ? &*out : nullptr);
     if (!token) {
       const Error& error = token.error();
       if (at > 0 && error.code() == ErrorCode::no_candidates && is_finished(sampler)) break;

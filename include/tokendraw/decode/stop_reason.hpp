@@ -34,10 +34,6 @@ constexpr std::string_view to_string(StopReason reason) {
 
 namespace detail {
 
-inline bool is_among(Token token, std::span<const Token> ids) {
-  return std::find(ids.begin(), ids.end(), token) != ids.end();
-}
-
 inline Status check_stop_ids(std::span<const Token> ids) {
   return ids.empty() ? Status{}
                      : check_count("a stop id", *std::min_element(ids.begin(), ids.end()), 0);

@@ -4,10 +4,9 @@
 
 #include <concepts>
 #include <cstdint>
-#include <locale>
 #include <random>
 #include <span>
-#include <sstream>
+#include <sstream>  // With std::locale, but not the facets of <locale>, which are slow to compile.
 #include <string>
 #include <type_traits>
 

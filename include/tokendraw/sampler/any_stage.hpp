@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <concepts>
-#include <tuple>
+#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -17,23 +18,23 @@ template <class Events>
 struct StageTable;
 
 template <class... Events>
-struct StageTable<std::tuple<Events...>> {
+struct StageTable<EventList<Events...>> {
   template <class Event>
-  static constexpr int index_of = [] {
+  static constexpr int index_of() {
+    constexpr std::array matches{std::same_as<Event, Events>...};
     int index = 0;
-    static_cast<void>(((std::same_as<Event, Events> || (++index, false)) || ...));
+    while (!matches[static_cast<std::size_t>(index)]) ++index;
     return index;
-  }();
+  }
 
+  template <class Event>
+  static constexpr int number = index_of<Event>();
+
+  /// Sends the event that has this index. Compilers make a jump table of it.
   template <Stage S>
   static void handle_as(void* erased, int index, const void* event) {
     S& stage = *static_cast<S*>(erased);
-    if constexpr (std::derived_from<S, StageGroup>) {
-      ((index == index_of<Events> ? each_stage(stage, *static_cast<const Events*>(event)) : void()),
-       ...);
-    } else {
-      ((index == index_of<Events> ? (*static_cast<const Events*>(event))(stage) : void()), ...);
-    }
+    ((index == number<Events> ? send(stage, *static_cast<const Events*>(event)) : void()), ...);
   }
 
   template <Stage S>
@@ -111,14 +112,14 @@ class AnyStage : public detail::GroupOf<AnyStage> {
 
   template <class Event>
   friend void each_stage(const AnyStage& any, const Event& event) {
-    if (any.stage_ != nullptr) any.table_->handle(any.stage_, Table::index_of<Event>, &event);
+    if (any.stage_ != nullptr) any.table_->handle(any.stage_, Functions::number<Event>, &event);
   }
 
  private:
-  using Table = detail::StageTable<detail::event::All>;
+  using Functions = detail::StageTable<detail::event::All>;
 
   void* stage_ = nullptr;
-  const Table* table_ = nullptr;
+  const Functions* table_ = nullptr;
 };
 
 }  // namespace tokendraw

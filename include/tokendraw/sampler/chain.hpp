@@ -6,33 +6,44 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/core/history_log.hpp"
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/core/step.hpp"
 #include "tokendraw/sampler/events.hpp"
 
 namespace tokendraw::detail {
 
-/// The checks that end a run of the stages.
-inline void finish_run(Step& step) {
-  if (const Count window = step.history.take_refused_window(); window != 0) {
-    step.pool.fail(
-        make_error(ErrorCode::limit_exceeded, "a stage looks at ",
-                   window == unlimited ? "the whole history" : concat(window, " tokens of history"),
-                   ", but Limits::history is ", step.history.limits().history));
-  }
-  if (!step.guidance_read && step.inputs.guidance.size() != 0) {
+TOKENDRAW_COLD inline Error refused_window(Count window, const Limits& limits) {
+  const std::string wanted =
+      window == unlimited ? "the whole history" : concat(window, " tokens of history");
+  return make_error(ErrorCode::limit_exceeded, "a stage looks at ", wanted,
+                    ", but Limits::history is ", limits.history);
+}
+
+/// The checks that end a run of the stages. False if the step has failed.
+inline bool finish_run(Step& step, const HistoryLog& history) {
+  if (const Count window = history.take_refused_window(); window != 0)
+    step.pool.fail(refused_window(window, history.limits()));
+  if (step.has_unread_guidance()) {
     step.pool.fail(
         make_error(ErrorCode::bad_input,
                    "no stage reads the step's guidance row: add Guidance to the pipeline"));
   }
-  // The masks and edits may have left nothing, which a lazy view learns only when it looks.
-  if (step.pool.ready(Need::mass)) step.pool.top_value();
+  return step.finish(Need::mass);
+}
+
+inline Error negative_token(Token token) {
+  return make_error(ErrorCode::bad_token, "the token ", token, " is negative");
+}
+
+template <Stage Stages>
+StageTraits traits_of(const Stages& stages) {
+  StageTraits traits;
+  send(stages, event::Survey{traits});
+  return traits;
 }
 
 /// The most that `reserve` has been asked for.
@@ -46,36 +57,29 @@ struct Reserved {
 /// Each change is all or nothing: what can fail comes first, and is taken back if it does.
 template <Stage Stages>
 struct Chain {
-  /// Runs the stages on `logits`. The outcome is `step.status()`.
-  void run(Step& step, const Logits& logits) const {
+  /// Runs the stages on `logits`. False if the step has failed; its pool has the error.
+  bool run(Step& step, const Logits& logits) const {
     step.load(logits);
-    run(step);
+    return run(step);
   }
 
-  /// Runs the stages on a step that is loaded.
-  void run(Step& step) const {
+  /// As above, on a step that is loaded.
+  bool run(Step& step) const {
     Candidates candidates{step};
-    history.take_refused_window();
+    history.take_refused_window();  // Only what this run asks for counts.
     send(stages, event::Mask{candidates});
     step.apply_given_mask();
     step.pool.end_masks();
     send(stages, event::Apply{candidates});
-    finish_run(step);
+    return finish_run(step, history);
   }
 
   /// What the stages would learn from drawing `token` in a step that has run; nothing if none
-  /// learns. After a `reweigh` this uses up the step, and leaves its pool halted.
+  /// learns.
   std::optional<Drawn> review(Step& step, Token token) const {
-    bool learns = false;
-    send(stages, event::FindLearner{learns});
-    if (!learns) return std::nullopt;
+    if (!traits.learns) return std::nullopt;
     const double probability = step.probability(token);
-    if (!step.prior_total) return Drawn{token, probability, probability};
-    const double total = *step.prior_total;
-    step.probe = token;
-    run(step, *step.logits);
-    step.probe.reset();
-    return Drawn{token, probability, step.probed_weight / total};
+    return Drawn{token, probability, step.prior_probability(token).value_or(probability)};
   }
 
   /// Tells the stages of a draw that is not accepted with it.
@@ -94,10 +98,8 @@ struct Chain {
       return make_error(ErrorCode::bad_token, "the prompt has the negative token ", tokens[at],
                         " at index ", at);
     }
-    bool may_throw = false;
-    send(stages, event::FindFallibleRebuild{may_throw});
     std::optional<HistoryLog> before;  // To go back to; an empty history needs no copy.
-    if (may_throw && history.size() != 0) before = history;
+    if (traits.rebuild_may_throw && history.size() != 0) before = history;
     history.push_prompt(tokens);
     OnExit undo{[&] {
       history.clear();
@@ -110,28 +112,35 @@ struct Chain {
 
   /// Fails with `forbidden_token`, or with the error that kept a stage from telling.
   [[nodiscard]] Status check(Token token) const {
-    Refusal refusal;
-    if (token >= 0) send(stages, event::Check{token, refusal});
-    return verdict_on(token, refusal);
+    if (token < 0) return negative_token(token);
+    Veto veto;
+    send(stages, event::Check{token, veto});
+    return veto.status(token, history);
   }
 
   /// Fails as `check` does. `draw` is what `review` gave, if the token has just been drawn.
   Status accept(Token token, const std::optional<Drawn>& draw = std::nullopt) {
-    OnExit undo_offers{[&] { send(stages, event::Withdraw{}); }};
-    Refusal refusal;
-    if (token >= 0) send(stages, event::Offer{token, refusal});
-    if (Status allowed = verdict_on(token, refusal); !allowed) return allowed;
-    Count reached = 0;
+    if (token < 0) return negative_token(token);
+    const Count size_before = history.size();
+    const Count undoable_before = history.undoable();
+    Count takers = 0;
+    OnExit undo{[&] {
+      send(stages, event::Withdraw{history, takers});
+      if (history.size() != size_before) history.take_back(undoable_before);
+    }};
     const auto tell = [&](Round round) {
       if (draw) send(stages, event::Draw{round, *draw});
-      send(stages, event::Accept{round, token, history, reached});
+      send(stages, event::Accept{round, token, history, takers});
     };
-    history.push(token, [&] {
-      OnExit undo_accepts{[&] { send(stages, event::Unaccept{history, reached}); }};
-      tell(Round::fallible);
-      undo_accepts.dismiss();
-    });
-    undo_offers.dismiss();
+
+    Veto veto;
+    send(stages, event::Offer{token, veto});
+    if (veto.forbidder || veto.error) return veto.status(token, history);
+    history.push(token);
+    tell(Round::fallible);
+    undo.dismiss();
+
+    history.drop_stale();
     tell(Round::certain);
     return {};
   }
@@ -197,9 +206,22 @@ struct Chain {
     return true;
   }
 
+  /// Whether a stage allows nothing more but a stop id.
+  [[nodiscard]] bool is_finished() const {
+    bool finished = false;
+    send(stages, event::FindFinished{finished});
+    return finished;
+  }
+
+  [[nodiscard]] std::vector<Token> forced_tokens() const {
+    std::vector<Token> tokens;
+    send(stages, event::FindForced{tokens});
+    return tokens;
+  }
+
   /// Visits the single stages in the order written.
   void visit(FunctionRef<void(const StageView&)> visitor) const {
-    send(stages, event::Visit{visitor});
+    send(stages, event::Inspect{visitor});
   }
 
   /// Visits the calls in the order that they run. A stage that both masks and applies has two.
@@ -220,16 +242,10 @@ struct Chain {
   Stages stages;
   HistoryLog history{};
   std::optional<Reserved> reserved{};  ///< A state that replaces this one gets as much room.
+  StageTraits traits = traits_of(stages);
 
  private:
   static constexpr std::array rounds{Round::fallible, Round::certain};
-
-  [[nodiscard]] Status verdict_on(Token token, const Refusal& refusal) const {
-    if (token < 0) return make_error(ErrorCode::bad_token, "the token ", token, " is negative");
-    if (refusal.refuser.data() == nullptr) return refusal.error ? *refusal.error : Status{};
-    return make_error(ErrorCode::forbidden_token, refusal.refuser, " forbids token ", token,
-                      " at output index ", history.output_size());
-  }
 };
 
 }  // namespace tokendraw::detail

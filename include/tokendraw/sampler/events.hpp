@@ -5,9 +5,7 @@
 
 #include <concepts>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -15,6 +13,7 @@
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/two_phase.hpp"
+#include "tokendraw/sampler/stage_view.hpp"
 
 namespace tokendraw::detail {
 
@@ -31,51 +30,20 @@ void send(S& stage, const Event& event) {
   }
 }
 
-template <Stage S>
-std::string_view name_of(const S& stage) {
-  if constexpr (requires { std::string_view{stage.name}; }) {
-    return stage.name;
-  } else if constexpr (
-      requires {
-        { stage.name() } -> std::same_as<std::string_view>;
-      } ||
-      requires {
-        { stage.name() } -> std::same_as<const char*>;
-      }) {
-    return stage.name();
-  } else {
-    return "custom";
-  }
-}
-
-/// One address for each type, so that stages are found without RTTI. Not constant, since a linker
-/// may merge equal constants.
-template <class T>
-inline char type_tag = 0;
-
-/// A single stage with its type erased, for `find`, `describe` and `explain`.
-struct StageView {
-  const void* stage;
-  const void* type;
-  std::string_view name;
-  void (*describe)(const void* stage, Description&);
-  void (*mask)(const void* stage, Candidates&);   ///< Null if it has none.
-  void (*apply)(const void* stage, Candidates&);  ///< Null if it has none.
+template <class S>
+concept Learns = requires(S& stage, const Drawn& draw) {
+  stage.drawn(draw);
 };
 
-/// One call that a step makes: a stage's `mask` or its `apply`.
-struct StageCall {
-  /// Such as "top_k(k=40)". Of a stage that both masks and applies, the first part is "name.mask".
-  [[nodiscard]] std::string describe() const {
-    if (masks && view.apply != nullptr) return concat(view.name, ".mask");
-    Description parameters;
-    view.describe(view.stage, parameters);
-    return parameters.text().empty() ? std::string{view.name}
-                                     : concat(view.name, "(", parameters.text(), ")");
-  }
+template <class S>
+concept Rebuilds = requires(S& stage, const History& history) {
+  stage.rebuild(history);
+};
 
-  StageView view;
-  bool masks;
+/// What holds for at least one stage of a pipeline.
+struct StageTraits {
+  bool learns = false;
+  bool rebuild_may_throw = false;
 };
 
 /// A change reaches the stages in two rounds: first those where it may throw, as in a user's stage,
@@ -86,18 +54,20 @@ template <class S>
 inline constexpr Round round_of = is_two_phase<S> ? Round::certain : Round::fallible;
 
 /// Why the stages do not take a token.
-struct Refusal {
-  std::string_view refuser{};    ///< The name of a stage that forbids it.
-  std::optional<Error> error{};  ///< A stage could not tell.
-
-  template <Stage S>
-  void hear(const S& stage, const Result<bool>& allowed) {
-    if (!allowed) {
-      error = allowed.error();
-    } else if (!*allowed) {
-      refuser = name_of(stage);
-    }
+struct Veto {
+  void hear(std::string_view stage, const Result<bool>& allowed) {
+    if (!allowed) error = allowed.error();
+    if (allowed && !*allowed) forbidder = stage;
   }
+
+  [[nodiscard]] Status status(Token token, const History& history) const {
+    if (!forbidder) return error ? Status{*error} : Status{};
+    return make_error(ErrorCode::forbidden_token, *forbidder, " forbids token ", token,
+                      " at output index ", history.output_size());
+  }
+
+  std::optional<std::string_view> forbidder;  ///< The name of a stage that forbids the token.
+  std::optional<Error> error;                 ///< What kept a stage from telling.
 };
 
 /// A copy of a stage, which has read its part of a saved state.
@@ -106,17 +76,19 @@ struct RestoredStage {
   StateReader part;  ///< Where that part begins.
 };
 
+template <class... Events>
+struct EventList {};
+
 namespace event {
+
+// Running and asking.
 
 struct Mask {
   Candidates& candidates;
 
   template <Stage S>
   void operator()(const S& stage) const {
-    if constexpr (Masks<S>) {
-      step_of(candidates).pool.stage = name_of(stage);
-      if (candidates.ok()) stage.mask(candidates);
-    }
+    if constexpr (Masks<S>) call_mask<S>(&stage, candidates);
   }
 };
 
@@ -125,105 +97,23 @@ struct Apply {
 
   template <Stage S>
   void operator()(const S& stage) const {
-    if constexpr (Applies<S>) {
-      step_of(candidates).pool.stage = name_of(stage);
-      if (candidates.ok()) stage.apply(candidates);
-    }
+    if constexpr (Applies<S>) call_apply<S>(&stage, candidates);
   }
 };
 
-struct Visit {
+struct Inspect {
   FunctionRef<void(const StageView&)> visit;
 
-  template <Stage S>
-  void operator()(const S& stage) const {
-    StageView view{&stage, &type_tag<S>, name_of(stage), describe<S>, nullptr, nullptr};
-    if constexpr (Masks<S>) view.mask = run<S, Mask>;
-    if constexpr (Applies<S>) view.apply = run<S, Apply>;
-    visit(view);
-  }
-
-  template <Stage S>
-  static void describe(const void* stage, Description& out) {
-    if constexpr (requires(const S& typed) { typed.describe(out); })
-      static_cast<const S*>(stage)->describe(out);
-  }
-
-  template <Stage S, class Event>
-  static void run(const void* stage, Candidates& candidates) {
-    Event{candidates}(*static_cast<const S*>(stage));
-  }
+  void operator()(const Stage auto& stage) const { visit(view_of(stage)); }
 };
 
-struct Check {
-  Token token;
-  Refusal& refusal;
-
-  template <Stage S>
-  void operator()(const S& stage) const {
-    if constexpr (is_two_phase<S> && requires { try_allows(stage, token); }) {
-      refusal.hear(stage, try_allows(stage, token));
-    } else if constexpr (requires { stage.allows(token); }) {
-      if (!stage.allows(token)) refusal.refuser = name_of(stage);
-    }
-  }
-};
-
-/// As `Check`, and a two-phase stage does all of accepting the token that can fail.
-struct Offer {
-  Token token;
-  Refusal& refusal;
-
-  template <Stage S>
-  void operator()(S& stage) const {
-    if constexpr (is_two_phase<S>) {
-      refusal.hear(stage, offer(stage, token));
-    } else {
-      Check{token, refusal}(stage);
-    }
-  }
-};
-
-/// Calls off an `Offer`.
-struct Withdraw {
-  template <Stage S>
-  void operator()(S& stage) const {
-    if constexpr (is_two_phase<S> && requires { withdraw(stage); }) withdraw(stage);
-  }
-};
-
-struct PrepareReset {
-  template <Stage S>
-  void operator()(S& stage) const {
-    if constexpr (is_two_phase<S> && requires { prepare_reset(stage); }) prepare_reset(stage);
-  }
-};
-
-template <class S>
-concept Learns = requires(S& stage, const Drawn& draw) {
-  stage.drawn(draw);
-};
-
-struct FindLearner {
-  bool& found;
+struct Survey {
+  StageTraits& traits;
 
   template <Stage S>
   void operator()(const S& /*stage*/) const {
-    if constexpr (Learns<S>) found = true;
-  }
-};
-
-template <class S>
-concept Rebuilds = requires(S& stage, const History& history) {
-  stage.rebuild(history);
-};
-
-struct FindFallibleRebuild {
-  bool& found;
-
-  template <Stage S>
-  void operator()(const S& /*stage*/) const {
-    if constexpr (Rebuilds<S> && !is_two_phase<S>) found = true;
+    if constexpr (Learns<S>) traits.learns = true;
+    if constexpr (Rebuilds<S> && !is_two_phase<S>) traits.rebuild_may_throw = true;
   }
 };
 
@@ -246,16 +136,33 @@ struct FindForced {
   }
 };
 
-struct Save {
-  StateWriter& out;
-  Status& status;
+// Taking a token.
+
+struct Check {
+  Token token;
+  Veto& veto;
 
   template <Stage S>
   void operator()(const S& stage) const {
-    if constexpr (is_two_phase<S> && requires { try_save(stage, out); }) {
-      if (status) status = try_save(stage, out);
-    } else if constexpr (requires { stage.save(out); }) {
-      stage.save(out);
+    if constexpr (is_two_phase<S> && requires { try_allows(stage, token); }) {
+      veto.hear(name_of(stage), try_allows(stage, token));
+    } else if constexpr (requires { stage.allows(token); }) {
+      if (!stage.allows(token)) veto.forbidder = name_of(stage);
+    }
+  }
+};
+
+/// As `Check`, and a two-phase stage does all of accepting the token that can fail.
+struct Offer {
+  Token token;
+  Veto& veto;
+
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (is_two_phase<S>) {
+      veto.hear(name_of(stage), offer(stage, token));
+    } else {
+      Check{token, veto}(stage);
     }
   }
 };
@@ -276,7 +183,7 @@ struct Accept {
   Round round;
   Token token;
   const History& history;
-  Count& reached;  ///< Counts the stages that have taken the token.
+  Count& takers;  ///< Counts the stages that have taken the token.
 
   template <Stage S>
   void operator()(S& stage) const {
@@ -286,7 +193,7 @@ struct Accept {
     } else if constexpr (requires { stage.accept(token); }) {
       stage.accept(token);
     }
-    ++reached;
+    ++takers;
   }
 };
 
@@ -303,16 +210,28 @@ struct Rollback {
   }
 };
 
-/// Calls off the first round of an `Accept`, unless the limits allow no rollback.
-struct Unaccept {
+/// Calls off an `Offer`, and as much of the fallible round of `Accept` as followed it.
+struct Withdraw {
   const History& history;
-  Count& reached;  ///< So many stages have taken the token.
+  Count& takers;  ///< So many stages have taken the token.
 
   template <Stage S>
   void operator()(S& stage) const {
-    if (round_of<S> == Round::certain || reached == 0 || history.undoable() == 0) return;
-    --reached;
-    Rollback{1, history}(stage);
+    if constexpr (is_two_phase<S>) {
+      if constexpr (requires { withdraw(stage); }) withdraw(stage);
+    } else if (takers > 0 && history.undoable() > 0) {  // Or the limits allow no rollback.
+      --takers;
+      Rollback{1, history}(stage);
+    }
+  }
+};
+
+// Starting, saving and restoring.
+
+struct PrepareReset {
+  template <Stage S>
+  void operator()(S& stage) const {
+    if constexpr (is_two_phase<S> && requires { prepare_reset(stage); }) prepare_reset(stage);
   }
 };
 
@@ -344,6 +263,20 @@ struct Limit {
 
   void operator()(Stage auto& stage) const {
     if constexpr (requires { stage.limit(limits); }) stage.limit(limits);
+  }
+};
+
+struct Save {
+  StateWriter& out;
+  Status& status;
+
+  template <Stage S>
+  void operator()(const S& stage) const {
+    if constexpr (is_two_phase<S> && requires { try_save(stage, out); }) {
+      if (status) status = try_save(stage, out);
+    } else if constexpr (requires { stage.save(out); }) {
+      stage.save(out);
+    }
   }
 };
 
@@ -388,9 +321,9 @@ struct Adopt {
   }
 };
 
-using All = std::tuple<Mask, Apply, Visit, Check, Offer, Withdraw, PrepareReset, FindLearner,
-                       FindFallibleRebuild, FindFinished, FindForced, Save, Draw, Accept, Rollback,
-                       Unaccept, Reset, Rebuild, Reserve, Limit, Restore, Adopt>;
+using All = EventList<Mask, Apply, Inspect, Survey, FindFinished, FindForced, Check, Offer, Draw,
+                      Accept, Rollback, Withdraw, PrepareReset, Reset, Rebuild, Reserve, Limit,
+                      Save, Restore, Adopt>;
 
 }  // namespace event
 

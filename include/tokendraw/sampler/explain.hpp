@@ -1,17 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "tokendraw/core/step.hpp"
-#include "tokendraw/sampler/chain.hpp"
-#include "tokendraw/sampler/events.hpp"
+#include "tokendraw/core/stage.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/stages/bitmask.hpp"
 
@@ -42,123 +37,10 @@ struct Explanation {
   /// The stage that removed the token, or null if it can be drawn. For a token that the row
   /// itself masks or lacks, the first entry.
   [[nodiscard]] const StageEffect* removed_by(Token token) const {
-    const StageEffect* remover = nullptr;
-    for (auto at = stages.rbegin(); at != stages.rend() && !at->probability(token); ++at)
-      remover = &*at;
-    return remover;
+    std::size_t first_without = stages.size();
+    while (first_without > 0 && !stages[first_without - 1].probability(token)) --first_without;
+    return first_without < stages.size() ? &stages[first_without] : nullptr;
   }
 };
 
-namespace detail {
-
-/// Runs ever longer beginnings of a pipeline, so that looking at a stage cannot disturb the next.
-class Explainer {
- public:
-  /// `step` has run all of `calls` on `logits` without an error.
-  Explainer(Step& step, const Logits& logits, std::vector<StageCall> calls)
-      : step_{step}, logits_{logits}, calls_{std::move(calls)}, repairs_{step.pool.repairs} {}
-
-  Result<Explanation> explain() {
-    Explanation explanation;
-    std::vector<StageEffect>& effects = explanation.stages;
-    double raw_share = 1;
-    double share_before = 1;
-    for (std::size_t count = 0; count <= calls_.size(); ++count) {
-      if (!run(count)) return step_.status().error();
-      StageEffect effect{count == 0 ? "logits" : calls_[count - 1].describe(), {}};
-      fill_distribution(step_, effect.kept);
-      effect.entropy = entropy_of_kept(effect);
-      const double share = listed_share();
-      if (count == 0) raw_share = share_before = share;
-      effect.mass = share_before * held(effect, count == 0 ? effect : effects.back());
-      effect.raw_mass = raw_share * held(effect, count == 0 ? effect : effects.front());
-      share_before = share;
-      effects.push_back(std::move(effect));
-    }
-    return explanation;
-  }
-
- private:
-  bool run(std::size_t count) {
-    if (run(count, logits_)) return true;
-    // The whole step ran, so a later mask hides the NaN. Until then it counts as masked.
-    return step_.pool.error->code() == ErrorCode::bad_logit && run(count, without_bad_logits());
-  }
-
-  bool run(std::size_t count, const Logits& row) {
-    step_.load(row);
-    step_.pool.repairs = repairs_;
-    Candidates candidates{step_};
-    for (const auto& [view, masks] : std::span{calls_}.first(count)) {
-      if (!masks) step_.pool.end_masks();
-      (masks ? view.mask : view.apply)(view.stage, candidates);
-    }
-    if (step_.pool.ready()) step_.pool.top_value();
-    return step_.pool.ok();
-  }
-
-  const Logits& without_bad_logits() {
-    legal_values_.clear();
-    for (Count at = 0; at < logits_.size(); ++at) {
-      const float logit = logits_[at];
-      legal_values_.push_back(is_legal_logit(logit) ? logit : -HUGE_VALF);
-    }
-    const LogitData& data = data_of(logits_);
-    legal_ = data.sparse ? Logits::sparse(data.ids, legal_values_) : Logits{legal_values_};
-    return legal_;
-  }
-
-  /// The share of the mass that a sparse list holds, where that is known. Otherwise 1.
-  double listed_share() {
-    Pool& pool = step_.pool;
-    if (!pool.unlisted) return 1;
-    const double listed = step_.mass.exact_total();
-    return listed / (listed + pool.unlisted->mass(pool.top_value(), pool.temperature).low);
-  }
-
-  /// The mass that `earlier` gives to the tokens of `effect`.
-  static double held(const StageEffect& effect, const StageEffect& earlier) {
-    double mass = 0;
-    auto other = earlier.kept.begin();
-    for (const TokenProbability& token : effect.kept) {
-      while (other != earlier.kept.end() && other->id < token.id) ++other;
-      if (other != earlier.kept.end() && other->id == token.id) mass += other->probability;
-    }
-    return std::min(mass, 1.0);
-  }
-
-  static double entropy_of_kept(const StageEffect& effect) {
-    double entropy = 0;
-    for (const TokenProbability& token : effect.kept) {
-      if (token.probability > 0) entropy -= token.probability * std::log(token.probability);
-    }
-    return std::max(0.0, entropy);
-  }
-
-  Step& step_;
-  const Logits& logits_;
-  std::vector<StageCall> calls_;
-  bool repairs_;
-  std::vector<float> legal_values_;
-  Logits legal_;
-};
-
-template <Stage Stages>
-Result<Explanation> explain(const Chain<Stages>& chain, Step& step, const Logits& logits) {
-  chain.run(step, logits);
-  if (!step.pool.ok()) return step.status().error();
-  std::vector<StageCall> calls;
-  chain.visit_calls([&](const StageCall& call) { calls.push_back(call); });
-  const Bitmask implied;
-  const auto is_bitmask = [](const StageCall& call) {
-    return call.view.type == &type_tag<Bitmask>;
-  };
-  if (!step.inputs.mask.empty() && std::none_of(calls.begin(), calls.end(), is_bitmask))
-    send(implied, event::Visit{[&](const StageView& view) {
-           calls.insert(calls.begin(), {view, true});
-         }});
-  return Explainer{step, logits, std::move(calls)}.explain();
-}
-
-}  // namespace detail
 }  // namespace tokendraw

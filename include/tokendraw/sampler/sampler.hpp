@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <optional>
 #include <random>
 #include <span>
 #include <string>
@@ -13,36 +12,15 @@
 #include <utility>
 #include <vector>
 
-#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/state_frame.hpp"
 #include "tokendraw/random/philox.hpp"
-#include "tokendraw/sampler/chain.hpp"
-#include "tokendraw/sampler/draw.hpp"
-#include "tokendraw/sampler/explain.hpp"
-#include "tokendraw/sampler/logprobs.hpp"
-#include "tokendraw/sampler/source.hpp"
+#include "tokendraw/sampler/explainer.hpp"
+#include "tokendraw/sampler/sampler_parts.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 
 namespace tokendraw {
-namespace detail {
-
-/// A sampler's parts, for the rooms that build on it.
-template <Stage Stages, std::uniform_random_bit_generator Generator>
-struct SamplerParts {
-  [[nodiscard]] Step step(const StepInputs& inputs) const {
-    return Step{*kernels, workspace, chain.history, inputs, source.index()};
-  }
-
-  Chain<Stages> chain;
-  Source<Generator> source;
-  const Kernels* kernels;
-  DrawCounts counts{};
-  mutable Workspace workspace{};
-};
-
-}  // namespace detail
 
 /// Turns rows of logits into the tokens of one sequence. Use it from one thread at a time, even
 /// its constant members. A copy gives the same tokens as the original.
@@ -69,7 +47,10 @@ class Sampler {
   Sampler& operator=(const Sampler& other) requires std::is_move_assignable_v<Stages> &&
       std::is_move_assignable_v<Generator> {
     Parts copy = other.parts_;
-    if (parts_.chain.reserved) copy.chain.reserve(*parts_.chain.reserved);
+    if (parts_.chain.reserved) {
+      copy.chain.reserve(*parts_.chain.reserved);
+      if (copy.chain.traits.learns) scratch_of(parts_.workspace).reserve_prior();
+    }
     copy.workspace = std::move(parts_.workspace);
     parts_ = std::move(copy);
     return *this;
@@ -82,7 +63,7 @@ class Sampler {
     return try_sample(logits, inputs).value();
   }
   Result<Token> try_sample(const Logits& logits, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, true, nullptr);
+    return parts_.choose(logits, inputs, {.accepts = true});
   }
 
   /// As above, and fills in `out`.
@@ -90,7 +71,7 @@ class Sampler {
     return try_sample(logits, out, inputs).value();
   }
   Result<Token> try_sample(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, true, &out);
+    return parts_.choose(logits, inputs, {.accepts = true}, out);
   }
 
   /// Draws a token with one uniform number. It moves the generator, not the history.
@@ -98,7 +79,7 @@ class Sampler {
     return try_draw(logits, inputs).value();
   }
   Result<Token> try_draw(const Logits& logits, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, false, nullptr);
+    return parts_.choose(logits, inputs, {.accepts = false});
   }
 
   /// As above, and fills in `out`.
@@ -106,7 +87,7 @@ class Sampler {
     return try_draw(logits, out, inputs).value();
   }
   Result<Token> try_draw(const Logits& logits, Logprobs& out, const StepInputs& inputs = {}) {
-    return choose(logits, inputs, false, &out);
+    return parts_.choose(logits, inputs, {.accepts = false}, out);
   }
 
   /// Adds a token to the output, whether it was drawn here or chosen elsewhere.
@@ -166,8 +147,7 @@ class Sampler {
                                                          const StepInputs& inputs = {}) const {
     const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
-    parts_.chain.run(step, logits);
-    if (!step.pool.ok()) return step.status().error();
+    if (!parts_.chain.run(step, logits)) return step.pool.error();
     std::vector<TokenProbability> kept;
     detail::fill_distribution(step, kept);
     return kept;
@@ -194,7 +174,7 @@ class Sampler {
                              const StepInputs& inputs = {}) const {
     const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
-    open(step, logits, kind);
+    parts_.open(step, logits, kind);
     return mode.finish(detail::logprob_of(step, token, kind));
   }
 
@@ -208,11 +188,11 @@ class Sampler {
                                       const StepInputs& inputs = {}) const {
     const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
-    open(step, logits, kind);
-    if (kind == LogprobKind::final) step.pool.unlisted.reset();
-    step.pool.stage = "the entropy";
+    parts_.open(step, logits, kind);
+    if (kind == LogprobKind::final) step.pool.drop_unlisted(detail::infinity);
+    step.pool.set_stage("the entropy");
     const double entropy = Candidates{step}.softmax().entropy;
-    if (!step.pool.ok()) return step.status().error();
+    if (!step.pool.ok()) return step.pool.error();
     return mode.finish(Uncertainty{entropy, std::exp(entropy)});
   }
 
@@ -228,8 +208,10 @@ class Sampler {
         {detail::check_range("vocabulary", static_cast<double>(vocabulary), 0, most),
          detail::check_range("tokens", static_cast<double>(tokens), 0, most)});
     if (!valid) return valid;
-    scratch_of(lent != nullptr ? *lent : parts_.workspace)
-        .reserve(static_cast<std::size_t>(vocabulary));
+    detail::Scratch& scratch = scratch_of(lent != nullptr ? *lent : parts_.workspace);
+    scratch.reserve(static_cast<std::size_t>(vocabulary));
+    // A lent workspace may also serve other samplers, which learn.
+    if (lent != nullptr || parts_.chain.traits.learns) scratch.reserve_prior();
     parts_.chain.reserve({vocabulary, tokens});
     return {};
   }
@@ -255,7 +237,7 @@ class Sampler {
   Result<std::vector<std::byte>> try_save() const {
     const detail::DefaultFloatMode mode;
     StateWriter out = detail::begin_state();
-    out.write_bits(pipeline_digest());
+    out.write_bits(parts_.pipeline_digest());
     if (!parts_.source.save(out)) {
       return detail::make_error(
           ErrorCode::unsupported,
@@ -272,12 +254,12 @@ class Sampler {
     const detail::DefaultFloatMode mode;
     Result<StateReader> in = detail::open_state(bytes, "sampler");
     if (!in) return in.error();
-    if (in->read_bits() != pipeline_digest()) {
+    if (in->read_bits() != parts_.pipeline_digest()) {
       return detail::make_error(ErrorCode::bad_state,
                                 "the state was saved from another pipeline than ",
                                 parts_.chain.describe());
     }
-    if (read_state(*in)) return {};
+    if (parts_.restore(*in)) return {};
     return detail::make_error(ErrorCode::bad_state,
                               "the saved state does not fit this sampler's stages or generator");
   }
@@ -326,6 +308,7 @@ class Sampler {
  private:
   using Parts = detail::SamplerParts<Stages, Generator>;
 
+  /// Takes over the parts of a sampler of other types.
   static Parts convert(auto& other) {
     return {{std::move(other.chain.stages), std::move(other.chain.history), other.chain.reserved},
             {std::move(other.source.generator), other.source.draws, other.source.unused},
@@ -334,69 +317,7 @@ class Sampler {
             std::move(other.workspace)};
   }
 
-  /// `out` is null or a `Logprobs*`: a template, so that a program without logprobs compiles none.
-  template <std::convertible_to<Logprobs*> Out>
-  Result<Token> choose(const Logits& logits, const StepInputs& inputs, bool accepts, Out out) {
-    const detail::DefaultFloatMode mode;
-    detail::Step step = parts_.step(inputs);
-    parts_.chain.run(step, logits);
-    if (!step.pool.ok()) return step.status().error();
-
-    const double u = parts_.source.next();
-    detail::OnExit undo{[&, counts = parts_.counts] {
-      parts_.source.take_back(u);
-      parts_.counts = counts;
-    }};
-    const Token token = detail::draw_token(step.pool, step.mass, u, parts_.counts);
-    // Logprobs use up the step; so what the stages will learn is settled before them.
-    const std::optional<Drawn> drawn = parts_.chain.review(step, token);
-    [[maybe_unused]] Result<detail::FoundLogprobs> logprobs = detail::FoundLogprobs{};
-    if constexpr (std::same_as<Out, Logprobs*>) {
-      if (step.pool.halted) parts_.chain.run(step, logits);
-      logprobs = detail::find_logprobs(step, token, *out);
-      if (!logprobs) return logprobs.error();
-    }
-    if (!accepts) {
-      parts_.chain.learn(drawn);
-    } else if (const Status taken = parts_.chain.accept(token, drawn); !taken) {
-      return taken.error();
-    }
-    undo.dismiss();
-    if constexpr (std::same_as<Out, Logprobs*>) logprobs->write_to(*out);
-    return token;
-  }
-
-  void open(detail::Step& step, const Logits& logits, LogprobKind kind) const {
-    if (kind == LogprobKind::raw) {
-      // No stage runs, so a finished grammar or a missing input is no obstacle to scoring.
-      step.load(logits);
-      if (step.pool.ready()) step.pool.top_value();
-      if (step.pool.ok() || step.pool.error->code() != ErrorCode::bad_logit) return;
-    }
-    // The run finds the temperature, and whether a stage repairs the row.
-    parts_.chain.run(step, logits);
-    detail::rewind_to(kind, step);
-  }
-
-  [[nodiscard]] std::uint64_t pipeline_digest() const {
-    const std::string pipeline = parts_.chain.describe();
-    return detail::digest_of(std::as_bytes(std::span<const char>{pipeline}));
-  }
-
-  bool read_state(StateReader in) {
-    [[maybe_unused]] StateReader source_part = in;
-    detail::Source<Generator> source = parts_.source;
-    source.restore(in);
-    if (!parts_.chain.restore(in)) return false;
-    if constexpr (std::is_move_assignable_v<Generator>) {
-      parts_.source = std::move(source);
-    } else {
-      parts_.source.restore(source_part);
-    }
-    return true;
-  }
-
-  detail::SamplerParts<Stages, Generator> parts_;
+  Parts parts_;
 };
 
 }  // namespace tokendraw

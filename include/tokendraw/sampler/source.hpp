@@ -64,7 +64,7 @@ struct Source {
 
   Generator generator;
   std::uint64_t draws = 0;
-  std::optional<double> unused{};
+  std::optional<double> unused{};  ///< A number that was taken back.
 };
 
 }  // namespace tokendraw::detail

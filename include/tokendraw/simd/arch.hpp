@@ -65,14 +65,15 @@ TOKENDRAW_UNMUTE
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
+using Arch =
 #if defined(TOKENDRAW_EMULATED_BITS)
-using Arch = xsimd::emulated<TOKENDRAW_EMULATED_BITS>;
+    xsimd::emulated<TOKENDRAW_EMULATED_BITS>;
 #elif defined(TOKENDRAW_ARM64)
-using Arch = xsimd::neon64;
+    xsimd::neon64;
 #elif defined(TOKENDRAW_WASM)
-using Arch = xsimd::wasm;
+    xsimd::wasm;
 #else
-using Arch = xsimd::default_arch;
+    xsimd::default_arch;
 #endif
 
 using Floats = xsimd::batch<float, Arch>;

@@ -70,7 +70,7 @@ struct Block {
   }
 
   /// Turns the block into float32 with -inf where masked, by way of `buffer` if it must.
-  TOKENDRAW_INLINE Reader<Format::f32> unpack(BlockBuffer& buffer) {
+  TOKENDRAW_INLINE BlockReader<Format::f32> unpack(BlockBuffer& buffer) {
     if (format != Format::f32 || words != nullptr) {
       copy(*this, buffer);
       data = reinterpret_cast<const std::byte*>(buffer.data());

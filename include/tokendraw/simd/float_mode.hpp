@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 
 #include "tokendraw/simd/compiler.hpp"
 
@@ -15,10 +14,12 @@
 
 namespace tokendraw::detail {
 
+/// The control registers of this thread's floating-point unit.
+struct FloatMode {
 #if defined(TOKENDRAW_SSE2)
 
-/// Our arithmetic obeys SSE's register. Parts of the C library, such as `strtod`, obey the x87's.
-struct FloatMode {
+  // Our arithmetic obeys SSE's register. Parts of the C library, such as `strtod`, obey the x87's.
+
   static FloatMode read() {
     FloatMode mode;
 #if defined(TOKENDRAW_GNU)
@@ -58,12 +59,11 @@ struct FloatMode {
 
   std::uint32_t sse = 0x1f80;
   std::uint16_t x87 = 0x27f;
-};
 
 #elif defined(TOKENDRAW_ARM64)
 
-/// The register FPCR, in which each set bit departs from the default.
-struct FloatMode {
+  // The register FPCR, in which each set bit departs from the default.
+
 #if defined(TOKENDRAW_GNU)
   static FloatMode read() {
     FloatMode mode;
@@ -79,23 +79,21 @@ struct FloatMode {
   [[nodiscard]] bool is_default() const { return bits == 0; }
 
   std::uint64_t bits = 0;
-};
 
 #elif defined(TOKENDRAW_WASM)
 
-/// WebAssembly has the default mode and no other.
-struct FloatMode {
+  // WebAssembly has the default mode and no other.
+
   static FloatMode read() { return {}; }
   void write() const {}
   [[nodiscard]] static FloatMode as_default() { return {}; }
   [[nodiscard]] static bool is_default() { return true; }
-};
 
 #else
 
-/// The standard library cannot tell whether subnormal numbers are flushed, so no mode that was read
-/// counts as the default.
-struct FloatMode {
+  // The standard library cannot tell whether subnormal numbers are flushed, so no mode that was
+  // read counts as the default.
+
   static FloatMode read() {
     FloatMode mode;
     mode.was_read = std::fegetenv(&mode.environment) == 0;
@@ -107,17 +105,17 @@ struct FloatMode {
 
   std::fenv_t environment{};
   bool was_read = false;
-};
 
 #endif
+};
 
 /// Makes the compiler finish `value` here and read it anew afterwards.
 template <class T>
 void pin_in_memory(T& value) {
 #if defined(TOKENDRAW_GNU)
-  __asm__ volatile("" : : "r"(std::addressof(value)) : "memory");
+  __asm__ volatile("" : : "r"(&value) : "memory");
 #else
-  [[maybe_unused]] const void* volatile escaped = std::addressof(value);
+  [[maybe_unused]] const void* volatile escaped = &value;
   std::atomic_signal_fence(std::memory_order_seq_cst);
 #endif
 }

@@ -93,7 +93,7 @@ TOKENDRAW_INLINE Floats fold(const Floats* vectors) {
 /// Lane i joins the lanes of `vector_of(reader)` over the readers of block `first + i`: one for a
 /// plain block, else one for each mask word that allows a token. Neither loop has a branch in it,
 /// which would hold up the loads.
-template <Reduction By, std::invocable<Reader<Format::f32>> VectorOf>
+template <Reduction By, std::invocable<BlockReader<Format::f32>> VectorOf>
 TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const VectorOf& vector_of) {
   const std::size_t width = bytes_per_logit(row.format);
   const bool in_place = (first + lanes) * block_size * width <= row.whole.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -61,6 +62,7 @@ struct Exponent {
   Real scale;
 };
 
+/// What a pass over a row finds out on the way.
 struct Scan {
   float max;     ///< Meaningless if the row holds NaN.
   bool suspect;  ///< True if the row holds NaN or +inf, and for a few rows near overflow.
@@ -75,17 +77,21 @@ struct Hits {
 };
 
 struct WeightSums {
+  /// In nats.
+  [[nodiscard]] double entropy() const { return std::log(mass) - ln_2 * exponent / mass; }
+
   double mass;      ///< The sum of the weights.
   double exponent;  ///< The sum of weight * log2(weight).
 };
 
+/// The sums of (value - center) to the powers 0, 1 and 2.
 struct PowerSums {
   double count;
   double first;
   double second;
 };
 
-struct Range {
+struct ValueRange {
   double min;
   double max;
   bool finite;
@@ -106,6 +112,8 @@ struct Entries {
 /// Ranks by logit, or by nearness to a finite center. A larger key comes first, then a lower id.
 struct Order {
   double center = infinity;
+
+  [[nodiscard]] bool is_by_logit() const { return center == infinity; }
 
   [[nodiscard]] double key(double value) const {
     if (center == infinity) return value;
@@ -157,7 +165,7 @@ struct ListKernels {
   WeightSums (*weigh)(std::span<const double> values, Exponent<double> exponent,
                       std::span<double> weights);
   PowerSums (*power_sums)(std::span<const double> values, double center);
-  Range (*range)(std::span<const double> values);
+  ValueRange (*range)(std::span<const double> values);
   /// Of finite values.
   double (*sum)(std::span<const double> values);
   /// `out` may be `values` itself.

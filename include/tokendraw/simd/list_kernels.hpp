@@ -77,7 +77,7 @@ inline PowerSums power_sums(std::span<const double> values, double center) {
 }
 
 /// `values` is not empty.
-inline Range range(std::span<const double> values) {
+inline ValueRange range(std::span<const double> values) {
   Doubles min{values[0]};
   Doubles max{values[0]};
   // Hidden, since under -fno-signed-zeros GCC 12 takes infinity times 0 for 0.

@@ -72,7 +72,7 @@ TOKENDRAW_INLINE Floats load_f16(const std::byte* source) {
 
 /// A block of logits in one format, read a vector at a time.
 template <Format format>
-struct Reader {
+struct BlockReader {
   static constexpr std::size_t size = block_size;
 
   /// The vector that starts at the logit `at`.
@@ -97,7 +97,7 @@ struct Reader {
     }
   }
 
-  [[nodiscard]] TOKENDRAW_INLINE Reader from(std::size_t at) const {
+  [[nodiscard]] TOKENDRAW_INLINE BlockReader from(std::size_t at) const {
     return {data + at * bytes_per_logit(format)};
   }
 
@@ -105,11 +105,11 @@ struct Reader {
 };
 
 /// `use(reader)`, with the reader of a format.
-template <std::invocable<Reader<Format::f32>> Use>
+template <std::invocable<BlockReader<Format::f32>> Use>
 TOKENDRAW_INLINE auto read_as(Format format, const std::byte* data, const Use& use) {
-  if (format == Format::f32) return use(Reader<Format::f32>{data});
-  if (format == Format::bf16) return use(Reader<Format::bf16>{data});
-  return use(Reader<Format::f16>{data});
+  if (format == Format::f32) return use(BlockReader<Format::f32>{data});
+  if (format == Format::bf16) return use(BlockReader<Format::bf16>{data});
+  return use(BlockReader<Format::f16>{data});
 }
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

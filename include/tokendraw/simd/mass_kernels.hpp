@@ -42,7 +42,7 @@ inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t
     Block block{row, first + index};
     sums[index] = 0;
     if (block.empty) continue;
-    const Reader<Format::f32> read = block.unpack(buffer);
+    const BlockReader<Format::f32> read = block.unpack(buffer);
     float* out = weights.empty() ? buffer.data() : weights.data() + index * block_size;
     const auto weigh = [&](Floats logits) TOKENDRAW_LAMBDA {
       const Floats weight = fine_exp2((logits - exponent.top) * exponent.scale);

@@ -26,7 +26,7 @@ class Scanner {
   /// 16-bit logits are compared as integers, so that nothing is converted: as signed numbers,
   /// positive patterns rise with their value and negative ones fall.
   template <Format format>
-  TOKENDRAW_INLINE Floats operator()(Reader<format> read) requires(format != Format::f32) {
+  TOKENDRAW_INLINE Floats operator()(BlockReader<format> read) requires(format != Format::f32) {
     Shorts largest = load_bytes<Shorts>(read.data);
     Shorts smallest = largest;
     Patterns most_negative = xsimd::bitwise_cast<std::uint16_t>(largest);
@@ -39,7 +39,7 @@ class Scanner {
     }
     most_negative_ = xsimd::max(most_negative_, most_negative);
     const Shorts maxima = xsimd::select(largest < Shorts{0}, smallest, largest);
-    const Reader<format> widened{reinterpret_cast<const std::byte*>(&maxima)};
+    const BlockReader<format> widened{reinterpret_cast<const std::byte*>(&maxima)};
     watch_ += widened.unordered(0) + widened.unordered(lanes);
     return xsimd::max(widened.unordered(0), widened.unordered(lanes));
   }

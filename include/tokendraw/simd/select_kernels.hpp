@@ -25,7 +25,7 @@ inline std::size_t count_at_least(const Row& source, float floor) {
   for (std::size_t index = 0; index < row.blocks; ++index) {
     Block block{row, index};
     if (block.empty) continue;
-    const Reader<Format::f32> read = block.unpack(buffer);
+    const BlockReader<Format::f32> read = block.unpack(buffer);
     for (std::size_t at = 0; at < block_size; at += 2 * lanes) {
       even = xsimd::incr_if(even, xsimd::batch_bool_cast<std::int32_t>(read(at) >= floor));
       odd = xsimd::incr_if(odd, xsimd::batch_bool_cast<std::int32_t>(read(at + lanes) >= floor));
@@ -34,7 +34,7 @@ inline std::size_t count_at_least(const Row& source, float floor) {
   return static_cast<std::size_t>(xsimd::reduce_add(even + odd));
 }
 
-TOKENDRAW_INLINE void widen_block(Reader<Format::f32> read, double* out) {
+TOKENDRAW_INLINE void widen_block(BlockReader<Format::f32> read, double* out) {
   TOKENDRAW_UNROLL(4)
   for (std::size_t at = 0; at < block_size; at += lanes) {
     const auto halves = xsimd::widen(read(at));
@@ -49,7 +49,7 @@ inline void widen(const Row& row, std::size_t index, BlockValues& values) {
 }
 
 /// One bit for each of 64 values, set if it reaches `floor`.
-TOKENDRAW_INLINE std::uint64_t bits_at_least(Reader<Format::f32> read, std::size_t first,
+TOKENDRAW_INLINE std::uint64_t bits_at_least(BlockReader<Format::f32> read, std::size_t first,
                                              Floats floor) {
   std::uint64_t bits = 0;
   TOKENDRAW_UNROLL(8)
@@ -79,7 +79,7 @@ alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// Appends the logits of a block whose bits are set. Gives the new number of hits.
-TOKENDRAW_INLINE std::size_t append_hits(Reader<Format::f32> read, std::int32_t first_id,
+TOKENDRAW_INLINE std::size_t append_hits(BlockReader<Format::f32> read, std::int32_t first_id,
                                          BlockBits bits, Hits& hits, std::size_t size) {
   if ((bits.low & bits.high) == ~std::uint64_t{0}) {
     widen_block(read, hits.values.data() + size);
@@ -109,7 +109,7 @@ TOKENDRAW_INLINE std::size_t collect_block(const Row& row, std::size_t index,
   BlockBuffer buffer;
   Block block{row, index};
   const std::uint32_t* words = std::exchange(block.words, nullptr);
-  const Reader<Format::f32> read = block.unpack(buffer);
+  const BlockReader<Format::f32> read = block.unpack(buffer);
   BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
   if (words != nullptr)
     bits = {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};

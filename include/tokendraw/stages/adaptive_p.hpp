@@ -4,9 +4,9 @@
 #include <cmath>
 #include <string_view>
 
-#include "tokendraw/core/learner.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/two_phase.hpp"
+#include "tokendraw/stages/helpers/learner.hpp"
 
 namespace tokendraw {
 
@@ -51,10 +51,7 @@ class AdaptiveP : public detail::Learner {
   double decay_;
 };
 
-namespace detail {
-
 template <>
-inline constexpr bool is_two_phase<AdaptiveP> = true;
+inline constexpr bool detail::is_two_phase<AdaptiveP> = true;
 
-}  // namespace detail
 }  // namespace tokendraw

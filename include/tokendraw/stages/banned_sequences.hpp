@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/stages/helpers/sequence_index.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
-#include "tokendraw/stages/sequence_table.hpp"
 
 namespace tokendraw {
 
@@ -28,7 +28,7 @@ class BannedSequences {
   void describe(Description& out) const { table_.describe(out); }
 
  private:
-  detail::SequenceTable table_;
+  detail::SequenceIndex table_;
 };
 
 }  // namespace tokendraw

@@ -21,7 +21,7 @@ class Guidance {
   explicit Guidance(double scale) : scale_{scale} { check(scale).value(); }
 
   void apply(Candidates& candidates) const {
-    const Logits& other = step_of(candidates).read_guidance();
+    const Logits& other = candidates.inputs().guidance;
     if (scale_ == 1) return candidates.shift(-candidates.softmax().log_total);
     const Result<double> other_total = log_total_of(other, candidates);
     if (!other_total) return candidates.fail(other_total.error());

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/stages/helpers/edit_arithmetic.hpp"
 #include "tokendraw/stages/helpers/shared_table.hpp"
+#include "tokendraw/stages/helpers/stable_order.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
@@ -33,7 +34,8 @@ class LogitBias {
     return {};
   }
 
-  explicit LogitBias(std::vector<TokenBias> biases) : table_{tabulate(std::move(biases))} {}
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the released signature.
+  explicit LogitBias(std::vector<TokenBias> biases) : table_{tabulate(biases)} {}
 
   void mask(Candidates& candidates) const {
     candidates.require_ids(table_->banned);
@@ -41,7 +43,7 @@ class LogitBias {
   }
 
   void apply(Candidates& candidates) const {
-    const Table& table = *table_;
+    const SummedBiases& table = *table_;
     candidates.require_ids(table.ids);
     candidates.edit(table.ids, [&table](Token id, double logit) {
       const auto place =
@@ -57,19 +59,21 @@ class LogitBias {
   }
 
  private:
-  struct Table {
+  struct SummedBiases {
     std::vector<Token> ids;
     std::vector<double> biases;
     std::vector<Token> banned;
   };
 
-  static Table tabulate(std::vector<TokenBias> biases) {
+  static SummedBiases tabulate(const std::vector<TokenBias>& biases) {
     check(biases).value();
     const detail::DefaultFloatMode mode;
-    std::stable_sort(biases.begin(), biases.end(),
-                     [](TokenBias a, TokenBias b) { return a.id < b.id; });
-    Table table;
-    for (const auto& [id, bias] : biases) {
+    detail::StableOrder order;
+    for (const TokenBias& entry : biases) order.add(entry.id);
+    order.sort();
+    SummedBiases table;
+    for (std::size_t place = 0; place < biases.size(); ++place) {
+      const auto [id, bias] = biases[order[place]];
       if (bias == -detail::infinity) {
         table.banned.push_back(id);
       } else if (!table.ids.empty() && table.ids.back() == id) {
@@ -82,7 +86,7 @@ class LogitBias {
     return table;
   }
 
-  detail::SharedTable<Table> table_;
+  detail::SharedTable<SummedBiases> table_;
 };
 
 }  // namespace tokendraw

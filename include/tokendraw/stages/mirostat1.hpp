@@ -50,10 +50,7 @@ class Mirostat1 : public detail::Mirostat {
   }
 };
 
-namespace detail {
-
 template <>
-inline constexpr bool is_two_phase<Mirostat1> = true;
+inline constexpr bool detail::is_two_phase<Mirostat1> = true;
 
-}  // namespace detail
 }  // namespace tokendraw

@@ -22,10 +22,7 @@ class Mirostat2 : public detail::Mirostat {
   }
 };
 
-namespace detail {
-
 template <>
-inline constexpr bool is_two_phase<Mirostat2> = true;
+inline constexpr bool detail::is_two_phase<Mirostat2> = true;
 
-}  // namespace detail
 }  // namespace tokendraw

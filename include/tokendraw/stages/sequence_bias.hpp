@@ -5,8 +5,8 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/helpers/edit_arithmetic.hpp"
+#include "tokendraw/stages/helpers/sequence_index.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
-#include "tokendraw/stages/sequence_table.hpp"
 
 namespace tokendraw {
 
@@ -41,7 +41,7 @@ class SequenceBias {
   void describe(Description& out) const { table_.describe(out); }
 
  private:
-  detail::SequenceTable table_;
+  detail::SequenceIndex table_;
 };
 
 }  // namespace tokendraw

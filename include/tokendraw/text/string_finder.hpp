@@ -31,8 +31,8 @@ class StringFinder {
   explicit StringFinder(const std::vector<std::string>& strings) {
     std::vector<std::uint32_t> sorted(strings.size());
     std::iota(sorted.begin(), sorted.end(), 0U);
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [&](std::uint32_t a, std::uint32_t b) { return strings[a] < strings[b]; });
+    std::sort(sorted.begin(), sorted.end(),
+              [&](std::uint32_t a, std::uint32_t b) { return strings[a] < strings[b]; });
     sizes_.reserve(strings.size());
     for (const std::string& string : strings)
       sizes_.push_back(static_cast<std::uint32_t>(string.size()));
@@ -63,7 +63,7 @@ class StringFinder {
  private:
   static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
-  struct Node {
+  struct PrefixNode {
     std::uint32_t depth = 0;
     State children = 0;           ///< The first. They end where the next node's begin.
     State fallback = start;       ///< The node of the longest proper end of this node's text.
@@ -96,7 +96,7 @@ class StringFinder {
     Runs next;
     for (std::uint32_t depth = 0, state = start; !level.empty(); ++depth) {
       for (const auto& [first, last] : level) {
-        Node& node = nodes_[state++];
+        PrefixNode& node = nodes_[state++];
         node = {depth, static_cast<State>(labels_.size())};
         for (std::uint32_t at = first; at < last; ++at) {
           const std::string& string = strings[sorted[at]];
@@ -120,14 +120,14 @@ class StringFinder {
   void link_fallbacks() {
     for (State parent = start + 1; parent < labels_.size(); ++parent) {
       for (State state = nodes_[parent].children; state < nodes_[parent + 1].children; ++state) {
-        Node& node = nodes_[state];
+        PrefixNode& node = nodes_[state];
         node.fallback = after(nodes_[parent].fallback, labels_[state]);
         if (node.ending == none) node.ending = nodes_[node.fallback].ending;
       }
     }
   }
 
-  std::vector<Node> nodes_;           ///< With one more, which ends the children of the last.
+  std::vector<PrefixNode> nodes_;     ///< With one more, which ends the children of the last.
   std::vector<char> labels_;          ///< The byte that leads to each node.
   std::vector<std::uint32_t> sizes_;  ///< Of each string.
 };

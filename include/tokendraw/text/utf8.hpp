@@ -45,8 +45,8 @@ inline void append_utf8(std::string& text, char32_t code) {
 
 /// The front of a text, read as one character.
 struct Utf8Char {
-  enum Kind : std::uint8_t { whole, unfinished, invalid };
-  Kind kind = invalid;
+  enum Wholeness : std::uint8_t { whole, unfinished, invalid };
+  Wholeness kind = invalid;
   int size = 1;       ///< Bytes read. If invalid: the longest part that could begin a character.
   char32_t low = 0;   ///< The character. If unfinished: the least that these bytes may become.
   char32_t high = 0;  ///< The character. If unfinished: the greatest that they may become.

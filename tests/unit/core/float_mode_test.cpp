@@ -50,8 +50,8 @@ TEST_CASE("Top-k on a row of zeros keeps the first tokens even without the guard
       if (pool.ready()) td::detail::keep_top(pool, 40, td::Ties::lower_id);
       return pool.ok();
     }));
-    REQUIRE(pool.list.size() == 40);
-    CHECK(pool.list.ids().back() == 39);
+    REQUIRE(pool.size() == 40);
+    CHECK(pool.leaders().ids().back() == 39);
   }
 }
 

@@ -25,7 +25,8 @@ TEST_CASE("Window counts follow pushes and pops, with and without limits") {
         history.pop(undone);
         all.resize(all.size() - undone);
       } else {
-        history.push(all.emplace_back(bits() % 50), [] {});
+        history.push(all.emplace_back(bits() % 50));
+        history.drop_stale();
       }
       const auto seen = std::span{all}.last(std::min(window, std::ssize(all) - first));
       const auto last = history.last(window, prompt);

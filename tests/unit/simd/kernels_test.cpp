@@ -247,7 +247,7 @@ TEST_CASE("List kernels match plain loops") {
     for (std::size_t size = 1; size < 40; ++size) {
       std::vector<double> values(size);
       for (double& value : values) value = -static_cast<double>(bits() % 60000) / 997;
-      const td::detail::Range range = kernels->lists.range(values);
+      const td::detail::ValueRange range = kernels->lists.range(values);
       CHECK(range.finite);
       CHECK(range.min == *std::min_element(values.begin(), values.end()));
       CHECK(range.max == *std::max_element(values.begin(), values.end()));

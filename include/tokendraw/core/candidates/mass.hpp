@@ -1,16 +1,24 @@
 #pragma once
 
+// The weight of each block of a pool, with a proven bound on its error.
+//
+// A row's mass sits in few blocks. So every block starts with the crudest exponential, in one pass
+// over the row, and only those whose error could matter are weighed again, in float32 or in
+// float64. A caller asks for ever smaller tolerances until its decision is beyond doubt; as a rule
+// the first is enough. A list is short, and is weighed in float64 at once.
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
-#include "tokendraw/core/workspace.hpp"
+#include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
@@ -26,17 +34,14 @@ inline constexpr double crude_tolerance = 3e-6;
 /// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
 inline constexpr double logprob_error = 9e-6;
 
-/// The weight of each block of a pool, with a proven bound on its error.
-///
-/// A row's mass sits in few blocks. So every block starts with the crudest exponential, and only
-/// those whose error could matter are weighed again, in float32 or in float64.
+/// The top token weighs 1. It starts over by itself when the pool has changed.
 class Mass {
  public:
-  explicit Mass(Pool& pool) : pool_{pool} {}
+  Mass(Pool& pool, Scratch& scratch) : pool_{pool}, scratch_{scratch} {}
 
   /// Leaves no block with an error above `tolerance` times the total. The pool must be ready.
   void refine(double tolerance) {
-    if (version_ != pool_.version) start(tolerance);
+    if (version_ != pool_.version()) start(tolerance);
     if (tolerance >= tolerance_ || !pool_.ok()) return;
     tolerance_ = tolerance;
     const double limit = tolerance * total_;
@@ -44,7 +49,11 @@ class Mass {
       const auto errors = errors_.subspan(first, std::min<std::size_t>(64, sums_.size() - first));
       for (std::uint64_t bits = lists().reaching(errors, limit); bits != 0; bits &= bits - 1) {
         const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(bits));
-        sums_[block] * fine_sum_error < limit ? weigh_finely(block, 1) : weigh_exactly(block);
+        if (sums_[block] * fine_sum_error < limit) {
+          weigh_finely(block, 1);
+        } else {
+          weigh_exactly(block);
+        }
       }
     }
     total_ = lists().sum(sums_);
@@ -54,9 +63,10 @@ class Mass {
   /// The total, within `relative_error`.
   double total_within(double relative_error) {
     double tolerance = relative_error / 4;
-    for (refine(tolerance); pool_.ok() && tolerance_ > 0 && error() > relative_error * total_;
-         refine(tolerance)) {
+    refine(tolerance);
+    while (pool_.ok() && !is_exact() && error() > relative_error * total_) {
       tolerance = tolerance > 1e-17 ? tolerance / 32 : 0;
+      refine(tolerance);
     }
     return total_;
   }
@@ -73,6 +83,7 @@ class Mass {
 
   [[nodiscard]] bool is_mostly_exact() const { return 2 * exact_blocks_ > sums_.size(); }
 
+  /// A bound on the weight of the tokens so far down that float32 cannot weigh them.
   [[nodiscard]] double deep_error() const {
     return is_exact() ? 0 : deep_token_error * static_cast<double>(sums_.size() * block_size);
   }
@@ -103,29 +114,31 @@ class Mass {
   }
 
  private:
-  [[nodiscard]] const ListKernels& lists() const { return pool_.kernels.lists; }
+  [[nodiscard]] const ListKernels& lists() const { return pool_.lists(); }
 
+  /// Takes room for the pool's blocks as they are now.
   void bind() {
-    version_ = pool_.version;
-    sums_ = pool_.scratch.sums.first(pool_.blocks());
-    errors_ = pool_.scratch.errors.first(pool_.blocks());
+    version_ = pool_.version();
+    sums_ = scratch_.sums.first(pool_.blocks());
+    errors_ = scratch_.errors.first(pool_.blocks());
     exact_blocks_ = 0;
   }
 
+  /// The first weighing, as crude as `tolerance` makes worthwhile.
   void start(double tolerance) {
     exponent_ = pool_.exponent();
     if (!pool_.ok()) return;
-    if (!pool_.lazy || tolerance < 1e-12 || !aim_float_kernels()) {
+    if (!pool_.is_lazy() || tolerance < 1e-12 || !aim_float_kernels()) {
       exact_sums();
       return;
     }
-    pool_.view.settle();
+    pool_.settle_view();
     bind();
-    if (pool_.weighed.version == version_) {
-      take_crude_sums(std::exp2((pool_.weighed.top - exponent_.top) * exponent_.scale));
+    if (const std::optional<float> crude_top = pool_.crude_top()) {
+      take_crude_sums(std::exp2((*crude_top - exponent_.top) * exponent_.scale));
     } else if (tolerance >= crude_tolerance && fits_crude(raw_exponent_.top, raw_exponent_.scale)) {
-      pool_.kernels.rows.crude_sums(pool_.view.row(), raw_exponent_,
-                                    pool_.scratch.sums.first(in_groups(sums_.size())), {});
+      pool_.kernels().rows.crude_sums(pool_.view().row(), raw_exponent_,
+                                      scratch_.sums.first(in_groups(sums_.size())), {});
       take_crude_sums(raw_factor_);
     } else {
       weigh_finely(0, sums_.size());
@@ -136,7 +149,7 @@ class Mass {
 
   /// Expresses the exponent in raw logits. False if float32 cannot hold it within the bounds.
   bool aim_float_kernels() {
-    const PendingEdits& pending = pool_.view.pending();
+    const PendingEdits& pending = pool_.view().pending();
     const double scale = exponent_.scale / pending.divisor();
     float top = pending.lowest_raw_reaching(exponent_.top);
     if (pending.ceiling(top) > exponent_.top) top = std::max(next_below(top), -largest_float);
@@ -150,20 +163,22 @@ class Mass {
     return true;
   }
 
+  /// Whether each weight in the block is below the least float64, 2^-1074.
   [[nodiscard]] bool is_weightless(std::size_t block) const {
-    return pool_.lazy && (pool_.view.ceiling(block) - exponent_.top) * exponent_.scale < -1100;
+    return pool_.is_lazy() &&
+           (pool_.view().ceiling(block) - exponent_.top) * exponent_.scale < -1100;
   }
 
   void take_crude_sums(double factor) {
     lists().multiply(sums_, factor, sums_);
-    for (std::size_t block = 0; pool_.view.has_edits() && block < sums_.size(); ++block)
+    for (std::size_t block = 0; pool_.view().has_edits() && block < sums_.size(); ++block)
       add_edited(block);
     lists().multiply(sums_, crude_sum_error, errors_);
   }
 
   void weigh_finely(std::size_t first, std::size_t count) {
-    pool_.kernels.rows.fine_sums(pool_.view.row(), raw_exponent_, first,
-                                 sums_.subspan(first, count), {});
+    pool_.kernels().rows.fine_sums(pool_.view().row(), raw_exponent_, first,
+                                   sums_.subspan(first, count), {});
     for (std::size_t block = first; block < first + count; ++block) {
       sums_[block] *= raw_factor_;
       add_edited(block);
@@ -180,20 +195,21 @@ class Mass {
 
   /// The kernels see an edited token as masked.
   void add_edited(std::size_t block) {
-    pool_.view.for_each_edit(block, [&](std::size_t, double value) {
+    pool_.view().for_each_edit(block, [&](std::size_t, double value) {
       sums_[block] += std::exp2((value - exponent_.top) * exponent_.scale);
     });
   }
 
   Pool& pool_;
-  std::size_t version_ = 0;
+  Scratch& scratch_;
+  std::size_t version_ = 0;  ///< Of the pool, when it was weighed.
   Exponent<double> exponent_{};
-  Exponent<float> raw_exponent_{};
-  double raw_factor_ = 1;  ///< The weight of the raw logit `raw_exponent_.top`.
+  Exponent<float> raw_exponent_{};  ///< For the kernels, which read the row without its edits.
+  double raw_factor_ = 1;           ///< The weight of the raw logit `raw_exponent_.top`.
   std::span<double> sums_;
   std::span<double> errors_;
   std::size_t exact_blocks_ = 0;
-  double tolerance_ = 0;
+  double tolerance_ = 0;  ///< The least that `refine` has met.
   double total_ = 1;
   double error_ = 0;
 };

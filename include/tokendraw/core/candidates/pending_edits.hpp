@@ -1,5 +1,8 @@
 #pragma once
 
+// Edits that a view puts off. A repetition penalty over 1,000 ids need only run on the few that a
+// top-k looks at: since it never raises a logit, a block's maximum stays an upper bound.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -65,10 +68,10 @@ struct PendingEdit {
     return lowered < logit ? lowered : logit;
   }
 
-  double divisor;
-  double shift;
+  double divisor;  ///< 1 for a lowering.
+  double shift;    ///< 0 for a lowering.
   std::span<const Token> ids;
-  double (*lower)(const void*, Token, double);
+  double (*lower)(const void* closure, Token, double);  ///< Null for a map.
   alignas(8) std::array<std::byte, 48> closure;
 };
 
@@ -96,6 +99,7 @@ class PendingEdits {
     size_ = kept;
   }
 
+  /// A raw logit after all edits. A masked one stays masked.
   [[nodiscard]] double value(Token id, double raw) const {
     for (const PendingEdit& edit : all()) raw = raw > -infinity ? edit(id, raw) : raw;
     return raw;
@@ -141,7 +145,7 @@ class PendingEdits {
  private:
   std::array<PendingEdit, 8> edits_;
   std::size_t size_ = 0;
-  std::size_t maps_ = 0;
+  std::size_t maps_ = 0;  ///< How many of the edits are affine maps.
 };
 
 }  // namespace tokendraw::detail

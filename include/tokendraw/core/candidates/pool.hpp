@@ -1,361 +1,481 @@
 #pragma once
 
+// A step's candidates. They start as a lazy `View` of the caller's row, so that most steps read
+// the row once and copy a few dozen tokens. A cut, or an edit of every token, turns them into a
+// list of `Survivors`; a sparse input is a list from the start. Only the pool changes either form.
+//
+// For Temperature{0.8}, TopK{40}, TopP{0.9}: `temper` notes the divisor; `ready` scans the row for
+// its block maxima; `gather_leaders` opens the blocks that can hold one of the 40; `keep_leaders`
+// makes those the list; and `cut_at` shortens it.
+
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
+#include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/core/candidates/sparse.hpp"
+#include "tokendraw/core/candidates/step_status.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
 #include "tokendraw/core/candidates/view.hpp"
-#include "tokendraw/core/error.hpp"
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/logits.hpp"
-#include "tokendraw/core/workspace.hpp"
 
 namespace tokendraw::detail {
 
-/// What the first reader of a row is after.
+/// What the first reader of a row is after, so that the one scan can find it on the way.
 enum class Need { ranks, mass };
 
-/// A scan has left crude sums in `Scratch::sums`.
-struct Weighed {
-  std::size_t version = 0;  ///< The pool's; they hold for no other.
-  float top = 0;            ///< The logit that weighs 1.
-};
-
-/// A step's candidates, as a lazy view of the row or, once that is cheaper, as a list of survivors.
-///
-/// A token's logit is its value / `temperature`. The division waits, because it changes no rank and
-/// because (value - top) / T cannot overflow, however small T is.
-class Pool {
+/// The pool holds values: a token's logit is its value / the temperature. The division waits,
+/// because it changes no rank and because (value - top) / T cannot overflow, however small T is.
+class Pool : public StepStatus {
  public:
-  Pool(const Kernels& all_kernels, Scratch& memory)
-      : kernels{all_kernels}, scratch{memory}, view{all_kernels, memory} {}
+  Pool(const Kernels& kernels, Scratch& scratch)
+      : kernels_{kernels}, scratch_{scratch}, view_{kernels, scratch} {}
 
   /// Starts over on `logits`, which must outlive the step.
   void load(const Logits& logits) {
-    error.reset();
-    unlisted.reset();
-    temperature = 1;
-    stage = "the row";
-    repairs = halted = scanned_ = masks_ended_ = false;
-    changed();
+    clear_status();
+    unlisted_.reset();
+    temperature_ = 1;
+    repairs_ = scanned_ = masks_ended_ = false;
+    values_changed();
     if (const Status shape = check_shape(logits); !shape) return fail(shape.error());
     const auto size = static_cast<std::size_t>(logits.size());
-    scratch.reserve(size);
-    scratch.avoided.clear();
-    const Entries memory{scratch.ids.first(size), scratch.values.first(size)};
-    list = Survivors{memory};
-    head = Survivors{{scratch.head_ids.first(Scratch::head_size(size)),
-                      scratch.head_values.first(Scratch::head_size(size))}};
-    lazy = !logits.is_sparse();
-    if (lazy) return view.load(logits);
-    load_list(data_of(logits), memory);
+    scratch_.reserve(size);
+    scratch_.avoided.clear();
+    list_ = Survivors{scratch_.list.first(size)};
+    head_ = Survivors{scratch_.head.first(Scratch::head_size(size))};
+    lazy_ = !logits.is_sparse();
+    if (lazy_) return view_.load(logits);
+    load_list(data_of(logits));
   }
 
-  /// The first error sticks.
-  void fail(Error cause) {
-    if (ok()) error = std::move(cause);
-  }
-
-  [[nodiscard]] bool ok() const { return !error && !halted; }
-
-  /// Checks the row, unless that is done. False if the step is over.
+  /// Checks the row for NaN and +inf, unless that is done. False if the step has failed.
+  /// All below but the masks and `temper` needs a pool that is ready.
   bool ready(Need need = Need::ranks) {
     if (!scanned_ && ok()) scan(need);
     return ok();
   }
 
-  /// A row is checked when its logits are first read, so that the reader can say what it needs.
-  void end_masks() {
-    masks_ended_ = true;
-    if (!lazy) ready();
-  }
+  // Masks.
 
-  /// False if the step is over. Once the masks have ended, nothing may hide a bad logit.
-  bool may_mask() { return masks_ended_ ? ready() : ok(); }
-
-  /// Forgets what was computed from the values. The caller may know the new top value.
-  void changed(std::optional<double> top = std::nullopt) {
-    top_ = top;
-    ++version;
-  }
-
+  /// Keeps the tokens whose bit is set.
   void allow(std::span<const std::uint32_t> words) {
-    if (lazy) {
-      view.allow(words);
+    if (!may_mask()) return;
+    if (lazy_) {
+      view_.allow(words);
     } else {
-      for (std::size_t at = 0; at < list.size(); ++at) {
-        if (!has_bit(words, list.ids()[at])) list.values()[at] = -infinity;
+      for (std::size_t at = 0; at < list_.size(); ++at) {
+        if (!has_bit(words, list_.ids()[at])) list_.values()[at] = -infinity;
       }
     }
-    if (unlisted) unlisted->exact = false;
+    if (unlisted_) unlisted_->exact = false;
     scanned_ = false;
-    changed();
+    values_changed();
   }
 
+  void ban(std::span<const Token> ids) {
+    if (ids.empty() || !may_mask()) return;
+    for (const Token id : ids) set(id, -infinity);
+    finish_edits();
+  }
+
+  /// Bans the tokens at the next scan, unless that would leave none.
   void avoid(std::span<const Token> ids) {
-    scratch.avoided.insert(scratch.avoided.end(), ids.begin(), ids.end());
+    if (!may_mask()) return;
+    for (const Token id : ids) scratch_.avoided.push_back(id);
     scanned_ = false;
-    changed();
+    values_changed();
   }
 
-  /// -inf for an id that is no candidate.
-  [[nodiscard]] double value(Token id) const {
-    if (lazy) return view.value(id);
-    const double* found = list.find(id);
-    return found != nullptr ? *found : -infinity;
+  /// The scan will replace NaN and +inf, where it would fail.
+  void repair() {
+    if (may_mask()) repairs_ = true;
+  }
+  [[nodiscard]] bool repairs() const { return repairs_; }
+
+  /// From here on no mask can hide a bad logit. A view's scan still waits for its first reader.
+  void end_masks() {
+    masks_ended_ = true;
+    if (!lazy_) ready();
+  }
+
+  // Edits.
+
+  /// Divides the logits by a number above 0.
+  void temper(double divisor) {
+    const double least = opaque(std::numeric_limits<double>::denorm_min());
+    temperature_ = std::clamp(temperature_ * divisor, least, largest_double);
+    weights_changed();
+  }
+
+  /// Makes the values the logits, plus `shift`, as an edit needs them. False if the step has
+  /// failed.
+  bool commit(double shift = 0) {
+    if (!ready() || (temperature_ == 1 && shift == 0)) return ok();
+    const PendingEdit map = PendingEdit::affine(std::exchange(temperature_, 1), shift);
+    if (!std::isfinite(map.map(top_value())) && ok()) fail_overflow(top().id);
+    if (unlisted_) unlisted_->map(map.divisor, map.shift);
+    if (ok()) defer(map);
+    return ok();
   }
 
   /// Changes a candidate's value; -inf removes it. A run of these ends with `finish_edits`.
   void set(Token id, double value) {
-    if (lazy) {
-      if (view.is_allowed(id)) view.set_value(id, value, scanned_);
-    } else if (double* found = list.find(id)) {
+    if (lazy_) {
+      if (view_.is_allowed(id)) view_.set_value(id, value, scanned_);
+    } else if (double* found = list_.find(id)) {
       *found = value;
-    } else if (unlisted) {
-      unlisted->exact = false;
+    } else if (unlisted_) {
+      unlisted_->exact = false;
     }
   }
 
   void finish_edits() {
-    changed();
+    values_changed();
     // Before the scan, a list may still hold NaN, which the filter would drop unseen.
-    if (lazy || !scanned_) return;
-    list.keep_between(kernels.lists, lowest_double);
-    if (list.size() == 0) fail_empty();
+    if (lazy_ || !scanned_) return;
+    list_.keep_between(lists(), lowest_double);
+    if (list_.size() == 0) fail_empty();
   }
 
-  /// Applies an edit to every candidate, in the view only when the token is looked at.
+  /// Applies an edit that raises no value. A view does so only when it looks at a token.
+  void lower(const PendingEdit& edit) {
+    if (unlisted_) unlisted_->exact = false;
+    defer(edit);
+  }
+
+  /// Has `rewrite` replace the list's values with logits, a piece at a time, and checks each piece
+  /// while it is in cache.
+  void rewrite_list(std::invocable<Entries> auto rewrite) {
+    constexpr std::size_t piece = 1024;
+    temperature_ = 1;
+    const Entries all = list_.entries();
+    double top = -infinity;
+    bool finite = true;
+    for (std::size_t first = 0; first < all.size(); first += piece) {
+      const Entries part = all.from(first).first(std::min(piece, all.size() - first));
+      rewrite(part);
+      const ValueRange range = lists().range(part.values);
+      top = std::max(top, range.max);
+      finite = finite && range.finite;
+    }
+    if (finite) return values_changed(top);
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      if (!is_legal_logit(all.values[at])) return fail_overflow(all.ids[at]);
+    }
+    finish_edits();
+  }
+
+  /// Replaces the list's values with their weights, for `rewrite_list`. Gives the total.
+  double weigh_list(Exponent<double> exponent) {
+    return lists().weigh(list_.values(), exponent, list_.values()).mass;
+  }
+
+  // Cuts.
+
+  /// Turns the view into a list of the tokens that reach `floor`, or cuts the list to them.
+  void materialize(double floor = lowest_double) {
+    if (lazy_) {
+      // The list overwrites the view's edits, but only those of ids that have been read.
+      view_.visit(floor, [&](Entries found) {
+        list_.append(found);
+        return floor;
+      });
+      lazy_ = false;
+    } else if (floor > lowest_double) {
+      list_.keep_between(lists(), floor);
+    }
+    weights_changed();
+    if (list_.size() == 0) fail_empty();
+  }
+
+  /// Cuts the list to the values from `low` to `high`.
+  void cut_to_range(double low, double high) {
+    list_.keep_between(lists(), low, high);
+    values_changed();
+  }
+
+  /// Cuts at a boundary that was found among the leaders.
+  void cut_at(Boundary last, Order order) {
+    keep_leaders();
+    list_.keep(lists(), last, order);
+    if (order.is_by_logit()) return drop_unlisted(last.key);
+    drop_unlisted(order.center + last.key);
+    values_changed();  // The top token may be gone.
+  }
+
+  // The leaders: the whole list, or what was last gathered from the view.
+
+  [[nodiscard]] const Survivors& leaders() const { return lazy_ ? head_ : list_; }
+
+  /// Whether this is a view, with room to gather `count` leaders.
+  [[nodiscard]] bool can_gather(std::size_t count) const {
+    return lazy_ && count + count / 4 + 2 * block_size < head_.capacity();
+  }
+
+  /// Gathers the view's `count` top-ranked tokens, or all if there are fewer.
+  void gather_leaders(std::size_t count) {
+    const std::size_t crowded = std::min(2 * count + 64, head_.capacity() - 2 * block_size);
+    const auto thin_out = [&] {
+      const Boundary last = head_.boundary(lists(), {.count = count});
+      head_.keep(lists(), last);
+      return last.key;
+    };
+    // Block maxima know nothing of lowered tokens, so the first floor may prove too high.
+    for (std::size_t aim = view_.pending().lowers() ? count + count / 2 + 1 : count;; aim *= 3) {
+      const double first_floor = view_.floor_for(aim);
+      double floor = first_floor;
+      head_.clear();
+      view_.visit(floor, [&](Entries found) {
+        head_.append(found);
+        // Later tokens lose ties, so from here on only a larger value matters.
+        if (head_.size() >= crowded) floor = next_above(thin_out());
+        return floor;
+      });
+      if (head_.size() >= count || first_floor == lowest_double) break;
+    }
+    if (head_.size() > count) thin_out();
+    if (head_.size() == 0) fail_empty();
+  }
+
+  /// Gathers the view's tokens that reach `floor`. False if there is no room for them.
+  bool gather_reaching(double floor) {
+    bool fits = true;
+    head_.clear();
+    view_.visit(floor, [&](Entries found) {
+      fits = head_.size() + found.size() <= head_.capacity();
+      if (fits) head_.append(found);
+      return fits ? floor : infinity;
+    });
+    return fits;
+  }
+
+  /// Drops all but the leaders.
+  void keep_leaders() {
+    if (lazy_) list_.append(head_.entries());
+    lazy_ = false;
+    weights_changed();
+  }
+
+  // The tokens that a sparse list leaves out, if the log-sum-exp of its row was given.
+
+  [[nodiscard]] const std::optional<Unlisted>& unlisted() const { return unlisted_; }
+
+  /// Their weight, where the top token weighs 1.
+  Bounds unlisted_mass() {
+    return unlisted_ ? unlisted_->mass(top_value(), temperature_) : Bounds{};
+  }
+
+  /// Fails if one of them could reach `floor`. False if the step has failed.
+  bool require_listed(double floor = -infinity) {
+    if (unlisted_ && floor < unlisted_->ceiling) fail_truncated();
+    return ok();
+  }
+
+  /// For a cut down to `floor`, which none of them may reach.
+  void drop_unlisted(double floor) {
+    require_listed(floor);
+    unlisted_.reset();
+  }
+
+  /// An edit has moved one of them, to `highest` at most.
+  void edit_unlisted(double highest) {
+    unlisted_->exact = false;
+    if (!(highest <= unlisted_->ceiling)) fail_truncated();
+  }
+
+  // Reads.
+
+  [[nodiscard]] const Kernels& kernels() const { return kernels_; }
+  [[nodiscard]] const ListKernels& lists() const { return kernels_.lists; }
+  [[nodiscard]] bool is_lazy() const { return lazy_; }
+
+  /// After the pool has become a list, the view still gives the values that it had not stored.
+  [[nodiscard]] const View& view() const { return view_; }
+
+  /// Carries out the view's pending lowerings, which the weighing kernels cannot see.
+  void settle_view() { view_.settle(); }
+
+  /// The list's length, or the row's.
+  [[nodiscard]] std::size_t size() const { return lazy_ ? list_.capacity() : list_.size(); }
+
+  /// -inf for an id that is no candidate.
+  [[nodiscard]] double value(Token id) const { return lazy_ ? view_.value(id) : list_.value(id); }
+
+  /// The highest value. Meaningless if the step has failed.
+  double top_value() {
+    if (!top_ && lazy_) top_ = view_.known_top();
+    if (!top_ && lazy_) gather_leaders(1);
+    if (!ok()) return 0;
+    if (!top_) top_ = lists().range(leaders().values()).max;
+    return *top_;
+  }
+
+  /// The top-ranked token and its value. The step has not failed.
+  Candidate top() {
+    if (lazy_) gather_leaders(1);
+    const Entries all = leaders().entries();
+    const double best = lists().range(all.values).max;
+    std::size_t at = 0;
+    while (at + 1 < all.size() && all.values[at] != best) ++at;
+    return {all.ids[at], best};
+  }
+
+  [[nodiscard]] double temperature() const { return temperature_; }
+
+  /// A value, or a difference of values, after the temperature.
+  [[nodiscard]] double logit_of(double value) const { return quotient(value, temperature_); }
+  [[nodiscard]] double value_of(double logit) const { return opaque(opaque(logit) * temperature_); }
+
+  /// Gives the top token the weight 1.
+  Exponent<double> exponent() { return {top_value(), weight_scale(temperature_)}; }
+
+  /// Visits at least the tokens that reach `floor`, in id order.
+  void visit(double floor, FunctionRef<void(Entries)> take) const {
+    if (!lazy_) return take(list_.entries());
+    view_.visit(floor, [&](Entries found) {
+      take(found);
+      return floor;
+    });
+  }
+
+  // Reads by block, for `Mass` and the draw.
+
+  [[nodiscard]] std::size_t blocks() const { return blocks_for(size()); }
+
+  /// A block's values, -inf where masked, in `buffer` or in place.
+  std::span<const double> block_values(std::size_t block, BlockValues& buffer) {
+    if (!lazy_) return list_.values().subspan(block * block_size, block_length(block));
+    view_.settle();
+    view_.expand(block, buffer);
+    return buffer;
+  }
+
+  [[nodiscard]] std::size_t block_length(std::size_t block) const {
+    return lazy_ ? block_size : std::min(block_size, list_.size() - block * block_size);
+  }
+
+  [[nodiscard]] Token id_at(std::size_t block, std::size_t place) const {
+    const std::size_t at = block * block_size + place;
+    return lazy_ ? static_cast<Token>(at) : list_.ids()[at];
+  }
+
+  /// Changes whenever a block's weight does.
+  [[nodiscard]] std::size_t version() const { return version_; }
+
+  /// If the scan has left crude weights in `Scratch::sums` that still hold: the logit that
+  /// weighs 1.
+  [[nodiscard]] std::optional<float> crude_top() const { return crude_top_; }
+
+ private:
+  void weights_changed() {
+    ++version_;
+    crude_top_.reset();
+  }
+
+  /// The caller may know the new top value.
+  void values_changed(std::optional<double> top = std::nullopt) {
+    top_ = top;
+    weights_changed();
+  }
+
+  bool may_mask() { return masks_ended_ ? ready() : ok(); }
+
+  TOKENDRAW_COLD void fail_empty() { unlisted_ ? fail_truncated() : fail(no_candidates()); }
+
   void defer(const PendingEdit& edit) {
-    if (lazy && view.pending().full()) materialize();
-    if (lazy) {
-      view.defer(edit);
+    if (lazy_ && view_.pending().full()) materialize();
+    if (lazy_) {
+      view_.defer(edit);
     } else {
-      const Entries all = list.entries();
+      const Entries all = list_.entries();
       for (std::size_t at = 0; at < all.size(); ++at)
         all.values[at] = edit(all.ids[at], all.values[at]);
     }
     finish_edits();
   }
 
-  /// Makes the values the logits, plus `shift`, as an edit needs them.
-  bool commit(double shift = 0) {
-    if (!ready() || (temperature == 1 && shift == 0)) return ok();
-    const PendingEdit map = PendingEdit::affine(std::exchange(temperature, 1), shift);
-    if (!std::isfinite(map.map(top_value())) && ok()) fail_overflow(top().id);
-    if (unlisted) unlisted->map(map.divisor, map.shift);
-    if (ok()) defer(map);
-    return ok();
-  }
-
-  /// Turns the view into a list of the tokens that reach `floor`, or cuts the list to them.
-  void materialize(double floor = lowest_double) {
-    if (lazy) {
-      // The list overwrites the view's edits, but only those of ids that have been read.
-      view.visit(floor, [&](Entries found) {
-        list.append(found);
-        return floor;
-      });
-      lazy = false;
-    } else if (floor > lowest_double) {
-      list.keep_between(kernels.lists, floor);
-    }
-    ++version;
-    if (list.size() == 0) fail_empty();
-  }
-
-  /// Makes the head the list of survivors.
-  void adopt_head() {
-    list.append(head.entries());
-    lazy = false;
-    ++version;
-  }
-
-  /// Whether `gather_leaders` has room for `count` tokens.
-  [[nodiscard]] bool head_holds(std::size_t count) const {
-    return lazy && count + count / 4 + 2 * block_size < head.capacity();
-  }
-
-  /// Fills the head with the view's `count` top-ranked tokens, or with all if there are fewer.
-  void gather_leaders(std::size_t count) {
-    const std::size_t crowded = std::min(2 * count + 64, head.capacity() - 2 * block_size);
-    const auto thin_out = [&] {
-      const Boundary last = head.boundary(kernels.lists, {.count = count});
-      head.keep(kernels.lists, last);
-      return last.key;
-    };
-    // Block maxima know nothing of lowered tokens, so the first floor may prove too high.
-    for (std::size_t aim = view.pending().lowers() ? count + count / 2 + 1 : count;; aim *= 3) {
-      const double first_floor = view.floor_for(aim);
-      double floor = first_floor;
-      head.clear();
-      view.visit(floor, [&](Entries found) {
-        head.append(found);
-        // Later tokens lose ties, so from here on only a larger value matters.
-        if (head.size() >= crowded) floor = next_above(thin_out());
-        return floor;
-      });
-      if (head.size() >= count || first_floor == lowest_double) break;
-    }
-    if (head.size() > count) thin_out();
-    if (head.size() == 0) fail_empty();
-  }
-
-  /// The highest value. Meaningless if the step has failed.
-  double top_value() {
-    if (!top_ && lazy) top_ = view.known_top();
-    if (!top_ && lazy) gather_leaders(1);
-    if (!ok()) return 0;
-    if (!top_) top_ = kernels.lists.range(lazy ? head.values() : list.values()).max;
-    return *top_;
-  }
-
-  /// The top-ranked token and its value. The step has not failed.
-  Candidate top() {
-    if (lazy) gather_leaders(1);
-    const Entries all = lazy ? head.entries() : list.entries();
-    const double best = kernels.lists.range(all.values).max;
-    std::size_t at = 0;
-    while (at + 1 < all.size() && all.values[at] != best) ++at;
-    return {all.ids[at], best};
-  }
-
-  /// A value, or a difference of values, after the temperature.
-  [[nodiscard]] double logit_of(double value) const { return quotient(value, temperature); }
-
-  /// Gives the top token the weight 1.
-  Exponent<double> exponent() { return {top_value(), scale()}; }
-
-  /// Visits at least the tokens that reach `floor`, in id order.
-  void visit(double floor, FunctionRef<void(Entries)> take) const {
-    if (!lazy) return take(list.entries());
-    view.visit(floor, [&](Entries found) {
-      take(found);
-      return floor;
-    });
-  }
-
-  [[nodiscard]] std::size_t blocks() const {
-    return lazy ? view.blocks() : blocks_for(list.size());
-  }
-
-  /// A block's values, -inf where masked, in `buffer` or in place.
-  std::span<const double> block_values(std::size_t block, BlockValues& buffer) {
-    if (!lazy) {
-      const std::span<const double> rest = list.values().subspan(block * block_size);
-      return rest.first(std::min(block_size, rest.size()));
-    }
-    view.settle();
-    view.expand(block, buffer);
-    return buffer;
-  }
-
-  [[nodiscard]] Token id_at(std::size_t block, std::size_t place) const {
-    const std::size_t at = block * block_size + place;
-    return lazy ? static_cast<Token>(at) : list.ids()[at];
-  }
-
-  /// Fails if a sparse list leaves out a token that could reach `floor`. False if the step is over.
-  bool require_listed(double floor = -infinity) {
-    if (unlisted && floor < unlisted->ceiling) fail(truncated_list(stage));
-    return ok();
-  }
-
-  void fail_overflow(Token id) {
-    fail(make_error(ErrorCode::overflow, stage, " made the logit at index ", id,
-                    " overflow or become NaN"));
-  }
-
-  const Kernels& kernels;
-  Scratch& scratch;
-  View view;
-  Survivors list;
-  Survivors head;  ///< The view's leading tokens, while a cut or a read looks at them.
-  bool lazy = true;
-  double temperature = 1;
-  std::optional<Unlisted> unlisted;
-  std::optional<Error> error;
-  std::string_view stage;  ///< Who is at work, for messages.
-  bool repairs = false;
-  bool halted = false;      ///< The step was ended early, without an error.
-  std::size_t version = 0;  ///< Changes whenever the blocks' masses do.
-  Weighed weighed;
-
- private:
-  [[nodiscard]] double scale() const { return std::min(quotient(log2_e, temperature), 1e300); }
-
-  void fail_empty() { fail(unlisted ? truncated_list(stage) : no_candidates()); }
-
-  void load_list(const LogitData& data, Entries memory) {
-    Result<Survivors> loaded = load_sparse(data, memory);
-    if (!loaded) return fail(loaded.error());
-    list = *loaded;
+  void load_list(const LogitData& data) {
+    if (const Status loaded = load_sparse(data, list_); !loaded) return fail(loaded.error());
     if (!data.log_sum_exp) return;
-    Result<std::optional<Unlisted>> rest = find_unlisted(list.entries(), *data.log_sum_exp);
-    if (!rest) return fail(rest.error());
-    unlisted = *rest;
+    const Status found = find_unlisted(list_.values(), *data.log_sum_exp, unlisted_);
+    if (!found) fail(found.error());
   }
 
   void scan(Need need) {
-    if (!scratch.avoided.empty()) remove_avoided();
-    std::optional<float> aim;
-    if (lazy) {
-      if (need == Need::mass) aim = view.scan_by_weight(scale());
-      if (!aim) scan_view();
+    if (!scratch_.avoided.empty()) remove_avoided();
+    std::optional<float> crude_top;
+    if (lazy_) {
+      if (need == Need::mass) crude_top = view_.scan_by_weight(weight_scale(temperature_));
+      if (!crude_top) scan_view();
     } else {
-      const Entries all = list.entries();
+      const Entries all = list_.entries();
       for (std::size_t at = 0; at < all.size(); ++at)
         all.values[at] = checked(all.ids[at], all.values[at]);
     }
     scanned_ = true;
     finish_edits();
-    if (aim) weighed = {version, *aim};
+    crude_top_ = crude_top;
   }
 
   void scan_view() {
-    if (!view.scan()) {
-      view.for_each_illegal([this](Token id, float raw) {
-        view.set_value(id, view.pending().value(id, checked(id, raw)), false);
+    if (!view_.scan()) {
+      view_.for_each_illegal([this](Token id, float raw) {
+        view_.set_value(id, view_.pending().value(id, checked(id, raw)), false);
         return ok();
       });
-      if (ok()) view.scan();
+      if (ok()) view_.scan();
     }
-    if (!view.found_any()) fail_empty();
+    if (!view_.found_any()) fail_empty();
   }
 
+  /// The logit, or what repairs it.
   double checked(Token id, double logit) {
     if (is_legal_logit(logit)) return logit;
-    if (!repairs) fail(bad_logit(logit, id));
+    if (!repairs_) fail(bad_logit(logit, id));
     return logit > 0 ? largest_float : 0;
   }
 
   /// Bans the avoided tokens if any other is left. The search ends at the first one, as a rule.
   void remove_avoided() {
-    std::vector<Token>& avoided = scratch.avoided;
+    std::vector<Token>& avoided = scratch_.avoided;
     const auto is_other = [&](Token id) {
-      return value(id) != -infinity &&
-             std::find(avoided.begin(), avoided.end(), id) == avoided.end();
+      return value(id) != -infinity && !is_among(id, avoided);
     };
-    const std::span<const Token> listed = list.ids();
-    if (lazy ? view.any_allowed(is_other)
-             : std::any_of(listed.begin(), listed.end(), is_other) || unlisted) {
+    bool any_other = lazy_ ? view_.any_allowed(is_other) : unlisted_.has_value();
+    for (std::size_t at = 0; !any_other && at < list_.size(); ++at)
+      any_other = is_other(list_.ids()[at]);
+    if (any_other) {
       for (const Token id : avoided) set(id, -infinity);
     }
     avoided.clear();
   }
 
+  const Kernels& kernels_;
+  Scratch& scratch_;
+  View view_;
+  Survivors list_;  ///< Empty while the pool is lazy.
+  Survivors head_;  ///< The view's leaders.
+  std::optional<Unlisted> unlisted_;
+  double temperature_ = 1;
+  std::optional<double> top_;  ///< The highest value, once it is known.
+  std::optional<float> crude_top_;
+  std::size_t version_ = 0;
+  bool lazy_ = true;
+  bool repairs_ = false;
   bool scanned_ = false;
   bool masks_ended_ = false;
-  std::optional<double> top_;
 };
 
 }  // namespace tokendraw::detail

@@ -1,6 +1,12 @@
 #pragma once
 
-// Finds where a cut falls in a list, by narrowing histograms. It never sorts.
+// Finds where a cut falls in a list, without sorting it.
+//
+// It spreads the tokens' keys over up to 1,024 buckets, counts and weighs each bucket, and walks
+// them best first to the one where the goal is met. It then does the same within that bucket,
+// until few tokens are left or all of them tie. A round reads the list twice, and as a rule one or
+// two rounds do. Once a bucket's tokens fit on the stack, in the "band", later rounds read only
+// those.
 
 #include <algorithm>
 #include <array>
@@ -18,7 +24,7 @@
 namespace tokendraw::detail {
 
 /// A cut keeps the shortest prefix that has this many tokens and this much weight.
-struct Goal {
+struct CutGoal {
   std::size_t count = 1;
   double mass = 0;
   Exponent<double> exponent{};
@@ -31,10 +37,8 @@ inline double weight_of(const ListKernels& kernels, std::span<const double> valu
   BlockValues weights;
   double mass = 0;
   for (std::size_t at = 0; at < values.size(); at += block_size) {
-    mass +=
-        kernels
-            .weigh(values.subspan(at, std::min(block_size, values.size() - at)), exponent, weights)
-            .mass;
+    const auto block = values.subspan(at, std::min(block_size, values.size() - at));
+    mass += kernels.weigh(block, exponent, weights).mass;
   }
   return mass;
 }
@@ -45,23 +49,23 @@ struct Boundary {
   Token last_id = std::numeric_limits<Token>::max();
   double mass_before = 0;  ///< The weight of the tokens ranked before it, if the goal has a mass.
 
+  /// Without a branch, which would be mispredicted.
   [[nodiscard]] bool keeps(double other_key, Token id) const {
-    return static_cast<bool>(
-        static_cast<int>(other_key > key) |
-        (static_cast<int>(other_key == key) & static_cast<int>(id <= last_id)));
+    const int wins_tie = static_cast<int>(other_key == key) & static_cast<int>(id <= last_id);
+    return (static_cast<int>(other_key > key) | wins_tie) != 0;
   }
 };
 
 /// Narrows a range of keys that holds the boundary until its tokens are few or all tie.
 class Selection {
  public:
-  Selection(const ListKernels& kernels, Entries entries, Order order, const Goal& goal)
+  Selection(const ListKernels& kernels, Entries entries, Order order, const CutGoal& goal)
       : kernels_{kernels}, source_{entries}, order_{order}, goal_{goal}, inside_{entries.size()} {}
 
   /// If the list falls short of the goal, its last token is the boundary.
   Boundary find() {
     if (inside_ <= few) return rank_few();
-    const Range values = kernels_.range(source_.values);
+    const ValueRange values = kernels_.range(source_.values);
     low_ = std::min(order_.key(values.min), order_.key(values.max));
     high_ = order_.key(std::clamp(order_.center, values.min, values.max));
     while (inside_ > few && low_ < high_) narrow();
@@ -73,7 +77,7 @@ class Selection {
   static constexpr std::size_t band_size = 1024;
 
   struct Bucket {
-    double count;
+    double count;  ///< Of one type with `mass`, so that both are added at once.
     double mass;
   };
 
@@ -90,6 +94,7 @@ class Selection {
     return buckets.high - quotient(quotient(place, buckets.scale), buckets.boost);
   }
 
+  /// Whether the tokens before the range, and so many more of this weight, meet the goal.
   [[nodiscard]] bool reached(std::size_t count, double mass) const {
     return count_before_ + count >= goal_.count && mass_before_ + mass >= goal_.mass;
   }
@@ -154,9 +159,10 @@ class Selection {
     std::size_t size = 0;
     // A slightly wider range is filtered; the buckets themselves then decide.
     const auto place = static_cast<double>(chosen);
-    const double near_low =
-        place == buckets.last ? low_ : std::max(low_, key_at(buckets, place + 0.51));
-    for_each_chunk(near_low, std::min(high_, key_at(buckets, place - 0.51)), [&](Entries chunk) {
+    const bool is_last = place == buckets.last;
+    const double wide_low = is_last ? low_ : std::max(low_, key_at(buckets, place + 0.51));
+    const double wide_high = std::min(high_, key_at(buckets, place - 0.51));
+    for_each_chunk(wide_low, wide_high, [&](Entries chunk) {
       BlockCounts places;
       kernels_.bucket(chunk.values, buckets, places);
       for (std::size_t at = 0; at < chunk.size(); ++at) {
@@ -234,11 +240,11 @@ class Selection {
   const ListKernels& kernels_;
   Entries source_;
   Order order_;
-  Goal goal_;
+  CutGoal goal_;
   std::size_t inside_;  ///< How many tokens of the source lie in the range.
-  double low_ = 0;
+  double low_ = 0;      ///< The range of keys, both ends included.
   double high_ = 0;
-  std::size_t count_before_ = 0;
+  std::size_t count_before_ = 0;  ///< Of the tokens that rank before the range.
   double mass_before_ = 0;
   std::array<Token, band_size> band_ids_;
   std::array<double, band_size> band_values_;

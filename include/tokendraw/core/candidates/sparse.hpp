@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
 #include <optional>
-#include <string_view>
+#include <span>
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
@@ -19,16 +18,16 @@
 namespace tokendraw::detail {
 
 /// A quantity that lies between two bounds.
-struct Interval {
+struct Bounds {
   double low = 0;
   double high = 0;
 };
 
 /// The tokens below a sparse list whose row's log-sum-exp is given.
 struct Unlisted {
-  double ceiling;   ///< None of their logits is above this.
-  double log_mass;  ///< The log-sum-exp of their logits, or an upper bound on it.
-  bool exact = true;
+  double ceiling;     ///< None of their logits is above this.
+  double log_mass;    ///< The log-sum-exp of their logits, or an upper bound on it.
+  bool exact = true;  ///< False once `log_mass` is only a bound.
 
   /// After logit / divisor + shift. A higher temperature can give a long tail any mass.
   void map(double divisor, double shift) {
@@ -39,7 +38,7 @@ struct Unlisted {
   }
 
   /// Their weight at a temperature, where the logit `top` weighs 1.
-  [[nodiscard]] Interval mass(double top, double temperature) const {
+  [[nodiscard]] Bounds mass(double top, double temperature) const {
     Unlisted relative{opaque(ceiling - top), opaque(log_mass - top), exact};
     relative.map(temperature, 0);
     const double high = std::exp(relative.log_mass);
@@ -47,13 +46,10 @@ struct Unlisted {
   }
 };
 
-inline Error truncated_list(std::string_view stage) {
-  return make_error(ErrorCode::truncated_list, stage,
-                    " runs past the sparse list: its result depends on tokens that are not listed");
-}
-
-/// Copies a sparse list into `memory`, in id order. Its values are not checked.
-inline Result<Survivors> load_sparse(const LogitData& data, Entries memory) {
+/// Copies a sparse list into `list`, in id order. Its values are not checked.
+inline Status load_sparse(const LogitData& data, Survivors& list) {
+  const Entries memory = list.room();
+  // The places are sorted where the ids will go; each is read before an id overwrites it.
   const std::span<Token> places = memory.ids.first(data.size());
   for (std::size_t at = 0; at < places.size(); ++at) places[at] = static_cast<Token>(at);
   const auto id_at = [&](Token place) { return data.ids[static_cast<std::size_t>(place)]; };
@@ -69,14 +65,16 @@ inline Result<Survivors> load_sparse(const LogitData& data, Entries memory) {
     memory.values[size] = data[static_cast<std::size_t>(place)];
     memory.ids[size++] = id;
   }
-  return Survivors{memory, size};
+  list.resize(size);
+  return {};
 }
 
-/// Gives nothing if the list holds the whole row's mass, to the rounding of a float32 sum.
-inline Result<std::optional<Unlisted>> find_unlisted(Entries list, double log_sum_exp) {
+/// Sets `unlisted`, unless the list holds the whole row's mass, to the rounding of a float32 sum.
+inline Status find_unlisted(std::span<const double> listed, double log_sum_exp,
+                            std::optional<Unlisted>& unlisted) {
   double share = 0;
   double lowest = infinity;
-  for (const double value : list.values) {
+  for (const double value : listed) {
     if (!std::isfinite(value)) continue;
     share += std::exp(value - log_sum_exp);
     lowest = std::min(lowest, value);
@@ -85,9 +83,10 @@ inline Result<std::optional<Unlisted>> find_unlisted(Entries list, double log_su
     return make_error(ErrorCode::bad_input, "a sparse list's log_sum_exp is ", log_sum_exp,
                       "; it must be finite and at least that of the listed logits");
   }
-  if (share >= 1 - 1e-6) return std::optional<Unlisted>{};
+  if (share >= 1 - 1e-6) return {};
   const double log_mass = log_sum_exp + std::log1p(-share);
-  return std::optional{Unlisted{std::min(lowest, log_mass), log_mass}};
+  unlisted = Unlisted{std::min(lowest, log_mass), log_mass};
+  return {};
 }
 
 }  // namespace tokendraw::detail

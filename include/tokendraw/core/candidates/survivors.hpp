@@ -25,6 +25,10 @@ class Survivors {
 
   void clear() { size_ = 0; }
 
+  /// All the memory, for a caller that fills it and then calls `resize`.
+  [[nodiscard]] Entries room() const { return memory_; }
+  void resize(std::size_t size) { size_ = size; }
+
   /// Drops what does not fit. Callers leave room, but by comparing floats, and a write must stay in
   /// bounds however those compare.
   void append(Entries more) {
@@ -34,12 +38,18 @@ class Survivors {
     size_ += more.size();
   }
 
-  /// The token's logit, or null if it is not listed.
+  /// The token's value, or null if it is not listed.
   [[nodiscard]] double* find(Token id) const {
     const std::span<Token> listed = ids();
     const auto place = std::lower_bound(listed.begin(), listed.end(), id);
     if (place == listed.end() || *place != id) return nullptr;
     return &memory_.values[static_cast<std::size_t>(place - listed.begin())];
+  }
+
+  /// -inf if the token is not listed.
+  [[nodiscard]] double value(Token id) const {
+    const double* found = find(id);
+    return found != nullptr ? *found : -infinity;
   }
 
   void keep_between(const ListKernels& kernels, double low, double high = infinity) {
@@ -56,7 +66,7 @@ class Survivors {
                                    memory_.from(early));
   }
 
-  [[nodiscard]] Boundary boundary(const ListKernels& kernels, const Goal& goal,
+  [[nodiscard]] Boundary boundary(const ListKernels& kernels, const CutGoal& goal,
                                   Order order = {}) const {
     return Selection{kernels, entries(), order, goal}.find();
   }

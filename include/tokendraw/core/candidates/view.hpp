@@ -1,5 +1,11 @@
 #pragma once
 
+// The candidates without a copy of the row.
+//
+// One SIMD pass, the scan, finds the maximum of each block of 128 logits. After it, a search for
+// the tokens above some floor opens only the blocks whose maximum reaches that floor: for a top-k,
+// about k of them. Masks are bits, and edits are stored by id or wait in `PendingEdits`.
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -10,10 +16,10 @@
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/candidates/pending_edits.hpp"
+#include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/logits.hpp"
-#include "tokendraw/core/workspace.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
@@ -32,17 +38,15 @@ class View {
   void load(const Logits& logits) {
     data_ = &data_of(logits);
     size_ = static_cast<std::size_t>(logits.size());
-
     row_.load(logits);
     plain_ = edited_ = {};
     maxima_ = scratch_.maxima.first(Scratch::maxima_size(size_));
-    stored_ = scratch_.values.first(size_);
+    stored_ = scratch_.list.values.first(size_);
     pending_.clear();
   }
 
   [[nodiscard]] std::size_t blocks() const { return row_.blocks; }
   [[nodiscard]] const Row& row() const { return row_; }
-
   [[nodiscard]] const PendingEdits& pending() const { return pending_; }
   [[nodiscard]] bool has_edits() const { return !edited_.empty(); }
 
@@ -63,11 +67,11 @@ class View {
   /// Ids past the end of `words` are masked. Needs a new `scan`.
   void allow(std::span<const std::uint32_t> words) {
     max_is_top_ = false;
-    const bool fresh = plain_.empty();
-    if (fresh) row_.mask = plain_ = scratch_.plain.first(blocks() * block_words);
-    words = words.first(std::min(words.size(), plain_.size()));
-    if (fresh) {
-      std::fill(std::copy(words.begin(), words.end(), plain_.begin()), plain_.end(), 0);
+    words = words.first(std::min(words.size(), blocks() * block_words));
+    if (plain_.empty()) {
+      row_.mask = plain_ = scratch_.plain.first(blocks() * block_words);
+      const auto rest = std::copy(words.begin(), words.end(), plain_.begin());
+      std::fill(rest, plain_.end(), 0);
       return;
     }
     for (const std::span<std::uint32_t> bits : {plain_, edited_}) {
@@ -93,7 +97,7 @@ class View {
   [[nodiscard]] bool any_allowed(FunctionRef<bool(Token)> test) const {
     for (std::size_t at = 0; at < size_; ++at) {
       if (!plain_.empty() && !has_edits() && plain_[at / 32] == 0) {
-        at |= 31;
+        at |= 31;  // Skips a whole word of masked tokens.
       } else if (is_allowed(static_cast<Token>(at)) && test(static_cast<Token>(at))) {
         return true;
       }
@@ -132,7 +136,7 @@ class View {
   /// and reads the blocks' ceilings off them. The top logit is not known yet, so it aims well above
   /// the first blocks. Gives the logit that weighs 1, or nothing if `scan` must run after all.
   std::optional<float> scan_by_weight(double scale) {
-    if (has_edits() || !pending_.empty()) return std::nullopt;
+    if (!is_raw()) return std::nullopt;
     const Scan early = kernels_.rows.block_maxima(row_, 0, maxima_.first(group_size));
     const double aim = early.max + crude_headroom / scale;
     if (early.suspect || !fits_crude(aim, scale)) return std::nullopt;
@@ -174,9 +178,8 @@ class View {
     for (hits.next_block = 0; hits.next_block < blocks();) {
       kernels_.rows.collect(row_, maxima_, edited_, raw_floor, hits);
       Survivors found{{hits.ids, hits.values}, hits.size};
-      if (has_edits() || !pending_.empty()) apply_edits(found.entries());
-      if (has_edits() || !pending_.empty() || raw_floor < floor)
-        found.keep_between(kernels_.lists, floor);
+      if (!is_raw()) apply_edits(found.entries());
+      if (!is_raw() || raw_floor < floor) found.keep_between(kernels_.lists, floor);
       const double next = take(found.entries());
       if (next == infinity) return;
       if (next != floor) raw_floor = pending_.lowest_raw_reaching(next);
@@ -212,6 +215,9 @@ class View {
   }
 
  private:
+  /// Whether each value is still the row's own.
+  [[nodiscard]] bool is_raw() const { return !has_edits() && pending_.empty(); }
+
   [[nodiscard]] bool is_plain(Token id) const {
     return static_cast<std::size_t>(id) < size_ && (plain_.empty() || has_bit(plain_, id));
   }
@@ -228,6 +234,7 @@ class View {
     std::fill(rest.begin(), rest.end(), -float_infinity);
   }
 
+  /// Keeps the ceiling of an edited token's block above its value.
   void raise_maximum(Token id) {
     const auto at = static_cast<std::size_t>(id);
     float& maximum = maxima_[at / block_size];
@@ -244,7 +251,8 @@ class View {
     }
   }
 
-  /// Steps down from the maximum, then bisects. Gives nothing if too few values are in reach.
+  /// A floor that `count` values of `row` reach, and few more. It steps down from the maximum, then
+  /// bisects; each try is a pass. Gives nothing if too few values are finite.
   [[nodiscard]] std::optional<float> search(const Row& row, std::size_t count) const {
     if (count == 1) return max_;
     const std::size_t enough = count + count / 8;
@@ -261,8 +269,12 @@ class View {
     for (int round = 0; round < 12 && reached > enough; ++round) {
       const float middle = low / 2 + high / 2;
       const std::size_t above = kernels_.rows.count_at_least(row, middle);
-      if (above >= count) reached = above;
-      (above >= count ? low : high) = middle;
+      if (above >= count) {
+        low = middle;
+        reached = above;
+      } else {
+        high = middle;
+      }
     }
     return low;
   }
@@ -270,15 +282,14 @@ class View {
   const Kernels& kernels_;
   Scratch& scratch_;
   const LogitData* data_ = nullptr;
-
   std::size_t size_ = 0;
   BlockedRow row_;
   std::span<std::uint32_t> plain_;   ///< Empty while every token is plain.
   std::span<std::uint32_t> edited_;  ///< Empty until a token is edited.
-  std::span<double> stored_;
-  std::span<float> maxima_;
-  float max_ = 0;  ///< A raw logit at or near the top.
-  bool max_is_top_ = false;
+  std::span<double> stored_;         ///< The edited values, by id.
+  std::span<float> maxima_;          ///< A raw logit for each block.
+  float max_ = 0;                    ///< A raw logit at or near the top.
+  bool max_is_top_ = false;          ///< `max_` is the raw logit of the top token, lowerings aside.
   PendingEdits pending_;
 };
 

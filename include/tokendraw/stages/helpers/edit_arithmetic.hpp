@@ -1,7 +1,5 @@
 #pragma once
 
-// Sums and products for edits, alike under every compiler.
-
 #include "tokendraw/core/stage.hpp"
 
 namespace tokendraw::detail {

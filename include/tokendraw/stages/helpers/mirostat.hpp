@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "tokendraw/core/learner.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
+#include "tokendraw/stages/helpers/learner.hpp"
 
 namespace tokendraw::detail {
 

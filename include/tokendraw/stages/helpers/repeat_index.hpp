@@ -62,13 +62,13 @@ class RepeatIndex {
  private:
   using Link = std::uint32_t;  ///< One more than a node's index; 0 ends a chain.
 
-  struct Node {
+  struct ChainNode {
     Link older;      ///< The next in the chain.
     Link displaced;  ///< The head of the chain before this one came.
     std::uint32_t bucket;
   };
 
-  [[nodiscard]] const Node& node(Link link) const { return nodes_[link - 1]; }
+  [[nodiscard]] const ChainNode& node(Link link) const { return nodes_[link - 1]; }
 
   [[nodiscard]] std::uint32_t bucket(std::span<const Token> context) const {
     std::uint64_t hash = 0;
@@ -117,7 +117,7 @@ class RepeatIndex {
   std::size_t order_;  ///< How many tokens choose a chain.
   std::size_t longest_;
   Count first_ = 0;  ///< The place in the history of the first node.
-  std::vector<Node> nodes_;
+  std::vector<ChainNode> nodes_;
   std::vector<Link> heads_;
 };
 

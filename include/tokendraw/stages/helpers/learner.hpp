@@ -49,8 +49,8 @@ class Learner {
   void limit(const Limits& limits) { depth_ = limits.rollback_depth; }
 
   void reserve(const Capacity& capacity) {
-    trail_.reserve(
-        static_cast<std::size_t>(depth_ < capacity.tokens / 2 ? 2 * depth_ + 3 : capacity.tokens));
+    const Count longest = depth_ < capacity.tokens / 2 ? 2 * depth_ + 3 : capacity.tokens;
+    trail_.reserve(static_cast<std::size_t>(longest));
   }
 
   void save(StateWriter& out) const {
@@ -87,15 +87,16 @@ class Learner {
  private:
   static constexpr Token nobody = -1;
 
+  /// The trail is cut once it is twice the depth, so that this costs a constant for each token.
   [[nodiscard]] bool has_stale_values() const {
     return static_cast<Count>(trail_.size()) / 2 > depth_;
   }
 
   double initial_;
   double value_;
-  double proposal_ = 0;
-  Token proposer_ = nobody;
-  Count depth_ = unlimited;
+  double proposal_ = 0;        ///< The next value, should `proposer_` be accepted.
+  Token proposer_ = nobody;    ///< The token last drawn.
+  Count depth_ = unlimited;    ///< The most tokens that can be undone.
   std::vector<double> trail_;  ///< The value before each accepted token.
 };
 

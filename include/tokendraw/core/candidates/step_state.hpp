@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "tokendraw/core/arithmetic.hpp"
+#include "tokendraw/core/candidates/mass.hpp"
+#include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/history.hpp"
+#include "tokendraw/core/logits.hpp"
+#include "tokendraw/core/step.hpp"
+#include "tokendraw/core/workspace.hpp"
+
+namespace tokendraw::detail {
+
+/// Everything that lives for one step. `Candidates` is the stages' face of it.
+class Step {
+ public:
+  Step(const Kernels& kernels, Workspace& own, const History& tokens, const StepInputs& given,
+       DrawIndex which)
+      : scratch{scratch_of(given.workspace != nullptr ? *given.workspace : own)},
+        pool{kernels, scratch},
+        mass{pool, scratch},
+        history{tokens},
+        inputs{given},
+        index{which} {}
+
+  /// Starts, or starts over, on `row`.
+  void load(const Logits& row) {
+    row_ = &row;
+    total_temperature_ = 1;
+    prior_.reset();
+    mask_applied_ = guidance_read_ = false;
+    pool.load(row);
+  }
+
+  /// As `load`, but if a stage has asked for bad logits to be repaired, they still are.
+  void reload(const Logits& row) {
+    const bool repairs = pool.repairs();
+    load(row);
+    if (repairs) pool.repair();
+  }
+
+  [[nodiscard]] const Logits& row() const { return *row_; }
+
+  /// Checks the row, and finds out whether the stages have left a token, which a lazy view learns
+  /// only when it looks. False if the step has failed.
+  bool finish(Need need = Need::ranks) {
+    if (pool.ready(need)) pool.top_value();
+    return pool.ok();
+  }
+
+  /// `Bitmask` only says where among the masks this happens; without one the mask still applies.
+  void apply_given_mask() {
+    if (!std::exchange(mask_applied_, true) && !inputs.mask.empty()) pool.allow(inputs.mask);
+  }
+
+  /// A guidance row that no stage reads is an error, so that it is not dropped unseen.
+  void note_guidance_read() { guidance_read_ = true; }
+  [[nodiscard]] bool has_unread_guidance() const {
+    return !guidance_read_ && inputs.guidance.size() != 0;
+  }
+
+  /// The product of all temperatures so far is that of a tempered logprob.
+  void note_temperature(double temperature) { total_temperature_ *= temperature; }
+  [[nodiscard]] double total_temperature() const { return total_temperature_; }
+
+  /// ln(weight), where the top token weighs 1.
+  double log_weight(Token id) {
+    const double top = pool.top_value();
+    return pool.logit_of(pool.value(id) - top);
+  }
+
+  /// The token's probability among the candidates, in float64.
+  double probability(Token id) { return std::exp(log_weight(id)) / mass.exact_total(); }
+
+  /// Has the first `weigh_all` keep what `prior_probability` needs.
+  void want_prior() { wants_prior_ = true; }
+
+  /// For `reweigh`: makes the pool a list of weights, and gives their total; nothing on failure.
+  std::optional<double> weigh_all() {
+    const Exponent<double> exponent = pool.exponent();
+    const bool view_lasts = pool.is_lazy() && !pool.view().has_edits();
+    if (pool.require_listed()) pool.materialize();
+    if (!pool.ok()) return std::nullopt;
+    if (!wants_prior_ || prior_) return pool.weigh_list(exponent);
+    std::optional<Survivors> copy;
+    if (!view_lasts) {
+      scratch.reserve_prior();
+      copy.emplace(scratch.prior.first(pool.size())).append(pool.leaders().entries());
+    }
+    prior_ = {copy, exponent.top, pool.temperature(), pool.weigh_list(exponent)};
+    return prior_->total;
+  }
+
+  /// The token's probability just before the first `reweigh`; nothing if there was none.
+  [[nodiscard]] std::optional<double> prior_probability(Token id) const {
+    if (!prior_) return std::nullopt;
+    const double value = prior_->list ? prior_->list->value(id) : pool.view().value(id);
+    return std::exp(quotient(value - prior_->top, prior_->temperature)) / prior_->total;
+  }
+
+  Scratch& scratch;
+  Pool pool;
+  Mass mass;
+  const History& history;
+  const StepInputs& inputs;
+  const DrawIndex index;
+
+ private:
+  /// The distribution that a `reweigh` has overwritten.
+  struct Prior {
+    std::optional<Survivors> list;  ///< A copy of its values, unless the view still gives them.
+    double top;
+    double temperature;
+    double total;
+  };
+
+  const Logits* row_ = nullptr;
+  double total_temperature_ = 1;
+  bool mask_applied_ = false;
+  bool guidance_read_ = false;
+  bool wants_prior_ = false;
+  std::optional<Prior> prior_;
+};
+
+}  // namespace tokendraw::detail
