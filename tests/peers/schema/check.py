@@ -172,7 +172,7 @@ def main():
     options = parser.parse_args()
     if not corpus.DATA.is_dir():
         in_ci = os.environ.get("CI") == "true"
-        print(f"{'failed' if in_ci else 'skipped'}: no {corpus.DATA}; docs/checks.md says where to get it")
+        print(f"{'failed' if in_ci else 'skipped'}: no {corpus.DATA}; docs/contributing.md says where to get it")
         return int(in_ci)
     return 0 if all([checks[name](options) for name in options.checks or checks]) else 1
 
