@@ -95,7 +95,8 @@ Json run_long(const td::Grammar& grammar, const td::Vocabulary& vocabulary,
               const std::vector<std::string>& pieces, bool at_random, td::Count steps) {
   const td::detail::TokenTrie& trie = td::detail::TokenIndex::of(vocabulary).trie();
   std::vector<td::Token> tokens;
-  for (const std::string& piece : pieces) td::detail::spell_bytes(trie, piece, tokens);
+  td::detail::Work work;
+  for (const std::string& piece : pieces) td::detail::spell_bytes(trie, piece, tokens, work);
   std::vector<std::uint32_t> words(static_cast<std::size_t>(vocabulary.mask_words()));
   td::Matcher matcher{grammar, vocabulary};
   matcher.limit_rollback(64);
