@@ -10,27 +10,29 @@
 
 namespace tokendraw::detail::schema {
 
-/// A set of the characters that a JSON string need not escape. ASCII is told apart one by one; the
-/// rest falls into three classes, which have the places of control characters.
+/// A coarse set of the characters that a JSON string need not escape, in 128 bits. It lets a
+/// pattern choose among masks that are ready for each *letter*: an ASCII character, or one of three
+/// classes for all the rest. Control characters must be escaped, so the classes take their bits.
 struct Letters {
-  static constexpr unsigned wide = 0;
-  static constexpr unsigned wide_space = 1;  ///< Set apart because `.` and `\S` leave them out.
-  static constexpr unsigned unfinished = 2;  ///< It can always become a `wide` one.
+  static constexpr unsigned wide = 0;        ///< A character beyond ASCII that is no space.
+  static constexpr unsigned wide_space = 1;  ///< Apart, since `.` and `\S` leave some out.
+  static constexpr unsigned unfinished = 2;  ///< Part of a character. It can become a `wide` one.
+  static constexpr unsigned class_count = 3;
 
-  /// Counts the characters beyond ASCII in ranges that do not overlap.
+  /// Finds which classes a set of ranges covers, by counting. The ranges must not overlap.
   struct Census {
     void add(char32_t from, char32_t to) {
-      static constexpr std::array<CharRange, 8> ranges{{{0xA0, 0xA0},
-                                                        {0x1680, 0x1680},
-                                                        {0x2000, 0x200A},
-                                                        {0x2028, 0x2029},
-                                                        {0x202F, 0x202F},
-                                                        {0x205F, 0x205F},
-                                                        {0x3000, 0x3000},
-                                                        {0xFEFF, 0xFEFF}}};
+      static constexpr std::array<CharRange, 8> wide_spaces{{{0xA0, 0xA0},
+                                                             {0x1680, 0x1680},
+                                                             {0x2000, 0x200A},
+                                                             {0x2028, 0x2029},
+                                                             {0x202F, 0x202F},
+                                                             {0x205F, 0x205F},
+                                                             {0x3000, 0x3000},
+                                                             {0xFEFF, 0xFEFF}}};
       if (to < 128) return;
       chars += to + 1 - std::max<char32_t>(from, 128);
-      for (const CharRange range : ranges) {
+      for (const CharRange range : wide_spaces) {
         if (range.low <= to && from <= range.high)
           spaces += std::min(to, range.high) + 1 - std::max(from, range.low);
       }
@@ -47,19 +49,19 @@ struct Letters {
     /// The classes that it holds a part of.
     [[nodiscard]] Letters some() const { return of(chars > spaces, spaces > 0, chars > 0); }
 
-    char32_t chars = 0;
-    char32_t spaces = 0;
+    char32_t chars = 0;   ///< Beyond ASCII.
+    char32_t spaces = 0;  ///< Among those.
   };
 
   static Letters all() { return ascii(0, 127) | of(true, true, true); }
 
+  /// The ASCII letters in a range, with both its ends.
   static Letters ascii(char32_t from, char32_t to) {
-    const auto below = [](char32_t end) {
-      return end >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << end) - 1;
-    };
-    const auto past_63 = [&](char32_t end) { return end <= 64 ? 0 : below(end - 64); };
-    return {below(to + 1) & ~below(std::max<char32_t>(from, ' ')) & ~(std::uint64_t{1} << '"'),
-            past_63(to + 1) & ~past_63(from) & ~(std::uint64_t{1} << ('\\' - 64))};
+    constexpr std::uint64_t quote = std::uint64_t{1} << '"';
+    constexpr std::uint64_t backslash = std::uint64_t{1} << ('\\' - 64);
+    const Letters to_last = below(to + 1);
+    const Letters before = below(std::max<char32_t>(from, ' '));
+    return {to_last.low & ~before.low & ~quote, to_last.high & ~before.high & ~backslash};
   }
 
   /// The letters and classes that a range holds a part of.
@@ -81,6 +83,7 @@ struct Letters {
   [[nodiscard]] bool empty() const { return (low | high) == 0; }
   [[nodiscard]] int size() const { return std::popcount(low) + std::popcount(high); }
 
+  /// Without `unfinished`.
   [[nodiscard]] Letters whole() const { return *this & ~of(false, false, true); }
 
   Letters operator~() const { return Letters{~low, ~high} & all(); }
@@ -90,10 +93,18 @@ struct Letters {
   Letters& operator|=(Letters other) { return *this = *this | other; }
   friend bool operator==(const Letters&, const Letters&) = default;
 
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
+  std::uint64_t low = 0;   ///< Letters 0 to 63.
+  std::uint64_t high = 0;  ///< Letters 64 to 127.
 
  private:
+  /// All bits below `end`, whether or not they stand for letters.
+  static Letters below(char32_t end) {
+    const auto ones = [](char32_t count) {
+      return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
+    };
+    return {ones(end), end <= 64 ? 0 : ones(end - 64)};
+  }
+
   static Letters of(bool has_wide, bool has_spaces, bool has_unfinished) {
     return {std::uint64_t{has_wide} << wide | std::uint64_t{has_spaces} << wide_space |
             std::uint64_t{has_unfinished} << unfinished};

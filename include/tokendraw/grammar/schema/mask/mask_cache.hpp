@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
@@ -22,19 +23,20 @@ struct MadeMask {
 
 using SharedMask = std::shared_ptr<const MadeMask>;
 
-/// Masks by key, for any thread. When it is full it starts again.
+/// All that a mask depends on, as numbers.
+using MaskKey = std::array<std::uint64_t, 4>;
+
+/// Masks by key, for any thread. When it is full it drops them all and starts again.
 class MaskCache {
  public:
-  using MaskKey = std::array<std::uint64_t, 4>;
-
   explicit MaskCache(std::size_t capacity) : capacity_{capacity} {}
 
-  /// How many masks of so many words fit in `bytes`.
+  /// How many masks of so many words fit in `bytes`, with their keys and counts.
   static std::size_t capacity_of(Count bytes, Count words) {
     return static_cast<std::size_t>(bytes / (4 * words + 200));
   }
 
-  /// `make` runs outside the lock, and may use the cache.
+  /// Calls `make` if the key is not known. That runs outside the lock, and may use the cache.
   template <std::invocable Make>
   SharedMask get(const MaskKey& key, const Make& make) {
     if (SharedMask known = find(key)) return known;

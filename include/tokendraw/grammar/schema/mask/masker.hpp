@@ -4,84 +4,138 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
+#include <vector>
 
-#include "tokendraw/grammar/schema/mask/string_masker.hpp"
+#include "tokendraw/grammar/schema/mask/closing_masker.hpp"
+#include "tokendraw/grammar/schema/mask/inside_masker.hpp"
 #include "tokendraw/grammar/schema/mask/structure_tokens.hpp"
-#include "tokendraw/grammar/schema/mask/walker.hpp"
+
+// Finds the tokens that the machine takes at a cursor.
+//
+// A walk over the whole vocabulary would always be right, but far too slow where most tokens are
+// legal. So each kind of place has its own way:
+//
+//   in a string        a ready or cached mask for the tokens that stay inside, plus those that
+//   close in a gap, a number whitespace by size, digits by count, and a walk over JSON's
+//   punctuation anywhere else      few bytes are legal, so the full walk is short
+//
+// A typical mask costs one pass over its words and some dozens of steps of the machine.
 
 namespace tokendraw::detail::schema {
 
-/// Finds the tokens that a machine takes at a cursor.
 class Masker {
  public:
   /// `patterns` may be shared with any masker of the same plan and vocabulary.
   Masker(JsonMachine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
-      : strings{machine, vocabulary, std::move(patterns)},
+      : inside{machine, vocabulary, std::move(patterns)},
         structure{TokenIndex::table<StructureTokens>(vocabulary)},
+        closing_{machine, vocabulary},
         machine_{machine},
         trie_{TokenIndex::of(vocabulary).trie()} {}
 
-  void fill(const Cursor& at, std::span<std::uint32_t> words) {
-    if (at.is_in_quotes() && at.decoder.is_between_chars()) return strings.fill(at, words);
-    const StringTokens& tokens = strings.tokens();
-    if (at.is_in_quotes() && at.decoder.is_after_backslash() &&
-        takes_any_text(machine_, at, tokens.longest)) {
-      std::copy_n(tokens.after_backslash.begin(), words.size(), words.begin());
-      return Walker{machine_, tokens.quoted, words}.walk(at);
+  /// Overwrites `mask`.
+  void fill(const Cursor& at, std::span<std::uint32_t> mask) {
+    if (at.is_between_chars()) return fill_in_string(at, mask);
+    if (at.is_in_quotes() && at.decoder.is_after_backslash() && is_free_text(at)) {
+      std::copy_n(inside.tokens.after_backslash.begin(), mask.size(), mask.begin());
+      return Walker{machine_, closing_.tokens.all, mask}.walk(at);
     }
-    std::fill(words.begin(), words.end(), 0);
-    if (at.phase <= JsonPhase::after_value || at.phase == JsonPhase::in_number) {
-      add_spaces(at, words);
-      if (at.phase <= JsonPhase::first_item || at.phase == JsonPhase::in_number) {
-        add_digits(at, TokenTrie::root, structure.most_digits, words);
-      }
-      return Walker{machine_, structure.mixed, words, StructureTokens::opens_string, tokens.longest}
-          .walk(at);
-    }
-    Walker{machine_, trie_, words}.walk(at);
-    if (const EnvelopeSymbol symbol = machine_.next_symbol(at); symbol >= first_token_symbol) {
-      allow_token(words, static_cast<Token>(symbol - first_token_symbol));
-    }
+    std::fill(mask.begin(), mask.end(), 0);
+    if (at.is_in_gap() || at.phase == JsonPhase::in_number) return add_structure(at, mask);
+    Walker{machine_, trie_, mask}.walk(at);
+    const EnvelopeSymbol symbol = machine_.envelope->next_symbol(at);
+    if (symbol >= first_token_symbol)
+      allow_token(mask, static_cast<Token>(symbol - first_token_symbol));
   }
 
-  StringMasker strings;
+  InsideMasker inside;
   const StructureTokens& structure;
 
  private:
-  void add_spaces(Cursor at, std::span<std::uint32_t> words) {
+  /// Whether every token that stays inside the open string is legal.
+  [[nodiscard]] bool is_free_text(const Cursor& at) const {
+    return takes_any_text(machine_, at, inside.tokens.longest);
+  }
+
+  /// A token is legal if any one thread takes it, so each kind of thread goes its fastest way.
+  void fill_in_string(const Cursor& at, std::span<std::uint32_t> mask) {
+    word_threads_.clear();
+    text_threads_.clear();
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
+      (thread.is_text() ? text_threads_ : word_threads_).push_back(thread);
+    }
+    const bool is_free = is_free_text(at);
+    if (is_free) {
+      inside.tokens.fill_within(infinite, mask);
+    } else {
+      inside.fill(at, text_threads_, mask);
+    }
+    closing_.add(at, text_threads_, mask);
+    if (word_threads_.empty()) return;
+    // Beside free text, words can add only tokens that close the string.
+    const TokenTrie& candidates = is_free ? closing_.tokens.all : trie_;
+    Walker{machine_, candidates, mask}.walk(machine_.stacks.with_threads(at, word_threads_));
+  }
+
+  void add_structure(const Cursor& at, std::span<std::uint32_t> mask) {
+    add_spaces(at, mask);
+    const bool may_take_digit = at.phase == JsonPhase::value || at.phase == JsonPhase::first_item ||
+                                at.phase == JsonPhase::in_number;
+    if (may_take_digit) add_digits(at, TokenTrie::root, structure.most_digits, mask);
+    Walker{machine_, structure.mixed, mask, StructureTokens::stay_in_string, inside.tokens.longest}
+        .walk(at);
+  }
+
+  void add_spaces(Cursor at, std::span<std::uint32_t> mask) {
+    // The first space also ends an open number, if that may end.
     if (!machine_.step(at, ' ')) return;
-    if (machine_.plan.options.whitespace == JsonWhitespace::fixed) {
-      if (const auto space = trie_.find(" "); space != TokenTrie::none)
-        allow_tokens(words, trie_.tokens_at(space));
+    if (machine_.has_fixed_spaces()) {
+      const TokenTrie::Node space = trie_.find(" ");
+      if (space != TokenTrie::none) allow_tokens(mask, trie_.tokens_at(space));
       return;
     }
-    const Count most = machine_.spaces_left(at) + 1;
-    for (const auto& [size, token] : structure.spaces) {
-      if (size > most) break;
-      allow_token(words, token);
+    const std::size_t most = index(1 + machine_.spaces_left(at));
+    for (std::size_t size = 0; size <= most && size < structure.spaces.size(); ++size) {
+      allow_tokens(mask, structure.spaces[size]);
     }
   }
 
-  /// No token has more than `left` digits after `node`.
-  void add_digits(const Cursor& at, TokenTrie::Node node, Count left,
-                  std::span<std::uint32_t> words) {
+  /// Adds the tokens of digits below `node`, none of which has more than `depth` further digits.
+  /// Where that many are legal whichever they are, it allows a whole subtree unread.
+  void add_digits(const Cursor& at, TokenTrie::Node node, Count depth,
+                  std::span<std::uint32_t> mask) {
     const TokenTrie& digits = structure.digits;
     for (auto child = digits.first_child(node); child != digits.end_child(node); ++child) {
       Cursor next = at;
       if (!machine_.step(next, digits.label(child))) continue;
-      DigitRun run{0, 0};
-      for (const ScalarThread& thread : machine_.stacks.threads_of(next)) {
-        run = {std::max<Count>(run.sure, thread.first), std::max<Count>(run.most, thread.second)};
+      const DigitRun run = digits_left(next);
+      if (run.sure >= depth - 1) {
+        allow_tokens(mask, digits.tokens_under(child));
+        continue;
       }
-      const bool takes_all = std::min(run.sure, next.number.room()) >= left - 1;
-      allow_tokens(words, takes_all ? digits.tokens_under(child) : digits.tokens_at(child));
-      if (!takes_all && run.most > 0 && next.number.room() > 0)
-        add_digits(next, child, left - 1, words);
+      allow_tokens(mask, digits.tokens_at(child));
+      if (run.most > 0) add_digits(next, child, depth - 1, mask);
     }
   }
 
+  /// What the most generous threads allow, within the syntax of a number.
+  [[nodiscard]] DigitRun digits_left(const Cursor& at) const {
+    Count sure = 0;
+    Count most = 0;
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
+      sure = std::max<Count>(sure, thread.number.sure_digits);
+      most = std::max<Count>(most, thread.number.most_digits);
+    }
+    return {std::min(sure, at.number.room()), std::min(most, at.number.room())};
+  }
+
+  ClosingMasker closing_;
   JsonMachine& machine_;
   const TokenTrie& trie_;
+  // Scratch.
+  std::vector<ScalarThread> word_threads_;
+  std::vector<ScalarThread> text_threads_;
 };
 
 }  // namespace tokendraw::detail::schema

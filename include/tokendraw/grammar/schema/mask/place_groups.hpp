@@ -11,58 +11,56 @@
 
 namespace tokendraw::detail::schema {
 
-/// Divides plain tokens by the place in a pattern that they lead to. That reads every token, so it
-/// keeps the last answer: a budget asks again in `accept`, and a long text stays in one state.
+/// For a budget: divides tokens by the place in a pattern that they lead to, which is a state and
+/// the length still owed. That reads every token, so it keeps its last answer: a budget asks again
+/// in `accept`, and a long text often stays in one state.
 class PlaceGroups {
  public:
+  /// Where the tokens begin.
+  struct TokenStart {
+    const Dfa* dfa = nullptr;
+    DfaState state = Dfa::dead;
+    Count owed = 0;  ///< Characters up to the minimum length.
+
+    friend bool operator==(const TokenStart&, const TokenStart&) = default;
+  };
+
   explicit PlaceGroups(const Vocabulary& vocabulary) : vocabulary_{vocabulary} {}
 
-  /// Lengths from `owed` on count as one.
-  const std::vector<std::vector<Token>>& of(const Dfa& dfa, DfaState from, Count owed,
-                                            const MaskWords& words) {
-    if (const Question asked{&dfa, from, owed}; asked != last_ || words != last_words_) {
-      last_ = {};
-      groups_ = divide(asked, words);
-      last_words_ = words;
-      last_ = asked;
-    }
+  /// The tokens of `mask` must be whole characters without a backslash.
+  const std::vector<std::vector<Token>>& of(const TokenStart& from, const MaskWords& mask) {
+    if (from == last_start_ && mask == last_mask_) return groups_;
+    last_start_ = {};  // in case memory runs out
+    divide(from, mask);
+    last_mask_ = mask;
+    last_start_ = from;
     return groups_;
   }
 
  private:
-  struct Question {
-    const Dfa* dfa = nullptr;
-    DfaState from = Dfa::dead;
-    Count owed = 0;
-
-    friend bool operator==(const Question&, const Question&) = default;
-  };
-
-  [[nodiscard]] std::vector<std::vector<Token>> divide(const Question& asked,
-                                                       const MaskWords& words) const {
-    std::vector<std::vector<Token>> groups;
-    // By length, then by state: a group's number plus one.
-    std::vector<std::vector<std::uint32_t>> numbers(index(asked.owed) + 1);
-    for_each_bit(words, [&](Token token) {
-      TextPlace place{asked.from, 0};
+  void divide(const TokenStart& from, const MaskWords& mask) {
+    groups_.clear();
+    // By length, then by state: a group's number plus one, or 0.
+    std::vector<std::vector<std::uint32_t>> numbers(index(from.owed) + 1);
+    for_each_bit(mask, [&](Token token) {
+      TextPlace place{from.state, 0};
       for (std::string_view rest = vocabulary_.bytes(token); !rest.empty(); ++place.length) {
-        place.state = asked.dfa->next(place.state, take_char(rest));
+        place.state = from.dfa->next(place.state, take_char(rest));
       }
-      std::vector<std::uint32_t>& by_state = numbers[index(std::min(place.length, asked.owed))];
-      if (by_state.empty()) by_state.resize(asked.dfa->size());
+      std::vector<std::uint32_t>& by_state = numbers[index(std::min(place.length, from.owed))];
+      if (by_state.empty()) by_state.resize(from.dfa->size());
       std::uint32_t& number = by_state[place.state];
       if (number == 0) {
-        groups.push_back({});
-        number = static_cast<std::uint32_t>(groups.size());
+        groups_.emplace_back();
+        number = static_cast<std::uint32_t>(groups_.size());
       }
-      groups[number - 1].push_back(token);
+      groups_[number - 1].push_back(token);
     });
-    return groups;
   }
 
   const Vocabulary& vocabulary_;
-  Question last_;
-  MaskWords last_words_;
+  TokenStart last_start_;
+  MaskWords last_mask_;
   std::vector<std::vector<Token>> groups_;
 };
 

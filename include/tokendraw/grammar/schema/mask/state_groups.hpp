@@ -1,54 +1,52 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/schema/run/completer.hpp"
 
+// A budget must know a completion after each legal token, and many tokens lead to states that end
+// alike: all runs of whitespace do, and most numbers, and `",` and `a",`.
+//
+// So this runs each token through the machine, and writes down all that a completion depends on in
+// the state that it reaches: its *signature*. Tokens with one signature share one completion. The
+// cost is the steps of each token, and one completion for each group.
+
 namespace tokendraw::detail::schema {
 
-/// The bytes of a value, as a key.
-template <class T>
-requires std::has_unique_object_representations_v<T>  //
-    std::string_view key_of(const T& value, std::size_t count = 1) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own bytes are the key
-  return {reinterpret_cast<const char*>(&value), sizeof(T) * count};
-}
-
-/// For a budget: runs tokens through the machine, and groups those that lead to like states.
-/// Whitespace, digits and the many ways to close a string then cost a few completions in all.
 class StateGroups {
  public:
   StateGroups(JsonMachine& machine, const Cursor& from) : machine_{machine}, from_{from} {}
 
+  /// Puts the token in a group, unless its state has no signature.
   void add(Token token, std::string_view bytes) {
-    Cursor at = from_;
-    if (!machine_.step(at, bytes)) return;
-    if (at.phase == JsonPhase::in_number) machine_.end_number(at);
-    Completion start;
-    if (!Completer{machine_, at, start}.settle(at) || !describe(at)) return;
-    machine_.work.spend(8 + key_.size() / 4);
-    const auto [known, is_first] = numbers_.try_emplace(key_.append(start.bytes), groups_.size());
-    if (is_first) groups_.emplace_back();
-    StateGroup& group = groups_[known->second];
-    if (group.tokens.empty()) {
-      group.frame = at.frame->shared_from_this();
-      group.completion = std::move(start);
-      group.is_known = Completer{machine_, at, group.completion}.run();
+    Cursor after_token = from_;
+    if (!machine_.step(after_token, bytes)) return;
+    // Inside a number or a character, states differ that are alike once it is finished.
+    if (after_token.phase == JsonPhase::in_number) machine_.end_number(after_token);
+    Completion completion;
+    const std::optional<Cursor> at = Completer{machine_, after_token, completion}.finish_atom();
+    if (!at || !sign(*at)) return;
+    machine_.work.spend(8 + signature_.size() / 4);
+    signature_ += completion.bytes;
+    const auto [place, is_new] = places_.try_emplace(signature_, groups_.size());
+    if (is_new) {
+      std::shared_ptr<const Frame> frame = at->frame->shared_from_this();
+      const bool is_known = Completer{machine_, *at, completion}.finish_text();
+      groups_.push_back({{}, std::move(completion), is_known, std::move(frame)});
     }
-    group.tokens.push_back(token);
+    groups_[place->second].tokens.push_back(token);
   }
 
-  void report(TokenGroups& out) {
+  void report(TokenGroups& out) const {
     for (const StateGroup& group : groups_) {
       if (group.is_known) out.add_list(group.tokens, group.completion);
     }
@@ -58,84 +56,86 @@ class StateGroups {
   struct StateGroup {
     std::vector<Token> tokens;
     Completion completion;
-    bool is_known = false;
-    std::shared_ptr<const Frame> frame;  // keeps the addresses in the key from being used again
+    bool is_known = false;               // whether `completion` was found
+    std::shared_ptr<const Frame> frame;  // keeps the signature's addresses from being used again
   };
 
-  void put(std::initializer_list<Count> numbers) {
-    key_ += key_of(*numbers.begin(), numbers.size());
+  static Count address(const void* object) {
+    return static_cast<Count>(reinterpret_cast<std::uintptr_t>(object));
   }
 
-  /// Puts all that a completion depends on in `key_`. False where values are compared.
-  bool describe(const Cursor& at) {
-    const bool counts_spaces = machine_.plan.options.whitespace == JsonWhitespace::fixed;
-    const bool has_place = at.phase >= JsonPhase::opening || (counts_spaces && !at.is_in_quotes());
-    const auto threads = machine_.stacks.threads_of(at);
-    if (at.frame->keeps_values && !threads.empty()) return false;
-    key_.clear();
-    put({static_cast<Count>(at.phase), at.calls, has_place ? at.length : 0, std::ssize(threads)});
-    for (const ScalarThread& thread : threads) describe(at, thread);
-    bool owes_key = at.phase == JsonPhase::key || at.phase == JsonPhase::in_key;
+  void put(std::initializer_list<Count> numbers) {
+    signature_.append(reinterpret_cast<const char*>(numbers.begin()),
+                      numbers.size() * sizeof(Count));
+  }
+
+  /// Writes `signature_`. False under `uniqueItems`, where the values themselves matter.
+  bool sign(const Cursor& at) {
+    if (at.frame->keeps_values && at.thread_count() > 0) return false;
+    Count progress = 0;  // through text that has only one spelling
+    if (at.phase == JsonPhase::in_envelope) progress = at.envelope_place;
+    if (at.is_in_gap() && machine_.has_fixed_spaces()) progress = at.spaces;
+    signature_.clear();
+    put({static_cast<Count>(at.phase), at.calls, progress, static_cast<Count>(at.thread_count())});
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at)) sign_thread(at, thread);
+
+    // Each token makes its own new frames, so those are spelt out. An old one has its address.
+    bool owes_key = at.phase == JsonPhase::key || at.is_in_key();
     const Frame* frame = at.frame;
-    for (; is_new(at, frame); frame = frame->parent.get()) {
+    for (; machine_.stacks.is_new(frame, from_, at); frame = frame->parent.get()) {
       if (frame->keeps_values) return false;
-      key_ += '+';
-      describe(*frame, std::exchange(owes_key, false));
+      signature_ += '+';
+      sign_frame(*frame, owes_key);
+      owes_key = false;
     }
-    key_ += '=';
-    key_ += key_of(frame);
+    signature_ += '=';
+    put({address(frame)});
     return true;
   }
 
-  void describe(const Cursor& at, const ScalarThread& thread) {
-    const bool is_text = thread.kind == ScalarThread::text;
-    const Count length =
-        is_text ? std::min(at.length, thread.string_rule().min) : static_cast<Count>(at.word_bytes);
-    const std::string_view text =
-        is_text && at.phase == JsonPhase::in_key && !is_any_key(at, thread)
-            ? machine_.stacks.text_of(at)
-            : std::string_view{};
-    key_ += key_of(thread.rule);
-    put({thread.owner, thread.first, thread.second, length, std::ssize(text)});
-    key_ += text;
+  void sign_thread(const Cursor& at, const ScalarThread& thread) {
+    if (!thread.is_text()) {
+      const auto [sorted, first, end] = thread.words;
+      const auto typed = static_cast<Count>(at.decoded_bytes);
+      return put({address(sorted), thread.owner, first, end, typed, 0});
+    }
+    const auto [rule, state, key_slot] = thread.text;
+    const std::string_view text = text_matters(at, thread) ? machine_.stacks.text_of(at) : "";
+    const Count length = std::min(at.chars, rule->min);
+    put({address(rule), thread.owner, state, key_slot, length, std::ssize(text)});
+    signature_ += text;
   }
 
-  void describe(const Frame& frame, bool owes_key) {
+  /// Whether it is a key that might equal another: a used one, or one that a completion makes up.
+  bool text_matters(const Cursor& at, const ScalarThread& thread) {
+    if (!at.is_in_key()) return false;
+    return at.alternative_of(thread).object->asks_for_more_keys() ||
+           used_strings(at, thread, machine_.work).has_prefix(machine_.stacks.text_of(at));
+  }
+
+  /// With `owes_key`, a completion has to finish or write a key of this frame.
+  void sign_frame(const Frame& frame, bool owes_key) {
     put({frame.count, std::ssize(frame.alternatives), std::ssize(frame.links),
          std::ssize(frame.used_names)});
     for (const Alternative& way : frame.alternatives) {
-      key_ += key_of(std::array<const void*, 2>{way.array, way.object});
-      put({way.offer, way.first_word, way.next_rank, static_cast<Count>(way.tally)});
-      owes_key = owes_key || (way.object != nullptr && way.object->asks_for_more_keys());
+      put({address(way.array), address(way.object), way.parent_offer, way.names_begin,
+           way.next_rank, static_cast<Count>(way.tally)});
+      if (way.object != nullptr && way.object->asks_for_more_keys()) owes_key = true;
     }
     for (const OfferLink& link : frame.links) {
-      key_ += key_of(frame.offers[link.offer].values);
-      put({link.alternative, link.offer, static_cast<Count>(link.gain)});
+      put({address(frame.offers[link.offer].values), link.alternative, link.offer,
+           static_cast<Count>(link.gain)});
     }
-    for (const std::uint64_t word : frame.used_names) key_ += key_of(word);
-    // Only a key that the completion makes up can meet an earlier one.
-    key_ += key_of(owes_key ? frame.seen.identity() : nullptr);
-  }
-
-  /// Whether the token made the frame.
-  [[nodiscard]] bool is_new(const Cursor& at, const Frame* frame) const {
-    for (std::size_t place = from_.frames_end; place < at.frames_end; ++place) {
-      if (machine_.stacks.frames[place].get() == frame) return true;
-    }
-    return false;
-  }
-
-  /// Whether the key can equal no other: neither a used one nor one that a completion makes up.
-  [[nodiscard]] bool is_any_key(const Cursor& at, const ScalarThread& thread) const {
-    return !at.frame->alternatives[thread.owner].object->asks_for_more_keys() &&
-           !used_strings(at, thread, machine_.work).has_prefix(machine_.stacks.text_of(at));
+    for (const std::uint64_t bits : frame.used_names) put({static_cast<Count>(bits)});
+    // The earlier keys matter only to a completion that makes one up.
+    put({owes_key ? address(frame.seen.identity()) : 0});
   }
 
   JsonMachine& machine_;
   Cursor from_;
-  std::string key_;
-  std::unordered_map<std::string, std::size_t> numbers_;
-  std::vector<StateGroup> groups_;
+  std::string signature_;
+  std::map<std::string, std::size_t> places_;  // in `groups_`, by signature
+  std::vector<StateGroup> groups_;             // in the order of their first tokens
 };
 
 }  // namespace tokendraw::detail::schema

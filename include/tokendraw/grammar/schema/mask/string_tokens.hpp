@@ -11,21 +11,15 @@
 
 #include "tokendraw/grammar/index/ready_masks.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
-#include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
 
 namespace tokendraw::detail::schema {
 
-struct SizedToken {
-  Count size = 0;
-  Token token = 0;
-};
-
-/// What a token does when it begins inside a string.
+/// What a token's bytes do when they begin inside a JSON string.
 struct StringToken {
-  StringToken(std::string_view bytes, StringDecoder decoder = {}) {
+  explicit StringToken(std::string_view bytes, StringDecoder decoder = {}) {
     for (; size < bytes.size(); ++size) {
       outcome = decoder.step(static_cast<std::uint8_t>(bytes[size]));
       if (outcome == StringDecoder::invalid || outcome == StringDecoder::closed) return;
@@ -33,61 +27,59 @@ struct StringToken {
       append_utf8(text, decoder.code());
       ++chars;
     }
-    chars += Count{outcome == StringDecoder::partial};
+    if (outcome == StringDecoder::partial) ++chars;
   }
 
   [[nodiscard]] bool stays_inside() const {
     return outcome == StringDecoder::whole || outcome == StringDecoder::partial;
   }
 
-  StringDecoder::Outcome outcome = StringDecoder::whole;
-  std::size_t size = 0;  ///< Bytes before the closing quote.
-  std::string text;      ///< Decoded.
-  Count chars = 0;       ///< An unfinished one counts.
+  StringDecoder::Outcome outcome = StringDecoder::whole;  ///< Of the last byte that was read.
+  std::size_t size = 0;                                   ///< Bytes before the closing quote.
+  std::string text;                                       ///< Their whole characters, decoded.
+  Count chars = 0;                                        ///< An unfinished one counts.
 };
 
-/// A vocabulary as seen from inside a JSON string. Built once, and shared by all schemas.
+/// The tokens that stay inside a JSON string, which is nearly all of a vocabulary. They are filed
+/// by length and by letter, so that a mask is a copy or a few passes over masks. A *plain* token is
+/// one of them without a backslash. Built once, in one pass, and shared by all schemas.
 class StringTokens {
  public:
   static constexpr Count max_ready_chars = ReadyMasks::max_length;
 
-  /// What a token that closes the string holds before its quote.
-  struct Head {
-    std::string text;
-    Count chars = 0;
-  };
-
-  struct Closer {
-    Token token = 0;
-    std::uint32_t head = 0;
-    /// It reaches into a later string of the container, which may have to differ from this one.
-    bool reaches_sibling = false;
-  };
-
   explicit StringTokens(const Vocabulary& vocabulary)
-      : words_{static_cast<std::size_t>(vocabulary.mask_words())},
-        ready_{2 * slots, words_},
-        cache{std::max<std::size_t>(MaskCache::capacity_of(cache_bytes, vocabulary.mask_words()),
-                                    8)} {
-    plain = whole_plain = after_backslash = MaskWords(words_);
-    Pending pending;
-    for_each_bit(TokenIndex::of(vocabulary).text_tokens(),
-                 [&](Token token) { file(token, vocabulary.bytes(token), pending); });
+      : plain(static_cast<std::size_t>(vocabulary.mask_words())),
+        whole_plain(plain.size()),
+        after_backslash(plain.size()),
+        cache{std::max<std::size_t>(MaskCache::capacity_of(cache_bytes, std::ssize(plain)), 8)},
+        ready_{2 * letter_count, plain.size()} {
+    StringDecoder in_escape;
+    in_escape.step('\\');
+    std::vector<TrieEntry> escaped_entries;
+    for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
+      const std::string_view bytes = vocabulary.bytes(token);
+      longest = std::max<Count>(longest, std::ssize(bytes));
+      if (StringToken{bytes, in_escape}.stays_inside()) allow_token(after_backslash, token);
+      const StringToken read{bytes};
+      if (!read.stays_inside()) return;
+      ready_.add(token, read.chars);
+      if (read.chars > max_ready_chars) long_tokens_.push_back({token, read.chars});
+      if (bytes.find('\\') == std::string_view::npos) return add_plain(token, bytes);
+      escaped_entries.push_back({bytes, token});
+    });
     ready_.finish();
-    escaped = TokenTrie{std::move(pending.escaped)};
-    quoted = TokenTrie{std::move(pending.quoted)};
-    file_closers(vocabulary, pending.closers);
+    escaped = TokenTrie{std::move(escaped_entries)};
   }
 
-  /// The tokens that stay inside the string and have at most so many characters, if that is at
-  /// most `max_ready_chars`; otherwise however many.
+  /// The tokens of at most so many characters. Past `max_ready_chars`, those of any length.
   [[nodiscard]] const MaskWords& within(Count chars) const { return ready_.within(chars); }
 
-  /// Takes the tokens of more than `chars` characters out of what `within` gave.
-  void drop_longer(Count chars, std::span<std::uint32_t> words) const {
+  /// Overwrites `mask` with the tokens of at most so many characters, however many that is.
+  void fill_within(Count chars, std::span<std::uint32_t> mask) const {
+    std::copy_n(within(chars).begin(), mask.size(), mask.begin());
     if (chars <= max_ready_chars || chars >= longest) return;
-    for (const auto& [size, token] : long_tokens_) {
-      if (size > chars) forbid_token(words, token);
+    for (const LongToken& long_token : long_tokens_) {
+      if (long_token.chars > chars) forbid_token(mask, long_token.token);
     }
   }
 
@@ -96,93 +88,60 @@ class StringTokens {
   /// The plain tokens whose first character, or any later one, is among `letters`.
   SharedMask having(Where where, const Letters& letters) {
     return cache.get({where, letters.low, letters.high, 0}, [&] {
-      MaskWords words(words_);
+      MaskWords mask(plain.size());
+      const Letters wanted = letters & Letters::all();
       for (unsigned letter = 0; letter < 128; ++letter) {
-        if (letters.has(letter) && Letters::all().has(letter))
-          unite_masks(words, ready_.of_class(slot(where, letter)));
+        if (wanted.has(letter)) unite_masks(mask, ready_.of_class(class_of(where, letter)));
       }
-      return MadeMask{std::move(words), letters.size() * static_cast<Count>(words_) / 64};
+      return MadeMask{std::move(mask), letters.size() * Count{std::ssize(plain)} / 64};
     });
   }
 
- private:
-  static constexpr Count cache_bytes = 16 << 20;
+  Count longest = 0;  ///< Bytes of the vocabulary's longest token.
+  MaskWords plain;
+  MaskWords whole_plain;  ///< The plain tokens that end between characters.
+  /// The other plain tokens. The same bytes finish the last character of all in one list.
+  std::array<std::vector<Token>, 5> unfinished;
+  TokenTrie escaped;          ///< The tokens that are not plain.
+  MaskWords after_backslash;  ///< The tokens that stay inside if they begin after a backslash.
+  MaskCache cache;  ///< For masks that no schema owns: by letters, and by the states of formats.
 
-  struct Pending {
-    std::vector<TrieEntry> escaped;
-    std::vector<TrieEntry> quoted;
-    std::vector<std::pair<std::string, Token>> closers;  // by head
+ private:
+  struct LongToken {
+    Token token = 0;
+    Count chars = 0;
   };
 
-  static constexpr std::size_t slots = 128 - ' ' + 3;
+  static constexpr Count cache_bytes = 16 << 20;
 
-  static std::size_t slot(Where where, unsigned letter) {
-    return where * slots + (letter >= ' ' ? letter - ' ' + 3 : letter);
+  /// ASCII from the space on, after the classes that `Letters` has in place of control characters.
+  static constexpr std::size_t letter_count = Letters::class_count + 128 - ' ';
+
+  static std::size_t class_of(Where where, unsigned letter) {
+    return where * letter_count + (letter >= ' ' ? Letters::class_count + letter - ' ' : letter);
   }
 
-  void file(Token token, std::string_view bytes, Pending& pending) {
-    if (bytes.find('"') != std::string_view::npos) pending.quoted.push_back({bytes, token});
-    StringDecoder escaping;
-    escaping.step('\\');
-    if (StringToken{bytes, escaping}.stays_inside()) allow_token(after_backslash, token);
-    longest = std::max<Count>(longest, std::ssize(bytes));
-    const StringToken read{bytes};
-    if (read.outcome == StringDecoder::closed) pending.closers.push_back({read.text, token});
-    if (!read.stays_inside()) return;
-    ready_.add(token, read.chars);
-    if (read.chars > max_ready_chars) long_tokens_.push_back({read.chars, token});
-    if (bytes.find('\\') != std::string_view::npos)
-      return pending.escaped.push_back({bytes, token});
+  void add_plain(Token token, std::string_view bytes) {
     allow_token(plain, token);
-    if (read.outcome == StringDecoder::whole) allow_token(whole_plain, token);
     for (Where where = first; !bytes.empty(); where = later) {
       const Utf8Char next = read_utf8(bytes);
-      ready_.put_in_class(token, slot(where, Letters::letter_of(next)));
+      ready_.put_in_class(token, class_of(where, Letters::letter_of(next)));
+      if (next.kind != Utf8Char::whole) return unfinished[list_for(next)].push_back(token);
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
-      if (next.kind != Utf8Char::whole) unfinished[ending_of(next)].push_back(token);
     }
+    allow_token(whole_plain, token);
   }
 
-  /// One for each count of missing bytes, and for the two leads that 0x80 may not follow.
-  static std::size_t ending_of(const Utf8Char& last) {
+  /// Lists 1 to 3 lack so many bytes, for which 0x80 will do. The lead bytes 0xE0 and 0xF0 may not
+  /// be followed by 0x80, and have lists 0 and 4.
+  static std::size_t list_for(const Utf8Char& last) {
     if (last.size == 1 && last.low == 0x800) return 0;
     if (last.size == 1 && last.low == 0x10000) return 4;
     return static_cast<std::size_t>(utf8_size(last.low) - last.size);
   }
 
-  void file_closers(const Vocabulary& vocabulary,
-                    std::vector<std::pair<std::string, Token>>& by_head) {
-    std::sort(by_head.begin(), by_head.end());
-    std::vector<TrieEntry> entries;
-    for (const auto& [text, token] : by_head) {
-      const StringToken read{vocabulary.bytes(token)};
-      if (heads.empty() || heads.back().text != text) heads.push_back({text, read.chars});
-      const std::string_view tail = vocabulary.bytes(token).substr(read.size + 1);
-      const std::size_t sibling = tail.find('"', std::min(tail.find(','), tail.size()));
-      entries.push_back({tail, static_cast<Token>(closers.size())});
-      closers.push_back({token, static_cast<std::uint32_t>(heads.size() - 1),
-                         sibling != std::string_view::npos && sibling + 1 < tail.size()});
-    }
-    tails = TokenTrie{std::move(entries)};
-  }
-
-  std::size_t words_;
-  ReadyMasks ready_;  // a class for each letter in each `Where`
-  std::vector<SizedToken> long_tokens_;
-
- public:
-  Count longest = 0;      ///< Bytes of the longest token.
-  MaskWords plain;        ///< They stay inside and have no backslash.
-  MaskWords whole_plain;  ///< Those that do not end in the middle of a character.
-  /// Those that do, by the least bytes that finish it.
-  std::array<std::vector<Token>, 5> unfinished;
-  MaskWords after_backslash;  ///< They finish an escape and stay inside.
-  TokenTrie escaped;          ///< They stay inside and have a backslash.
-  TokenTrie quoted;           ///< All that have a quote.
-  std::vector<Head> heads;    ///< Sorted.
-  std::vector<Closer> closers;
-  TokenTrie tails;  ///< What follows the closing quote. Its "tokens" are places in `closers`.
-  MaskCache cache;  ///< For sets of letters, and for the states of formats.
+  ReadyMasks ready_;                    // a class for each letter in each `Where`
+  std::vector<LongToken> long_tokens_;  // those of more than `max_ready_chars`
 };
 
 }  // namespace tokendraw::detail::schema

@@ -3,43 +3,62 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
 #include "tokendraw/json/write.hpp"
 
+// Finishes a text in few bytes, for `min_tokens` and for budgets: `{"a` might get `ge":0}`.
+//
+// It is greedy. The plan and the frames know the size of a shortest ending after each choice, so it
+// takes the least, and among equals the first. The machine reads all that it writes, so a
+// completion is valid even where a size is only an estimate, as it is when values are used up. The
+// cost is about that of reading the completion.
+
 namespace tokendraw::detail::schema {
 
-/// Finishes a text. At each choice it takes the way whose size, with all that must follow, is
-/// least. The machine reads what it writes, so a completion is valid even where a size is a guess.
 class Completer {
  public:
+  /// Appends to `out`.
   Completer(JsonMachine& machine, const Cursor& from, Completion& out)
       : machine_{machine}, at_{from}, out_{out} {}
 
-  /// False if the completion would be too long.
-  bool run() {
+  /// False if the completion would be too long, or the work runs out.
+  bool finish_text() {
     while (!machine_.is_complete(at_)) {
       if (out_.size() > Completion::max_bytes || !advance()) return false;
     }
     return true;
   }
 
-  /// Only finishes an open number, literal or character of a string, and moves `at` past it.
-  bool settle(Cursor& at) {
+  /// Only finishes an open number, literal or character. Gives the place after it.
+  std::optional<Cursor> finish_atom() {
     while (at_.phase == JsonPhase::in_number || at_.phase == JsonPhase::in_literal ||
-           (at_.is_in_quotes() && !at_.decoder.is_between_chars())) {
-      if (!advance()) return false;
+           (at_.is_in_quotes() && !at_.is_between_chars())) {
+      if (!advance()) return std::nullopt;
     }
-    at = at_;
-    return true;
+    return at_;
   }
 
  private:
+  static constexpr auto max_size = static_cast<Count>(Completion::max_bytes);
+
+  /// The best way so far to finish a string or a number.
+  struct BestRest {
+    void consider(std::string_view other, Count other_ending) {
+      if (other_ending >= ending) return;
+      text = other;
+      ending = other_ending;
+    }
+
+    std::string text;
+    Count ending = infinite;  // the size of `text` and all that follows it
+  };
+
+  /// Writes all of `text`, or nothing if the machine refuses it.
   bool write(std::string_view text) {
     Cursor next = at_;
     if (!machine_.step(next, text)) return false;
@@ -48,76 +67,80 @@ class Completer {
     return true;
   }
 
+  bool write(char byte) { return write(std::string_view{&byte, 1}); }
+
+  /// Makes one choice, and writes it.
   bool advance() {
     if (!machine_.work.spend(2 + at_.frame->weight)) return false;
-    if (at_.phase <= JsonPhase::after_value && machine_.spaces_left(at_) > 0 &&
-        machine_.plan.options.whitespace == JsonWhitespace::fixed) {
-      return write(" ");
-    }
+    if (at_.is_in_gap() && machine_.owes_space(at_)) return write(' ');
     switch (at_.phase) {
       case JsonPhase::value: return open_value();
       case JsonPhase::first_item: return try_to_close() || open_value();
-      case JsonPhase::first_key: return try_to_close() || write("\"");
-      case JsonPhase::key: return write("\"");
-      case JsonPhase::colon: return write(":");
-      case JsonPhase::after_value: return try_to_close() || write(",");
+      case JsonPhase::first_key: return try_to_close() || write('"');
+      case JsonPhase::key: return write('"');
+      case JsonPhase::colon: return write(':');
+      case JsonPhase::after_value: return try_to_close() || write(',');
       case JsonPhase::in_string:
-      case JsonPhase::in_key:
-        return at_.decoder.is_between_chars() ? finish_string() : go_on_in_char();
+      case JsonPhase::in_key: return at_.is_between_chars() ? finish_string() : go_on_in_char();
       case JsonPhase::in_number: return finish_number();
-      case JsonPhase::in_literal:
-        return write(literal_words[at_.word_bytes].substr(index(at_.length)));
-      default: return write_symbol(machine_.next_symbol(at_));
+      case JsonPhase::in_literal: return write(at_.rest_of_literal());
+      default: return write_symbol(machine_.envelope->next_symbol(at_));
     }
   }
 
   bool write_symbol(EnvelopeSymbol symbol) {
-    if (symbol < first_token_symbol) return write(std::string(1, static_cast<char>(symbol)));
+    if (symbol < first_token_symbol) return write(static_cast<char>(symbol));
     out_.add_token(static_cast<Token>(symbol - first_token_symbol));
-    return machine_.step_envelope(at_, symbol);
+    return machine_.envelope->step(at_, symbol);
   }
 
+  /// Closes the container, unless an alternative that needs more parts has a shorter ending.
   bool try_to_close() {
     const Frame& frame = *at_.frame;
-    Count closing = infinite;
-    Count going_on = infinite;
+    const Count done = at_.parts_done();
+    // Sizes count a comma before each part, but the first has none.
+    const Count spared = at_.phase == JsonPhase::after_value ? 0 : 1;
+    Count if_closed = infinite;
+    Count if_open = infinite;
     for (const Alternative& alternative : frame.alternatives) {
-      Count& best = Frame::remaining(alternative, at_.done()) == 0 ? closing : going_on;
-      // The first part has no comma before it.
-      const Count saved = &best == &going_on && at_.phase != JsonPhase::after_value ? 1 : 0;
-      best = std::min(best, frame.ending(alternative, at_.done()) - saved);
+      const Count size = frame.ending(alternative, done);
+      if (alternative.remaining(done) == 0) {
+        if_closed = std::min(if_closed, size);
+      } else {
+        if_open = std::min(if_open, size - spared);
+      }
     }
-    return closing <= going_on && write(frame.kind == Frame::array ? "]" : "}");
+    return if_closed <= if_open && write(frame.closing_bracket());
   }
 
   bool open_value() {
-    // Each way to begin, with the size of its best ending. A zero stands for any number.
+    // Each way to begin a value, with the size of its best ending. The zero stands for any number.
     constexpr std::string_view firsts = "0\"[{ntf";
-    std::array<Count, firsts.size()> sizes{};
-    sizes.fill(infinite);
+    std::array<Count, firsts.size()> endings{};
+    endings.fill(infinite);
     for (const ValueOffer& offer : at_.frame->offers) {
       const Values& values = *offer.values;
       machine_.work.spend(2 + values.arrays.size() + values.objects.size());
-      const auto add = [&](Count size, char first) {
-        Count& best = sizes[firsts.find(first)];
-        best = std::min(best, plus(size, offer.after));
+      const auto consider = [&](char first, Count size) {
+        Count& ending = endings[firsts.find(first)];
+        ending = std::min(ending, plus(size, offer.after));
       };
-      add(values.number_size, '0');
-      add(values.string_size, '"');
-      for (std::size_t at = 0; at < literal_words.size(); ++at) {
-        if ((values.literals >> at & 1) != 0)
-          add(std::ssize(literal_words[at]), literal_words[at][0]);
+      consider('0', values.number_size);
+      consider('"', values.string_size);
+      for (const ArrayRule& rule : values.arrays) consider('[', rule.size);
+      for (const ObjectRule& rule : values.objects) consider('{', rule.size);
+      for (std::size_t literal = 0; literal < literal_words.size(); ++literal) {
+        const std::string_view word = literal_words[literal];
+        if ((values.literals >> literal & 1) != 0) consider(word[0], std::ssize(word));
       }
-      for (const ArrayRule& rule : values.arrays) add(rule.size, '[');
-      for (const ObjectRule& rule : values.objects) add(rule.size, '{');
     }
-    // Only where values are used up does the best way fail.
+    // The best way fails only if its values are used up. Then the next best is tried.
     while (true) {
-      std::size_t best = 0;
-      for (std::size_t at = 1; at < sizes.size(); ++at) best = sizes[at] < sizes[best] ? at : best;
-      if (std::exchange(sizes[best], infinite) > static_cast<Count>(Completion::max_bytes))
-        return false;
-      if (best == 0 ? write_number() : write(firsts.substr(best, 1))) return true;
+      const auto best = std::min_element(endings.begin(), endings.end());
+      if (*best > max_size) return false;
+      const char first = firsts[index(best - endings.begin())];
+      if (first == '0' ? write_number() : write(first)) return true;
+      *best = infinite;
     }
   }
 
@@ -130,97 +153,93 @@ class Completer {
 
   bool finish_number() {
     const std::string_view typed = machine_.stacks.text_of(at_);
-    Count least = infinite;
-    std::string best;
-    const std::span<const ScalarThread> threads = machine_.stacks.threads_of(at_);
-    machine_.work.spend(2 * threads.size());
-    for (const ScalarThread& thread : threads) {
-      const NumberRule& rule = thread.number_rule();
-      const Count after = at_.frame->offers[thread.owner].after;
-      if (plus(std::ssize(rule.shortest), after) >= least) continue;
+    machine_.work.spend(2 * at_.thread_count());
+    BestRest best;
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at_)) {
+      const NumberRule& rule = *thread.number.rule;
+      // Sizes here include what is typed, so that a rule's shortest text can rule it out.
+      const Count after = at_.offer_of(thread).after;
+      if (plus(std::ssize(rule.shortest), after) >= best.ending) continue;
       NumberSearch search{rule, typed, used_numbers(at_, thread)};
-      const auto text = search.shortest();
+      const std::optional<std::string> number = search.shortest();
       if (!charge(search, machine_.work)) return false;
-      const Count size = text ? plus(std::ssize(*text), after) : infinite;
-      if (size >= least) continue;
-      least = size;
-      best = text->substr(typed.size());
+      if (number) best.consider(number->substr(typed.size()), plus(std::ssize(*number), after));
     }
-    return least < infinite && write(best) && machine_.end_number(at_);
+    return best.ending < infinite && write(best.text) && machine_.end_number(at_);
   }
 
+  /// Writes one more byte of an escape, the short ones first, or of a UTF-8 sequence.
   bool go_on_in_char() {
     for (const char byte : std::string_view{"\"\\/nrtbfu0123456789acde"}) {
-      if (at_.decoder.is_escaped() && write({&byte, 1})) return true;
+      if (at_.decoder.is_escaped() && write(byte)) return true;
     }
     for (unsigned byte = 0x80; byte < 0xC0; ++byte) {
-      if (write(std::string(1, static_cast<char>(byte)))) return true;
+      if (write(static_cast<char>(byte))) return true;
     }
     return false;
   }
 
-  /// The size of all that follows the string, if it ends under this thread.
-  [[nodiscard]] Count size_after(const ScalarThread& thread, std::size_t slot_number) const {
-    const Frame& frame = *at_.frame;
-    if (at_.phase == JsonPhase::in_string) return frame.offers[thread.owner].after;
-    const ObjectRule& rule = *frame.alternatives[thread.owner].object;
-    const ObjectRule::MemberSlot& slot = slot_of(rule, slot_number);
-    const Alternative next = after_key(frame.alternatives[thread.owner], slot);
-    Count least = plus(slot.value->size, frame.ending(next, frame.count + 1));
-    if (slot_number < rule.slots.size()) return least;
+  bool finish_string() {
+    BestRest best;
+    for (const ScalarThread& thread : machine_.stacks.threads_of(at_)) {
+      if (!machine_.work.spend(2)) return false;
+      thread.is_text() ? consider_text(thread, best) : consider_words(thread, best);
+    }
+    if (best.ending == infinite) return false;
+    std::string quoted;
+    write_json_string(quoted, best.text);
+    return write(std::string_view{quoted}.substr(1));  // the opening quote has come
+  }
+
+  void consider_words(ScalarThread thread, BestRest& best) {
+    for (WordRange& words = thread.words; skip_barred_words(at_, thread, machine_.work);
+         ++words.first) {
+      const Count after = ending_after(thread, words.first);
+      consider_rest(words.front().substr(at_.decoded_bytes), after, best);
+      // A required name has to be written anyway, so no later name gives a shorter ending.
+      if (at_.is_in_key() && at_.alternative_of(thread).object->slots[words.first].required) return;
+    }
+  }
+
+  void consider_text(const ScalarThread& thread, BestRest& best) {
+    const auto [rule, state, key_slot] = thread.text;
+    const Count after = ending_after(thread, key_slot);
+    const Count chars = rule->remaining(state, at_.chars);
+    if (chars > max_size || plus(chars, after) >= best.ending) return;
+    std::string text{machine_.stacks.text_of(at_)};
+    const std::size_t typed = text.size();
+    const UsedStrings used = used_strings(at_, thread, machine_.work);
+    const std::optional<TextPlace> place = leave_used(*rule, {state, at_.chars}, used, text);
+    if (!place) return;
+    machine_.work.spend(2 * chars);
+    spell(*rule, *place, text);
+    consider_rest(std::string_view{text}.substr(typed), after, best);
+  }
+
+  void consider_rest(std::string_view rest, Count after, BestRest& best) {
+    machine_.work.spend(1 + rest.size() / 8);
+    best.consider(rest, plus(written_size(rest), after));
+  }
+
+  /// The size of what follows the string if it ends under this thread, and if a key, in this slot.
+  Count ending_after(const ScalarThread& thread, std::size_t key_slot) {
+    if (!at_.is_in_key()) return at_.offer_of(thread).after;
+    const ObjectRule& rule = *at_.alternative_of(thread).object;
+    const ObjectRule::KeyClass* key_class = class_of(rule, key_slot);
+    const auto& slot = key_class != nullptr ? key_class->slot : rule.slots[key_slot];
+    const Alternative next = at_.alternative_of(thread).after_key(slot);
+    const Count done = at_.frame->count + 1;
+    Count least = plus(slot.value->size, at_.frame->ending(next, done));
+    if (key_class == nullptr) return least;
+    // A longer value may pay for itself by meeting a need.
     machine_.work.spend(2 * rule.need_sizes.size());
-    const auto& witnesses = rule.classes[slot_number - rule.slots.size()].witnesses;
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
       Alternative served = next;
       served.tally |= std::uint64_t{1} << need;
-      least = std::min(least, plus(witnesses[need]->size, frame.ending(served, frame.count + 1)));
+      const Count value_size = key_class->witnesses[need]->size;
+      least = std::min(least, plus(value_size, at_.frame->ending(served, done)));
     }
     return least;
-  }
-
-  [[nodiscard]] bool is_required_key(const ScalarThread& thread) const {
-    return at_.phase == JsonPhase::in_key &&
-           at_.frame->alternatives[thread.owner].object->slots[thread.first].required;
-  }
-
-  bool finish_string() {
-    Count least = infinite;
-    std::string best;
-    const auto consider = [&](std::string_view rest, Count after) {
-      machine_.work.spend(1 + rest.size() / 8);
-      const Count size = plus(written_size(rest), after);
-      if (size >= least) return;
-      least = size;
-      best = rest;
-    };
-    for (ScalarThread thread : machine_.stacks.threads_of(at_)) {
-      if (!machine_.work.spend(2)) return false;
-      if (thread.kind == ScalarThread::words) {
-        for (; skip_barred_words(at_, thread, machine_.work); ++thread.first) {
-          consider(thread.word_list()[thread.first].substr(at_.word_bytes),
-                   size_after(thread, thread.first));
-          // It has to be written anyway, so no later name gives a shorter ending.
-          if (is_required_key(thread)) break;
-        }
-        continue;
-      }
-      const StringRule& rule = thread.string_rule();
-      const Count after = size_after(thread, thread.second);
-      const Count chars = rule.remaining(thread.first, at_.length);
-      if (chars > static_cast<Count>(Completion::max_bytes) || plus(chars, after) >= least)
-        continue;
-      std::string text{machine_.stacks.text_of(at_)};
-      const std::size_t typed = text.size();
-      const UsedStrings used = used_strings(at_, thread, machine_.work);
-      if (const auto place = leave_used(rule, {thread.first, at_.length}, used, text)) {
-        machine_.work.spend(2 * chars);
-        spell(rule, *place, text);
-        consider(std::string_view{text}.substr(typed), after);
-      }
-    }
-    std::string quoted;
-    write_json_string(quoted, best);
-    return least < infinite && write(std::string_view{quoted}.substr(1));
   }
 
   JsonMachine& machine_;

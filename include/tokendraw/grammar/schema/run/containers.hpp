@@ -1,77 +1,99 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
 
-// How one frame leads to the next.
+// How one frame leads to the next. An opening bracket, a key, an array's comma and a value each
+// make a new frame from the last one, in time linear in its alternatives.
+//
+// An offer is made only if the text can still be finished after it. That is why the machine has no
+// dead ends: `maxItems: 2` leaves no offer after a second comma, so that comma is refused.
 
 namespace tokendraw::detail::schema {
 
-inline std::shared_ptr<Frame> top_frame(const Values& root) {
-  auto frame = std::make_shared<Frame>();
-  frame->offers.push_back({&root});
-  return frame;
-}
+/// Fills a new frame, and pools the equal offers of its alternatives.
+class FrameBuilder {
+ public:
+  explicit FrameBuilder(const OpenContainer& container)
+      : frame{std::make_shared<Frame>(container)} {}
 
-using OfferPlaces = std::map<std::array<std::uintptr_t, 2>, std::size_t>;
-
-/// The place of an offer in a frame that is being made, which is past the end if it is new.
-/// `places` indexes the offers once they are too many to scan.
-inline std::size_t place_of(const ValueOffer& wanted, const Frame& frame, OfferPlaces& places) {
-  const auto identity = [](const ValueOffer& offer) {
-    return std::array<std::uintptr_t, 2>{reinterpret_cast<std::uintptr_t>(offer.values),
-                                         offer.distinct};
-  };
-  if (frame.offers.size() < 32) {
-    std::size_t at = 0;
-    while (at < frame.offers.size() && identity(frame.offers[at]) != identity(wanted)) ++at;
-    return at;
+  /// Lets the alternative that was added last go on with `values`, unless no ending would be left.
+  void add_offer(const Values* values, std::uint64_t gain) {
+    if (!values->exist()) return;
+    Alternative then = frame->alternatives.back();
+    then.tally += gain;
+    const bool is_array = frame->is_array();
+    const ValueOffer offer{.values = values,
+                           .distinct = is_array && then.array->unique,
+                           .after = frame->ending(then, frame->count + Count{is_array})};
+    if (offer.after == infinite) return;
+    const std::uint32_t place = place_of(offer);
+    if (place == frame->offers.size()) frame->offers.push_back(offer);
+    frame->offers[place].after = std::min(frame->offers[place].after, offer.after);
+    const auto alternative = static_cast<std::uint32_t>(frame->alternatives.size() - 1);
+    frame->links.push_back({alternative, place, gain});
   }
-  while (places.size() < frame.offers.size())
-    places.emplace(identity(frame.offers[places.size()]), places.size());
-  return places.emplace(identity(wanted), places.size()).first->second;
-}
 
-/// Lets the last alternative go on with `values`, unless no ending would be left.
-inline void offer(Frame& frame, OfferPlaces& places, const Values* values, std::uint64_t gain) {
-  if (!values->exist()) return;
-  Alternative then = frame.alternatives.back();
-  then.tally += gain;
-  const bool is_array = frame.kind == Frame::array;
-  const ValueOffer wanted{values, is_array && then.array->unique,
-                          frame.ending(then, frame.count + Count{is_array})};
-  if (wanted.after == infinite) return;
-  const auto at = static_cast<std::uint32_t>(place_of(wanted, frame, places));
-  if (at == frame.offers.size()) frame.offers.push_back(wanted);
-  frame.offers[at].after = std::min(frame.offers[at].after, wanted.after);
-  frame.links.push_back({static_cast<std::uint32_t>(frame.alternatives.size() - 1), at, gain});
-}
-
-inline void offer_item(Frame& frame, OfferPlaces& places, const Alternative& alternative) {
-  frame.alternatives.push_back(alternative);
-  const ArrayRule& rule = *alternative.array;
-  const ArrayRule::Position& position = rule.at(frame.count);
-  offer(frame, places, rule.tallies.size() == 1 ? position.tallies[0].skip : position.item, 0);
-  for (std::size_t at = 0; at < rule.tallies.size(); ++at) {
-    if (rule.matches(alternative.tally, at) < rule.tallies[at].min ||
-        rule.tallies[at].max < infinite) {
-      offer(frame, places, position.tallies[at].match, std::uint64_t{1} << at);
+  /// Adds an alternative of an array, with its offers for the next item: one that counts towards
+  /// no `contains`, and one for each `contains` whose count still matters.
+  void add_array(const Alternative& alternative) {
+    frame->alternatives.push_back(alternative);
+    const ArrayRule& rule = *alternative.array;
+    const ArrayRule::Position& position = rule.at(frame->count);
+    add_offer(rule.tallies.size() == 1 ? position.tallies[0].skip : position.item, 0);
+    for (std::size_t at = 0; at < rule.tallies.size(); ++at) {
+      const bool wants_more = rule.matches(alternative.tally, at) < rule.tallies[at].min;
+      if (wants_more || rule.tallies[at].max < infinite)
+        add_offer(position.tallies[at].match, std::uint64_t{1} << at);
     }
   }
-}
 
-inline std::size_t name_words(const ObjectRule& rule) { return (rule.names.size() + 63) / 64; }
+  /// Adds an alternative of an object, and gives its bits in `used_names`, all clear.
+  std::span<std::uint64_t> add_object(Alternative alternative) {
+    const std::size_t size = (alternative.object->names.size() + 63) / 64;
+    alternative.names_begin = static_cast<std::uint32_t>(frame->used_names.size());
+    frame->alternatives.push_back(alternative);
+    frame->used_names.resize(alternative.names_begin + size);
+    return {frame->used_names.data() + alternative.names_begin, size};
+  }
 
+  std::shared_ptr<Frame> frame;
+
+ private:
+  static constexpr std::uint32_t most_to_scan = 32;
+
+  /// An address is even, so the flag fits beside it.
+  static std::uint64_t identity(const ValueOffer& offer) {
+    return reinterpret_cast<std::uintptr_t>(offer.values) + std::uint64_t{offer.distinct};
+  }
+
+  /// The place of an equal offer, or else the number of offers.
+  std::uint32_t place_of(const ValueOffer& wanted) {
+    const auto count = static_cast<std::uint32_t>(frame->offers.size());
+    if (count < most_to_scan) {
+      std::uint32_t at = 0;
+      while (at < count && identity(frame->offers[at]) != identity(wanted)) ++at;
+      return at;
+    }
+    for (auto at = static_cast<std::uint32_t>(places_.size()); at < count; ++at) {
+      places_.try_emplace(identity(frame->offers[at]), at);
+    }
+    return places_.try_emplace(identity(wanted), std::uint32_t{count}).first->second;
+  }
+
+  std::map<std::uint64_t, std::uint32_t> places_;  // by identity, once there are too many to scan
+};
+
+/// Gives `Frame::weight`.
 inline Count weight_of(const Frame& frame) {
   Count weight = 1 + std::ssize(frame.links) + std::ssize(frame.used_names) / 4;
   for (const Alternative& way : frame.alternatives) {
@@ -81,149 +103,128 @@ inline Count weight_of(const Frame& frame) {
   return weight;
 }
 
-inline bool can_open(const Frame& parent, Frame::FrameKind kind) {
-  return std::any_of(parent.offers.begin(), parent.offers.end(), [kind](const ValueOffer& offer) {
-    return kind == Frame::array ? !offer.values->arrays.empty() : !offer.values->objects.empty();
-  });
+inline std::shared_ptr<Frame> top_frame(const Values& root) {
+  std::shared_ptr<Frame> frame = FrameBuilder{OpenContainer{}}.frame;
+  frame->offers.push_back({&root});
+  return frame;
 }
 
-/// Bounds the ending after the value on offer, whichever alternatives live on.
-inline Count widest_ending(const Frame& frame, Count done) {
-  Count widest = 0;
-  for (const Alternative& alternative : frame.alternatives) {
-    const Count size = Frame::remaining(alternative, done);
-    if (size < infinite) widest = std::max(widest, size + 1);
+/// Whether some offer has a rule for an array, or for an object.
+inline bool can_open(const Frame& parent, FrameKind kind) {
+  for (const ValueOffer& offer : parent.offers) {
+    const Values& values = *offer.values;
+    if (kind == FrameKind::array ? !values.arrays.empty() : !values.objects.empty()) return true;
   }
-  return plus(widest, frame.widest_outside);
+  return false;
 }
 
-inline std::shared_ptr<Frame> open_container(const Frame& parent, Frame::FrameKind kind) {
-  auto frame = std::make_shared<Frame>();
-  frame->parent = parent.shared_from_this();
-  frame->kind = kind;
-  frame->is_compared = frame->keeps_values = parent.keeps_values;
-  frame->widest_outside = widest_ending(parent, parent.count);
-  OfferPlaces places;
-  for (std::uint32_t at = 0; at < parent.offers.size(); ++at) {
-    const Values& values = *parent.offers[at].values;
-    if (kind == Frame::array) {
+/// After an opening bracket. Each such rule becomes an alternative.
+inline std::shared_ptr<Frame> open_container(const Frame& parent, FrameKind kind) {
+  FrameBuilder next{OpenContainer{.parent = parent.shared_from_this(),
+                                  .kind = kind,
+                                  .is_compared = parent.keeps_values,
+                                  .keeps_values = parent.keeps_values,
+                                  .widest_outside = parent.widest_ending()}};
+  for (std::uint32_t offer = 0; offer < parent.offers.size(); ++offer) {
+    const Values& values = *parent.offers[offer].values;
+    if (kind == FrameKind::array) {
       for (const ArrayRule& rule : values.arrays) {
-        offer_item(*frame, places, {.array = &rule, .offer = at});
-        frame->keeps_values = frame->keeps_values || rule.unique;
+        next.add_array({.array = &rule, .parent_offer = offer});
+        if (rule.unique) next.frame->keeps_values = true;
       }
       continue;
     }
     for (const ObjectRule& rule : values.objects) {
-      const auto first_word = static_cast<std::uint32_t>(frame->used_names.size());
-      frame->used_names.resize(first_word + name_words(rule));
-      frame->alternatives.push_back({.object = &rule,
-                                     .offer = at,
-                                     .first_word = first_word,
-                                     .missing = rule.required,
-                                     .missing_size = rule.required_size});
+      next.add_object({.object = &rule,
+                       .parent_offer = offer,
+                       .missing = rule.required,
+                       .missing_size = rule.required_size});
     }
   }
-  return frame;
+  return std::move(next.frame);
 }
 
-/// After an array's comma. It may have no offer.
-inline std::shared_ptr<Frame> next_item(const Frame& frame) {
-  std::shared_ptr<Frame> next = frame.successor();
-  ++next->count;
-  OfferPlaces places;
-  for (const Alternative& alternative : frame.alternatives) offer_item(*next, places, alternative);
-  return next;
+/// After an array's comma. It has no offer if no item may follow.
+inline std::shared_ptr<Frame> after_comma(const Frame& frame) {
+  FrameBuilder next{frame};
+  ++next.frame->count;
+  for (const Alternative& alternative : frame.alternatives) next.add_array(alternative);
+  return std::move(next.frame);
 }
 
-/// What a key is to one alternative: the number of a name, or of a class after all names.
+/// What a key is to one alternative.
 struct KeyChoice {
   std::uint32_t alternative = 0;
-  std::uint32_t slot = 0;
+  std::uint32_t slot = 0;  ///< The rule's names are numbered first, and then its classes of keys.
 };
 
-inline const ObjectRule::MemberSlot& slot_of(const ObjectRule& rule, std::size_t slot) {
-  return slot < rule.slots.size() ? rule.slots[slot] : rule.classes[slot - rule.slots.size()].slot;
+/// The class of keys that a slot stands for, or null if it stands for a name.
+inline const ObjectRule::KeyClass* class_of(const ObjectRule& rule, std::size_t slot) {
+  return slot < rule.slots.size() ? nullptr : &rule.classes[slot - rule.slots.size()];
 }
 
-inline Alternative after_key(Alternative alternative, const ObjectRule::MemberSlot& slot) {
-  const auto last_rank = static_cast<std::uint32_t>(alternative.object->ranks.size() - 1);
-  alternative.next_rank = std::min(slot.rank + 1, last_rank);
-  if (!slot.required) return alternative;
-  // Sizes that have reached `plenty` no longer add up, and 0 has to mean that nothing is missing.
-  --alternative.missing;
-  alternative.missing_size =
-      alternative.missing == 0 ? 0 : std::max<Count>(alternative.missing_size - slot.size, 1);
-  return alternative;
-}
-
-/// An empty `key` stands for one that will never come again.
-inline std::shared_ptr<Frame> with_key(const Frame& frame, std::span<const KeyChoice> choices,
-                                       std::string_view key) {
-  std::shared_ptr<Frame> next = frame.successor();
-  ++next->count;
-  if (frame.is_compared) next->key = key;
+/// After a key. An empty `key` is one whose text is not known, and is taken to differ from all.
+inline std::shared_ptr<Frame> after_key(const Frame& frame, std::span<const KeyChoice> choices,
+                                        std::string_view key) {
+  FrameBuilder next{frame};
+  ++next.frame->count;
+  if (frame.is_compared) next.frame->key = key;
   bool is_unnamed = false;
-  OfferPlaces places;
   for (const KeyChoice& choice : choices) {
     const Alternative& before = frame.alternatives[choice.alternative];
     const ObjectRule& rule = *before.object;
-    const ObjectRule::MemberSlot& slot = slot_of(rule, choice.slot);
-    Alternative& after = next->alternatives.emplace_back(after_key(before, slot));
-    after.first_word = static_cast<std::uint32_t>(next->used_names.size());
-    for (std::size_t word = 0; word < name_words(rule); ++word) {
-      next->used_names.push_back(frame.used_names[before.first_word + word]);
-    }
-    offer(*next, places, slot.value, 0);
-    if (choice.slot < rule.slots.size()) {
-      next->used_names[after.first_word + choice.slot / 64] |= std::uint64_t{1}
-                                                               << (choice.slot % 64);
+    const ObjectRule::KeyClass* key_class = class_of(rule, choice.slot);
+    const auto& slot = key_class != nullptr ? key_class->slot : rule.slots[choice.slot];
+    const std::span<std::uint64_t> used_names = next.add_object(before.after_key(slot));
+    std::copy_n(frame.used_names.data() + before.names_begin, used_names.size(), used_names.data());
+    next.add_offer(slot.value, 0);
+    if (key_class == nullptr) {
+      used_names[choice.slot / 64] |= std::uint64_t{1} << (choice.slot % 64);
       continue;
     }
     is_unnamed = true;
-    const auto& witnesses = rule.classes[choice.slot - rule.slots.size()].witnesses;
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
-      const std::uint64_t bit = std::uint64_t{1} << need;
-      if ((before.tally & bit) == 0) offer(*next, places, witnesses[need], bit);
+      if (before.has_met(need)) continue;
+      next.add_offer(key_class->witnesses[need], std::uint64_t{1} << need);
     }
   }
-  if (is_unnamed && !key.empty()) next->seen.insert(key);
-  return next;
+  if (is_unnamed && !key.empty()) next.frame->seen.insert(key);
+  return std::move(next.frame);
 }
 
-/// After a value that met these offers, each listed at least once, in ascending order. Null if
-/// nothing changes. `value` is its canonical text, needed only by a frame that keeps values.
-inline std::shared_ptr<Frame> with_value(const Frame& frame, const std::vector<std::uint32_t>& met,
-                                         std::string_view value) {
-  const auto is_met = [&met](const OfferLink& link) {
+/// After a value that met these offers, which ascend and may repeat. Null if the frame would stay
+/// the same, as it usually does. `value` is the canonical text, for a frame that keeps values; as
+/// with a key, it is empty if not known.
+inline std::shared_ptr<Frame> after_value(const Frame& frame, std::span<const std::uint32_t> met,
+                                          std::string_view value) {
+  const auto is_met = [met](const OfferLink& link) {
     return std::binary_search(met.begin(), met.end(), link.offer);
   };
-  const auto is_plain = [&](const OfferLink& link) { return link.gain == 0 && is_met(link); };
-  if (!frame.keeps_values && frame.links.size() == frame.alternatives.size() &&
-      std::all_of(frame.links.begin(), frame.links.end(), is_plain)) {
-    return nullptr;
-  }
-  std::shared_ptr<Frame> next = frame.successor();
+  bool changes = frame.keeps_values || frame.links.size() != frame.alternatives.size();
+  for (const OfferLink& link : frame.links) changes = changes || link.gain != 0 || !is_met(link);
+  if (!changes) return nullptr;
+
+  std::shared_ptr<Frame> next = FrameBuilder{frame}.frame;
   next->used_names = frame.used_names;
   const OfferLink* last = nullptr;
   for (const OfferLink& link : frame.links) {
     if (!is_met(link)) continue;
-    if (last == nullptr || last->alternative != link.alternative) {
+    if (last == nullptr || last->alternative != link.alternative)
       next->alternatives.push_back(frame.alternatives[link.alternative]);
-    }
     next->alternatives.back().tally += link.gain;
     last = &link;
   }
-  if (frame.kind == Frame::array && frame.keeps_values && !value.empty()) next->seen.insert(value);
+  if (frame.is_array() && frame.keeps_values && !value.empty()) next->seen.insert(value);
   if (frame.is_compared) {
-    const std::string label = frame.kind == Frame::array ? concat(frame.count) : frame.key;
+    const std::string label = frame.is_array() ? concat(frame.count) : frame.key;
     next->parts.insert(concat(label.size(), ':', label, value.size(), ':', value));
   }
   return next;
 }
 
-/// Equal for equal arrays or objects, whatever the order of their keys.
+/// A text that is equal for equal arrays or objects, whatever the order of their keys.
 inline std::string canonical(const Frame& frame) {
-  std::string text = frame.kind == Frame::array ? "[" : "{";
+  std::string text = frame.is_array() ? "[" : "{";
   frame.parts.write(text);
   return text;
 }

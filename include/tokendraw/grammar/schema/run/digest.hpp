@@ -2,86 +2,113 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tokendraw/grammar/schema/run/machine.hpp"
 
+// What a parser saves of the steps that it has forgotten: not its state, which is full of pointers,
+// but a short text that leads to the same state.
+//
+// That is the text so far with its loops cut out. Once an unbounded array or string comes back to a
+// state that it has been in, what lay between is dropped: `[1,2,3,4,` becomes `[1,`. So the digest
+// grows only with what the state has to remember. Saved states hold these bytes.
+
 namespace tokendraw::detail::schema {
 
-/// A text that leads to the same state as all that it was fed, with the loops cut out: the items
-/// of an unbounded array, and the characters of an unbounded string. It is what a matcher saves of
-/// the steps that it has forgotten, and it grows only with what the state has to remember.
 class TextDigest {
  public:
   /// Stands in the text for a special token of the envelope. UTF-8 never has this byte.
   static constexpr char token_mark = '\xFF';
 
+  /// Steps over one byte of such a text.
+  static bool step(JsonMachine& machine, Cursor& at, char byte) {
+    if (byte != token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
+    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
+    return symbol >= first_token_symbol && machine.envelope->step(at, symbol);
+  }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
-  /// Notes that `byte` led from `before` to `after`.
-  void add(const Stacks& stacks, const Cursor& before, char byte, const Cursor& after) {
-    text_ += byte;
-    if (after.phase == JsonPhase::in_string) return add_in_string(stacks, before, after);
-    if (after.phase == JsonPhase::first_item && byte == '[') commas_.push_back({});
-    if (before.is_in_quotes()) return;
-    if (byte == ']' && before.phase < JsonPhase::opening) commas_.pop_back();
-    if (byte != ',' || after.phase != JsonPhase::value || after.frame->kind != Frame::array) return;
-    Comma& last = commas_.back();
-    if (last.frame && !after.frame->keeps_values && is_same(*last.frame, *after.frame)) {
-      text_.resize(last.size);
-    } else {
-      last = {after.frame->shared_from_this(), text_.size()};
+  /// Adds a text that is legal from `at`, where the digest so far leads. Gives the place after it.
+  Cursor add(JsonMachine& machine, Cursor at, std::string_view text) {
+    for (const char byte : text) {
+      const Cursor before = at;
+      step(machine, at, byte);
+      text_ += byte;
+      if (at.phase == JsonPhase::in_string) {
+        if (before.phase != JsonPhase::in_string) marked_threads_.clear();
+        cut_string_loop(at, machine.stacks.threads_of(at));
+      } else if (!before.is_in_quotes()) {
+        follow_arrays(before, byte, at);
+      }
     }
+    return at;
   }
 
  private:
-  struct Comma {
-    std::shared_ptr<const Frame> frame;
-    std::size_t size = 0;
+  struct MarkedComma {
+    std::shared_ptr<const Frame> frame;  // after the comma; null before the array's first
+    std::size_t text_size = 0;
   };
 
-  static bool is_same(const Frame& earlier, const Frame& later) {
-    const auto same = [&](const Alternative& a, const Alternative& b) {
-      const ArrayRule& rule = *a.array;
-      return a.array == b.array && a.offer == b.offer && a.tally == b.tally &&
-             rule.max == infinite &&
-             earlier.count >= std::max<Count>(rule.min, std::ssize(rule.positions));
-    };
-    return std::equal(earlier.alternatives.begin(), earlier.alternatives.end(),
-                      later.alternatives.begin(), later.alternatives.end(), same);
+  void follow_arrays(const Cursor& before, char byte, const Cursor& at) {
+    if (byte == '[' && at.phase == JsonPhase::first_item) commas_.emplace_back();
+    if (byte == ']' && before.phase != JsonPhase::in_envelope) commas_.pop_back();
+    if (byte != ',' || at.phase != JsonPhase::value || !at.frame->is_array()) return;
+    MarkedComma& marked = commas_.back();
+    if (marked.frame && is_loop(*marked.frame, *at.frame)) {
+      text_.resize(marked.text_size);
+    } else {
+      marked = {at.frame->shared_from_this(), text_.size()};
+    }
   }
 
-  /// Brent's method: the mark moves on after ever longer stretches, so it finds a cycle of any
-  /// size.
-  void add_in_string(const Stacks& stacks, const Cursor& before, const Cursor& after) {
-    if (before.phase != JsonPhase::in_string) mark_.clear();
-    const auto threads = stacks.threads_of(after);
-    const auto is_timeless = [&](const ScalarThread& thread) {
-      return thread.kind == ScalarThread::text && thread.string_rule().max == infinite &&
-             thread.string_rule().min <= after.length;
+  /// Whether two frames of one array differ only in a count that no longer matters.
+  static bool is_loop(const Frame& earlier, const Frame& later) {
+    const auto is_same = [&](const Alternative& a, const Alternative& b) {
+      const ArrayRule& rule = *a.array;
+      const bool counts = rule.max < infinite || earlier.count < rule.min ||
+                          earlier.count < std::ssize(rule.positions);
+      return !counts && a.array == b.array && a.parent_offer == b.parent_offer &&
+             a.tally == b.tally;
     };
-    if (after.keeps_text() || !after.decoder.is_between_chars() ||
-        !std::all_of(threads.begin(), threads.end(), is_timeless)) {
-      return;
+    return !later.keeps_values &&
+           std::equal(earlier.alternatives.begin(), earlier.alternatives.end(),
+                      later.alternatives.begin(), later.alternatives.end(), is_same);
+  }
+
+  /// Brent's method: the mark moves on after ever longer stretches, and so finds a loop of any
+  /// size.
+  void cut_string_loop(const Cursor& at, std::span<const ScalarThread> threads) {
+    if (at.keeps_text() || !at.is_between_chars()) return;
+    for (const ScalarThread& thread : threads) {
+      if (!thread.is_text()) return;
+      const bool length_matters =
+          thread.text.rule->max < infinite || at.chars < thread.text.rule->min;
+      if (length_matters) return;
     }
-    if (std::equal(threads.begin(), threads.end(), mark_.begin(), mark_.end())) {
-      text_.resize(mark_size_);
-    } else if (mark_.empty() || text_.size() - mark_size_ > stretch_) {
-      stretch_ = mark_.empty() ? 1 : 2 * stretch_;
-      mark_ = std::vector<ScalarThread>(threads.begin(), threads.end());
-      mark_size_ = text_.size();
+    const auto is_same = [](const ScalarThread& a, const ScalarThread& b) {
+      return a.owner == b.owner && a.text == b.text;
+    };
+    if (std::equal(threads.begin(), threads.end(), marked_threads_.begin(), marked_threads_.end(),
+                   is_same)) {
+      text_.resize(marked_size_);
+    } else if (marked_threads_.empty() || text_.size() - marked_size_ > stretch_) {
+      stretch_ = marked_threads_.empty() ? 1 : 2 * stretch_;
+      marked_threads_.assign(threads.begin(), threads.end());
+      marked_size_ = text_.size();
     }
   }
 
   std::string text_;
-  std::vector<Comma> commas_;  // the last of each open array
-  std::vector<ScalarThread> mark_;
-  std::size_t mark_size_ = 0;
-  std::size_t stretch_ = 1;
+  std::vector<MarkedComma> commas_;           // one for each open array
+  std::vector<ScalarThread> marked_threads_;  // at a place in the open string
+  std::size_t marked_size_ = 0;               // of `text_` there
+  std::size_t stretch_ = 1;                   // bytes until that mark moves on
 };
 
 }  // namespace tokendraw::detail::schema

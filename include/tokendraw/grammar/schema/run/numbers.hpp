@@ -1,82 +1,88 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 #include "tokendraw/grammar/schema/number/search.hpp"
 #include "tokendraw/grammar/schema/run/cursor.hpp"
 
-// How the threads of a number take bytes. A thread lives only while it can end.
+// How the threads of a number take bytes. A thread lives only while some number of its rule begins
+// with the text so far: for the integers from 10 to 19, `1` lives and `2` does not.
+//
+// In general that takes a `NumberSearch` for each thread and byte, which is slow. So a search also
+// tells how many more digits are sure to be legal, and those need no search of their own.
 
 namespace tokendraw::detail::schema {
 
+/// The numbers that may not come again.
 inline const TextSet& used_numbers(const Cursor& at, const ScalarThread& thread) {
   static const TextSet none;
-  return at.frame->offers[thread.owner].distinct ? at.frame->seen : none;
+  return at.offer_of(thread).distinct ? at.frame->seen : none;
 }
 
+/// Whether the text so far is an integer, and the thread takes every integer.
 inline bool is_any_integer(const Cursor& at, const ScalarThread& thread) {
-  return at.number.part == NumberSyntax::whole && thread.number_rule().takes_any_integer &&
+  return at.number.part == NumberSyntax::whole && thread.number.rule->takes_any_integer &&
          used_numbers(at, thread).empty();
 }
 
-/// Charges a step for a search that is over.
+/// Pays for a search that is over. False if the work has run out.
 inline bool charge(const NumberSearch& search, Work& work) {
   return work.spend(24 + 6 * search.work());
 }
 
 /// Moves to just before a number's first byte. `start` is how the number begins, if that is known.
 inline bool open_number(Stacks& stacks, Cursor& at, std::string_view start, Work& work) {
-  at.phase = JsonPhase::in_number;
+  at.begin(JsonPhase::in_number);
   at.number = {};
-  at.threads_begin = at.threads_end;
-  at.text_begin = at.text_end;
   for (std::uint32_t offer = 0; offer < at.frame->offers.size(); ++offer) {
-    const std::vector<NumberRule>& rules = at.frame->offers[offer].values->numbers;
+    const auto& rules = at.frame->offers[offer].values->numbers;
     work.spend(1 + rules.size() / 2);
     for (const NumberRule& rule : rules) {
-      if (rule.may_begin_with(start))
-        stacks.add_thread(at, {&rule, ScalarThread::number, offer, 0, max_digits});
+      if (!rule.may_begin_with(start)) continue;
+      const NumberProgress progress{&rule, 0, max_digits};
+      stacks.add_thread(at, {.kind = ScalarKind::number, .owner = offer, .number = progress});
     }
   }
-  return at.threads_end > at.threads_begin;
+  return at.thread_count() > 0;
+}
+
+/// The digits that may follow `text`, of which the thread has seen all but the last byte. Nothing
+/// if that byte ends the thread.
+inline std::optional<DigitRun> digits_after(const Cursor& at, const ScalarThread& thread,
+                                            std::string_view text, Work& work) {
+  const auto [rule, sure_digits, most_digits] = thread.number;
+  const bool got_digit = is_digit(static_cast<std::uint8_t>(text.back()));
+  if ((got_digit && most_digits == 0) || !rule->may_begin_with(text)) return std::nullopt;
+  if (got_digit && sure_digits > 0) return DigitRun{sure_digits - 1, most_digits - 1};
+  const TextSet& used = used_numbers(at, thread);
+  if (rule->is_single && used.empty() && rule->shortest.starts_with(text)) return DigitRun{};
+  if (is_any_integer(at, thread)) return DigitRun{max_digits, max_digits};
+  if (work.exhausted()) return std::nullopt;
+  NumberSearch search{*rule, text, used};
+  const bool can_go_on = search.can_go_on();
+  if (!charge(search, work) || !can_go_on) return std::nullopt;
+  return search.digit_run();
 }
 
 /// `at.number` has taken the byte already.
 inline bool take_number_byte(Stacks& stacks, Cursor& at, std::uint8_t byte, Work& work) {
-  const std::size_t begin = at.threads_begin;
-  const std::size_t end = at.threads_begin = at.threads_end;
   stacks.add_byte(at, static_cast<char>(byte));
   const std::string_view text = stacks.text_of(at);
-  for (std::size_t i = begin; i < end; ++i) {
-    ScalarThread thread = stacks.threads[i];
-    const NumberRule& rule = thread.number_rule();
-    const TextSet& used = used_numbers(at, thread);
-    DigitRun run{max_digits, max_digits};
-    if ((is_digit(byte) && thread.second == 0) || !rule.may_begin_with(text)) continue;
-    if (is_digit(byte) && thread.first > 0) {
-      run = {thread.first - 1, thread.second - 1};
-    } else if (rule.is_single && used.empty() && rule.shortest.starts_with(text)) {
-      run = {};
-    } else if (!is_any_integer(at, thread)) {
-      NumberSearch search{rule, text, used};
-      const bool can_go_on = search.can_go_on();
-      if (!charge(search, work)) return false;
-      if (!can_go_on) continue;
-      run = search.digit_run();
-    }
-    thread.first = static_cast<std::uint32_t>(run.sure);
-    thread.second = static_cast<std::uint32_t>(run.most);
-    stacks.add_thread(at, thread);
-  }
-  return at.threads_end > at.threads_begin;
+  return stacks.advance_threads(at, [&](ScalarThread& thread) {
+    const std::optional<DigitRun> run = digits_after(at, thread, text, work);
+    if (!run) return false;
+    thread.number.sure_digits = static_cast<std::uint32_t>(run->sure);
+    thread.number.most_digits = static_cast<std::uint32_t>(run->most);
+    return true;
+  });
 }
 
-inline bool can_end_number(const Stacks& stacks, const Cursor& at, const ScalarThread& thread,
+/// Whether `text`, the number at `at`, fits the thread's rule as it stands.
+inline bool can_end_number(const Cursor& at, const ScalarThread& thread, std::string_view text,
                            Work& work) {
-  const NumberRule& rule = thread.number_rule();
-  const std::string_view text = stacks.text_of(at);
+  const NumberRule& rule = *thread.number.rule;
   if (!at.number.can_end() || text.size() < rule.shortest.size()) return false;
   if (is_any_integer(at, thread)) return true;
   work.spend(16 + 4 * rule.shape.avoided.size());

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/grammar/schema/mask/string_tokens.hpp"
+#include "tokendraw/grammar/schema/mask/text_threads.hpp"
+#include "tokendraw/grammar/schema/mask/walker.hpp"
+
+// Finds the tokens that close an open string and that a thread of text takes.
+//
+// Such a token has a *head* before the quote and a *tail* after it: `."},` has `.` and `},`. The
+// head must finish the string, and the tail must fit the container. The two hardly depend on each
+// other, so each head is run through the automaton alone, and the tails are walked once for all
+// heads. That makes one new frame, where a plain walk would make one for each head.
+
+namespace tokendraw::detail::schema {
+
+/// A vocabulary's tokens with a quote. Built once, and shared by all schemas.
+struct QuoteTokens {
+  struct Head {
+    std::string text;  ///< Decoded.
+    Count chars = 0;
+  };
+
+  /// A token that closes the string in which it begins.
+  struct Closer {
+    Token token = 0;
+    std::uint32_t head = 0;  ///< Its place in `heads`.
+    /// Its tail reaches into a later string of the container, as in `a","b`, and that string may
+    /// have to differ from the one that it closes.
+    bool reaches_sibling = false;
+  };
+
+  explicit QuoteTokens(const Vocabulary& vocabulary) {
+    std::vector<TrieEntry> entries;
+    std::vector<TrieEntry> tail_entries;
+    std::vector<Head> head_of_closer;
+    for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
+      const std::string_view bytes = vocabulary.bytes(token);
+      longest = std::max<Count>(longest, std::ssize(bytes));
+      if (bytes.find('"') == std::string_view::npos) return;
+      entries.push_back({bytes, token});
+      const StringToken read{bytes};
+      if (read.outcome != StringDecoder::closed) return;
+      const std::string_view tail = bytes.substr(read.size + 1);
+      const std::size_t sibling = tail.find('"', tail.find(','));
+      const bool reaches_sibling = sibling != std::string_view::npos && sibling + 1 < tail.size();
+      tail_entries.push_back({tail, static_cast<Token>(closers.size())});
+      closers.push_back({.token = token, .reaches_sibling = reaches_sibling});
+      head_of_closer.push_back({read.text, read.chars});
+    });
+    all = TokenTrie{std::move(entries)};
+    tails = TokenTrie{std::move(tail_entries)};
+    number_heads(head_of_closer);
+  }
+
+  Count longest = 0;  ///< Bytes of the vocabulary's longest token.
+  TokenTrie all;
+  std::vector<Closer> closers;
+  std::vector<Head> heads;  ///< Sorted, each once.
+  TokenTrie tails;          ///< Its "tokens" are places in `closers`.
+
+ private:
+  void number_heads(std::span<const Head> head_of_closer) {
+    std::vector<std::string_view> texts(closers.size());
+    for (std::size_t at = 0; at < closers.size(); ++at) texts[at] = head_of_closer[at].text;
+    std::sort(texts.begin(), texts.end());
+    texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
+    heads = std::vector<Head>(texts.size());
+    for (std::size_t at = 0; at < closers.size(); ++at) {
+      const auto found = std::lower_bound(texts.begin(), texts.end(), head_of_closer[at].text);
+      closers[at].head = static_cast<std::uint32_t>(found - texts.begin());
+      heads[closers[at].head] = head_of_closer[at];
+    }
+  }
+};
+
+class ClosingMasker {
+ public:
+  ClosingMasker(JsonMachine& machine, const Vocabulary& vocabulary)
+      : tokens{TokenIndex::table<QuoteTokens>(vocabulary)},
+        machine_{machine},
+        vocabulary_{vocabulary} {}
+
+  /// Adds the tokens of any of the threads to `mask`.
+  void add(const Cursor& at, std::span<const ScalarThread> threads, std::span<std::uint32_t> mask) {
+    groups_.clear();
+    for (const ScalarThread& thread : threads) {
+      if (!machine_.work.spend(4 + groups_.size() / 4)) return;
+      if (at.frame->is_compared || can_run_out(at, thread)) {
+        // Here the very text of the head decides what may follow.
+        const Cursor alone = machine_.stacks.with_threads(at, {&thread, 1});
+        Walker{machine_, tokens.all, mask}.walk(alone);
+      } else {
+        join_group(thread, used_heads(at, thread));
+      }
+    }
+    for (const CloserGroup& group : groups_) {
+      if (!machine_.work.spend(tokens.heads.size() + tokens.closers.size() / 4)) return;
+      if (!find_legal_heads(at, group)) continue;
+      find_legal_tails(at, group);
+      for_each_bit(legal_tails_, [&](Token place) {
+        const QuoteTokens::Closer& closer = tokens.closers[index(place)];
+        if (legal_heads_[closer.head] == 0) return;
+        if (closer.reaches_sibling && at.keeps_text()) {
+          if (Cursor exact = at; !machine_.step(exact, vocabulary_.bytes(closer.token))) return;
+        }
+        allow_token(mask, closer.token);
+      });
+    }
+  }
+
+  const QuoteTokens& tokens;
+
+ private:
+  /// Threads that end on the same heads, and so can be closed together.
+  struct CloserGroup {
+    std::vector<ScalarThread> threads;
+    std::vector<std::uint32_t> used_heads;
+  };
+
+  void join_group(const ScalarThread& thread, std::vector<std::uint32_t> used_heads) {
+    for (CloserGroup& group : groups_) {
+      if (are_alike(group.threads[0], thread) && group.used_heads == used_heads)
+        return group.threads.push_back(thread);
+    }
+    groups_.push_back({{thread}, std::move(used_heads)});
+  }
+
+  /// The heads that would make the open string a used one. Both are sorted, so each in turn leaps
+  /// ahead to the other.
+  std::vector<std::uint32_t> used_heads(const Cursor& at, const ScalarThread& thread) {
+    std::vector<std::uint32_t> found;
+    if (!avoids_used(at, thread)) return found;
+    UsedRests rests{machine_, at, thread};
+    const std::vector<QuoteTokens::Head>& heads = tokens.heads;
+    for (auto head = heads.begin(); head != heads.end();) {
+      const auto rest = rests.first_from(head->text);
+      if (!rest) break;
+      head = std::partition_point(head, heads.end(), [&](const auto& h) { return h.text < *rest; });
+      if (head == heads.end() || head->text != *rest) continue;
+      found.push_back(static_cast<std::uint32_t>(head - heads.begin()));
+      ++head;
+    }
+    return found;
+  }
+
+  /// False if the group's rule ends on no head.
+  bool find_legal_heads(const Cursor& at, const CloserGroup& group) {
+    const TextProgress& from = group.threads[0].text;
+    const StringRule& rule = *from.rule;
+    const bool ends_on_all = may_end_after_any(rule, at.chars, tokens.longest);
+    legal_heads_.assign(tokens.heads.size(), 1);
+    bool ends_on_any = ends_on_all;
+    for (std::size_t place = 0; !ends_on_all && place < tokens.heads.size(); ++place) {
+      const QuoteTokens::Head& head = tokens.heads[place];
+      DfaState state = from.state;
+      std::string_view text = rule.dfa->takes_all() ? std::string_view{} : head.text;
+      while (!text.empty() && state != Dfa::dead) state = rule.dfa->next(state, take_char(text));
+      const Count length = at.chars + head.chars;
+      const bool ends = rule.dfa->accepts(state) && length >= rule.min && length <= rule.max;
+      legal_heads_[place] = ends ? 1 : 0;
+      ends_on_any = ends_on_any || ends;
+    }
+    for (const std::uint32_t head : group.used_heads) legal_heads_[head] = 0;
+    return ends_on_any;
+  }
+
+  void find_legal_tails(const Cursor& at, const CloserGroup& group) {
+    Cursor closed = machine_.stacks.with_threads(at, group.threads);
+    machine_.assume_closed(closed);
+    legal_tails_.assign(tokens.closers.size() / 32 + 1, 0);
+    allow_tokens(legal_tails_, tokens.tails.tokens_at(TokenTrie::root));  // the empty tail
+    Walker{machine_, tokens.tails, legal_tails_}.walk(closed);
+  }
+
+  JsonMachine& machine_;
+  const Vocabulary& vocabulary_;
+  // Scratch.
+  std::vector<CloserGroup> groups_;
+  std::vector<std::uint8_t> legal_heads_;  // 0 or 1 for each head
+  MaskWords legal_tails_;                  // a bit for each closer
+};
+
+}  // namespace tokendraw::detail::schema

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "tokendraw/grammar/base/masks.hpp"
+#include "tokendraw/grammar/schema/run/machine.hpp"
+
+// Quick answers about what may follow a cursor, which spare a caller most calls to `step`. They
+// repeat a little of the machine's syntax. A filter may pass an illegal byte, never bar a legal
+// one.
+
+namespace tokendraw::detail::schema {
+
+/// A filter for the gaps in which only punctuation or whitespace may come.
+inline bool could_follow(JsonPhase phase, std::uint8_t byte) {
+  if (byte <= ' ') return true;
+  switch (phase) {
+    case JsonPhase::first_key:
+    case JsonPhase::key: return byte == '"' || byte == '}';
+    case JsonPhase::colon: return byte == ':';
+    case JsonPhase::after_value: return byte == ',' || byte == '}' || byte == ']';
+    default: return true;
+  }
+}
+
+/// Adds each byte that one of the words has at `offset`, with a binary search for each.
+inline void add_word_bytes(const WordRange& words, std::size_t offset, ByteSet& bytes) {
+  const std::string_view* word = words.sorted + words.first;
+  const std::string_view* end = words.sorted + words.end;
+  if (word->size() == offset) ++word;
+  while (word != end) {
+    const char byte = (*word)[offset];
+    bytes.add(static_cast<std::uint8_t>(byte));
+    word = std::partition_point(word, end, [&](auto other) { return other[offset] == byte; });
+  }
+}
+
+/// A filter for the places where few bytes may come next. Nothing elsewhere.
+inline std::optional<ByteSet> few_bytes(const JsonMachine& machine, const Cursor& at) {
+  ByteSet bytes;
+  const auto with = [&bytes](std::string_view more) {
+    for (const char byte : more) bytes.add(static_cast<std::uint8_t>(byte));
+    return bytes;
+  };
+  if (at.phase == JsonPhase::in_literal) return with(at.rest_of_literal().substr(0, 1));
+  if (at.phase == JsonPhase::in_envelope) {
+    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
+    if (symbol >= 0 && symbol < first_token_symbol) bytes.add(static_cast<std::uint8_t>(symbol));
+    return with("{");  // the next call, if no text stands between two
+  }
+  if (!at.is_in_quotes()) return std::nullopt;
+  if (at.decoder.is_after_backslash()) return with("\"\\/bfnrtu");
+  if (!at.decoder.is_between_chars()) {
+    if (at.decoder.is_escaped()) return with("\\u0123456789abcdefABCDEF");
+    bytes.add_range(0x80, 0xBF);
+    return bytes;
+  }
+  for (const ScalarThread& thread : machine.stacks.threads_of(at)) {
+    if (thread.is_text()) return std::nullopt;
+    add_word_bytes(thread.words, at.decoded_bytes, bytes);
+  }
+  return with("\"\\");
+}
+
+/// Whether the open string may hold any `chars` more characters and still end.
+inline bool takes_any_text(const JsonMachine& machine, const Cursor& at, Count chars) {
+  for (const ScalarThread& thread : machine.stacks.threads_of(at)) {
+    if (thread.is_text() && thread.text.rule->takes_any(thread.text.state, at.chars, chars))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace tokendraw::detail::schema
