@@ -135,14 +135,13 @@ class JsonParser final : public Parser {
   }
 
   Status resume(std::string_view place) override {
-    JsonMachine trial{machine_, here()};
-    Cursor at = here();
-    for (const char byte : place) {
-      if (!TextDigest::step(trial, at, byte))
-        return make_error(ErrorCode::bad_state, "the saved text does not fit the schema");
-    }
     machine_.work = Work{};
-    steps_.back().cursor = dropped_.add(machine_, here(), place);
+    Cursor at = here();
+    TextDigest digest;
+    if (!digest.add(machine_, at, place))
+      return make_error(ErrorCode::bad_state, "the saved text does not fit the schema");
+    dropped_ = std::move(digest);
+    steps_.back().cursor = at;
     return {};
   }
 
@@ -173,9 +172,10 @@ class JsonParser final : public Parser {
     const std::size_t size = steps_[steps_to_drop_].bytes_end;
     // Reading them again would overwrite the later cursors' stacks, so a copy does it. It needs no
     // limit on its work, since each of these steps was within the limit once.
-    JsonMachine reader{machine_, steps_[0].cursor};
+    Cursor at = steps_[0].cursor;
+    JsonMachine reader{machine_, at};
     TextDigest longer = dropped_;
-    longer.add(reader, steps_[0].cursor, std::string_view{bytes_}.substr(0, size));
+    longer.add(reader, at, std::string_view{bytes_}.substr(0, size));
 
     // Nothing below allocates.
     dropped_ = std::move(longer);

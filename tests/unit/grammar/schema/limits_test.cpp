@@ -238,6 +238,24 @@ TEST_CASE("a text may nest deeper than the call stack", "[heavy]") {
   CHECK(feed(matcher, times("[", 200'000)));
 }
 
+TEST_CASE("work that a budget spends while it hears of groups stays spent") {
+  namespace detail = td::detail;
+  struct Spendthrift final : detail::TokenGroups {
+    explicit Spendthrift(detail::Work& meter) : work{meter} {}
+    void add_mask(std::span<const std::uint32_t>, const detail::Completion&) override {
+      work.spend(work.left() + 1);
+    }
+    void add_list(std::span<const td::Token>, const detail::Completion&) override {}
+    detail::Work& work;
+  };
+  const td::Grammar grammar = td::Grammar::json();
+  const td::Vocabulary& vocabulary = bytes();
+  const auto parser = detail::GrammarAccess::language(grammar).start(vocabulary).value();
+  REQUIRE(parser->push(detail::no_token, "\"").value());
+  Spendthrift groups{parser->step_work()};
+  CHECK_FALSE(parser->group_tokens(groups));
+}
+
 TEST_CASE("a cache of masks holds no more than its capacity") {
   td::detail::schema::MaskCache cache{32};
   int made = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,7 +41,7 @@ struct QuoteTokens {
   explicit QuoteTokens(const Vocabulary& vocabulary) {
     std::vector<TrieEntry> entries;
     std::vector<TrieEntry> tail_entries;
-    std::vector<Head> head_of_closer;
+    std::map<std::string, std::size_t> chars_by_head;
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
       const std::string_view bytes = vocabulary.bytes(token);
       longest = std::max<Count>(longest, std::ssize(bytes));
@@ -53,11 +54,22 @@ struct QuoteTokens {
       const bool reaches_sibling = sibling != std::string_view::npos && sibling + 1 < tail.size();
       tail_entries.push_back({tail, static_cast<Token>(closers.size())});
       closers.push_back({.token = token, .reaches_sibling = reaches_sibling});
-      head_of_closer.push_back({read.text, read.chars});
+      chars_by_head.try_emplace(read.text, index(read.chars));
     });
     all = TokenTrie{std::move(entries)};
     tails = TokenTrie{std::move(tail_entries)};
-    number_heads(head_of_closer);
+    for (const auto& [text, chars] : chars_by_head)
+      heads.push_back({text, static_cast<Count>(chars)});
+    for (Closer& closer : closers) {
+      closer.head = first_head_from(StringToken{vocabulary.bytes(closer.token)}.text);
+    }
+  }
+
+  /// The place of the first head that is not below `text`.
+  [[nodiscard]] std::uint32_t first_head_from(std::string_view text) const {
+    const auto is_below = [text](const Head& head) { return head.text < text; };
+    const auto found = std::partition_point(heads.begin(), heads.end(), is_below);
+    return static_cast<std::uint32_t>(found - heads.begin());
   }
 
   Count longest = 0;  ///< Bytes of the vocabulary's longest token.
@@ -65,20 +77,6 @@ struct QuoteTokens {
   std::vector<Closer> closers;
   std::vector<Head> heads;  ///< Sorted, each once.
   TokenTrie tails;          ///< Its "tokens" are places in `closers`.
-
- private:
-  void number_heads(std::span<const Head> head_of_closer) {
-    std::vector<std::string_view> texts(closers.size());
-    for (std::size_t at = 0; at < closers.size(); ++at) texts[at] = head_of_closer[at].text;
-    std::sort(texts.begin(), texts.end());
-    texts.erase(std::unique(texts.begin(), texts.end()), texts.end());
-    heads = std::vector<Head>(texts.size());
-    for (std::size_t at = 0; at < closers.size(); ++at) {
-      const auto found = std::lower_bound(texts.begin(), texts.end(), head_of_closer[at].text);
-      closers[at].head = static_cast<std::uint32_t>(found - texts.begin());
-      heads[closers[at].head] = head_of_closer[at];
-    }
-  }
 };
 
 class ClosingMasker {
@@ -105,14 +103,7 @@ class ClosingMasker {
       if (!machine_.work.spend(tokens.heads.size() + tokens.closers.size() / 4)) return;
       if (!find_legal_heads(at, group)) continue;
       find_legal_tails(at, group);
-      for_each_bit(legal_tails_, [&](Token place) {
-        const QuoteTokens::Closer& closer = tokens.closers[index(place)];
-        if (legal_heads_[closer.head] == 0) return;
-        if (closer.reaches_sibling && at.keeps_text()) {
-          if (Cursor exact = at; !machine_.step(exact, vocabulary_.bytes(closer.token))) return;
-        }
-        allow_token(mask, closer.token);
-      });
+      add_legal_closers(at, mask);
     }
   }
 
@@ -139,14 +130,11 @@ class ClosingMasker {
     std::vector<std::uint32_t> found;
     if (!avoids_used(at, thread)) return found;
     UsedRests rests{machine_, at, thread};
-    const std::vector<QuoteTokens::Head>& heads = tokens.heads;
-    for (auto head = heads.begin(); head != heads.end();) {
-      const auto rest = rests.first_from(head->text);
+    for (std::uint32_t head = 0; head < tokens.heads.size();) {
+      const auto rest = rests.first_from(tokens.heads[head].text);
       if (!rest) break;
-      head = std::partition_point(head, heads.end(), [&](const auto& h) { return h.text < *rest; });
-      if (head == heads.end() || head->text != *rest) continue;
-      found.push_back(static_cast<std::uint32_t>(head - heads.begin()));
-      ++head;
+      head = tokens.first_head_from(*rest);
+      if (head < tokens.heads.size() && tokens.heads[head].text == *rest) found.push_back(head++);
     }
     return found;
   }
@@ -178,6 +166,18 @@ class ClosingMasker {
     legal_tails_.assign(tokens.closers.size() / 32 + 1, 0);
     allow_tokens(legal_tails_, tokens.tails.tokens_at(TokenTrie::root));  // the empty tail
     Walker{machine_, tokens.tails, legal_tails_}.walk(closed);
+  }
+
+  void add_legal_closers(const Cursor& at, std::span<std::uint32_t> mask) {
+    const bool keeps_text = at.keeps_text();
+    for_each_bit(legal_tails_, [&](Token place) {
+      const QuoteTokens::Closer& closer = tokens.closers[index(place)];
+      if (legal_heads_[closer.head] == 0) return;
+      if (keeps_text && closer.reaches_sibling) {
+        if (Cursor exact = at; !machine_.step(exact, vocabulary_.bytes(closer.token))) return;
+      }
+      allow_token(mask, closer.token);
+    });
   }
 
   JsonMachine& machine_;

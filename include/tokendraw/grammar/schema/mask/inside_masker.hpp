@@ -26,7 +26,6 @@ class InsideMasker {
       : tokens{TokenIndex::table<StringTokens>(vocabulary)},
         machine_{machine},
         vocabulary_{vocabulary},
-        trie_{TokenIndex::of(vocabulary).trie()},
         patterns_{std::move(patterns)} {}
 
   /// Overwrites `mask` with the tokens of one thread.
@@ -116,7 +115,7 @@ class InsideMasker {
 
   JsonMachine& machine_;
   const Vocabulary& vocabulary_;
-  const TokenTrie& trie_;
+  const TokenTrie& trie_ = TokenIndex::of(vocabulary_).trie();
   std::shared_ptr<MaskCache> patterns_;
   MaskWords spare_;
 };

@@ -16,11 +16,11 @@
 // A walk over the whole vocabulary would always be right, but far too slow where most tokens are
 // legal. So each kind of place has its own way:
 //
-//   in a string        a ready or cached mask for the tokens that stay inside, plus those that
-//   close in a gap, a number whitespace by size, digits by count, and a walk over JSON's
-//   punctuation anywhere else      few bytes are legal, so the full walk is short
+// - In a string: a ready or cached mask of the tokens that stay inside, plus those that close it.
+// - In a gap or a number: whitespace by size, digits by count, and a walk over JSON's punctuation.
+// - Among words, and anywhere else: few bytes are legal, so the full walk is short.
 //
-// A typical mask costs one pass over its words and some dozens of steps of the machine.
+// A typical mask costs one pass over its words, and a walk over a small part of the vocabulary.
 
 namespace tokendraw::detail::schema {
 

@@ -30,10 +30,8 @@ class StringGroups {
                const Vocabulary& vocabulary, MaskWords& ungrouped, TokenGroups& out)
       : machine_{machine},
         inside_{inside},
-        tokens_{inside.tokens},
         places_{places},
         vocabulary_{vocabulary},
-        trie_{TokenIndex::of(vocabulary).trie()},
         ungrouped_{ungrouped},
         out_{out} {}
 
@@ -180,10 +178,10 @@ class StringGroups {
 
   JsonMachine& machine_;
   InsideMasker& inside_;
-  const StringTokens& tokens_;
+  const StringTokens& tokens_ = inside_.tokens;
   PlaceGroups& places_;
   const Vocabulary& vocabulary_;
-  const TokenTrie& trie_;
+  const TokenTrie& trie_ = TokenIndex::of(vocabulary_).trie();
   MaskWords& ungrouped_;
   TokenGroups& out_;
 };

@@ -183,7 +183,11 @@ class Completer {
     BestRest best;
     for (const ScalarThread& thread : machine_.stacks.threads_of(at_)) {
       if (!machine_.work.spend(2)) return false;
-      thread.is_text() ? consider_text(thread, best) : consider_words(thread, best);
+      if (thread.is_text()) {
+        consider_text(thread, best);
+      } else {
+        consider_words(thread, best);
+      }
     }
     if (best.ending == infinite) return false;
     std::string quoted;
@@ -192,8 +196,8 @@ class Completer {
   }
 
   void consider_words(ScalarThread thread, BestRest& best) {
-    for (WordRange& words = thread.words; skip_barred_words(at_, thread, machine_.work);
-         ++words.first) {
+    WordRange& words = thread.words;
+    for (; skip_barred_words(at_, thread, machine_.work); ++words.first) {
       const Count after = ending_after(thread, words.first);
       consider_rest(words.front().substr(at_.decoded_bytes), after, best);
       // A required name has to be written anyway, so no later name gives a shorter ending.

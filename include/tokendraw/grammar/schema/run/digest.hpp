@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,20 +24,13 @@ class TextDigest {
   /// Stands in the text for a special token of the envelope. UTF-8 never has this byte.
   static constexpr char token_mark = '\xFF';
 
-  /// Steps over one byte of such a text.
-  static bool step(JsonMachine& machine, Cursor& at, char byte) {
-    if (byte != token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
-    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
-    return symbol >= first_token_symbol && machine.envelope->step(at, symbol);
-  }
-
   [[nodiscard]] const std::string& text() const { return text_; }
 
-  /// Adds a text that is legal from `at`, where the digest so far leads. Gives the place after it.
-  Cursor add(JsonMachine& machine, Cursor at, std::string_view text) {
+  /// Adds a text, and moves `at`, where the digest so far leads, past it. False if it is not legal.
+  bool add(JsonMachine& machine, Cursor& at, std::string_view text) {
     for (const char byte : text) {
       const Cursor before = at;
-      step(machine, at, byte);
+      if (!step(machine, at, byte)) return false;
       text_ += byte;
       if (at.phase == JsonPhase::in_string) {
         if (before.phase != JsonPhase::in_string) marked_threads_.clear();
@@ -46,7 +39,7 @@ class TextDigest {
         follow_arrays(before, byte, at);
       }
     }
-    return at;
+    return true;
   }
 
  private:
@@ -54,6 +47,12 @@ class TextDigest {
     std::shared_ptr<const Frame> frame;  // after the comma; null before the array's first
     std::size_t text_size = 0;
   };
+
+  static bool step(JsonMachine& machine, Cursor& at, char byte) {
+    if (byte != token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
+    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
+    return symbol >= first_token_symbol && machine.envelope->step(at, symbol);
+  }
 
   void follow_arrays(const Cursor& before, char byte, const Cursor& at) {
     if (byte == '[' && at.phase == JsonPhase::first_item) commas_.emplace_back();
@@ -81,8 +80,7 @@ class TextDigest {
                       later.alternatives.begin(), later.alternatives.end(), is_same);
   }
 
-  /// Brent's method: the mark moves on after ever longer stretches, and so finds a loop of any
-  /// size.
+  /// Brent's method: the mark moves on after ever longer stretches, so any loop is found.
   void cut_string_loop(const Cursor& at, std::span<const ScalarThread> threads) {
     if (at.keeps_text() || !at.is_between_chars()) return;
     for (const ScalarThread& thread : threads) {

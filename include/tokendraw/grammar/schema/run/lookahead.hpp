@@ -9,8 +9,7 @@
 #include "tokendraw/grammar/schema/run/machine.hpp"
 
 // Quick answers about what may follow a cursor, which spare a caller most calls to `step`. They
-// repeat a little of the machine's syntax. A filter may pass an illegal byte, never bar a legal
-// one.
+// repeat a little of its syntax. A filter may pass an illegal byte, but never bars a legal one.
 
 namespace tokendraw::detail::schema {
 

@@ -145,7 +145,10 @@ class JsonMachine {
         if (byte == '}') return close_container(at);
         [[fallthrough]];
       case JsonPhase::key: return byte == '"' && strings_.open_key(at);
-      case JsonPhase::colon: at.begin(JsonPhase::value); return byte == ':';
+      case JsonPhase::colon:
+        if (byte != ':') return false;
+        at.begin(JsonPhase::value);
+        return true;
       case JsonPhase::after_value:
         if (byte == ',') return take_comma(at);
         return byte == at.frame->closing_bracket() && close_container(at);
