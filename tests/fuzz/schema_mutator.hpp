@@ -27,7 +27,7 @@ class SchemaMutator {
   }
 
  private:
-  using Key = tokendraw::detail::schema::Key;
+  using Keyword = tokendraw::detail::schema::Keyword;
 
   std::size_t below(std::size_t count) { return random_() % count; }
 
@@ -99,7 +99,7 @@ class SchemaMutator {
     const auto& table = tokendraw::detail::schema::keyword_table;
     const std::size_t at = below(table.size());
     if (object.find(table[at].name) == nullptr)
-      object.add(std::string{table[at].name}, value_for(static_cast<Key>(at), depth));
+      object.add(std::string{table[at].name}, value_for(static_cast<Keyword>(at), depth));
   }
 
   static Json pair(Json first, Json second) {
@@ -115,28 +115,32 @@ class SchemaMutator {
     return object;
   }
 
-  Json value_for(Key key, int depth) {
+  Json value_for(Keyword key, int depth) {
     switch (key) {
-      case Key::type:
+      case Keyword::type:
         return one_of(R"(["integer", "number", "string", "array", "object", ["null", "boolean"]])");
-      case Key::enumeration: return pair(constant(), constant());
-      case Key::constant: return constant();
-      case Key::pattern: return pattern();
-      case Key::format: return one_of(R"(["date", "uri", "hostname", "ipv4", "regex", "other"])");
-      case Key::unique_items: return Json::boolean(true);
-      case Key::required: return pair(name(), name());
-      case Key::ref: return one_of(R"(["#", "#/properties/a", "#/items", "#/anyOf/0", "#/not"])");
-      case Key::properties:
-      case Key::dependencies:
-      case Key::dependent_schemas: return member(name(), schema(depth));
-      case Key::dependent_required: return member(name(), pair(name(), name()));
-      case Key::pattern_properties: return member(pattern(), schema(depth));
-      case Key::any_of:
-      case Key::one_of:
-      case Key::all_of:
-      case Key::prefix_items: return pair(schema(depth), schema(depth));
+      case Keyword::enumeration: return pair(constant(), constant());
+      case Keyword::constant: return constant();
+      case Keyword::pattern: return pattern();
+      case Keyword::format:
+        return one_of(R"(["date", "uri", "hostname", "ipv4", "regex", "other"])");
+      case Keyword::unique_items: return Json::boolean(true);
+      case Keyword::required: return pair(name(), name());
+      case Keyword::ref:
+        return one_of(R"(["#", "#/properties/a", "#/items", "#/anyOf/0", "#/not"])");
+      case Keyword::properties:
+      case Keyword::dependencies:
+      case Keyword::dependent_schemas: return member(name(), schema(depth));
+      case Keyword::dependent_required: return member(name(), pair(name(), name()));
+      case Keyword::pattern_properties: return member(pattern(), schema(depth));
+      case Keyword::any_of:
+      case Keyword::one_of:
+      case Keyword::all_of:
+      case Keyword::prefix_items: return pair(schema(depth), schema(depth));
       default:
-        return key <= Key::multiple_of ? number() : key < Key::properties ? count() : schema(depth);
+        return key <= Keyword::multiple_of ? number()
+               : key < Keyword::properties ? count()
+                                           : schema(depth);
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -33,29 +34,34 @@ inline const std::string* repeated_key(const Json& object) {
     }
     return nullptr;
   }
-  std::vector<std::pair<std::size_t, const std::string*>> keys;
-  keys.reserve(members.size());
-  for (const auto& member : members) {
-    keys.emplace_back(std::hash<std::string>{}(member.key), &member.key);
+  // A vocabulary has 200,000 keys, and hashes compare faster than they do.
+  struct HashedKey {
+    std::size_t hash;
+    const std::string* text;
+
+    bool operator<(const HashedKey& other) const {
+      return hash != other.hash ? hash < other.hash : *text < *other.text;
+    }
+  };
+  std::vector<HashedKey> keys(members.size());
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    keys[at] = {std::hash<std::string>{}(members[at].key), &members[at].key};
   }
-  std::sort(keys.begin(), keys.end(), [](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : *a.second < *b.second;
-  });
-  const auto twin = std::adjacent_find(keys.begin(), keys.end(), [](const auto& a, const auto& b) {
-    return a.first == b.first && *a.second == *b.second;
-  });
-  return twin == keys.end() ? nullptr : twin->second;
+  std::sort(keys.data(), keys.data() + keys.size());
+  for (std::size_t at = 1; at < keys.size(); ++at) {
+    if (!(keys[at - 1] < keys[at])) return keys[at].text;
+  }
+  return nullptr;
 }
 
 /// Builds a `Json` from the parser's events. nlohmann fixes the names of the handlers.
-/// A template only so that a source that reads no JSON does not compile the parser.
-template <class = void>
+
 class JsonReader {
  public:
   JsonReader(std::string_view text, const JsonLimits& limits) : text_{text}, limits_{limits} {}
 
   Result<Json> read() {
-    text_.parse(*this);
+    parse_sax(text_, *this);
     if (error_) return std::move(*error_);
     return std::move(root_);
   }
@@ -112,7 +118,7 @@ class JsonReader {
     return place(Json::number_from_text(std::string{before.substr(start)})) != nullptr;
   }
 
-  bool open(Json container) {
+  bool open(Json&& container) {
     if (open_.size() >= limits_.depth) {
       return fail(ErrorCode::limit_exceeded, concat("nested deeper than ", limits_.depth));
     }
@@ -120,13 +126,17 @@ class JsonReader {
     return open_.back() != nullptr;
   }
 
-  Json* place(Json value) {
+  /// Adds a value where the text has it. Null if it is one too many.
+  Json* place(Json&& value) {
     if (++values_ > limits_.values) {
       fail(ErrorCode::limit_exceeded,
            concat("more than ", limits_.values, " values", limits_.values_note));
       return nullptr;
     }
-    if (open_.empty()) return &(root_ = std::move(value));
+    if (open_.empty()) {
+      root_ = std::move(value);
+      return &root_;
+    }
     Json& parent = *open_.back();
     return parent.is_array() ? &parent.push(std::move(value))
                              : &parent.add(std::move(key_), std::move(value));
@@ -136,8 +146,11 @@ class JsonReader {
     std::size_t line = 1;
     std::size_t column = 1;
     for (const char c : text_.before_last_read()) {
-      if ((static_cast<unsigned char>(c) & 0xC0U) != 0x80U) column = c == '\n' ? 1 : column + 1;
-      if (c == '\n') ++line;
+      const bool begins_char = (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
+      if (begins_char) ++column;
+      if (c != '\n') continue;
+      ++line;
+      column = 1;
     }
     error_ = make_error(code, "JSON, line ", line, ", column ", column, ": ", what);
     return false;
@@ -153,8 +166,7 @@ class JsonReader {
 };
 
 /// Reads strict JSON in UTF-8, after an optional byte-order mark. A repeated key is an error.
-template <class Lazy = void>
-Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
+inline Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
   if (text.size() > limits.bytes) {
     return make_error(ErrorCode::limit_exceeded, "JSON: longer than ", limits.bytes, " bytes",
                       limits.bytes_note);
@@ -163,7 +175,7 @@ Result<Json> parse_json(std::string_view text, const JsonLimits& limits = {}) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return make_error(ErrorCode::syntax, "JSON, line 1, column 1: UTF-16; save it as UTF-8");
   }
-  return JsonReader<Lazy>{text, limits}.read();
+  return JsonReader{text, limits}.read();
 }
 
 }  // namespace tokendraw::detail

@@ -19,39 +19,8 @@ class SaxText {
  public:
   explicit SaxText(std::string_view text) : text_{text} {}
 
-  /// Sends the parser's events to `handler`, which has the members of `nlohmann::json_sax`.
-  template <class Handler>
-  void parse(Handler& handler) {
-    nlohmann::json::sax_parse(Iterator{this}, Iterator{}, &handler);
-  }
-
   /// The text before the byte that the parser read last, or all of it once the parser met its end.
   [[nodiscard]] std::string_view before_last_read() const { return text_.substr(0, last_read_); }
-
- private:
-  /// An input iterator; the one without a text is the end.
-  struct Iterator {
-    using iterator_category = std::input_iterator_tag;
-    using value_type = char;
-    using difference_type = std::ptrdiff_t;
-    using pointer = const char*;
-    using reference = char;
-
-    char operator*() const { return source->read(); }
-    Iterator& operator++() {
-      source->advance();
-      return *this;
-    }
-    bool operator==(const Iterator& other) const { return at_end() == other.at_end(); }
-    [[nodiscard]] bool at_end() const { return source == nullptr || source->meets_end(); }
-
-    SaxText* source = nullptr;
-  };
-
-  static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-  static bool is_space(char byte) {
-    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
-  }
 
   bool meets_end() {
     last_read_ = next_;
@@ -80,11 +49,45 @@ class SaxText {
     }
   }
 
+ private:
+  static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+  static bool is_space(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+  }
+
   std::string_view text_;
   std::size_t next_ = 0;
   std::size_t last_read_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;
 };
+
+/// Sends the parser's events to `handler`, which has the members of `nlohmann::json_sax`.
+///
+/// `sax_parse` chooses at run time between JSON and five binary formats. This function is static so
+/// that its iterator, and with it that instance of `sax_parse`, is private to the source. The
+/// compiler then knows the one call, and leaves out the other readers: 50 kB of code.
+template <class Handler>
+static void parse_sax(SaxText& text, Handler& handler) {
+  /// The one without a text is the end.
+  struct SaxIterator {
+    using iterator_category [[maybe_unused]] = std::input_iterator_tag;
+    using value_type [[maybe_unused]] = char;
+    using difference_type [[maybe_unused]] = std::ptrdiff_t;
+    using pointer [[maybe_unused]] = const char*;
+    using reference [[maybe_unused]] = char;
+
+    char operator*() const { return source->read(); }
+    SaxIterator& operator++() {
+      source->advance();
+      return *this;
+    }
+    bool operator==(const SaxIterator& other) const { return at_end() == other.at_end(); }
+    [[nodiscard]] bool at_end() const { return source == nullptr || source->meets_end(); }
+
+    SaxText* source = nullptr;
+  };
+  nlohmann::json::sax_parse(SaxIterator{&text}, SaxIterator{}, &handler);
+}
 
 }  // namespace tokendraw::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -96,6 +97,14 @@ class Json {
 
   /// In the order written. Empty unless this is an object.
   [[nodiscard]] std::span<const JsonMember> members() const;
+
+  /// How many items or members it has.
+  [[nodiscard]] std::size_t size() const { return items_.size() + members_.size(); }
+
+  /// An array's item, or the value of an object's member.
+  [[nodiscard]] const Json& child(std::size_t at) const {
+    return is_array() ? items_[at] : members_[at].value;
+  }
 
   /// The value under `key`, or null. A linear search: walk `members` of a large object instead.
   [[nodiscard]] const Json* find(std::string_view key) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -35,19 +36,18 @@ inline void write_json(std::string& out, const Json& value, std::size_t indent, 
   const auto new_line = [&](std::size_t level) {
     if (indent > 0) out.append(1, '\n').append(indent * level, ' ');
   };
-  const std::size_t size = value.items().size() + value.members().size();
+
   out += value.is_array() ? '[' : '{';
-  for (std::size_t i = 0; i < size; ++i) {
+  for (std::size_t i = 0; i < value.size(); ++i) {
     if (i > 0) out += ',';
     new_line(depth + 1);
     if (value.is_object()) {
       write_json_string(out, value.members()[i].key);
       out += indent > 0 ? ": " : ":";
     }
-    write_json(out, value.is_array() ? value.items()[i] : value.members()[i].value, indent,
-               depth + 1);
+    write_json(out, value.child(i), indent, depth + 1);
   }
-  if (size > 0) new_line(depth);
+  if (value.size() > 0) new_line(depth);
   out += value.is_array() ? ']' : '}';
 }
 

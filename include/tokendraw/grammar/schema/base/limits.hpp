@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <vector>
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/work.hpp"
@@ -40,6 +38,7 @@ inline constexpr Count infinite = Count{1} << 60;
 /// More than any text will reach. Counts and sizes stop here.
 inline constexpr Count plenty = Count{1} << 40;
 
+/// Sums and products stop at `plenty`, and keep `infinite`.
 constexpr Count plus(Count a, Count b) {
   return a >= infinite || b >= infinite ? infinite : std::min(a + b, plenty);
 }
@@ -51,11 +50,5 @@ constexpr Count times(Count count, Count size) {
 }
 
 constexpr std::size_t index(Count count) { return static_cast<std::size_t>(count); }
-
-/// The pairs of one item from each list, which a 32-bit size cannot hold.
-template <class First, class Second>
-constexpr Count pairs_of(const std::vector<First>& first, const std::vector<Second>& second) {
-  return static_cast<Count>(first.size()) * static_cast<Count>(second.size());
-}
 
 }  // namespace tokendraw::detail::schema

@@ -1,53 +1,69 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/scalar_algebra.hpp"
 
-// Intersection and difference of normal forms. What cannot be done exactly is left undone, and the
-// result, which then holds too much, is marked with a refusal.
+// Intersection and difference of normal forms, type by type. Two lists of shapes intersect pair by
+// pair, and a shape is subtracted by meeting each piece of its complement, so lists can multiply;
+// `max_alternatives` and the work limit bound them. What cannot be done exactly is left undone, and
+// the result, which then holds too much, is marked with a refusal.
 
 namespace tokendraw::detail::schema {
 
+/// The first two append shapes to `out`, and give false if those hold too much.
 template <class T>
-concept Shape = requires(Context& context, const T& shape, std::vector<T>& out) {
-  { meet(context, shape, shape, out) } -> std::same_as<bool>;
-  { complement(context, shape, shape, out) } -> std::same_as<bool>;
-  { covers(context, shape, shape) } -> std::same_as<bool>;
+concept Shape = requires(CompileContext& context, const T& a, const T& b, std::vector<T>& out) {
+  // What both hold.
+  { meet(context, a, b, out) } -> std::same_as<bool>;
+  // What `a` does not hold. The result need be right only within `b`.
+  { complement(context, a, b, out) } -> std::same_as<bool>;
+  // Whether `a` plainly holds all of `b`.
+  { covers(context, a, b) } -> std::same_as<bool>;
 };
 
 /// Drops the shapes that another one covers, unless there are too many pairs to try.
 template <Shape S>
-void drop_covered(Context& context, std::vector<S>& shapes) {
-  if (shapes.size() < 2 || shapes.size() > 200) return;
+void drop_covered(CompileContext& context, std::vector<S>& shapes) {
+  constexpr std::size_t most = 200;
+  if (shapes.size() < 2 || shapes.size() > most) return;
   context.work.spend(pairs_of(shapes, shapes) / 4);
-  for (S& shape : std::exchange(shapes, {})) {
-    const auto wider = [&](const S& kept) { return covers(context, kept, shape); };
-    if (std::any_of(shapes.begin(), shapes.end(), wider)) continue;
-    std::erase_if(shapes, [&](const S& kept) { return covers(context, shape, kept); });
-    shapes.push_back(std::move(shape));
+  std::array<bool, most> is_kept{};
+  for (std::size_t next = 0; next < shapes.size(); ++next) {
+    is_kept[next] = true;
+    for (std::size_t at = 0; at < next && is_kept[next]; ++at) {
+      if (is_kept[at] && covers(context, shapes[at], shapes[next])) is_kept[next] = false;
+    }
+    for (std::size_t at = 0; at < next && is_kept[next]; ++at) {
+      if (is_kept[at] && covers(context, shapes[next], shapes[at])) is_kept[at] = false;
+    }
   }
+  std::vector<S> kept;
+  for (std::size_t at = 0; at < shapes.size(); ++at) {
+    if (is_kept[at]) kept.push_back(std::move(shapes[at]));
+  }
+  shapes.swap(kept);
 }
 
-/// Whether the result is exact.
+/// Whether the result is exact. `out` starts empty.
 template <Shape S>
-bool intersect_lists(Context& context, const std::vector<S>& a, const std::vector<S>& b,
+bool intersect_lists(CompileContext& context, const std::vector<S>& a, const std::vector<S>& b,
                      std::vector<S>& out) {
-  const std::size_t most = std::max({max_alternatives, a.size(), b.size()});
+  const std::size_t most = std::max(max_alternatives, std::max(a.size(), b.size()));
   bool exact = true;
   for (const S& x : a) {
     for (const S& y : b) {
-      exact = meet(context, x, y, out) && exact;
+      exact &= meet(context, x, y, out);
       if (out.size() <= most && context.work.spend(1)) continue;
-      out = a;
+      out = std::vector<S>(a);
       return false;
     }
   }
@@ -57,63 +73,72 @@ bool intersect_lists(Context& context, const std::vector<S>& a, const std::vecto
 
 /// Appends what `shape` holds and `hole` does not. Whether that is exact.
 template <Shape S>
-bool cut(Context& context, S shape, const S& hole, bool hole_is_exact, std::vector<S>& out) {
+bool cut(CompileContext& context, const S& shape, const S& hole, bool hole_is_exact,
+         std::vector<S>& out) {
   std::vector<S> pieces;
   meet(context, shape, hole, pieces);
-  const bool overlaps = !std::exchange(pieces, {}).empty();
+  const bool overlaps = !pieces.empty();
+  pieces.clear();
   if (!overlaps || !hole_is_exact || !complement(context, hole, shape, pieces)) {
-    out.push_back(std::move(shape));
+    out.push_back(S{shape});
     return !overlaps;
   }
   bool exact = true;
   for (const S& piece : pieces) {
-    if (context.work.spend(1)) exact = meet(context, shape, piece, out) && exact;
+    if (context.work.spend(1)) exact &= meet(context, shape, piece, out);
   }
   return exact;
 }
 
+/// Whether the result is exact. Holes that hold too much must not be cut out.
 template <Shape S>
-bool subtract_lists(Context& context, std::vector<S>& shapes, const std::vector<S>& holes,
+bool subtract_lists(CompileContext& context, std::vector<S>& shapes, const std::vector<S>& holes,
                     bool holes_are_exact) {
   const std::size_t most = std::max(max_alternatives, shapes.size());
   bool exact = true;
   for (const S& hole : holes) {
     std::vector<S> left;
     for (const S& shape : shapes) {
-      exact = cut(context, shape, hole, holes_are_exact, left) && exact;
+      exact &= cut(context, shape, hole, holes_are_exact, left);
       if (left.size() > most || !context.work.spend(1)) return false;
     }
     if (left.size() > shapes.size()) drop_covered(context, left);
-    shapes = std::move(left);
+    shapes.swap(left);
   }
   return exact;
 }
 
-inline bool holds_word(Context& context, const Union& values, std::string_view word) {
+inline bool holds_word(CompileContext& context, const NormalForm& values, std::string_view word) {
   context.work.spend(std::uint64_t{values.strings.size()} * (1 + word.size() / 16));
-  const auto matches = [word](const StringShape& shape) { return shape.matches(word); };
-  return std::binary_search(values.words.begin(), values.words.end(), word) ||
-         (!context.work.exhausted() &&
-          std::any_of(values.strings.begin(), values.strings.end(), matches));
+  if (contains_sorted(values.words, word)) return true;
+  if (context.work.exhausted()) return false;
+  for (const StringShape& shape : values.strings) {
+    if (shape.matches(word)) return true;
+  }
+  return false;
 }
 
-inline Union intersect(Context& context, const Union& a, const Union& b) {
-  Union both{.literals = static_cast<std::uint8_t>(a.literals & b.literals)};
-  context.work.spend((a.words.size() + b.words.size()) / 2);
+/// Appends the words of `a` that `b` holds.
+inline void intersect_words(CompileContext& context, const NormalForm& a, const NormalForm& b,
+                            WordViews& out) {
   for (const std::string_view word : a.words) {
-    if (holds_word(context, b, word)) both.words.push_back(word);
+    if (holds_word(context, b, word)) out.push_back(std::string_view{word});
   }
+}
+
+inline NormalForm intersect(CompileContext& context, const NormalForm& a, const NormalForm& b) {
+  NormalForm both{.literals = static_cast<std::uint8_t>(a.literals & b.literals)};
+  context.work.spend((a.words.size() + b.words.size()) / 2);
+  intersect_words(context, a, b, both.words);
   if (!a.strings.empty()) {
-    for (const std::string_view word : b.words) {
-      if (holds_word(context, a, word)) both.words.push_back(word);
-    }
+    intersect_words(context, b, a, both.words);
     if (!a.words.empty()) sort_distinct(both.words);
   }
   const std::array exact{true, intersect_lists(context, a.numbers, b.numbers, both.numbers),
                          intersect_lists(context, a.strings, b.strings, both.strings),
                          intersect_lists(context, a.arrays, b.arrays, both.arrays),
                          intersect_lists(context, a.objects, b.objects, both.objects)};
-  for (const Type type : all_types) {
+  for (const JsonType type : all_types) {
     both.mark(type, a.refusals[type]);
     both.mark(type, b.refusals[type]);
     if (!exact[type]) both.mark(type, context.refuse_as_too_large());
@@ -122,13 +147,22 @@ inline Union intersect(Context& context, const Union& a, const Union& b) {
   return both;
 }
 
-inline bool subtract_strings(Context& context, Union& values, const Union& holes) {
-  const bool holes_are_exact = holes.refusals[string_type] == nullptr;
+/// Whether the result is exact.
+inline bool subtract_strings(CompileContext& context, NormalForm& values, const NormalForm& holes) {
   if (!holes.has(string_type)) return true;
+  const bool holes_are_exact = holes.refusals[string_type] == nullptr;
   context.work.spend(values.words.size() / 4);
-  const auto is_hole = [&](std::string_view word) { return holds_word(context, holes, word); };
-  bool exact = holes_are_exact || !std::any_of(values.words.begin(), values.words.end(), is_hole);
-  if (holes_are_exact) std::erase_if(values.words, is_hole);
+  bool exact = true;
+  if (holes_are_exact) {
+    WordViews left;
+    for (const std::string_view word : values.words) {
+      if (!holds_word(context, holes, word)) left.push_back(std::string_view{word});
+    }
+    values.words.swap(left);
+  } else {
+    for (const std::string_view word : values.words)
+      exact = exact && !holds_word(context, holes, word);
+  }
   std::vector<StringShape> shapes = holes.strings;
   if (!values.strings.empty() && !holes.words.empty()) {
     const Dfa* words = context.automata.of_words(holes.words);
@@ -138,8 +172,24 @@ inline bool subtract_strings(Context& context, Union& values, const Union& holes
   return subtract_lists(context, values.strings, shapes, holes_are_exact) && exact;
 }
 
-inline void subtract(Context& context, Union& values, const Union& holes) {
-  const auto is_exact = [&](Type type) { return holes.refusals[type] == nullptr; };
+/// Why the values of one type could not be subtracted exactly.
+inline const KeywordRefusal* refuse_difference(CompileContext& context, const NormalForm& holes,
+                                               JsonType type) {
+  if (holes.refusals[type] != nullptr) {
+    if (context.options.lenient)
+      context.note(context.place, "ignored: it needs an ignored keyword");
+    return holes.refusals[type];
+  }
+  for (const ArrayShape& array : holes.arrays) {
+    if (type != array_type || !array.unique) continue;
+    return context.refuse(ErrorCode::unsupported, array.unique_place,
+                          "it cannot be negated, as not, oneOf or if would");
+  }
+  return context.refuse_as_too_large();
+}
+
+inline void subtract(CompileContext& context, NormalForm& values, const NormalForm& holes) {
+  const auto is_exact = [&](JsonType type) { return holes.refusals[type] == nullptr; };
   if (is_exact(literal_type)) values.literals &= static_cast<std::uint8_t>(~holes.literals);
   const std::array exact{
       (values.literals & holes.literals) == 0,
@@ -147,21 +197,9 @@ inline void subtract(Context& context, Union& values, const Union& holes) {
       subtract_strings(context, values, holes),
       subtract_lists(context, values.arrays, holes.arrays, is_exact(array_type)),
       subtract_lists(context, values.objects, holes.objects, is_exact(object_type))};
-  const auto unique = std::find_if(holes.arrays.begin(), holes.arrays.end(),
-                                   [](const ArrayShape& array) { return array.unique; });
-  for (const Type type : all_types) {
+  for (const JsonType type : all_types) {
     if (!values.has(type)) values.refusals[type] = nullptr;
-    if (exact[type]) continue;
-    if (!is_exact(type)) {
-      values.mark(type, holes.refusals[type]);
-      if (context.options.lenient)
-        context.note(context.place, "ignored: it needs an ignored keyword");
-    } else if (type == array_type && unique != holes.arrays.end()) {
-      values.mark(type, context.refuse(ErrorCode::unsupported, unique->unique_place,
-                                       "an array would have to repeat an item"));
-    } else {
-      values.mark(type, context.refuse_as_too_large());
-    }
+    if (!exact[type]) values.mark(type, refuse_difference(context, holes, type));
   }
   context.work.spend(1);
 }

@@ -6,21 +6,26 @@
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
+// The three operations of algebra.hpp, for arrays. Two arrays meet position by position. An array
+// fails a shape by its length, by one item, or by one tally.
+
 namespace tokendraw::detail::schema {
 
-inline bool can_reach_tally(Context& context, const ArrayShape& array, const ItemTally& tally) {
+/// False only if plainly no item can count for a tally that asks for one.
+inline bool can_reach_tally(CompileContext& context, const ArrayShape& array,
+                            const ItemTally& tally) {
   if (tally.min == 0) return true;
-  const Count end = std::min(array.max, std::max<Count>(std::ssize(array.prefix), tally.from) + 1);
-  for (Count at = tally.from; at < end; ++at) {
+  const Count alike_from = std::max<Count>(std::ssize(array.prefix), tally.from);
+  for (Count at = tally.from; at <= alike_from && at < array.max; ++at) {
     if (!context.is_plainly_empty(context.terms.both(array.item(at), tally.term))) return true;
   }
   return false;
 }
 
-inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
+inline bool meet(CompileContext& context, const ArrayShape& a, const ArrayShape& b,
                  std::vector<ArrayShape>& out) {
-  if (const ArrayShape any; a == any || b == any) {
-    out.push_back(a == any ? b : a);
+  if (a.is_any() || b.is_any()) {
+    out.push_back(ArrayShape{a.is_any() ? b : a});
     return true;
   }
   ArrayShape both = a.unique ? a : b;
@@ -32,11 +37,12 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
   for (Count at = 0; at <= std::ssize(both.prefix) && at < both.max; ++at) {
     const SchemaTerm item = context.terms.both(a.item(at), b.item(at));
     if (at < std::ssize(both.prefix)) both.prefix[index(at)] = item;
+    // The array must end before an item that has no value.
     if (item == no_value || (at < both.min && context.is_plainly_empty(item))) both.max = at;
   }
   if (both.min > both.max) return true;
   if (both.max < std::ssize(both.prefix)) both.prefix.resize(index(both.max));
-  add_new(both.tallies, (a.unique ? b : a).tallies);
+  add_new(both.tallies, a.unique ? b.tallies : a.tallies);
   for (const ItemTally& tally : both.tallies) {
     if (!can_reach_tally(context, both, tally)) return true;
   }
@@ -44,40 +50,40 @@ inline bool meet(Context& context, const ArrayShape& a, const ArrayShape& b,
   return true;
 }
 
-inline bool complement(Context& context, const ArrayShape& a, const ArrayShape& within,
+inline bool complement(CompileContext& context, const ArrayShape& a, const ArrayShape& within,
                        std::vector<ArrayShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   // In a short array, name the item that fails: several tallies could not be enforced there.
   const Count longest = std::min(a.max, within.max);
   const Count named = longest <= 16 ? longest : std::ssize(a.prefix);
-  for (Count at = 0; at < named && context.work.spend(index(at) / 8); ++at) {
+  for (Count at = 0; at < named && context.work.spend(at / 8); ++at) {
     if (a.item(at) == any_value) continue;
-    ArrayShape& failing = out.emplace_back(ArrayShape{.min = at + 1});
-    failing.prefix.resize(index(at));
-    failing.prefix.push_back(negated(a.item(at)));
+    out.push_back({.min = at + 1});
+    out.back().prefix.resize(index(at) + 1);
+    out.back().prefix.back() = negated(a.item(at));
   }
-  const auto count = [&](SchemaTerm term, Count from, Count min, Count max) {
-    out.push_back({.tallies = {ItemTally{term, from, min, max, context.place}}});
+  const auto add_tally = [&](SchemaTerm term, Count from, Count min, Count max) {
+    out.push_back({});
+    out.back().tallies.push_back({term, from, min, max, context.place});
   };
-  if (named < longest && a.rest != any_value) count(negated(a.rest), named, 1, infinite);
+  if (named < longest && a.rest != any_value) add_tally(negated(a.rest), named, 1, infinite);
   for (const ItemTally& tally : a.tallies) {
-    if (tally.min > 0) count(tally.term, tally.from, 0, tally.min - 1);
-    if (tally.max < infinite) count(tally.term, tally.from, tally.max + 1, infinite);
+    if (tally.min > 0) add_tally(tally.term, tally.from, 0, tally.min - 1);
+    if (tally.max < infinite) add_tally(tally.term, tally.from, tally.max + 1, infinite);
   }
+  // No shape says "some item repeats".
   return !a.unique || within.unique || longest <= 1;
 }
 
-inline bool covers(Context& context, const ArrayShape& a, const ArrayShape& b) {
+inline bool covers(CompileContext& context, const ArrayShape& a, const ArrayShape& b) {
   if (b.min < a.min || b.max > a.max || (a.unique && !b.unique)) return false;
   const Count positions = std::max(std::ssize(a.prefix), std::ssize(b.prefix)) + 1;
-  context.work.spend(index(positions) / 4);
+  context.work.spend(positions / 4);
   for (Count at = 0; at < std::min(positions, b.max); ++at) {
     if (!context.terms.implies(b.item(at), a.item(at))) return false;
   }
-  return std::all_of(a.tallies.begin(), a.tallies.end(), [&](const ItemTally& tally) {
-    return std::find(b.tallies.begin(), b.tallies.end(), tally) != b.tallies.end();
-  });
+  return contains_all(b.tallies, a.tallies);
 }
 
 }  // namespace tokendraw::detail::schema

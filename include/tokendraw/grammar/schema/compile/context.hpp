@@ -2,33 +2,36 @@
 
 #include <list>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/compile/shapes.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
 
 namespace tokendraw::detail::schema {
 
-/// What the parts of the compiler share while one grammar is built.
-class Context {
+/// What the parts of the compiler share while one grammar is built. They call back into the
+/// `Expander`, which is made of them, through its three virtual functions.
+class CompileContext {
  public:
-  explicit Context(const JsonOptions& given) : options{given} {}
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  virtual ~Context() = default;
+  explicit CompileContext(const JsonOptions& given) : options{given} {}
+  CompileContext(const CompileContext&) = delete;
+  CompileContext& operator=(const CompileContext&) = delete;
+  virtual ~CompileContext() = default;
 
   /// The normal form of a term. It lives as long as the context.
-  virtual const Union& expand(SchemaTerm term) = 0;
+  virtual const NormalForm& expand(SchemaTerm term) = 0;
 
-  /// False does not promise a value.
+  /// "Plainly", here and elsewhere: true is certain, and false promises nothing.
   virtual bool is_plainly_empty(SchemaTerm term) = 0;
 
   /// Whether the two plainly have no value in common.
   virtual bool are_plainly_apart(SchemaTerm a, SchemaTerm b) = 0;
 
+  /// A refusal to mark a normal form with. It lives as long as the context.
   const KeywordRefusal* refuse(ErrorCode code, const KeywordPlace& at, std::string_view reason) {
     work.spend(4 + reason.size() / 32);
     if (options.lenient) note(at, concat("ignored: ", reason));
@@ -42,20 +45,18 @@ class Context {
                          " automaton states or 18 digits of a multiple"));
   }
 
+  /// Adds to `Grammar::notes()`, once for each keyword.
   void note(const KeywordPlace& at, std::string_view remark) {
-    if (work.exhausted() || !noted_.emplace(at.value, 0).second) return;
-    notes.push_back(describe(at, remark));
+    if (work.exhausted() || noted_[at.value]++ > 0) return;
+    notes.push_back(concat(at.describe(), ": ", remark));
     work.spend(notes.back().size() / 16);
-  }
-
-  static std::string describe(const KeywordPlace& at, std::string_view remark) {
-    return concat(at.keyword, " at ", at.document->place_of(*at.value), ": ", remark);
   }
 
   const JsonOptions options;
   Work work{options.limits.build_work};
   SchemaTerms terms{work};
   Automata automata{work};
+  DecimalStore decimals;
   KeywordPlace place;  ///< The keyword being applied.
   std::vector<std::string> notes;
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <list>
-#include <optional>
-#include <unordered_map>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,131 +10,150 @@
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
 
+// Works out the normal form of each term once, on demand.
+//
+// To drop empty shapes early, the algebra probes the terms inside them: "is this item plainly
+// empty?" In a recursive schema a probe can arrive at a term that is still being worked out. The
+// probe is then abandoned, keeps nothing, and answers no. Without a probe in between, such an
+// arrival is a cycle in the schema itself, as in {"allOf": [{"$ref": "#"}]}.
+
 namespace tokendraw::detail::schema {
 
-/// Works out each term once.
-///
-/// To drop empty shapes early, the algebra probes the terms inside them. In a recursive schema a
-/// probe can arrive at a term that is still being worked out; it is then abandoned, and says "not
-/// plainly empty". Without a probe in between, such an arrival is a cycle in the schema.
-class Expander final : public Context {
+class Expander final : public CompileContext {
  public:
-  using Context::Context;
+  using CompileContext::CompileContext;
 
   /// A term for values that no subschema describes. `node` stands for it in messages.
-  SchemaTerm adopt(Union&& values, SchemaNode node) {
+  SchemaTerm adopt(NormalForm&& values, SchemaNode node) {
     const SchemaTerm term = terms.reserve(node);
-    memos_[term].values = std::move(values);
+    expansion_of(term).values = &forms_.emplace_back(std::move(values));
     return term;
   }
 
-  const Union& expand(SchemaTerm term) override {
-    Expansion& memo = memos_[term];
-    if (memo.values) return *memo.values;
+  const NormalForm& expand(SchemaTerm term) override {
+    const Expansion known = expansion_of(term);
+    if (known.values != nullptr) return *known.values;
     if (abandoned_ || work.exhausted()) return everything_;
-    if (memo.level == level_) {
+    if (known.probes == probes_) {
       return refused(ErrorCode::syntax, "it applies a schema to the same value without end");
     }
-    if (memo.level != idle) return abandon(&memo);
-    if (memo.waits_for != nullptr && memo.waits_for->level != idle) return abandon(memo.waits_for);
+    if (known.probes != idle) return abandon(term);
+    if (is_under_way(known.waits_for)) return abandon(known.waits_for);
     if (depth_ > max_applicator_depth) {
-      if (level_ > 0) return abandon(nullptr);
+      if (probes_ > 0) return abandon(no_obstacle);
       return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
                                                        " references and combinators"));
     }
     const KeywordPlace outer = place;
-    memo.level = level_;
+    expansion_of(term).probes = probes_;
     ++depth_;
-    Union values = work_out(term);
+    NormalForm values = work_out(term);
     --depth_;
-    memo.level = idle;
+    Expansion& done = expansion_of(term);
+    done.probes = idle;
     if (!work.exhausted()) place = outer;
     work.spend(8 + values.weight());
-    if (!abandoned_) return memo.values.emplace(std::move(values));
-    memo.waits_for = obstacle_;
-    return everything_;
+    if (abandoned_) {
+      done.waits_for = obstacle_;
+      return everything_;
+    }
+    done.values = &forms_.emplace_back(std::move(values));
+    return *done.values;
   }
 
   bool is_plainly_empty(SchemaTerm term) override {
     if (term == any_value || term == no_value) return term == no_value;
     if (abandoned_) return false;
-    ++level_;
+    ++probes_;
     const bool is_empty = expand(term).empty();
-    --level_;
+    --probes_;
     abandoned_ = false;
     return is_empty;
   }
 
   bool are_plainly_apart(SchemaTerm a, SchemaTerm b) override {
     // The tags of a large oneOf meet in every pair: spare them a term each.
-    if (const Union* x = only_words(a), *y = only_words(b); x != nullptr && y != nullptr) {
-      work.spend(x->words.size() / 4);
-      return !std::any_of(x->words.begin(), x->words.end(), [y](std::string_view word) {
-        return std::binary_search(y->words.begin(), y->words.end(), word);
-      });
+    const NormalForm* first = only_words(a);
+    const NormalForm* second = only_words(b);
+    if (first == nullptr || second == nullptr) return is_plainly_empty(terms.both(a, b));
+    work.spend(first->words.size() / 4);
+    for (const std::string_view word : first->words) {
+      if (contains_sorted(second->words, word)) return false;
     }
-    return is_plainly_empty(terms.both(a, b));
+    return true;
   }
 
  private:
   static constexpr int idle = -1;
+  static constexpr SchemaTerm no_obstacle = any_value;  // which never waits for another
 
   struct Expansion {
-    std::optional<Union> values;
-    int level = idle;  // while it is worked out: how many probes were open when that began
-    const Expansion* waits_for = nullptr;
+    const NormalForm* values = nullptr;  // once it is done
+    int probes = idle;                   // while it is under way: how many were open when it began
+    SchemaTerm waits_for = no_obstacle;  // the term at which the last try was abandoned
   };
 
-  const Union* only_words(SchemaTerm term) {
-    if (!terms[term].is_leaf || is_plainly_empty(term)) return nullptr;
-    const std::optional<Union>& values = memos_[term].values;
-    const bool fits = values && values->literals == 0 && values->numbers.empty() &&
-                      values->strings.empty() && values->arrays.empty() && values->objects.empty();
-    return fits ? &*values : nullptr;
+  /// The reference is good until the next call.
+  Expansion& expansion_of(SchemaTerm term) {
+    while (expansions_.size() <= term) expansions_.push_back({});
+    return expansions_[term];
   }
 
-  const Union& abandon(const Expansion* obstacle) {
+  bool is_under_way(SchemaTerm term) { return expansion_of(term).probes != idle; }
+
+  /// The values of a leaf that holds some words and nothing else, or null.
+  const NormalForm* only_words(SchemaTerm term) {
+    if (!terms[term].is_leaf || is_plainly_empty(term)) return nullptr;
+    const NormalForm* values = expansion_of(term).values;
+    return values != nullptr && values->has_only_words() ? values : nullptr;
+  }
+
+  const NormalForm& abandon(SchemaTerm obstacle) {
     abandoned_ = true;
     obstacle_ = obstacle;
     return everything_;
   }
 
-  const Union& refused(ErrorCode code, std::string_view reason) {
-    Union& values = refused_.emplace_back(everything_);
+  const NormalForm& refused(ErrorCode code, std::string_view reason) {
+    NormalForm& values = forms_.emplace_back(NormalForm::everything());
     work.spend(values.weight());
     values.mark_all(refuse(code, place, reason));
     return values;
   }
 
-  Union work_out(SchemaTerm term) {
-    if (term == any_value || term == no_value) return term == any_value ? everything_ : Union{};
-    const SchemaTerms::Definition entry = terms[term];
-    const bool is_constant = entry.kind == SchemaTerms::TermOrigin::constant;
-    place = {is_constant ? "const" : "the schema", entry.node.json, entry.node.scope->document};
-    if (is_negated(term)) return conjunction({term});
-    if (entry.kind == SchemaTerms::TermOrigin::conjunction) return conjunction(entry.parts);
-    if (is_constant) return read_constants(*this, {entry.node.json, 1}, *entry.node.scope);
-    if (entry.node.json->is_object()) return Subschema{*this, entry.node}.expand();
+  NormalForm work_out(SchemaTerm term) {
+    if (term == any_value) return NormalForm::everything();
+    if (term == no_value) return {};
+    // A copy, because new terms move the old ones.
+    const auto [origin, is_leaf, node, parts] = terms[term];
+    const bool is_constant = origin == TermDefinition::constant;
+    place = {is_constant ? "const" : "the schema", node.json, node.scope->document};
+    if (is_negated(term)) return conjunction({&term, 1});
+    if (origin == TermDefinition::conjunction) return conjunction(parts);
+    if (is_constant) return read_constants(*this, {node.json, 1}, *node.scope);
+    if (node.json->is_object()) return Subschema{*this, node}.expand();
     return refused(ErrorCode::syntax,
-                   concat("it must be an object or a boolean, not ", entry.node.json->kind_name()));
+                   concat("it must be an object or a boolean, not ", node.json->kind_name()));
   }
 
-  /// Names the keyword of a part that is likeliest to make a conjunction too hard.
+  /// Points `place` at the keyword of a part that is likeliest to make a conjunction too hard.
   void blame(SchemaTerm part) {
-    const SchemaTerms::Definition& entry = terms[part];
-    if (entry.kind != SchemaTerms::TermOrigin::subschema || entry.is_leaf) return;
-    const Keywords keywords{entry.node};
-    for (const Key key :
-         {Key::one_of, Key::any_of, Key::all_of, Key::pattern_properties, Key::property_names,
-          Key::additional_properties, Key::items, Key::contains, Key::properties}) {
-      if (!keywords.has(key)) continue;
-      place = keywords.place(key);
+    const TermDefinition& definition = terms[part];
+    if (definition.origin != TermDefinition::subschema || definition.is_leaf) return;
+    const KeywordSet keywords{definition.node};
+    for (const Keyword keyword :
+         {Keyword::one_of, Keyword::any_of, Keyword::all_of, Keyword::pattern_properties,
+          Keyword::property_names, Keyword::additional_properties, Keyword::items,
+          Keyword::contains, Keyword::properties}) {
+      if (!keywords.has(keyword)) continue;
+      place = keywords.place(keyword);
       return;
     }
   }
 
-  Union conjunction(const std::vector<SchemaTerm>& parts) {
-    Union values = everything_;
+  /// Negations come last, when there is least to subtract from.
+  NormalForm conjunction(std::span<const SchemaTerm> parts) {
+    NormalForm values = NormalForm::everything();
     for (const SchemaTerm part : parts) {
       if (is_negated(part) || values.empty()) continue;
       blame(part);
@@ -149,13 +167,13 @@ class Expander final : public Context {
     return values;
   }
 
-  const Union everything_ = Union::everything();
-  std::unordered_map<SchemaTerm, Expansion> memos_;
-  std::list<Union> refused_;
+  const NormalForm everything_ = NormalForm::everything();
+  std::list<NormalForm> forms_;
+  std::vector<Expansion> expansions_;  // by term
   int depth_ = 0;
-  int level_ = 0;
-  bool abandoned_ = false;
-  const Expansion* obstacle_ = nullptr;
+  int probes_ = 0;          // that are open
+  bool abandoned_ = false;  // the innermost probe
+  SchemaTerm obstacle_ = no_obstacle;
 };
 
 }  // namespace tokendraw::detail::schema

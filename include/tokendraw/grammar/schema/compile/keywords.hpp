@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/document.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/json/value.hpp"
@@ -13,7 +15,7 @@
 namespace tokendraw::detail::schema {
 
 /// The keywords that constrain a value, in the order of `keyword_table`.
-enum class Key : std::uint8_t {
+enum class Keyword : std::uint8_t {
   // clang-format off
   type, enumeration, constant, minimum, maximum, exclusive_minimum, exclusive_maximum, multiple_of,
   min_length, max_length, pattern, format, min_items, max_items, unique_items, min_properties,
@@ -26,13 +28,14 @@ enum class Key : std::uint8_t {
   // clang-format on
 };
 
-struct Keyword {
+/// How a keyword is written, and the drafts that have it.
+struct KeywordSpec {
   std::string_view name;
   SchemaDraft first = SchemaDraft::draft4;
   SchemaDraft last = SchemaDraft::draft2020_12;
 };
 
-inline constexpr std::array<Keyword, 43> keyword_table{{
+inline constexpr std::array<KeywordSpec, 43> keyword_table{{
     {"type"},
     {"enum"},
     {"const", SchemaDraft::draft6},
@@ -78,20 +81,25 @@ inline constexpr std::array<Keyword, 43> keyword_table{{
     {"$recursiveRef", SchemaDraft::draft2019_09, SchemaDraft::draft2019_09},
 }};
 
-/// A keyword of one subschema, for messages.
+/// Where a keyword stands in a schema, for messages.
 struct KeywordPlace {
-  std::string_view keyword;
-  const Json* value = nullptr;
-  Document* document = nullptr;
+  /// As in "pattern at #/items/pattern".
+  [[nodiscard]] std::string describe() const {
+    return concat(keyword, " at ", document->pointer_to(*value));
+  }
 
   /// Where a constraint came from has no bearing on what it means.
   friend bool operator==(const KeywordPlace& /*a*/, const KeywordPlace& /*b*/) { return true; }
+
+  std::string_view keyword;
+  const Json* value = nullptr;
+  Document* document = nullptr;
 };
 
 /// The keywords of one subschema that its draft gives a meaning.
-class Keywords {
+class KeywordSet {
  public:
-  explicit Keywords(SchemaNode from) : node{from} {
+  explicit KeywordSet(SchemaNode subschema) : node{subschema} {
     const SchemaDraft draft = node.scope->draft;
     node.scope->document->work.spend(node.json->members().size());
     for (const JsonMember& member : node.json->members()) {
@@ -101,33 +109,40 @@ class Keywords {
         if (member.key == "nullable" && member.value.is_true()) skipped.push_back(&member);
         continue;
       }
-      const Keyword& keyword = keyword_table[at];
-      if (draft == SchemaDraft::detect || (keyword.first <= draft && draft <= keyword.last)) {
+      const KeywordSpec& spec = keyword_table[at];
+      if (draft == SchemaDraft::detect || (spec.first <= draft && draft <= spec.last)) {
         values_[at] = &member.value;
         present_ |= std::uint64_t{1} << at;
       } else {
         skipped.push_back(&member);
       }
     }
-    if (has(Key::ref) && ref_stands_alone(draft)) present_ = bit(Key::ref);
+    if (has(Keyword::ref) && ref_stands_alone(draft)) present_ = bit(Keyword::ref);
   }
 
-  [[nodiscard]] bool has(Key key) const { return (present_ & bit(key)) != 0; }
-  [[nodiscard]] bool has_only(Key key) const { return present_ == bit(key) && skipped.empty(); }
+  [[nodiscard]] bool has(Keyword keyword) const { return (present_ & bit(keyword)) != 0; }
+  [[nodiscard]] bool is_only(Keyword one) const { return present_ == bit(one) && skipped.empty(); }
   [[nodiscard]] bool empty() const { return present_ == 0 && skipped.empty(); }
-  [[nodiscard]] bool has_subschemas() const { return present_ >= bit(Key::properties); }
+  [[nodiscard]] bool has_subschemas() const { return present_ >= bit(Keyword::properties); }
 
   /// The keyword's value, or null.
-  [[nodiscard]] const Json* operator[](Key key) const {
-    return has(key) ? values_[static_cast<std::size_t>(key)] : nullptr;
+  [[nodiscard]] const Json* operator[](Keyword keyword) const {
+    return has(keyword) ? values_[static_cast<std::size_t>(keyword)] : nullptr;
   }
 
-  [[nodiscard]] KeywordPlace place(Key key) const {
-    return {keyword_table[static_cast<std::size_t>(key)].name, (*this)[key], node.scope->document};
+  [[nodiscard]] KeywordPlace place(Keyword keyword) const {
+    const std::string_view name = keyword_table[static_cast<std::size_t>(keyword)].name;
+    return {name, (*this)[keyword], node.scope->document};
   }
 
-  [[nodiscard]] SchemaNode enter(const Json& subschema) const {
-    return node.scope->document->enter(subschema, *node.scope);
+  /// A subschema that stands inside this one.
+  [[nodiscard]] SchemaNode enter(const Json& inner) const {
+    return node.scope->document->enter(inner, *node.scope);
+  }
+
+  /// Where `$ref` leads, which must be present.
+  [[nodiscard]] Result<SchemaNode> follow_ref() const {
+    return node.scope->document->resolve((*this)[Keyword::ref]->text(), *node.scope);
   }
 
   SchemaNode node;
@@ -135,8 +150,8 @@ class Keywords {
   std::vector<const JsonMember*> skipped;
 
  private:
-  static constexpr std::uint64_t bit(Key key) {
-    return std::uint64_t{1} << static_cast<unsigned>(key);
+  static constexpr std::uint64_t bit(Keyword keyword) {
+    return std::uint64_t{1} << static_cast<unsigned>(keyword);
   }
 
   std::array<const Json*, keyword_table.size()> values_{};

@@ -2,42 +2,50 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstddef>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/context.hpp"
+
+// The three operations of algebra.hpp, for objects. Two objects meet key by key: where only one of
+// them names a key, the other's rules say what it asks of that key. An object fails a shape by its
+// size, by one named key, by a key that breaks a rule, or by having no key that meets a need.
 
 namespace tokendraw::detail::schema {
 
 /// What the rules of `object` ask of a key that is not among its properties.
-inline Property by_rules(Context& context, const ObjectShape& object, std::string_view key) {
+inline SchemaTerm by_rules(CompileContext& context, const ObjectShape& object,
+                           std::string_view key) {
   SchemaTerm value = any_value;
   for (const KeyRule& rule : object.rules) {
     const bool is_any = rule.keys->takes_all();
-    context.work.spend(is_any ? 0 : 1 + key.size() / 16);
+    if (!is_any) context.work.spend(1 + key.size() / 16);
     if (is_any || rule.keys->matches(key)) value = context.terms.both(value, rule.value);
   }
-  return {key, value};
+  return value;
 }
 
-/// Shows `visit` what `a` and `b` ask of each key that either names, until it returns false.
+/// Shows `visit` what `a` and `b` ask of each key that either names, in order, until it returns
+/// false. Whether it never did.
 template <std::predicate<const Property&, const Property&> Visitor>
-bool pair_properties(Context& context, const ObjectShape& a, const ObjectShape& b,
+bool pair_properties(CompileContext& context, const ObjectShape& a, const ObjectShape& b,
                      const Visitor& visit) {
-  auto x = a.properties.begin();
-  auto y = b.properties.begin();
+  std::span<const Property> left = a.properties;
+  std::span<const Property> right = b.properties;
   std::size_t visits = 0;
   bool goes_on = true;
-  for (; goes_on && (x != a.properties.end() || y != b.properties.end()); ++visits) {
-    const int order = x == a.properties.end()   ? 1
-                      : y == b.properties.end() ? -1
-                                                : x->key.compare(y->key);
-    const Property left = order <= 0 ? *x : by_rules(context, a, y->key);
-    const Property right = order >= 0 ? *y++ : by_rules(context, b, x->key);
-    if (order <= 0) ++x;
-    goes_on = visit(left, right);
+  for (; goes_on && !(left.empty() && right.empty()); ++visits) {
+    int order = left.empty() ? 1 : -1;
+    if (!left.empty() && !right.empty()) order = left[0].key.compare(right[0].key);
+    const Property x =
+        order <= 0 ? left[0] : Property{right[0].key, by_rules(context, a, right[0].key)};
+    const Property y = order >= 0 ? right[0] : Property{x.key, by_rules(context, b, x.key)};
+    if (order <= 0) left = left.subspan(1);
+    if (order >= 0) right = right.subspan(1);
+    goes_on = visit(x, y);
   }
   context.work.spend(visits / 4);
   return goes_on;
@@ -45,15 +53,16 @@ bool pair_properties(Context& context, const ObjectShape& a, const ObjectShape& 
 
 /// Whether a key that one of them requires can have no value. Leaves come first: a tag usually
 /// tells two shapes apart before anything deep has to be worked out.
-inline bool clash(Context& context, const ObjectShape& a, const ObjectShape& b) {
+inline bool clash(CompileContext& context, const ObjectShape& a, const ObjectShape& b) {
+  const SchemaTerms& terms = context.terms;
   for (const bool leaves : {true, false}) {
     const auto agree = [&](const Property& x, const Property& y) {
       if (!x.required && !y.required) return true;
       if (x.value == no_value || y.value == no_value) return false;
-      if (leaves != (context.terms[x.value].is_leaf && context.terms[y.value].is_leaf)) return true;
-      const bool is_news = !(x.required && context.terms.implies(x.value, y.value)) &&
-                           !(y.required && context.terms.implies(y.value, x.value));
-      return !is_news || !context.are_plainly_apart(x.value, y.value);
+      if (leaves != (terms[x.value].is_leaf && terms[y.value].is_leaf)) return true;
+      if (x.required && terms.implies(x.value, y.value)) return true;
+      if (y.required && terms.implies(y.value, x.value)) return true;
+      return !context.are_plainly_apart(x.value, y.value);
     };
     if (!pair_properties(context, a, b, agree)) return true;
   }
@@ -61,7 +70,7 @@ inline bool clash(Context& context, const ObjectShape& a, const ObjectShape& b) 
 }
 
 /// Whether a key outside the properties could still meet `need`.
-inline bool has_room_for(Context& context, const ObjectShape& object, const KeyRule& need) {
+inline bool has_room_for(CompileContext& context, const ObjectShape& object, const KeyRule& need) {
   const Dfa* keys = need.keys;
   for (const KeyRule& rule : object.rules) {
     if (!context.are_plainly_apart(rule.value, need.value)) continue;
@@ -71,105 +80,105 @@ inline bool has_room_for(Context& context, const ObjectShape& object, const KeyR
   return keys == nullptr || !keys->takes_nothing();
 }
 
-/// `object` names keys that `origin` did not, and one of them may be what a need of `origin` asks.
-inline void place_need(Context& context, ObjectShape object, const ObjectShape& origin,
+/// Appends a shape for each way in which `object` can meet a need of `origin`: by a key that
+/// `object` names and `origin` did not, or by one that neither names.
+inline void place_need(CompileContext& context, ObjectShape&& object, const ObjectShape& origin,
                        const KeyRule& need, std::vector<ObjectShape>& out) {
   const std::size_t before = out.size();
   for (std::size_t at = 0; at < object.properties.size() && !context.work.exhausted(); ++at) {
     const Property& property = object.properties[at];
     if (origin.find(property.key) != nullptr || !need.keys->matches(property.key)) continue;
     if (property.required && context.terms.implies(property.value, need.value)) {
-      out.resize(before);
-      out.push_back(std::move(object));
-      return;
+      // The need is met already, so this one shape covers all the ways.
+      while (out.size() > before) out.pop_back();
+      return out.push_back(std::move(object));
     }
     if (context.are_plainly_apart(property.value, need.value)) continue;
     context.work.spend(object.properties.size());
-    Property& chosen = out.emplace_back(object).properties[at];
+    out.push_back(ObjectShape{object});
+    Property& chosen = out.back().properties[at];
     chosen.required = true;
     chosen.value = context.terms.both(property.value, need.value);
   }
   if (!has_room_for(context, object, need)) return;
-  if (std::find(object.needs.begin(), object.needs.end(), need) == object.needs.end())
-    object.needs.push_back(need);
+  if (!contains(object.needs, need)) object.needs.push_back(KeyRule{need});
   out.push_back(std::move(object));
 }
 
-inline bool meet(Context& context, const ObjectShape& a, const ObjectShape& b,
-                 std::vector<ObjectShape>& out) {
-  if ((a.is_any() && b.needs.empty()) || (b.is_any() && a.needs.empty())) {
-    out.push_back(a.is_any() ? b : a);
-    return true;
-  }
-  if (std::max(a.min, b.min) > std::min(a.max, b.max) || clash(context, a, b)) return true;
-  ObjectShape both{.rules = a.rules,
-                   .min = std::max(a.min, b.min),
-                   .max = std::min(a.max, b.max),
-                   .ranks = plus(a.ranks, b.ranks)};
-  add_new(both.rules, b.rules);
-  both.properties.reserve(std::max(a.properties.size(), b.properties.size()));
-  Count required = 0;
-  pair_properties(context, a, b, [&](const Property& x, const Property& y) {
-    both.properties.push_back({x.key, context.terms.both(x.value, y.value),
-                               x.required || y.required, std::min(x.rank, plus(a.ranks, y.rank))});
-    required += Count{x.required || y.required};
-    return true;
-  });
-  context.work.spend(4 + std::ssize(both.properties) + pairs_of(a.rules, b.rules));
-  if (required > both.max) return true;
-  std::vector<ObjectShape> ways;
-  ways.push_back(std::move(both));
-  bool exact = true;
-  for (const ObjectShape* origin : {&a, &b}) {
-    for (const KeyRule& need : origin->needs) {
-      exact = exact && ways.size() <= max_alternatives;
-      if (!exact) break;
-      for (ObjectShape& way : std::exchange(ways, {})) {
-        place_need(context, std::move(way), *origin, need, ways);
-      }
-    }
-  }
-  for (ObjectShape& way : ways) out.push_back(std::move(way));
-  return exact;
-}
-
-inline bool complement(Context& context, const ObjectShape& a, const ObjectShape& within,
-                       std::vector<ObjectShape>& out) {
-  if (a.min > 0) out.push_back({.max = a.min - 1});
-  if (a.max < infinite) out.push_back({.min = a.max + 1});
-  for (const Property& property : a.properties) {
-    const Property* known = within.find(property.key);
-    if (property.required && (known == nullptr || !known->required)) {
-      out.push_back({.properties = {{property.key, no_value}}});
-    }
-    if (!context.terms.implies(known != nullptr ? known->value : any_value, property.value)) {
-      out.push_back({.properties = {{property.key, negated(property.value), true}}});
-    }
-  }
-  const auto with_same_names = [&]() -> ObjectShape& {
-    context.work.spend(a.properties.size());
-    ObjectShape& shape = out.emplace_back();
-    for (const Property& property : a.properties) shape.properties.push_back({property.key});
-    return shape;
-  };
-  for (const KeyRule& rule : a.rules) {
-    with_same_names().needs.push_back({rule.keys, negated(rule.value), context.place});
-  }
-  for (const KeyRule& need : a.needs) {
-    with_same_names().rules.push_back({need.keys, negated(need.value), context.place});
+/// Multiplies `ways` by the ways to meet each need of `origin`. False if they become too many.
+inline bool place_needs(CompileContext& context, const ObjectShape& origin,
+                        std::vector<ObjectShape>& ways) {
+  for (const KeyRule& need : origin.needs) {
+    if (ways.size() > max_alternatives) return false;
+    std::vector<ObjectShape> more;
+    for (ObjectShape& way : ways) place_need(context, std::move(way), origin, need, more);
+    ways.swap(more);
   }
   return true;
 }
 
-inline bool covers(Context& context, const ObjectShape& a, const ObjectShape& b) {
-  const auto all_in = [](const std::vector<KeyRule>& some, const std::vector<KeyRule>& more) {
-    return std::all_of(some.begin(), some.end(), [&](const KeyRule& rule) {
-      return std::find(more.begin(), more.end(), rule) != more.end();
-    });
-  };
-  if (b.min < a.min || b.max > a.max || !all_in(a.rules, b.rules) || !all_in(a.needs, b.needs)) {
-    return false;
+inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShape& b,
+                 std::vector<ObjectShape>& out) {
+  if ((a.is_any() && b.needs.empty()) || (b.is_any() && a.needs.empty())) {
+    out.push_back(ObjectShape{a.is_any() ? b : a});
+    return true;
   }
+  const Count min = std::max(a.min, b.min);
+  const Count max = std::min(a.max, b.max);
+  if (min > max || clash(context, a, b)) return true;
+  ObjectShape both{.rules = a.rules, .min = min, .max = max, .ranks = plus(a.ranks, b.ranks)};
+  add_new(both.rules, b.rules);
+  both.properties.reserve(std::max(a.properties.size(), b.properties.size()));
+  Count required = 0;
+  pair_properties(context, a, b, [&](const Property& x, const Property& y) {
+    const bool is_required = x.required || y.required;
+    const Count rank = std::min(x.rank, plus(a.ranks, y.rank));
+    both.properties.push_back({x.key, context.terms.both(x.value, y.value), is_required, rank});
+    required += Count{is_required};
+    return true;
+  });
+  context.work.spend(4 + std::ssize(both.properties) + pairs_of(a.rules, b.rules));
+  if (required > max) return true;
+  std::vector<ObjectShape> ways;
+  ways.push_back(std::move(both));
+  const bool exact = place_needs(context, a, ways) && place_needs(context, b, ways);
+  move_all(ways, out);
+  return exact;
+}
+
+inline bool complement(CompileContext& context, const ObjectShape& a, const ObjectShape& within,
+                       std::vector<ObjectShape>& out) {
+  if (a.min > 0) out.push_back({.max = a.min - 1});
+  if (a.max < infinite) out.push_back({.min = a.max + 1});
+  const auto add_shape = [&]() -> ObjectShape& { return out.emplace_back(ObjectShape{}); };
+  for (const Property& property : a.properties) {
+    const Property* known = within.find(property.key);
+    if (property.required && (known == nullptr || !known->required)) {
+      add_shape().properties.push_back({property.key, no_value});
+    }
+    if (!context.terms.implies(known != nullptr ? known->value : any_value, property.value)) {
+      add_shape().properties.push_back({property.key, negated(property.value), true});
+    }
+  }
+  // Rules and needs speak only of the keys that `a` does not name.
+  const auto add_same_names = [&]() -> ObjectShape& {
+    context.work.spend(a.properties.size());
+    ObjectShape& shape = add_shape();
+    for (const Property& property : a.properties) shape.properties.push_back({property.key});
+    return shape;
+  };
+  for (const KeyRule& rule : a.rules) {
+    add_same_names().needs.push_back({rule.keys, negated(rule.value), context.place});
+  }
+  for (const KeyRule& need : a.needs) {
+    add_same_names().rules.push_back({need.keys, negated(need.value), context.place});
+  }
+  return true;
+}
+
+inline bool covers(CompileContext& context, const ObjectShape& a, const ObjectShape& b) {
+  if (b.min < a.min || b.max > a.max) return false;
+  if (!contains_all(b.rules, a.rules) || !contains_all(b.needs, a.needs)) return false;
   return pair_properties(context, a, b, [&](const Property& x, const Property& y) {
     // A need of `b` may be met by a key that `a` names, and that does not count for `a`.
     if (!a.needs.empty() && b.find(x.key) == nullptr) return false;

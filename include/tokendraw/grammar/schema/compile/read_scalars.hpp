@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,165 +13,117 @@
 #include "tokendraw/grammar/schema/compile/scalar_algebra.hpp"
 #include "tokendraw/grammar/schema/text/formats.hpp"
 
+// Turns `type` and the keywords of numbers and strings into shapes.
+
 namespace tokendraw::detail::schema {
 
-/// The types that `type` allows.
-struct Types {
-  std::uint8_t literals = 0;
-  bool integer = false;
-  bool number = false;
-  bool string = false;
-  bool array = false;
-  bool object = false;
-
-  bool add(std::string_view name) {
-    if (name == "null") return (literals |= null_bit) != 0;
-    if (name == "boolean") return (literals |= true_bit | false_bit) != 0;
-    if (name == "integer") return integer = true;
-    if (name == "number") return number = true;
-    if (name == "string") return string = true;
-    if (name == "array") return array = true;
-    return name == "object" && (object = true);
-  }
+/// The names that `type` knows. A set of them is a mask in which the literals have their own bits.
+enum TypeBits : std::uint8_t {
+  boolean_bits = true_bit | false_bit,
+  integer_bit = 8,
+  number_bit = 16,
+  string_bit = 32,
+  array_bit = 64,
+  object_bit = 128,
 };
 
-inline Types read_types(KeywordReader& reader) {
-  if (const Json* value = reader.keywords[Key::type]) {
-    Types types;
-    const auto names = value->is_array() ? value->items() : std::span<const Json>{value, 1};
-    const auto add = [&](const Json& name) { return name.is_string() && types.add(name.text()); };
-    if (std::all_of(names.begin(), names.end(), add)) return types;
-    reader.malformed(Key::type,
-                     "null, boolean, integer, number, string, array, object or a list of them");
+/// Zero for an unknown name.
+inline unsigned type_bits(std::string_view name) {
+  if (name == "null") return null_bit;
+  if (name == "boolean") return boolean_bits;
+  if (name == "integer") return integer_bit;
+  if (name == "number") return number_bit;
+  if (name == "string") return string_bit;
+  if (name == "array") return array_bit;
+  return name == "object" ? unsigned{object_bit} : 0;
+}
+
+inline unsigned read_types(KeywordReader& reader) {
+  constexpr unsigned all = 255;
+  const Json* value = reader.keywords[Keyword::type];
+  if (value == nullptr) return all;
+  unsigned types = 0;
+  for (const Json& name : value->is_array() ? value->items() : std::span<const Json>{value, 1}) {
+    const unsigned bits = type_bits(name.is_string() ? std::string_view{name.text()} : "");
+    if (bits == 0) {
+      reader.malformed(Keyword::type,
+                       "null, boolean, integer, number, string, array, object or a list of them");
+      return all;
+    }
+    types |= bits;
   }
-  return {null_bit | true_bit | false_bit, true, true, true, true, true};
+  return types;
 }
 
 /// In draft 4 the exclusive keyword is a flag on the plain one; later it is a bound of its own.
-inline std::optional<Bound> read_bound(KeywordReader& reader, Key plain, Key exclusive, int side) {
+inline Bound read_bound(KeywordReader& reader, Keyword plain, Keyword exclusive, BoundSide side) {
   const Json* flag = reader.keywords[exclusive];
-  std::optional<Bound> bound;
-  if (auto value = reader.number(plain))
-    bound = {std::move(*value), flag != nullptr && flag->is_true()};
-  if (flag != nullptr && !flag->is_bool()) {
-    if (auto value = reader.number(exclusive)) tighten(bound, Bound{std::move(*value), true}, side);
-  }
-  if (bound) reader.context.work.spend(bound->value.digits.size() / 8);
-  if (bound && bound->value.digits.size() > 400) {
-    reader.refuse(reader.keywords.has(plain) ? plain : exclusive, number_type,
-                  "it has more than 400 significant digits", ErrorCode::limit_exceeded);
+  const bool is_bound = flag != nullptr && !flag->is_bool();
+  const std::optional<Decimal> value = reader.number(plain);
+  const std::optional<Decimal> open_value = is_bound ? reader.number(exclusive) : std::nullopt;
+  Bound bound;
+  if (value) bound = {&*value, flag != nullptr && flag->is_true()};
+  if (open_value) bound.tighten({&*open_value, true}, side);
+  if (!bound.exists()) return {};
+  const std::size_t digits = bound.value->digits.size();
+  reader.context.work.spend(digits / 8);
+  if (digits <= 400) return {keep(reader.context.decimals, *bound.value), bound.open};
+  reader.refuse(reader.keywords.has(plain) ? plain : exclusive, number_type,
+                "it has more than 400 significant digits", ErrorCode::limit_exceeded);
+  return {};
+}
+
+inline std::optional<Divisor> read_multiple(KeywordReader& reader) {
+  const std::optional<Decimal> value = reader.number(Keyword::multiple_of);
+  if (!value) return std::nullopt;
+  if (value->negative || value->is_zero()) {
+    reader.malformed(Keyword::multiple_of, "above 0");
     return std::nullopt;
   }
-  return bound;
+  const std::optional<Divisor> step = Divisor::of(*value);
+  if (!step) {
+    reader.refuse(Keyword::multiple_of, number_type, "it has more than 18 significant digits",
+                  ErrorCode::limit_exceeded);
+  }
+  return step;
 }
 
 inline void read_number(KeywordReader& reader, bool integer, std::vector<NumberShape>& out) {
-  NumberShape shape{read_bound(reader, Key::minimum, Key::exclusive_minimum, 1),
-                    read_bound(reader, Key::maximum, Key::exclusive_maximum, -1)};
-  if (const auto step = reader.number(Key::multiple_of)) {
-    if (step->negative || step->is_zero()) {
-      reader.malformed(Key::multiple_of, "above 0");
-    } else if (shape.step = Divisor::of(*step); !shape.step) {
-      reader.refuse(Key::multiple_of, number_type, "it has more than 18 significant digits",
-                    ErrorCode::limit_exceeded);
-    }
-  }
+  NumberShape shape{
+      read_bound(reader, Keyword::minimum, Keyword::exclusive_minimum, BoundSide::low),
+      read_bound(reader, Keyword::maximum, Keyword::exclusive_maximum, BoundSide::high),
+      read_multiple(reader)};
   if (integer) {
-    shape.step = shape.step ? shape.step->on_grid(0) : Divisor::power_of_ten(0);
+    shape.step = shape.step_on_grid(0);
     if (reader.keywords.node.scope->draft == SchemaDraft::draft4) shape.forms = NumberShape::bare;
   }
   if (!shape.is_plainly_empty()) out.push_back(std::move(shape));
 }
 
 inline StringShape read_format(KeywordReader& reader) {
-  if (!reader.context.options.formats) return {};
-  const Json* name = reader.get(Key::format, Json::Kind::string, "a string");
+  const Json* name = reader.context.options.formats ? reader.string(Keyword::format) : nullptr;
   if (name == nullptr) return {};
   const StringFormat* format = find_format(name->text());
   if (format == nullptr) {
-    reader.context.note(reader.keywords.place(Key::format),
+    reader.context.note(reader.keywords.place(Keyword::format),
                         concat('"', name->text(), "\" is no format of the specification"));
-  } else if (format->pattern == nullptr) {
-    reader.refuse(Key::format, string_type, concat('"', name->text(), "\" cannot be enforced"));
-  } else {
-    return {.dfa = &automaton_of(*format), .max = format->max_length};
+    return {};
   }
+  if (!format->pattern.empty()) return {.dfa = &automaton_of(*format), .max = format->max_length};
+  reader.refuse(Keyword::format, string_type, concat('"', name->text(), "\" cannot be enforced"));
   return {};
 }
 
 inline void read_string(KeywordReader& reader, std::vector<StringShape>& out) {
-  StringShape shape{.min = reader.count(Key::min_length, 0),
-                    .max = reader.count(Key::max_length, infinite)};
-  if (const Json* source = reader.get(Key::pattern, Json::Kind::string, "a string")) {
-    if (const Dfa* dfa = reader.pattern(Key::pattern, string_type, source->text())) shape.dfa = dfa;
+  StringShape shape{.min = reader.count(Keyword::min_length, 0),
+                    .max = reader.count(Keyword::max_length, infinite)};
+  if (const Json* source = reader.string(Keyword::pattern)) {
+    if (const Dfa* dfa = reader.pattern(Keyword::pattern, string_type, source->text()))
+      shape.dfa = dfa;
   }
-  if (!meet(reader.context, shape, read_format(reader), out)) {
-    reader.refuse(Key::format, string_type, "its automaton is too large beside the pattern",
-                  ErrorCode::limit_exceeded);
-  }
-}
-
-/// Runs of whole numbers become ranges, which keeps a long enum cheap.
-inline std::vector<NumberShape> shapes_of(std::vector<Decimal> values) {
-  std::sort(values.begin(), values.end(),
-            [](const Decimal& a, const Decimal& b) { return compare(a, b) < 0; });
-  const auto follows = [](const Decimal& last, const Decimal& next) {
-    return !last.negative && last.is_integer() &&
-           Divisor::power_of_ten(0).round_up(last, true) == next;
-  };
-  std::vector<NumberShape> shapes;
-  for (const Decimal& value : values) {
-    if (shapes.empty() || !follows(shapes.back().high->value, value)) {
-      if (shapes.empty() || shapes.back().high->value != value)
-        shapes.push_back({Bound{value}, Bound{value}});
-    } else {
-      shapes.back().high = Bound{value};
-      shapes.back().step = Divisor::power_of_ten(0);
-    }
-  }
-  return shapes;
-}
-
-inline bool can_be_written(const Decimal& value) {
-  const Count digits = std::ssize(value.digits);
-  const bool fits_plainly = value.order() <= max_digits && value.exponent >= -max_digits;
-  return fits_plainly || (digits <= max_digits + 1 && std::abs(value.order() - 1) <= max_exponent);
-}
-
-/// Exactly these values, of `const` or `enum` or inside one.
-inline Union read_constants(Context& context, std::span<const Json> values, const Scope& scope) {
-  Union set;
-  std::vector<Decimal> numbers;
-  const auto term = [&](const Json& part) { return context.terms.of_constant({&part, &scope}); };
-  for (const Json& value : values) {
-    if (value.is_string()) {
-      set.words.push_back(value.text());
-    } else if (value.is_number()) {
-      numbers.push_back(Decimal::parse(value.text()));
-    } else if (value.is_array()) {
-      const Count size = std::ssize(value.items());
-      ArrayShape& array = set.arrays.emplace_back(ArrayShape{.min = size, .max = size});
-      for (const Json& item : value.items()) array.prefix.push_back(term(item));
-    } else if (value.is_object()) {
-      ObjectShape& object = set.objects.emplace_back(ObjectShape{.rules = {{.value = no_value}}});
-      for (const auto& [key, inner] : value.members()) {
-        object.properties.push_back({key, term(inner), true, object.ranks++});
-      }
-      object.sort();
-    } else {
-      set.literals |= value.is_null() ? null_bit : value.is_true() ? true_bit : false_bit;
-    }
-  }
-  sort_distinct(set.words);
-  if (std::all_of(numbers.begin(), numbers.end(), can_be_written)) {
-    set.numbers = shapes_of(std::move(numbers));
-  } else {
-    set.numbers = {NumberShape{}};
-    set.mark(number_type, context.refuse(ErrorCode::limit_exceeded, context.place,
-                                         "a number has more digits than a text may"));
-  }
-  context.work.spend(set.weight());
-  return set;
+  if (meet(reader.context, shape, read_format(reader), out)) return;
+  reader.refuse(Keyword::format, string_type, "its automaton is too large beside the pattern",
+                ErrorCode::limit_exceeded);
 }
 
 }  // namespace tokendraw::detail::schema

@@ -1,18 +1,16 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/schema/compile/context.hpp"
 
-// Each kind of shape has the same three operations, on which algebra.hpp builds:
-//   meet(context, a, b, out)   appends shapes for what both hold; false if they hold too much
-//   complement(context, a, within, out)   the same, for what `within` holds and `a` may not
-//   covers(context, a, b)      whether `a` plainly holds all of `b`
+// The three operations of algebra.hpp, for numbers and for strings.
 
 namespace tokendraw::detail::schema {
 
-inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
+inline bool meet(CompileContext& context, const NumberShape& a, const NumberShape& b,
                  std::vector<NumberShape>& out) {
   context.work.spend(2 + pairs_of(a.avoided, b.avoided) / 8);
   NumberShape both = a;
@@ -21,30 +19,37 @@ inline bool meet(Context& context, const NumberShape& a, const NumberShape& b,
   return exact;
 }
 
-inline bool complement(Context& /*context*/, const NumberShape& a, const NumberShape& /*within*/,
-                       std::vector<NumberShape>& out) {
-  out = a.complement();
+inline bool complement(CompileContext& /*context*/, const NumberShape& a,
+                       const NumberShape& /*within*/, std::vector<NumberShape>& out) {
+  if (a.low.exists()) out.push_back({.high = a.low.opposite()});
+  if (a.high.exists()) out.push_back({.low = a.high.opposite()});
+  if (a.step) {
+    out.push_back({a.low, a.high});
+    out.back().avoided.push_back(Divisor{*a.step});
+  }
+  for (const Divisor& avoided : a.avoided) out.push_back({a.low, a.high, avoided});
+  if (a.forms == NumberShape::bare) out.push_back({.forms = NumberShape::decorated});
+  if (a.forms == NumberShape::decorated) out.push_back({.forms = NumberShape::bare});
   return true;
 }
 
-inline bool covers(Context& /*context*/, const NumberShape& a, const NumberShape& b) {
+inline bool covers(CompileContext& /*context*/, const NumberShape& a, const NumberShape& b) {
   NumberShape both = b;
   return both.narrow(a) && both == b;
 }
 
-inline bool meet(Context& context, const StringShape& a, const StringShape& b,
+inline bool meet(CompileContext& context, const StringShape& a, const StringShape& b,
                  std::vector<StringShape>& out) {
-  StringShape both{a.dfa, std::max(a.min, b.min), std::min(a.max, b.max)};
-  if (both.min > both.max) return true;
-  const Dfa* dfa = context.automata.both(a.dfa, b.dfa);
-  if (dfa != nullptr) both.dfa = dfa;
-  if (!both.dfa->takes_nothing() && both.dfa->shortest(both.dfa->start()) <= both.max) {
-    out.push_back(both);
-  }
-  return dfa != nullptr;
+  const Count min = std::max(a.min, b.min);
+  const Count max = std::min(a.max, b.max);
+  if (min > max) return true;
+  const Dfa* exact = context.automata.both(a.dfa, b.dfa);
+  const Dfa* dfa = exact != nullptr ? exact : a.dfa;
+  if (!dfa->takes_nothing() && dfa->shortest(dfa->start()) <= max) out.push_back({dfa, min, max});
+  return exact != nullptr;
 }
 
-inline bool complement(Context& context, const StringShape& a, const StringShape& within,
+inline bool complement(CompileContext& context, const StringShape& a, const StringShape& within,
                        std::vector<StringShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
@@ -54,7 +59,7 @@ inline bool complement(Context& context, const StringShape& a, const StringShape
   return others != nullptr;
 }
 
-inline bool covers(Context& /*context*/, const StringShape& a, const StringShape& b) {
+inline bool covers(CompileContext& /*context*/, const StringShape& a, const StringShape& b) {
   return a.min <= b.min && b.max <= a.max && (a.dfa == b.dfa || a.dfa->takes_all());
 }
 

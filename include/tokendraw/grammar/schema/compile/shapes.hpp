@@ -2,37 +2,28 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/compile/terms.hpp"
 #include "tokendraw/grammar/schema/number/shape.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
 
 // The normal form of a schema: for each type, a list of shapes with no combinator left at the top.
-// What a shape asks of the values inside it stays a `SchemaTerm` until it is needed.
+// A value fits the schema if it fits any shape. What a shape asks of the values inside it stays a
+// term until it is needed. {"type": "string", "not": {"minLength": 2, "maxLength": 4}} has two
+// shapes: the strings of at most one character, and those of at least five.
 
 namespace tokendraw::detail::schema {
 
-/// Sorts, and keeps each word once.
-inline void sort_distinct(std::vector<std::string_view>& words) {
-  std::sort(words.begin(), words.end());
-  words.erase(std::unique(words.begin(), words.end()), words.end());
-}
-
-/// Appends the items of `more` that `list` lacks.
-template <std::equality_comparable T>
-void add_new(std::vector<T>& list, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
-  }
-}
-
-/// How many of the items from a position on are values of a term.
+/// Bounds how many of the items from a position on are values of a term, as `contains` does.
 struct ItemTally {
   SchemaTerm term = any_value;
   Count from = 0;
@@ -44,8 +35,8 @@ struct ItemTally {
 };
 
 struct ArrayShape {
-  std::vector<SchemaTerm> prefix{};
-  SchemaTerm rest = any_value;
+  std::vector<SchemaTerm> prefix{};  ///< The leading items.
+  SchemaTerm rest = any_value;       ///< Each later item.
   Count min = 0;
   Count max = infinite;
   std::vector<ItemTally> tallies{};
@@ -56,9 +47,13 @@ struct ArrayShape {
     return at < std::ssize(prefix) ? prefix[index(at)] : rest;
   }
 
-  friend bool operator==(const ArrayShape&, const ArrayShape&) = default;
+  [[nodiscard]] bool is_any() const {
+    return prefix.empty() && rest == any_value && min == 0 && max == infinite && tallies.empty() &&
+           !unique;
+  }
 };
 
+/// What an object asks of one key that it names.
 struct Property {
   static constexpr Count undeclared = infinite;
 
@@ -79,26 +74,25 @@ struct KeyRule {
 
 struct ObjectShape {
   std::vector<Property> properties{};  ///< Sorted by key.
-  std::vector<KeyRule> rules{};        ///< Each such key has such a value.
-  std::vector<KeyRule> needs{};        ///< At least one has.
+  std::vector<KeyRule> rules{};        ///< Every such key has such a value.
+  std::vector<KeyRule> needs{};        ///< At least one has. A need is the negation of a rule.
   Count min = 0;
   Count max = infinite;
-  Count ranks = 0;  ///< Above every declared rank.
-  bool always_ordered = false;
+  Count ranks = 0;              ///< Above every declared rank.
+  bool always_ordered = false;  ///< Keys come by rank, whatever the options say.
 
   [[nodiscard]] bool is_any() const {
     return properties.empty() && rules.empty() && needs.empty() && min == 0 && max == infinite;
   }
 
   [[nodiscard]] const Property* find(std::string_view key) const {
-    const auto at = std::partition_point(properties.begin(), properties.end(),
-                                         [key](const Property& p) { return p.key < key; });
+    const auto is_before = [key](const Property& property) { return property.key < key; };
+    const auto at = std::partition_point(properties.begin(), properties.end(), is_before);
     return at != properties.end() && at->key == key ? &*at : nullptr;
   }
 
   void sort() {
-    std::sort(properties.begin(), properties.end(),
-              [](const Property& a, const Property& b) { return a.key < b.key; });
+    heap_sort(properties, [](const Property& a, const Property& b) { return a.key < b.key; });
   }
 };
 
@@ -107,20 +101,30 @@ struct KeywordRefusal {
   ErrorCode code = ErrorCode::unsupported;
   KeywordPlace place;
   std::string reason;
+
+  [[nodiscard]] std::string describe() const { return concat(place.describe(), ": ", reason); }
 };
 
-enum Type : std::uint8_t { literal_type, number_type, string_type, array_type, object_type };
-inline constexpr std::array<Type, 5> all_types{literal_type, number_type, string_type, array_type,
-                                               object_type};
+/// The literals are null, true and false.
+enum JsonType : std::uint8_t { literal_type, number_type, string_type, array_type, object_type };
+inline constexpr std::array all_types{literal_type, number_type, string_type, array_type,
+                                      object_type};
 
 inline constexpr std::uint8_t null_bit = 1;
 inline constexpr std::uint8_t true_bit = 2;
 inline constexpr std::uint8_t false_bit = 4;
 
-struct Union {
-  std::uint8_t literals = 0;
+/// Moves the items of `from` to the end of `to`.
+template <class T>
+void move_all(std::vector<T>& from, std::vector<T>& to) {
+  for (T& item : from) to.push_back(std::move(item));
+}
+
+/// A set of JSON values. The empty one is the default.
+struct NormalForm {
+  std::uint8_t literals = 0;  ///< As bits.
   std::vector<NumberShape> numbers{};
-  std::vector<std::string_view> words{};  ///< Single strings, sorted.
+  WordViews words{};  ///< Single strings, sorted.
   std::vector<StringShape> strings{};
   std::vector<ArrayShape> arrays{};
   std::vector<ObjectShape> objects{};
@@ -128,16 +132,16 @@ struct Union {
   /// them, so a keyword in a branch that others rule out does no harm.
   std::array<const KeywordRefusal*, all_types.size()> refusals{};
 
-  static Union everything() {
-    return {null_bit | true_bit | false_bit,
-            {NumberShape{}},
-            {},
-            {StringShape{}},
-            {ArrayShape{}},
-            {ObjectShape{}}};
+  static NormalForm everything() {
+    NormalForm all{.literals = null_bit | true_bit | false_bit};
+    all.numbers.push_back({});
+    all.strings.push_back({});
+    all.arrays.push_back({});
+    all.objects.push_back({});
+    return all;
   }
 
-  [[nodiscard]] bool has(Type type) const {
+  [[nodiscard]] bool has(JsonType type) const {
     switch (type) {
       case literal_type: return literals != 0;
       case number_type: return !numbers.empty();
@@ -147,26 +151,29 @@ struct Union {
     }
   }
 
-  [[nodiscard]] bool empty() const {
-    return !std::any_of(all_types.begin(), all_types.end(), [&](Type type) { return has(type); });
+  [[nodiscard]] bool has_only_words() const {
+    return literals == 0 && numbers.empty() && strings.empty() && arrays.empty() && objects.empty();
   }
 
+  [[nodiscard]] bool empty() const { return has_only_words() && words.empty(); }
+
   /// Keeps the first refusal.
-  void mark(Type type, const KeywordRefusal* refusal) {
+  void mark(JsonType type, const KeywordRefusal* refusal) {
     if (refusals[type] == nullptr && has(type)) refusals[type] = refusal;
   }
 
   void mark_all(const KeywordRefusal* refusal) {
-    for (const Type type : all_types) mark(type, refusal);
+    for (const JsonType type : all_types) mark(type, refusal);
   }
 
-  /// In units of `Work`.
+  /// What a copy costs, in units of `Work`.
   [[nodiscard]] std::size_t weight() const {
     std::size_t total = 1 + 6 * numbers.size() + words.size() / 2 + strings.size();
     std::size_t bytes = 0;
     for (const std::string_view word : words) bytes += word.size();
-    for (const ArrayShape& array : arrays)
+    for (const ArrayShape& array : arrays) {
       total += 4 + array.prefix.size() / 4 + 2 * array.tallies.size();
+    }
     for (const ObjectShape& object : objects) {
       total += 4 + object.properties.size() + 2 * (object.rules.size() + object.needs.size());
       for (const Property& property : object.properties) bytes += property.key.size();
@@ -175,17 +182,14 @@ struct Union {
   }
 
   /// Adds the values of `other`. The words are then out of order.
-  void add(Union other) {
-    const auto append = [](auto& to, auto& from) {
-      for (auto& shape : from) to.push_back(std::move(shape));
-    };
+  void add(NormalForm&& other) {
     literals |= other.literals;
-    append(numbers, other.numbers);
-    append(words, other.words);
-    append(strings, other.strings);
-    append(arrays, other.arrays);
-    append(objects, other.objects);
-    for (const Type type : all_types) mark(type, other.refusals[type]);
+    move_all(other.numbers, numbers);
+    move_all(other.words, words);
+    move_all(other.strings, strings);
+    move_all(other.arrays, arrays);
+    move_all(other.objects, objects);
+    for (const JsonType type : all_types) mark(type, other.refusals[type]);
   }
 };
 

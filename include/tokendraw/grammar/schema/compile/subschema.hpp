@@ -1,183 +1,195 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
+#include "tokendraw/grammar/schema/compile/read_constants.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/read_scalars.hpp"
 #include "tokendraw/grammar/schema/compile/unevaluated.hpp"
 
+// Works out the normal form of one subschema. Its own keywords give one shape for each type, and
+// every combinator is then an intersection, a union or a difference. What only narrows comes first,
+// so that the combinators that multiply alternatives start from as little as they can. A `oneOf`
+// subtracts each branch from every other, so it costs the square of their number.
+
 namespace tokendraw::detail::schema {
 
-/// Works out the normal form of one subschema. What only narrows comes first, so that the
-/// combinators, which multiply alternatives, start from as little as they can.
 class Subschema {
  public:
-  Subschema(Context& context, SchemaNode node)
+  Subschema(CompileContext& context, SchemaNode node)
       : context_{context}, reader_{context, node}, keywords_{reader_.keywords} {}
 
-  Union expand() && {
+  NormalForm expand() && {
     note_what_is_skipped();
     read_own_keywords();
-    apply_constants();
-    apply_conjuncts();
+    if (begin(Keyword::constant)) keep_constants({keywords_[Keyword::constant], 1});
+    if (begin(Keyword::enumeration)) apply_enumeration();
+    if (begin(Keyword::all_of)) apply_conjuncts(Keyword::all_of, reader_.terms(Keyword::all_of));
+    if (begin(Keyword::ref)) apply_reference();
     apply_unevaluated();
-    if (begin(Key::any_of)) apply_alternatives(Key::any_of);
-    if (begin(Key::one_of)) apply_alternatives(Key::one_of);
-    if (begin(Key::negation)) remove(values_, reader_.term(Key::negation));
-    if (begin(Key::condition)) apply_condition();
-    for (const Key key : {Key::dependencies, Key::dependent_required, Key::dependent_schemas}) {
-      if (begin(key)) apply_dependencies(key);
+    if (begin(Keyword::any_of)) apply_alternatives(Keyword::any_of);
+    if (begin(Keyword::one_of)) apply_alternatives(Keyword::one_of);
+    if (begin(Keyword::negation)) remove(values_, reader_.term(Keyword::negation));
+    if (begin(Keyword::condition)) apply_condition();
+    for (const Keyword keyword :
+         {Keyword::dependencies, Keyword::dependent_required, Keyword::dependent_schemas}) {
+      if (begin(keyword)) apply_dependencies(keyword);
     }
-    for (const Key key : {Key::dynamic_ref, Key::recursive_ref}) {
-      if (begin(key)) reader_.refuse_all(key, "dynamic references are not supported");
+    for (const Keyword keyword : {Keyword::dynamic_ref, Keyword::recursive_ref}) {
+      if (begin(keyword)) reader_.refuse_all(keyword, "dynamic references are not supported");
     }
     reader_.mark(values_);
     return std::move(values_);
   }
 
  private:
-  bool begin(Key key) {
-    if (keywords_.has(key)) context_.place = keywords_.place(key);
-    return keywords_.has(key) && !context_.work.exhausted();
+  /// Whether there is such a keyword to apply. It is then the one that errors name.
+  bool begin(Keyword keyword) {
+    if (!keywords_.has(keyword)) return false;
+    context_.place = keywords_.place(keyword);
+    return !context_.work.exhausted();
   }
 
-  Union narrowed(const Union& values, SchemaTerm term) {
+  /// The order matters: the keys that `first` declares rank before those of `second`.
+  void become_intersection(const NormalForm& first, const NormalForm& second) {
+    values_ = intersect(context_, first, second);
+  }
+
+  NormalForm narrowed(const NormalForm& values, SchemaTerm term) {
     if (values.empty() || !context_.work.spend(1)) return {};
     return intersect(context_, values, context_.expand(term));
   }
 
-  void remove(Union& values, SchemaTerm term) {
-    if (!values.empty() && context_.work.spend(1))
-      subtract(context_, values, context_.expand(term));
+  void narrow(NormalForm& values, SchemaTerm term) { values = narrowed(values, term); }
+
+  void remove(NormalForm& values, SchemaTerm term) {
+    if (values.empty() || !context_.work.spend(1)) return;
+    subtract(context_, values, context_.expand(term));
   }
 
   void note_what_is_skipped() {
-    Document* document = keywords_.node.scope->document;
     for (const JsonMember* member : keywords_.skipped) {
-      context_.note({member->key, &member->value, document},
+      context_.note({member->key, &member->value, keywords_.node.scope->document},
                     member->key == "nullable" ? "it has no effect; add \"null\" to type"
                                               : "this draft has no such keyword");
     }
   }
 
   void read_own_keywords() {
-    const Types types = read_types(reader_);
-    values_.literals = types.literals;
-    if (types.number || types.integer) read_number(reader_, !types.number, values_.numbers);
-    if (types.string) read_string(reader_, values_.strings);
-    if (types.array) read_array(reader_, values_.arrays);
-    if (types.object) read_object(reader_, values_.objects);
+    const unsigned types = read_types(reader_);
+    const auto has = [types](unsigned bit) { return (types & bit) != 0; };
+    values_.literals = static_cast<std::uint8_t>(types & (null_bit | boolean_bits));
+    if (has(number_bit | integer_bit)) read_number(reader_, !has(number_bit), values_.numbers);
+    if (has(string_bit)) read_string(reader_, values_.strings);
+    if (has(array_bit)) read_array(reader_, values_.arrays);
+    if (has(object_bit)) read_object(reader_, values_.objects);
   }
 
-  void apply_constants() {
-    const auto keep = [&](std::span<const Json> constants) {
-      values_ =
-          intersect(context_, read_constants(context_, constants, *keywords_.node.scope), values_);
-    };
-    if (begin(Key::constant)) keep({keywords_[Key::constant], 1});
-    if (begin(Key::enumeration)) {
-      if (const Json* list = reader_.get(Key::enumeration, Json::Kind::array, "an array")) {
-        keep(list->items());
-      }
-    }
+  void keep_constants(std::span<const Json> constants) {
+    become_intersection(read_constants(context_, constants, *keywords_.node.scope), values_);
   }
 
-  std::vector<SchemaTerm> reference() {
-    const Json* text = reader_.get(Key::ref, Json::Kind::string, "a string");
-    if (text == nullptr) return {};
-    const Scope& scope = *keywords_.node.scope;
-    const Result<SchemaNode> target = scope.document->resolve(text->text(), scope);
-    if (target) return {context_.terms.of_subschema(*target)};
-    reader_.refuse_all(Key::ref, target.error().what(), target.error().code());
-    return {};
+  void apply_enumeration() {
+    const Json* list = reader_.get(Keyword::enumeration, Json::Kind::array, "an array");
+    if (list != nullptr) keep_constants(list->items());
+  }
+
+  void apply_reference() {
+    if (reader_.string(Keyword::ref) == nullptr) return;
+    const Result<SchemaNode> target = keywords_.follow_ref();
+    if (!target)
+      return reader_.refuse_all(Keyword::ref, target.error().what(), target.error().code());
+    const SchemaTerm term = context_.terms.of_subschema(*target);
+    apply_conjuncts(Keyword::ref, {&term, 1});
   }
 
   /// Keys that `$ref` or `allOf` bring rank before our own if that keyword is written first.
-  void apply_conjuncts() {
-    for (const Key key : {Key::all_of, Key::ref}) {
-      if (!begin(key)) continue;
-      const std::vector<SchemaTerm> parts = key == Key::ref ? reference() : reader_.terms(key);
-      const bool leads =
-          keywords_.has(Key::properties) && keywords_[key] < keywords_[Key::properties];
-      for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
-        values_ = leads
-                      ? intersect(context_, context_.expand(parts[parts.size() - 1 - at]), values_)
-                      : narrowed(values_, parts[at]);
+  void apply_conjuncts(Keyword keyword, std::span<const SchemaTerm> parts) {
+    const Json* own = keywords_[Keyword::properties];
+    const bool is_written_first = own != nullptr && keywords_[keyword] < own;
+    for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
+      if (is_written_first) {
+        become_intersection(context_.expand(parts[parts.size() - 1 - at]), values_);
+      } else {
+        narrow(values_, parts[at]);
       }
     }
   }
 
   void apply_unevaluated() {
-    const bool for_items = begin(Key::unevaluated_items) && values_.has(array_type);
-    const bool for_keys = begin(Key::unevaluated_properties) && values_.has(object_type);
+    const bool for_items = begin(Keyword::unevaluated_items) && values_.has(array_type);
+    const bool for_keys = begin(Keyword::unevaluated_properties) && values_.has(object_type);
     if (!for_items && !for_keys) return;
-    Evaluated evaluated{context_, keywords_};
-    Union others = Union::everything();
-    if (for_items) others.arrays[0] = evaluated.other_items(reader_);
-    if (for_keys) others.objects[0] = evaluated.other_keys(reader_);
-    values_ = intersect(context_, values_, others);
+    EvaluatedParts evaluated{reader_};
+    NormalForm allowed = NormalForm::everything();
+    if (for_items) evaluated.limit_items(allowed.arrays[0]);
+    if (for_keys) evaluated.limit_keys(allowed.objects[0]);
+    become_intersection(values_, allowed);
   }
 
-  void apply_alternatives(Key key) {
-    const std::vector<SchemaTerm> branches = reader_.terms(key);
-    if (branches.empty()) return reader_.malformed(key, "an array of one or more schemas");
-    Union all;
+  void apply_alternatives(Keyword keyword) {
+    const std::vector<SchemaTerm> branches = reader_.terms(keyword);
+    if (branches.empty()) return reader_.malformed(keyword, "an array of one or more schemas");
+    NormalForm all;
     for (std::size_t at = 0; at < branches.size(); ++at) {
-      Union values = narrowed(values_, branches[at]);
-      for (std::size_t other = 0; key == Key::one_of && other < branches.size(); ++other) {
+      NormalForm values = narrowed(values_, branches[at]);
+      for (std::size_t other = 0; keyword == Keyword::one_of && other < branches.size(); ++other) {
         if (values.empty() || context_.work.exhausted()) break;
         if (other != at) remove(values, branches[other]);
       }
       all.add(std::move(values));
     }
-    adopt(std::move(all));
+    become_union(all);
   }
 
   void apply_condition() {
-    const SchemaTerm condition = reader_.term(Key::condition);
-    const SchemaTerm then = reader_.term(Key::then);
-    const SchemaTerm otherwise = reader_.term(Key::otherwise);
-    if (then == otherwise) {
-      values_ = narrowed(values_, then);
-      return;
-    }
-    Union passing = narrowed(narrowed(values_, condition), then);
-    Union failing = narrowed(values_, otherwise);
+    const SchemaTerm condition = reader_.term(Keyword::condition);
+    const SchemaTerm then = reader_.term(Keyword::then);
+    const SchemaTerm otherwise = reader_.term(Keyword::otherwise);
+    if (then == otherwise) return narrow(values_, then);
+    NormalForm passing = narrowed(values_, condition);
+    narrow(passing, then);
+    NormalForm failing = narrowed(values_, otherwise);
     remove(failing, condition);
     passing.add(std::move(failing));
-    adopt(std::move(passing));
+    become_union(passing);
   }
 
-  void apply_dependencies(Key key) {
-    for (const auto& [name, consequence] : reader_.members(key)) {
+  /// For each name: an object lacks that key, or has it and fits its consequence.
+  void apply_dependencies(Keyword keyword) {
+    for (const auto& [name, consequence] : reader_.members(keyword)) {
       if (!values_.has(object_type) || context_.work.exhausted()) return;
-      const bool lists_names =
-          key == Key::dependent_required || (key == Key::dependencies && consequence.is_array());
-      Union absent = Union::everything();
-      absent.objects[0].properties = {{name, no_value}};
-      Union present{.objects = {ObjectShape{.properties = {{name, any_value, true}}}}};
+      NormalForm present;
+      present.objects.emplace_back(ObjectShape{}).properties.push_back({name, any_value, true});
+      const bool lists_names = keyword == Keyword::dependent_required ||
+                               (keyword == Keyword::dependencies && consequence.is_array());
       if (lists_names) {
-        require(context_, present.objects[0], reader_.names(key, consequence));
+        require(context_, present.objects[0], reader_.names(keyword, consequence));
       } else {
-        present = narrowed(present, reader_.term(consequence));
+        narrow(present, reader_.term(consequence));
       }
-      absent.add(std::move(present));
-      values_ = intersect(context_, values_, absent);
+      NormalForm allowed = NormalForm::everything();
+      allowed.objects[0].properties.push_back({name, no_value});
+      allowed.add(std::move(present));
+      become_intersection(values_, allowed);
     }
   }
 
-  /// Takes a union of branches, each of which was made from `values_`.
-  void adopt(Union all) {
+  /// Takes over a union of branches, each of which was made from `values_`.
+  void become_union(NormalForm& all) {
     const std::size_t most = std::max(max_listed_alternatives, values_.objects.size());
     if (all.objects.size() > most || all.arrays.size() > most) {
-      return values_.mark_all(
-          context_.refuse(ErrorCode::limit_exceeded, context_.place,
-                          concat("it lists more than ", max_listed_alternatives, " alternatives")));
+      const std::string reason =
+          concat("it lists more than ", max_listed_alternatives, " alternatives");
+      return values_.mark_all(context_.refuse(ErrorCode::limit_exceeded, context_.place, reason));
     }
     sort_distinct(all.words);
     drop_covered(context_, all.numbers);
@@ -187,10 +199,10 @@ class Subschema {
     values_ = std::move(all);
   }
 
-  Context& context_;
+  CompileContext& context_;
   KeywordReader reader_;
-  const Keywords& keywords_;
-  Union values_;
+  const KeywordSet& keywords_;
+  NormalForm values_;
 };
 
 }  // namespace tokendraw::detail::schema

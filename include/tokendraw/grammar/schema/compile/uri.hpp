@@ -1,11 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <charconv>
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 #include "tokendraw/core/message.hpp"
+
+// As much of URIs and JSON pointers as `$id` and `$ref` need.
 
 namespace tokendraw::detail::schema {
 
@@ -30,6 +32,7 @@ struct UriParts {
   std::string_view query;
 };
 
+/// "/a/./b/../c" becomes "/a/c".
 inline std::string without_dot_segments(std::string_view path) {
   std::string clean = path.starts_with('/') ? "/" : "";
   const std::size_t floor = clean.size();
@@ -84,7 +87,11 @@ inline std::string percent_decoded(std::string_view text) {
 /// One step of a JSON pointer (RFC 6901), from a key.
 inline std::string pointer_step(std::string_view key) {
   std::string step = "/";
-  for (const char c : key) step += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
+  for (const char c : key) {
+    const bool is_escaped = c == '~' || c == '/';
+    step += is_escaped ? '~' : c;
+    if (is_escaped) step += c == '~' ? '0' : '1';
+  }
   return step;
 }
 

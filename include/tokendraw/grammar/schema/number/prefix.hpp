@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,7 +10,8 @@ namespace tokendraw::detail::schema {
 
 constexpr bool is_digit(std::uint8_t byte) { return byte >= '0' && byte <= '9'; }
 
-/// How far the text of a number has come, whatever its value.
+/// How far the text of a number has come, whatever its value. It takes JSON's numbers within our
+/// limits on digits, but an exponent only after one whole digit that is not zero, as in 1.5e3.
 struct NumberSyntax {
   enum NumberPart : std::uint8_t { start, whole, fraction, exponent_start, exponent };
 
@@ -27,10 +27,12 @@ struct NumberSyntax {
     return (part >= exponent_start ? max_exponent_digits : max_digits) - digits;
   }
 
+  /// False, with no change, if the byte cannot come next.
   bool step(std::uint8_t byte) {
     if (is_digit(byte)) {
       if (room() == 0) return false;
-      if (part == start || part == exponent_start) part = part == start ? whole : exponent;
+      if (part == start) part = whole;
+      if (part == exponent_start) part = exponent;
       if (part == whole) may_scale = digits == 0 && byte != '0';
       ++digits;
       return true;
@@ -38,8 +40,8 @@ struct NumberSyntax {
     if (byte == '-' && part == start) return enter(whole);
     if (byte == '-' || byte == '+') return part == exponent_start && enter(exponent);
     if (byte == '.') return part == whole && can_end() && enter(fraction);
-    return (byte | 0x20U) == 'e' && part <= fraction && can_end() && may_scale &&
-           enter(exponent_start);
+    const bool is_mark = byte == 'e' || byte == 'E';
+    return is_mark && part <= fraction && can_end() && may_scale && enter(exponent_start);
   }
 
  private:

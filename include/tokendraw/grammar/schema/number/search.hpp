@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,60 +9,24 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/number/prefix.hpp"
-#include "tokendraw/grammar/schema/number/shape.hpp"
+#include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/text/text_set.hpp"
+
+// Decides whether the beginning of a number can still become one that a rule allows, and finds a
+// shortest ending. All arithmetic is on exact decimals.
+//
+// "12" can go on as 12.x, 12x.x, 12xx.x and so on; "1.2" also as 1.2xe5. Once the place of the
+// point is chosen, the texts that begin so are the points of a grid in one range: for "12x.x",
+// multiples of 0.1 in [120, 130). The least multiple of the rule's step there is one division away.
+// The search tries each place of the point that the rule's bounds leave, shortest text first:
+// usually one or two, and at most 64 counts of digits and 1,999 exponents.
 
 namespace tokendraw::detail::schema {
 
 /// The one spelling under which a `TextSet` holds a number.
 inline std::string canonical(const Decimal& x) {
-  return concat(x.negative ? "-" : "+", x.digits, 'e', x.exponent);
+  return concat(x.negative ? '-' : '+', x.digits, 'e', x.exponent);
 }
-
-/// A `NumberShape` with the range of magnitudes that it allows under each sign.
-struct NumberRule {
-  struct Side {
-    Bound low;
-    std::optional<Bound> high;
-  };
-
-  explicit NumberRule(NumberShape from) : shape{std::move(from)} {
-    const auto negated = [](std::optional<Bound> bound) {
-      if (bound && !bound->value.is_zero()) bound->value.negative = !bound->value.negative;
-      return bound;
-    };
-    const auto side = [](const std::optional<Bound>& low, const std::optional<Bound>& high) {
-      return Side{low && !low->value.negative ? *low : Bound{}, high};
-    };
-    sides = {side(shape.low, shape.high), side(negated(shape.high), negated(shape.low))};
-    takes_any_integer = !shape.low && !shape.high && shape.avoided.empty() &&
-                        (shape.forms & NumberShape::bare) != 0 &&
-                        (!shape.step || shape.step->divides(Divisor::power_of_ten(0)));
-    is_single = shape.low && shape.high && shape.low->value == shape.high->value;
-    if (is_single) single_digits = shape.low->value.digits;
-  }
-
-  /// Rules out most members of a long enum without a search: however 250 is written, its digits
-  /// after any leading zeros are 2, 5 and zeros. True promises nothing.
-  [[nodiscard]] bool may_begin_with(std::string_view text) const {
-    if (!is_single) return true;
-    std::size_t place = 0;
-    for (const char c : text) {
-      if (c == 'e' || c == 'E') break;
-      if (c == '-' || c == '.' || (c == '0' && place == 0)) continue;
-      if (c != (place < single_digits.size() ? single_digits[place] : '0')) return false;
-      ++place;
-    }
-    return true;
-  }
-
-  bool is_single = false;  ///< It holds one value.
-  std::string single_digits;
-  std::string shortest;  ///< A shortest text.
-  NumberShape shape;
-  std::array<Side, 2> sides;  ///< Positive, then negative.
-  bool takes_any_integer = false;
-};
 
 /// How many more digits in a row can follow: `sure` whatever they are, and never above `most`.
 struct DigitRun {
@@ -72,58 +34,54 @@ struct DigitRun {
   Count most = max_digits;
 };
 
-/// Looks for the numbers of a rule whose text begins with a prefix.
-///
-/// Once the place of the point is chosen, by more whole digits or by an exponent, the texts that
-/// begin so are the points of a grid in one interval. Each such interval is tried in turn.
+/// Good for one question: `can_go_on` or `shortest`.
 class NumberSearch {
  public:
   /// Numbers in `used` are passed over.
   NumberSearch(const NumberRule& rule, std::string_view prefix, const TextSet& used)
-      : rule_{rule}, prefix_{prefix}, used_{used}, side_{rule.sides[prefix_.negative ? 1 : 0]} {}
+      : rule_{rule},
+        shape_{rule.shape},
+        prefix_{prefix},
+        used_{used},
+        low_{prefix_.negative ? rule.negative.low : rule.positive.low},
+        high_{prefix_.negative ? rule.negative.high : rule.positive.high} {}
 
   [[nodiscard]] bool can_end() const {
-    const bool is_bare = prefix_.syntax.part == NumberSyntax::whole;
-    if (!prefix_.syntax.can_end() ||
-        !allows(is_bare ? NumberShape::bare : NumberShape::decorated)) {
-      return false;
-    }
-    return is_wanted(Decimal::parse(prefix_.text));
+    const bool has_form = allows(is_in_whole_part() ? NumberShape::bare : NumberShape::decorated);
+    return prefix_.syntax.can_end() && has_form && is_wanted(Decimal::parse(prefix_.text));
   }
 
-  bool can_go_on() { return search(false); }
+  bool can_go_on() { return search(); }
 
   /// A shortest whole text, the prefix included.
   std::optional<std::string> shortest() {
     if (can_end()) return std::string{prefix_.text};
-    return search(true) ? std::optional{std::move(best_)} : std::nullopt;
+    wants_shortest_ = true;
+    if (!search()) return std::nullopt;
+    return std::move(best_);
   }
 
-  /// What the searches so far have cost, in units of `SchemaLimits::build_work`.
+  /// What the search has cost, in units of `SchemaLimits::build_work`.
   [[nodiscard]] Count work() const { return work_; }
 
   /// Spares most digits a search. The prefix can go on.
   [[nodiscard]] DigitRun digit_run() const {
-    const NumberShape& shape = rule_.shape;
     if (prefix_.digits.empty()) return {};
-    const bool takes_whole_numbers = !shape.step || shape.step->divides(Divisor::power_of_ten(0));
-    const bool is_regular = used_.empty() && shape.avoided.empty() && takes_whole_numbers;
-    const bool is_open = is_regular && !side_.high && side_.low.value.order() < max_digits;
-    if (prefix_.syntax.part == NumberSyntax::whole) {
-      // A fraction escapes every step that is not finer than the digits can go.
-      const auto is_coarse = [](const Divisor& step) { return step.exponent() > -max_digits / 2; };
-      const bool can_escape = !shape.step && allows(NumberShape::decorated) &&
-                              std::all_of(shape.avoided.begin(), shape.avoided.end(), is_coarse);
-      if (side_.high) return run_below(side_.high->value, is_regular || can_escape);
-      return {(is_regular || can_escape) && side_.low.value.order() < max_digits ? max_digits : 0};
+    // Every whole number between the bounds fits.
+    const bool is_regular = used_.empty() && shape_.avoided.empty() && shape_.step_takes_integers();
+    const bool can_pass_low = !high_.exists() && low_.value->order() < max_digits;
+    bool takes_any = false;
+    if (is_in_whole_part()) {
+      const bool always_fits = is_regular || can_escape_by_fraction();
+      if (high_.exists()) return run_below(*high_.value, always_fits);
+      takes_any = always_fits && can_pass_low;
+    } else if (is_in_exponent()) {
+      takes_any = is_regular && can_pass_low && !shape_.step && low_.value->is_zero();
+    } else if (is_regular) {
+      const bool can_scale_up = can_pass_low && prefix_.syntax.may_scale;
+      takes_any = can_scale_up || (!shape_.step && holds_all(range_at(-prefix_.fraction_digits)));
     }
-    if (prefix_.syntax.part != NumberSyntax::fraction) {
-      return {is_open && !shape.step && side_.low.value.is_zero() ? max_digits : 0};
-    }
-    const MagnitudeRange all = interval(-prefix_.fraction_digits);
-    const bool is_inside = is_regular && !shape.step && side_.low.admits(all.from, 1) &&
-                           (!side_.high || compare(all.to, side_.high->value) <= 0);
-    return {is_inside || (is_open && prefix_.syntax.may_scale) ? max_digits : 0};
+    return {takes_any ? max_digits : 0};
   }
 
  private:
@@ -132,109 +90,119 @@ class NumberSearch {
     Decimal to;  // not included
   };
 
-  [[nodiscard]] bool allows(std::uint8_t form) const { return (rule_.shape.forms & form) != 0; }
+  [[nodiscard]] bool allows(std::uint8_t form) const { return (shape_.forms & form) != 0; }
+  [[nodiscard]] bool is_in_whole_part() const { return prefix_.syntax.part == NumberSyntax::whole; }
+  [[nodiscard]] bool is_in_exponent() const { return prefix_.syntax.part > NumberSyntax::fraction; }
 
   [[nodiscard]] bool is_wanted(const Decimal& x) const {
-    return rule_.shape.has_value(x) && (used_.empty() || !used_.contains(canonical(x)));
+    return shape_.has_value(x) && (used_.empty() || !used_.contains(canonical(x)));
+  }
+
+  /// A fraction escapes every avoided step that is not finer than the digits can go.
+  [[nodiscard]] bool can_escape_by_fraction() const {
+    for (const Divisor& avoided : shape_.avoided) {
+      if (avoided.exponent() <= -max_digits / 2) return false;
+    }
+    return !shape_.step && allows(NumberShape::decorated);
   }
 
   /// The magnitudes that begin with the digits so far, if the last of those counts 10^scale.
-  [[nodiscard]] MagnitudeRange interval(Count scale) const {
+  [[nodiscard]] MagnitudeRange range_at(Count scale) const {
     std::string next = prefix_.digits;
     add_to_digits(next, 1);
     return {Decimal::of(false, prefix_.digits, scale), Decimal::of(false, std::move(next), scale)};
   }
 
-  [[nodiscard]] DigitRun run_below(const Decimal& high, bool is_regular) const {
+  [[nodiscard]] bool holds_all(const MagnitudeRange& range) const {
+    return low_.admits(range.from, BoundSide::low) &&
+           (!high_.exists() || compare(range.to, *high_.value) <= 0);
+  }
+
+  [[nodiscard]] DigitRun run_below(const Decimal& high, bool always_fits) const {
     // With `spare` more digits a number is as long as the bound; a fraction needs no whole digits.
     const Count spare = std::clamp<Count>(high.order() - prefix_.whole_digits, 0,
                                           max_digits - prefix_.whole_digits);
-    const MagnitudeRange longest = interval(spare);
+    const MagnitudeRange longest = range_at(spare);
     const Count most = compare(longest.from, high) > 0 ? spare - 1 : spare;
     const Count sure = compare(longest.to, high) <= 0 ? spare : spare - 1;
-    const bool reaches_low = is_regular && sure > 0 && side_.low.admits(interval(sure).from, 1);
+    const bool reaches_low =
+        always_fits && sure > 0 && low_.admits(range_at(sure).from, BoundSide::low);
     return {reaches_low ? sure : 0, std::max<Count>(most, 0)};
   }
 
   /// The least wanted magnitude in `range` that is a multiple of 10^grid.
   [[nodiscard]] std::optional<Decimal> pick(const MagnitudeRange& range, Count grid) {
-    const NumberShape& shape = rule_.shape;
-    const Count tests = 1 + std::ssize(shape.avoided);
+    const Count tests = 1 + std::ssize(shape_.avoided);
     work_ += tests;
-    if (compare(side_.low.value, range.to) >= 0) return std::nullopt;
-    const Divisor step = shape.step ? shape.step->on_grid(grid) : Divisor::power_of_ten(grid);
-    for (const Divisor& avoided : shape.avoided) {
-      if (avoided.divides(step)) return std::nullopt;
-    }
-    Decimal x = range.from;
-    if (!side_.low.admits(x, 1)) {
-      x = step.round_up(side_.low.value, side_.low.open);
-    } else if (!step.divides(x)) {
-      x = step.round_up(x, false);
-    }
+    if (compare(*low_.value, range.to) >= 0) return std::nullopt;
+    const Divisor step = shape_.step_on_grid(grid);
+    if (shape_.avoids_all(step)) return std::nullopt;
+    const bool starts_inside = low_.admits(range.from, BoundSide::low);
+    Decimal x = !starts_inside             ? step.round_up(*low_.value, low_.open)
+                : step.divides(range.from) ? range.from
+                                           : step.round_up(range.from, false);
     for (; compare(x, range.to) < 0; x = step.round_up(x, true)) {
       work_ += tests * (2 + std::max<Count>(x.order() - step.exponent(), 0) / 16);
-      if (side_.high && !side_.high->admits(x, -1)) break;
-      if (shape.avoided.empty() && used_.empty()) return x;
+      if (!high_.admits(x, BoundSide::high)) break;
+      if (shape_.avoided.empty() && used_.empty()) return x;
       if (is_wanted({prefix_.negative && !x.is_zero(), x.digits, x.exponent})) return x;
     }
     return std::nullopt;
   }
 
-  bool search(bool for_shortest) {
-    for_shortest_ = for_shortest;
-    const bool is_wrong_sign = side_.high && !side_.high->admits(side_.low.value, -1);
+  bool search() {
+    const bool is_wrong_sign = !high_.admits(*low_.value, BoundSide::high);
     if (is_wrong_sign && !prefix_.text.empty()) return found_;
     if (prefix_.digits.empty()) {
       search_first_digit();
-    } else if (prefix_.syntax.part == NumberSyntax::whole || allows(NumberShape::decorated)) {
-      if (prefix_.syntax.part <= NumberSyntax::fraction) search_unscaled();
-      if (prefix_.syntax.may_scale && allows(NumberShape::decorated)) search_scaled();
+    } else if (is_in_whole_part() || allows(NumberShape::decorated)) {
+      if (!is_in_exponent()) search_without_exponent();
+      if (prefix_.syntax.may_scale && allows(NumberShape::decorated)) search_with_exponent();
     }
     return found_;
   }
 
-  /// Whether a text of `size` bytes would be no news.
-  [[nodiscard]] bool is_settled(Count size) const {
-    return found_ && (!for_shortest_ || std::ssize(best_) <= size);
+  /// Whether a text of `more` bytes after the prefix could not improve the answer.
+  [[nodiscard]] bool is_settled(Count more) const {
+    return found_ && (!wants_shortest_ || std::ssize(best_) <= std::ssize(prefix_.text) + more);
   }
 
   void search_first_digit() {
     for (const char first : std::string_view{prefix_.negative ? "0123456789" : "0123456789-"}) {
+      if (is_settled(1)) return;
       const std::string longer = concat(prefix_.text, first);
-      if (is_settled(std::ssize(longer))) return;
       NumberSearch inner{rule_, longer, used_};
-      inner.best_ = best_;
+      inner.wants_shortest_ = wants_shortest_;
       inner.found_ = found_;
-      found_ = inner.search(for_shortest_);
-      best_ = std::move(inner.best_);
+      inner.best_.swap(best_);
+      found_ = inner.search();
+      inner.best_.swap(best_);
       work_ += inner.work_;
     }
   }
 
-  void search_unscaled() {
-    const bool may_grow = prefix_.syntax.part == NumberSyntax::whole && prefix_.syntax.room() > 0;
-    Count more = 0;
-    Count most = may_grow ? prefix_.syntax.room() : 0;
-    if (may_grow) more = std::max<Count>(side_.low.value.order() - prefix_.whole_digits, 0);
-    if (may_grow && side_.high) {
-      most = std::min(most, side_.high->value.order() - prefix_.whole_digits);
+  void search_without_exponent() {
+    // Further digits before the point.
+    Count fewest = 0;
+    Count most = is_in_whole_part() ? prefix_.syntax.room() : 0;
+    if (most > 0) {
+      fewest = std::max<Count>(low_.value->order() - prefix_.whole_digits, 0);
+      if (high_.exists()) most = std::min(most, high_.value->order() - prefix_.whole_digits);
     }
-    for (; more <= most && !is_settled(std::ssize(prefix_.text) + more); ++more) {
+    for (Count more = fewest; more <= most && !is_settled(more); ++more)
       try_scale(more, 0, nullptr);
-    }
   }
 
-  void search_scaled() {
-    Count least = side_.low.value.is_zero() ? -max_exponent : side_.low.value.order() - 1;
-    if (rule_.shape.step) least = std::max(least, rule_.shape.step->exponent());
+  void search_with_exponent() {
+    Count least = low_.value->is_zero() ? -max_exponent : low_.value->order() - 1;
+    if (shape_.step) least = std::max(least, shape_.step->exponent());
     Count most = max_exponent;
-    if (side_.high) most = side_.high->value.is_zero() ? -infinite : side_.high->value.order() - 1;
+    if (high_.exists()) most = high_.value->is_zero() ? -infinite : high_.value->order() - 1;
+    const Count nearest = std::max<Count>(std::max(least, -most), 0);
     const Count farthest = std::min(std::max(most, -least), max_exponent);
-    for (Count size = std::max({Count{0}, least, -most}); size <= farthest; ++size) {
-      const Count written = size < 10 ? 2 : size < 100 ? 3 : 4;
-      const bool has_mark = prefix_.syntax.part > NumberSyntax::fraction;
-      if (is_settled(std::ssize(prefix_.text) + (has_mark ? 1 : written))) return;
+    for (Count size = nearest; size <= farthest; ++size) {
+      const Count digits = 1 + Count{size >= 10} + Count{size >= 100};
+      if (is_settled(is_in_exponent() ? 1 : 1 + digits)) return;
       for (const bool minus : {false, true}) {
         const Count exponent = minus ? -size : size;
         if (exponent < least || exponent > most) continue;
@@ -247,59 +215,58 @@ class NumberSearch {
   [[nodiscard]] std::optional<std::string> exponent_ending(Count size, bool minus) const {
     const NumberSyntax& syntax = prefix_.syntax;
     if (syntax.part != NumberSyntax::exponent) {
-      return concat(syntax.part == NumberSyntax::exponent_start ? "" : "e", minus ? "-" : "", size);
+      return concat(is_in_exponent() ? "" : "e", minus ? "-" : "", size);
     }
     if (minus != prefix_.negative_exponent) return std::nullopt;
     for (Count more = 0, unit = 1; more <= syntax.room(); ++more, unit *= 10) {
-      if (syntax.digits + more > 0 && size / unit == prefix_.exponent) {
-        return concat(unit + size % unit).substr(1);
-      }
+      if (syntax.digits + more == 0 || size / unit != prefix_.exponent) continue;
+      // The leading 1 keeps the zeros after it.
+      return concat(unit + size % unit).substr(1);
     }
     return std::nullopt;
   }
 
   /// Tries the texts with `more` further whole digits, or with an exponent and its `ending`.
   void try_scale(Count more, Count exponent, const std::string* ending) {
-    const NumberSyntax::NumberPart part = prefix_.syntax.part;
-    const Count tail = ending != nullptr ? std::ssize(*ending) : 0;
-    if (is_settled(std::ssize(prefix_.text) + more + tail)) return;
-    const bool needs_point =
-        part == NumberSyntax::fraction || (ending == nullptr && !allows(NumberShape::bare));
-    const Count least = std::max<Count>(prefix_.fraction_digits, needs_point ? 1 : 0);
-    const bool is_fixed = part > NumberSyntax::fraction || !allows(NumberShape::decorated);
-    const Count most = is_fixed ? least : max_digits;
-    const MagnitudeRange range = interval(more + exponent - prefix_.fraction_digits);
+    if (is_settled(more + (ending != nullptr ? std::ssize(*ending) : 0))) return;
+    const bool needs_point = prefix_.syntax.part == NumberSyntax::fraction ||
+                             (ending == nullptr && !allows(NumberShape::bare));
+    // Digits after the point.
+    const Count fewest = std::max<Count>(prefix_.fraction_digits, needs_point ? 1 : 0);
+    const Count most = is_in_exponent() || !allows(NumberShape::decorated) ? fewest : max_digits;
+    const MagnitudeRange range = range_at(more + exponent - prefix_.fraction_digits);
     ++work_;
     if (!pick(range, exponent - most)) return;
-    if (!for_shortest_) {
+    for (Count fraction = fewest; wants_shortest_ && fraction <= most; ++fraction) {
+      const std::optional<Decimal> x = pick(range, exponent - fraction);
+      if (!x) continue;
+      std::string text =
+          is_in_exponent() ? std::string{prefix_.text} : mantissa(*x, exponent, fraction);
+      if (ending != nullptr) text += *ending;
+      if (!found_ || text.size() < best_.size()) best_.swap(text);
       found_ = true;
       return;
     }
-    for (Count fraction = least; fraction <= most; ++fraction) {
-      if (const auto x = pick(range, exponent - fraction)) {
-        std::string text = part > NumberSyntax::fraction ? std::string{prefix_.text}
-                                                         : mantissa(*x, exponent, fraction);
-        if (ending != nullptr) text += *ending;
-        if (!is_settled(std::ssize(text))) best_ = std::move(text);
-        found_ = true;
-        return;
-      }
-    }
+    found_ = found_ || !wants_shortest_;
   }
 
+  /// `x` divided by 10^exponent, with `fraction` digits after the point.
   [[nodiscard]] std::string mantissa(const Decimal& x, Count exponent, Count fraction) const {
     std::string text = x.digits;
     if (!x.is_zero()) text.append(index(x.exponent - exponent + fraction), '0');
     if (std::ssize(text) <= fraction) text.insert(0, index(fraction + 1) - text.size(), '0');
     if (fraction > 0) text.insert(text.size() - index(fraction), 1, '.');
-    return concat(prefix_.negative ? "-" : "", text);
+    if (prefix_.negative) text.insert(0, 1, '-');
+    return text;
   }
 
   const NumberRule& rule_;
+  const NumberShape& shape_;
   NumberPrefix prefix_;
   const TextSet& used_;
-  const NumberRule::Side& side_;
-  bool for_shortest_ = false;
+  Bound low_;  // of the magnitude, under the prefix's sign
+  Bound high_;
+  bool wants_shortest_ = false;
   bool found_ = false;
   std::string best_;
   Count work_ = 0;

@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/grammar/schema/number/search.hpp"
+#include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
 #include "tokendraw/json/value.hpp"
 
-// A compiled schema. It never changes, and every rule in it has a text. A `size` is the bytes of a
-// shortest text, or `infinite`; that of an item or a member counts the comma before it.
+// A compiled schema: a graph of `Values`, each with rules for the numbers, strings, arrays and
+// objects that may stand in one place. It never changes, and every rule in it has a text. A `size`
+// is the bytes of a shortest text, or `infinite`; that of an item or a member counts the comma
+// before it.
 
 namespace tokendraw::detail::schema {
 
@@ -24,6 +26,7 @@ constexpr Count comma_size(const JsonOptions& options) {
 
 struct Values;
 
+/// A tally bounds how many items match a schema, as `contains` does.
 struct ArrayRule {
   struct Counted {
     const Values* match = nullptr;  ///< The items that count.
@@ -32,8 +35,8 @@ struct ArrayRule {
 
   struct Position {
     const Values* item = nullptr;
-    std::vector<Counted> tallies{};
-    Count size_before = 0;  ///< Of all earlier items.
+    std::vector<Counted> tallies{};  ///< One for each of the rule's.
+    Count size_before = 0;           ///< Of all earlier items.
   };
 
   struct MatchRange {
@@ -57,7 +60,7 @@ struct ArrayRule {
   std::vector<MatchRange> tallies;
   Count min = 0;
   Count max = infinite;
-  Count comma = 1;
+  Count comma = 1;  ///< Its size.
   bool unique = false;
   Count size = infinite;
 
@@ -66,7 +69,9 @@ struct ArrayRule {
   [[nodiscard]] Count remaining_for(std::size_t tally, Count done, Count matched) const;
 };
 
+/// A need asks for at least one key outside the names, as a negated `additionalProperties` does.
 struct ObjectRule {
+  /// What follows one key, or one class of keys.
   struct MemberSlot {
     const Values* value = nullptr;
     Count size = infinite;
@@ -80,7 +85,7 @@ struct ObjectRule {
     StringRule keys;
     MemberSlot slot;
     std::vector<const Values*> witnesses{};  ///< For each need, the values that meet it.
-    Count supply = 0;
+    Count supply = 0;                        ///< How many such keys there are, up to `plenty`.
     Count key_size = 0;
   };
 
@@ -96,12 +101,12 @@ struct ObjectRule {
   std::vector<MemberSlot> slots;        ///< One for each name.
   std::vector<KeyClass> classes;
   std::vector<Rank> ranks;
-  std::vector<Count> need_sizes;
+  std::vector<Count> need_sizes;  ///< For each need, the size of a member that meets it.
   Count min = 0;
   Count max = infinite;
-  Count required = 0;
-  Count required_size = 0;
-  Count cheapest_optional = 0;
+  Count required = 0;           ///< How many keys are.
+  Count required_size = 0;      ///< Of all those members.
+  Count cheapest_optional = 0;  ///< The size of one, if `min` asks for any.
   Count size = infinite;
 };
 
@@ -109,14 +114,14 @@ struct ObjectRule {
 struct Values {
   [[nodiscard]] bool exist() const { return size < infinite; }
 
-  std::uint8_t literals = 0;
+  std::uint8_t literals = 0;  ///< Null, true and false, from the lowest bit up.
   std::vector<NumberRule> numbers;
   std::vector<std::string_view> words;  ///< Sorted.
   std::vector<StringRule> strings;
   std::vector<ArrayRule> arrays;
   std::vector<ObjectRule> objects;
   Count number_size = infinite;
-  Count string_size = infinite;
+  Count string_size = infinite;  ///< Of the words too.
   Count size = infinite;
 };
 
@@ -127,12 +132,14 @@ struct SchemaPlan {
   Count widest = 0;
   std::list<Values> values;
   std::list<Dfa> automata;
+  DecimalStore decimals;
   std::list<Json> sources;  ///< Names and words point into these.
 };
 
 inline Count ArrayRule::size_before(Count position) const {
   const Count listed = std::min<Count>(position, std::ssize(positions) - 1);
-  return plus(at(listed).size_before, times(position - listed, plus(at(listed).item->size, comma)));
+  const Count each_later = plus(at(listed).item->size, comma);
+  return plus(at(listed).size_before, times(position - listed, each_later));
 }
 
 inline Count ArrayRule::remaining(Count done, std::uint64_t kept) const {
@@ -156,12 +163,14 @@ inline Count ArrayRule::remaining_for(std::size_t tally, Count done, Count match
   while (done < min || owed > 0) {
     const Counted& here = at(done).tallies[tally];
     const bool matches_here = here.match->exist() && (owed > 0 || !here.skip->exist());
+    // From the last position on all items are alike, and are taken in one run.
     Count run = 1;
     if (done >= std::ssize(positions) - 1) {
       if (owed > 0 && !matches_here) return infinite;
       run = owed > 0 ? owed : min - done;
     }
-    total = plus(total, times(run, plus((matches_here ? here.match : here.skip)->size, comma)));
+    const Values& item = matches_here ? *here.match : *here.skip;
+    total = plus(total, times(run, plus(item.size, comma)));
     if (matches_here) owed = std::max<Count>(owed - run, 0);
     if (!here.skip->exist()) matched += run;
     done += run;

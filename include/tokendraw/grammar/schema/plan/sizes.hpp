@@ -4,15 +4,21 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/shapes.hpp"
+#include "tokendraw/grammar/schema/number/search.hpp"
 #include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
-// Works out the size of a rule from the sizes that its parts have so far.
+// Works out the size of a rule, the bytes of its shortest text, from the sizes that its parts have
+// so far. One pass over a rule is linear in its parts, but for `uniqueItems`, where values are
+// counted.
 
 namespace tokendraw::detail::schema {
 
@@ -25,48 +31,57 @@ inline std::string unused_string(const StringRule& rule, const TextSet& used) {
   return text;
 }
 
-/// A long text is not spelled, and counts one byte a character.
+/// With its quotes. A long text is not spelled, and counts one byte a character.
 inline Count string_size(const StringRule& rule, Work& work) {
   const Count chars = rule.remaining(rule.dfa->start(), 0);
-  if (rule.dfa->takes_all() || chars > 1000 || !work.spend(2 + index(chars))) return plus(chars, 2);
-  return written_size(unused_string(rule, {}).substr(1)) + 2;
+  if (rule.dfa->takes_all() || chars > 1000 || !work.spend(2 + chars)) return plus(chars, 2);
+  const std::string text = unused_string(rule, {});
+  return written_size(std::string_view{text}.substr(1)) + 2;
 }
 
-/// Whether there are `wanted` different values. That is at most `max_counted_values`.
+/// As `unused_string`, and "" too once the work runs out.
+inline std::string unused_number(const NumberRule& rule, const TextSet& used, Work& work) {
+  if (work.exhausted()) return {};
+  NumberSearch search{rule, "", used};
+  const std::optional<std::string> text = search.shortest();
+  if (!work.spend(search.work()) || !text) return {};
+  return canonical(Decimal::parse(*text));
+}
+
+/// Whether there are `wanted` different values, by finding them. That is at most
+/// `max_counted_values`. An array or an object that may be a unique item has endless variants.
 inline bool has_distinct(const Values& values, Count wanted, Work& work) {
-  const auto exists = [](const auto& rule) { return rule.size < infinite; };
-  if (std::any_of(values.arrays.begin(), values.arrays.end(), exists) ||
-      std::any_of(values.objects.begin(), values.objects.end(), exists))
-    return true;
-  wanted -= std::popcount(values.literals) + std::ssize(values.words);
-  if (wanted <= 0) return true;
+  for (const ArrayRule& rule : values.arrays) {
+    if (rule.size < infinite) return true;
+  }
+  for (const ObjectRule& rule : values.objects) {
+    if (rule.size < infinite) return true;
+  }
+  wanted -= std::popcount(values.literals);
+  Count found = std::ssize(values.words);
+  if (found >= wanted) return true;
   TextSet used;
   for (const std::string_view word : values.words) used.insert(concat('"', word));
-  // Each search passes over all that were found before.
-  std::size_t found = values.words.size();
   const auto take = [&](const std::string& text) {
-    if (text.empty() || !work.spend(20 + text.size() + 2 * ++found)) return false;
+    // Each search passes over all that were found before.
+    if (text.empty() || !work.spend(22 + std::ssize(text) + 2 * found)) return false;
     used.insert(text);
-    return --wanted > 0;
+    return true;
   };
   for (const StringRule& rule : values.strings) {
     if (rule.is_roomy(rule.dfa->start(), 0)) return true;
-    while (wanted > 0 && take(unused_string(rule, used))) {
-    }
+    while (found < wanted && take(unused_string(rule, used))) ++found;
   }
   for (const NumberRule& rule : values.numbers) {
-    for (bool goes_on = wanted > 0 && !work.exhausted(); goes_on;) {
-      NumberSearch search{rule, "", used};
-      const auto text = search.shortest();
-      goes_on = work.spend(search.work()) && text && take(canonical(Decimal::parse(*text)));
-    }
+    while (found < wanted && take(unused_number(rule, used, work))) ++found;
   }
-  return wanted <= 0;
+  return found >= wanted;
 }
 
-/// `parts` counts one comma too many, unless there are none.
+/// The size of an array or an object. That of its `parts` counts a comma before the first too.
 constexpr Count enclosed(Count parts, Count comma) {
-  return parts == 0 ? 2 : parts >= plenty ? parts : parts + 2 - comma;
+  if (parts == 0) return 2;
+  return parts >= plenty ? parts : parts + 2 - comma;
 }
 
 /// `stated_max` is the schema's; an item that has no value lowers it.
@@ -81,24 +96,22 @@ inline void measure(ArrayRule& rule, Count stated_max, Work& work) {
     before = plus(before, plus(position.item->size, rule.comma));
   }
   const Count size = enclosed(rule.remaining(0, 0), rule.comma);
-  // Values are only ever added, so they need not be counted again.
-  const bool counts = rule.unique && rule.min > 1 && rule.min <= max_counted_values &&
-                      rule.positions.size() == 1 && rule.size == infinite && size < infinite;
-  if (!counts || has_distinct(*rule.at(0).item, rule.min, work)) rule.size = size;
+  // Values are only ever added, so once there are enough they need not be counted again.
+  const bool is_first_text = rule.size == infinite && size < infinite;
+  const bool must_count = is_first_text && rule.unique && rule.positions.size() == 1 &&
+                          rule.min > 1 && rule.min <= max_counted_values;
+  if (!must_count || has_distinct(*rule.at(0).item, rule.min, work)) rule.size = size;
 }
+
+using CountPair = std::pair<Count, Count>;
 
 /// The size of the cheapest `count` members that are not required.
 inline Count optional_size(const ObjectRule& rule, Count count) {
   if (count <= 0) return 0;
-  struct Stock {
-    Count size = 0;
-    Count supply = 0;
-  };
-  std::vector<Stock> stock;
-  for (const auto& slot : rule.slots) stock.push_back({slot.size, slot.required ? 0 : 1});
+  std::vector<CountPair> stock;  // a size, and how many members have it
+  for (const auto& slot : rule.slots) stock.push_back({slot.size, Count{!slot.required}});
   for (const auto& others : rule.classes) stock.push_back({others.slot.size, others.supply});
-  std::sort(stock.begin(), stock.end(),
-            [](const Stock& a, const Stock& b) { return a.size < b.size; });
+  heap_sort(stock);
   Count total = 0;
   for (const auto& [size, supply] : stock) {
     total = plus(total, times(std::min(count, supply), size));
@@ -108,7 +121,7 @@ inline Count optional_size(const ObjectRule& rule, Count count) {
 }
 
 inline void measure_ranks(ObjectRule& rule) {
-  const auto last = static_cast<std::uint32_t>(rule.ranks.size() - 1);
+  const std::uint32_t last = next_number(rule.ranks) - 1;
   for (ObjectRule::Rank& rank : rule.ranks) rank = {last, 0};
   const auto add = [&](const ObjectRule::MemberSlot& slot, Count supply) {
     ObjectRule::Rank& rank = rule.ranks[slot.rank];
@@ -118,13 +131,13 @@ inline void measure_ranks(ObjectRule& rule) {
   for (const auto& slot : rule.slots) add(slot, 1);
   for (const auto& others : rule.classes) add(others.slot, others.supply);
   for (std::size_t at = last; at > 0; --at) {
-    ObjectRule::Rank& rank = rule.ranks[at - 1];
-    rank = {std::min(rank.barrier, rule.ranks[at].barrier),
-            plus(rank.supply, rule.ranks[at].supply)};
+    ObjectRule::Rank& earlier = rule.ranks[at - 1];
+    earlier.barrier = std::min(earlier.barrier, rule.ranks[at].barrier);
+    earlier.supply = plus(earlier.supply, rule.ranks[at].supply);
   }
 }
 
-/// A colon takes as many bytes as a comma.
+/// A member is a comma, a quoted key, a colon and a value. A colon takes as many bytes as a comma.
 inline void measure(ObjectRule& rule, Count comma, Work& work) {
   work.spend(1 + rule.slots.size() / 4 + rule.classes.size() * (2 + rule.need_sizes.size()));
   rule.required_size = 0;
@@ -149,6 +162,62 @@ inline void measure(ObjectRule& rule, Count comma, Work& work) {
   for (const Count size : rule.need_sizes) total = plus(total, size);
   const Count fewest = std::max(rule.min, rule.required + Count{!rule.need_sizes.empty()});
   rule.size = fewest <= rule.max ? enclosed(total, comma) : infinite;
+}
+
+/// Whether the values have shrunk, or one of their rules has its first text.
+inline bool measure(Values& values, const NormalForm& shapes, Count comma, Work& work) {
+  Count size = std::min(values.size, std::min(values.number_size, values.string_size));
+  if (values.literals != 0) size = std::min<Count>(size, values.literals == false_bit ? 5 : 4);
+  bool has_new_rule = false;
+  const auto take = [&](Count before, Count after) {
+    has_new_rule |= before == infinite && after < infinite;
+    size = std::min(size, after);
+  };
+  for (std::size_t at = 0; at < values.arrays.size(); ++at) {
+    const Count before = values.arrays[at].size;
+    measure(values.arrays[at], shapes.arrays[at].max, work);
+    take(before, values.arrays[at].size);
+  }
+  for (ObjectRule& rule : values.objects) {
+    const Count before = rule.size;
+    measure(rule, comma, work);
+    take(before, rule.size);
+  }
+  const bool has_shrunk = size < values.size;
+  values.size = size;
+  return has_shrunk || has_new_rule;
+}
+
+/// What finishing a character, at most 12 bytes, and closing the quote add to an open string.
+inline constexpr Count string_closing = 13;
+
+inline Count longest_ending(const StringRule& rule) {
+  if (rule.dfa->takes_all()) return plus(rule.min, string_closing);
+  const Count chars = rule.min > 0 ? plus(rule.min, rule.dfa->size()) : rule.dfa->farthest();
+  constexpr Count longest_escape = 6;
+  return plus(times(chars, longest_escape), string_closing);
+}
+
+/// Bounds the bytes that finish one of these values from any point in it, the values inside aside.
+inline Count longest_ending(const Values& values) {
+  Count longest = 5;  // false
+  const auto widen = [&longest](Count size) { longest = std::max(longest, size); };
+  for (const NumberRule& rule : values.numbers) {
+    if (!rule.takes_any_integer) widen(2 * max_digits + 8);
+  }
+  for (const std::string_view word : values.words) widen(written_size(word) + string_closing);
+  for (const StringRule& rule : values.strings) widen(longest_ending(rule));
+  for (const ArrayRule& rule : values.arrays) {
+    widen(rule.unique || !rule.tallies.empty() ? infinite : rule.size);
+  }
+  for (const ObjectRule& rule : values.objects) {
+    widen(rule.asks_for_more_keys() ? infinite : rule.size);
+    for (const std::string_view name : rule.names) widen(written_size(name) + string_closing + 7);
+    for (const auto& others : rule.classes) {
+      widen(others.keys.dfa->takes_all() ? longest_ending(others.keys) + 8 : infinite);
+    }
+  }
+  return longest;
 }
 
 }  // namespace tokendraw::detail::schema

@@ -1,107 +1,121 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <concepts>
 #include <cstdint>
 #include <list>
-#include <map>
 #include <span>
+#include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/regex/parse.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
+#include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
 
+// Makes automata: from a pattern by its derivatives, from two automata by their product, from a
+// range of lengths, or from a list of words. Each state costs 12 units of work and one for each
+// edge, and there are at most `max_dfa_states`. Nothing is minimised.
+
 namespace tokendraw::detail::schema {
 
-/// Lays out the states of an automaton as they are found. Each has a 64-bit name.
+/// Automata never move, so that shapes and rules can point to them.
+using DfaStore = std::list<Dfa>;
+
+/// One that takes every text is known by its address.
+inline const Dfa* keep(DfaStore& store, const std::vector<Dfa::StateDraft>& drafts) {
+  const Dfa& dfa = store.emplace_back(drafts);
+  return dfa.takes_all() ? &Dfa::any() : &dfa;
+}
+
+/// Lays out the states of an automaton breadth first. The caller names each by up to two numbers.
 class DfaExplorer {
  public:
-  explicit DfaExplorer(std::uint64_t start) { state_named(start); }
+  DfaExplorer(NumberPair start, Work& work) : work_{work} { state_named(start); }
 
-  /// Adds an edge to the state being described.
-  void edge(char32_t low, char32_t high, std::uint64_t target) {
-    drafts_.back().edges.push_back({low, high, state_named(target)});
+  /// Whether a state waits to be described by `add_edge` and `finish_state`.
+  [[nodiscard]] bool has_next() const { return !is_too_large_ && drafts_.size() < names_.size(); }
+  [[nodiscard]] NumberPair next() const { return names_[drafts_.size()]; }
+
+  /// In ascending order.
+  void add_edge(char32_t low, char32_t high, NumberPair target) {
+    edges_.push_back({low, high, state_named(target)});
   }
 
-  /// `describe(name)` adds a state's edges and says whether it accepts. Null if too large.
-  template <std::predicate<std::uint64_t> Describe>
-  const Dfa* run(Work& work, std::list<Dfa>& home, const Describe& describe) {
-    while (drafts_.size() < names_.size()) {
-      drafts_.push_back({});
-      const bool accepts = describe(names_[drafts_.size() - 1]);
-      drafts_.back().accepts = accepts;
-      if (names_.size() > max_dfa_states || !work.spend(12 + drafts_.back().edges.size()))
-        return nullptr;
-    }
-    return keep(drafts_, home);
+  void finish_state(bool accepts) {
+    is_too_large_ = names_.size() > max_dfa_states || !work_.spend(12 + edges_.size());
+    drafts_.push_back({edges_, accepts});
+    edges_.clear();
   }
 
-  static const Dfa* keep(const std::vector<Dfa::StateDraft>& drafts, std::list<Dfa>& home) {
-    const Dfa& dfa = home.emplace_back(drafts);
-    return dfa.takes_all() ? &Dfa::any() : &dfa;
+  /// Null if it is too large.
+  const Dfa* finish(DfaStore& store) const {
+    return is_too_large_ ? nullptr : keep(store, drafts_);
   }
 
  private:
-  DfaState state_named(std::uint64_t name) {
-    const auto [known, is_new] = states_.try_emplace(name, static_cast<DfaState>(names_.size()));
-    if (is_new) names_.push_back(name);
-    return known->second;
+  DfaState state_named(const NumberPair& name) {
+    DfaState& end = ends_[name];
+    if (end == 0) {
+      names_.push_back(name);
+      end = next_number(names_);
+    }
+    return end - 1;
   }
 
-  std::map<std::uint64_t, DfaState> states_;
-  std::vector<std::uint64_t> names_;
+  Work& work_;
+  NumbersByPair ends_;  // by name: one more than the state
+  std::vector<NumberPair> names_;
   std::vector<Dfa::StateDraft> drafts_;
+  std::vector<Dfa::Edge> edges_;  // of the next state
+  bool is_too_large_ = false;
 };
 
-/// Adds what `regexes` has used of its allowance to `work`, whose units are three times as large.
-inline void charge(const Regexes& regexes, Count allowance, Work& work) {
-  work.spend(index(allowance - std::max<Count>(regexes.term_work().left(), 0)) / 3);
+/// Null if it is too large.
+inline const Dfa* explore(Regexes& regexes, Regex start, Work& work, DfaStore& store) {
+  DfaExplorer explorer{{start, 0}, work};
+  while (explorer.has_next()) {
+    if (regexes.exhausted()) {
+      explorer.finish_state(false);
+      continue;
+    }
+    const auto state = static_cast<Regex>(explorer.next().first);
+    for (const RegexEdge& edge : regexes.edges(state))
+      explorer.add_edge(edge.low, edge.high, {edge.target, 0});
+    explorer.finish_state(regexes.is_nullable(state));
+  }
+  return regexes.exhausted() ? nullptr : explorer.finish(store);
 }
 
 /// The texts in which ECMAScript finds `pattern`.
-inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work,
-                                          std::list<Dfa>& home) {
-  constexpr Count work_for_one_pattern = 4'000'000;
+inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, DfaStore& store) {
   if (!work.spend(50 + 4 * pattern.size()))
     return make_error(ErrorCode::limit_exceeded, "it is too long");
+  // In the units of the regex engine, three of which make one of ours.
+  constexpr Count allowance = 4'000'000;
   Regexes regexes;
-  regexes.allow_work(work_for_one_pattern);
+  regexes.allow_work(allowance);
   const Result<Regex> regex = parse_regex(regexes, pattern, RegexDialect::ecmascript_search);
-  if (!regex) {
-    charge(regexes, work_for_one_pattern, work);
-    return regex.error();
-  }
-  DfaExplorer explorer{*regex};
-  const Dfa* dfa = explorer.run(work, home, [&](std::uint64_t name) {
-    if (regexes.exhausted()) return false;
-    const auto state = static_cast<Regex>(name);
-    for (const RegexEdge& edge : regexes.edges(state)) {
-      explorer.edge(edge.low, edge.high, edge.target);
-    }
-    return regexes.is_nullable(state);
-  });
-  charge(regexes, work_for_one_pattern, work);
-  if (dfa != nullptr && !regexes.exhausted()) return dfa;
-  return make_error(ErrorCode::limit_exceeded, "its automaton is too large");
+  const Dfa* dfa = regex ? explore(regexes, *regex, work, store) : nullptr;
+  work.spend((allowance - std::max<Count>(regexes.term_work().left(), 0)) / 3);
+  if (!regex) return regex.error();
+  if (dfa == nullptr) return make_error(ErrorCode::limit_exceeded, "its automaton is too large");
+  return dfa;
 }
 
-/// Makes and owns the automata of one grammar. Null stands for one that is too large, and passes
-/// through every operation.
+/// Makes the automata of one grammar, each pattern and each product once. Null stands for one that
+/// is too large, and passes through every operation.
 class Automata {
  public:
   explicit Automata(Work& work) : work_{work} {}
 
-  Result<const Dfa*> pattern(std::string_view source) {
-    const Dfa*& known = patterns_[source];
-    if (known != nullptr) return known;
-    Result<const Dfa*> made = compile_pattern(source, work_, owned_);
-    if (made) known = *made;
+  Result<const Dfa*> pattern(const std::string& source) {
+    if (const auto found = patterns_.find(source); found != patterns_.end())
+      return known_[found->second];
+    Result<const Dfa*> made = compile_pattern(source, work_, store);
+    if (made) patterns_[source] = remember(*made);
     return made;
   }
 
@@ -115,72 +129,87 @@ class Automata {
   const Dfa* complement(const Dfa* a) { return without(&Dfa::any(), a); }
 
   const Dfa* of_length(Count min, Count max) {
-    const auto last = static_cast<std::uint64_t>(max == infinite ? min : max);
-    if (last >= max_dfa_states) return nullptr;
-    DfaExplorer explorer{0};
-    return explorer.run(work_, owned_, [&](std::uint64_t length) {
-      if (length < last || max == infinite) {
-        for (const Dfa::Edge& edge : Dfa::any().edges(Dfa::any().start())) {
-          explorer.edge(edge.low, edge.high, std::min(length + 1, last));
-        }
+    const Count last = max == infinite ? min : max;
+    if (last >= Count{max_dfa_states}) return nullptr;
+    DfaExplorer explorer{{0, 0}, work_};
+    for (Count length = 0; explorer.has_next(); ++length) {
+      for (const Dfa::Edge& edge : Dfa::any().edges()) {
+        if (length == max) break;
+        explorer.add_edge(edge.low, edge.high, {index(std::min(length + 1, last)), 0});
       }
-      return static_cast<Count>(length) >= min;
-    });
+      explorer.finish_state(length >= min);
+    }
+    return explorer.finish(store);
   }
 
-  /// `words` is sorted.
-  const Dfa* of_words(std::span<const std::string_view> words) {
-    std::vector<Dfa::StateDraft> drafts(1);
+  /// A trie. `words` is sorted, so a word can share only the last edge of each state.
+  const Dfa* of_words(const WordViews& words) {
+    std::vector<Dfa::StateDraft> drafts;
+    drafts.push_back({});
     for (std::string_view word : words) {
-      std::size_t at = 0;
+      DfaState at = 0;
       while (!word.empty()) {
         const char32_t code = take_char(word);
         if (drafts[at].edges.empty() || drafts[at].edges.back().low != code) {
           if (drafts.size() >= max_dfa_states || !work_.spend(12)) return nullptr;
-          drafts[at].edges.push_back({code, code, static_cast<DfaState>(drafts.size())});
+          drafts[at].edges.push_back({code, code, next_number(drafts)});
           drafts.push_back({});
         }
         at = drafts[at].edges.back().target;
       }
       drafts[at].accepts = true;
     }
-    return DfaExplorer::keep(drafts, owned_);
+    return keep(store, drafts);
   }
 
-  std::list<Dfa> release() { return std::move(owned_); }
+  DfaStore store;
 
  private:
-  /// The texts of `a` for which being in `b` is `wanted`.
-  const Dfa* product(const Dfa* a, const Dfa* b, bool wanted) {
+  std::uint32_t remember(const Dfa* dfa) {
+    known_.push_back(dfa);
+    return next_number(known_) - 1;
+  }
+
+  /// The texts of `a` that are in `b`, or those that are not.
+  const Dfa* product(const Dfa* a, const Dfa* b, bool in_b) {
     if (a == nullptr || b == nullptr) return nullptr;
-    auto& products = wanted ? intersections_ : differences_;
-    if (const auto known = products.find({a, b}); known != products.end()) return known->second;
-    const auto pair = [](std::uint64_t x, std::uint64_t y) { return x << 32U | y; };
-    DfaExplorer explorer{pair(a->start(), b->start())};
-    const auto describe = [&](std::uint64_t name) {
-      const auto x = static_cast<DfaState>(name >> 32U);
-      const auto y = static_cast<DfaState>(name);
-      for (const Dfa::Edge& edge : a->edges(x)) {
-        char32_t low = edge.low;
-        for (const Dfa::Edge& other : b->edges_from(y, low)) {
-          if (other.low > edge.high) break;
-          if (low < other.low && !wanted) explorer.edge(low, other.low - 1, pair(edge.target, 0));
-          const char32_t high = std::min(edge.high, other.high);
-          explorer.edge(std::max(low, other.low), high, pair(edge.target, other.target));
-          low = high + 1;
-        }
-        if (low <= edge.high && !wanted) explorer.edge(low, edge.high, pair(edge.target, 0));
-      }
-      return a->accepts(x) && b->accepts(y) == wanted;
-    };
-    return products[{a, b}] = explorer.run(work_, owned_, describe);
+    NumbersByPair& products = in_b ? intersections_ : differences_;
+    const NumberPair key{reinterpret_cast<std::uintptr_t>(a), reinterpret_cast<std::uintptr_t>(b)};
+    if (const auto found = products.find(key); found != products.end())
+      return known_[found->second];
+    DfaExplorer explorer{{a->start(), b->start()}, work_};
+    while (explorer.has_next()) {
+      const auto x = static_cast<DfaState>(explorer.next().first);
+      const auto y = static_cast<DfaState>(explorer.next().second);
+      for (const Dfa::Edge& edge : a->edges(x))
+        add_edges(explorer, edge, b->edges_from(y, edge.low), !in_b);
+      explorer.finish_state(a->accepts(x) && b->accepts(y) == in_b);
+    }
+    products[key] = remember(explorer.finish(store));
+    return known_.back();
+  }
+
+  /// Cuts `edge` along the edges of the second automaton. In the gaps between them that one is
+  /// dead.
+  static void add_edges(DfaExplorer& explorer, const Dfa::Edge& edge,
+                        std::span<const Dfa::Edge> others, bool with_gaps) {
+    char32_t low = edge.low;
+    for (const Dfa::Edge& other : others) {
+      if (other.low > edge.high) break;
+      if (with_gaps && low < other.low)
+        explorer.add_edge(low, other.low - 1, {edge.target, Dfa::dead});
+      const char32_t high = std::min(edge.high, other.high);
+      explorer.add_edge(std::max(low, other.low), high, {edge.target, other.target});
+      low = high + 1;
+    }
+    if (with_gaps && low <= edge.high) explorer.add_edge(low, edge.high, {edge.target, Dfa::dead});
   }
 
   Work& work_;
-  std::list<Dfa> owned_;
-  std::map<std::string_view, const Dfa*> patterns_;
-  std::map<std::pair<const Dfa*, const Dfa*>, const Dfa*> intersections_;
-  std::map<std::pair<const Dfa*, const Dfa*>, const Dfa*> differences_;
+  std::vector<const Dfa*> known_;  // what the three tables point into
+  NumbersByText patterns_;
+  NumbersByPair intersections_;
+  NumbersByPair differences_;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -9,7 +9,13 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/simd/compiler.hpp"
 #include "tokendraw/text/utf8.hpp"
+
+// The automaton of a pattern, a format or a set of keys. Unlike the regex engine's it is built
+// whole, because only then can a length that cannot be reached, or keys that are used up, be ruled
+// out in advance. Building it takes a few passes over the edges, and 256 bytes a state for a table
+// of ASCII.
 
 namespace tokendraw::detail::schema {
 
@@ -22,8 +28,7 @@ inline char32_t take_char(std::string_view& text) {
 
 using DfaState = std::uint32_t;
 
-/// A complete automaton over code points, in which every state but `dead` can reach acceptance.
-/// It is built whole, because only then can lengths and used-up keys be ruled out in advance.
+/// Over code points. Every state but `dead` can reach acceptance, and the nearest come first.
 class Dfa {
  public:
   static constexpr DfaState dead = 0;
@@ -44,7 +49,7 @@ class Dfa {
   explicit Dfa(const std::vector<StateDraft>& drafts) {
     const std::vector<DfaState> renamed = keep_live(drafts);
     start_ = renamed[0];
-    ascii_.resize(states_.size() * 128);
+    ascii_ = std::vector<std::uint16_t>(states_.size() * 128);
     for (std::size_t old = 0; old < drafts.size(); ++old) {
       if (renamed[old] != dead) copy_edges(drafts[old], renamed[old], renamed);
     }
@@ -54,12 +59,9 @@ class Dfa {
     for (DfaState state = 1; state < size(); ++state) takes_all_ = takes_all_ && accepts(state);
   }
 
-  static std::vector<Edge> every_char_to(DfaState target) {
-    return {{0, first_surrogate - 1, target}, {last_surrogate + 1, max_code_point, target}};
-  }
-
+  /// The one that takes every text.
   static const Dfa& any() {
-    static const Dfa dfa{{StateDraft{every_char_to(0), true}}};
+    static const Dfa dfa = make_any();
     return dfa;
   }
 
@@ -122,18 +124,27 @@ class Dfa {
     bool is_open = false;
   };
 
+  /// Out of line, because `any` is called from everywhere.
+  TOKENDRAW_NOINLINE static Dfa make_any() {
+    std::vector<StateDraft> drafts;
+    drafts.push_back({{}, true});
+    drafts[0].edges.push_back({0, first_surrogate - 1, 0});
+    drafts[0].edges.push_back({last_surrogate + 1, max_code_point, 0});
+    return Dfa{drafts};
+  }
+
   static bool covers_every_char(std::span<const Edge> edges) {
     char32_t total = last_surrogate - first_surrogate;
     for (const Edge& edge : edges) total += edge.high - edge.low + 1;
     return total == max_code_point;
   }
 
-  /// Numbers the drafts that can reach acceptance, nearest first.
+  /// Numbers the drafts that can reach acceptance, by a search backwards from those that accept.
   std::vector<DfaState> keep_live(const std::vector<StateDraft>& drafts) {
     std::vector<std::vector<DfaState>> sources(drafts.size());
     std::vector<DfaState> renamed(drafts.size());
     std::vector<DfaState> queue;
-    states_.resize(1);
+    states_.push_back({});  // the dead one
     const auto keep = [&](DfaState old, Count distance) {
       if (renamed[old] != dead) return;
       renamed[old] = size();
@@ -173,13 +184,16 @@ class Dfa {
     }
   }
 
+  /// A state that lacks some character is closed, and so is every state that leads to it.
   void find_open_states() {
     std::vector<std::vector<DfaState>> sources(size());
     std::vector<DfaState> closed;
     for (DfaState state = 1; state < size(); ++state) {
       states_[state].is_open = covers_every_char(edges(state));
-      if (!is_open(state)) closed.push_back(state);
-      if (!is_open(state)) continue;
+      if (!is_open(state)) {
+        closed.push_back(state);
+        continue;
+      }
       for (const Edge& edge : edges(state)) sources[edge.target].push_back(state);
     }
     for (std::size_t at = 0; at < closed.size(); ++at) {
@@ -189,23 +203,20 @@ class Dfa {
     }
   }
 
-  /// Depth first. A state counts as having plenty while it is open, which is right for a cycle.
+  /// Depth first. A state on the path counts as having plenty, which is right for a cycle.
   void count_texts() {
-    struct PendingState {
-      DfaState state = dead;
-      std::size_t next_edge = 0;
-    };
-    std::vector<PendingState> open;
+    std::vector<DfaState> path;
+    std::vector<std::uint32_t> edges_taken(size());
     const auto enter = [&](DfaState state) {
       if (states_[state].texts != 0) return;
       states_[state].texts = plenty;
-      open.push_back({state});
+      path.push_back(state);
     };
     if (start_ != dead) enter(start_);
-    while (!open.empty()) {
-      const DfaState state = open.back().state;
-      if (const std::size_t at = open.back().next_edge++; at < edges(state).size()) {
-        enter(edges(state)[at].target);
+    while (!path.empty()) {
+      const DfaState state = path.back();
+      if (edges_taken[state] < edges(state).size()) {
+        enter(edges(state)[edges_taken[state]++].target);
         continue;
       }
       Count total = accepts(state) ? 1 : 0;
@@ -214,13 +225,13 @@ class Dfa {
       }
       states_[state].texts = total;
       endless_ = endless_ && total == plenty;
-      open.pop_back();
+      path.pop_back();
     }
   }
 
   std::vector<StateFacts> states_;
   std::vector<Edge> edges_;
-  std::vector<std::uint16_t> ascii_;
+  std::vector<std::uint16_t> ascii_;  // the next state, by state and character
   DfaState start_ = dead;
   bool takes_all_ = false;
   bool endless_ = true;

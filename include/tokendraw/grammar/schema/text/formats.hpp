@@ -3,188 +3,139 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
 
+// The formats that JSON Schema defines, as patterns in which `<name>` stands for a rule. Each
+// becomes an automaton when a schema first names it, and stays one for the life of the program.
+
 namespace tokendraw::detail::schema {
 
-namespace format_patterns {
-
-/// RFC 3339, with the true length of each month.
-inline std::string date() {
-  const char* fourth = "(0[48]|[2468][048]|[13579][26])";
-  return concat(R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))",
-                R"(|(0[13578]|1[02])-31)|(\d\d)", fourth, "|(00|", fourth, ")00)-02-29)");
-}
-
-/// RFC 3339. A leap second has to be written in UTC.
-inline std::string time() {
-  const char* clock = R"(([01]\d|2[0-3]):[0-5]\d)";
-  return concat("(", clock, R"(:[0-5]\d(\.\d+)?([Zz]|[+-])", clock,
-                R"()|23:59:60(\.\d+)?([Zz]|[+-]00:00)))");
-}
-
-inline std::string date_time() { return date() + "[Tt]" + time(); }
-
-/// RFC 3339, appendix A.
-inline std::string duration() {
-  const char* clock = R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))";
-  return concat(R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)()", clock, ")?|", clock, R"(|\d+W))");
-}
-
-inline std::string ipv4() {
-  const char* octet = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
-  return concat(octet, R"((\.)", octet, "){3}");
-}
-
-/// RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last two.
-inline std::string ipv6() {
-  const char* group = "[0-9A-Fa-f]{1,4}";
-  const auto groups = [&](int most) {
-    return most == 0 ? "" : concat("(", group, "(:", group, "){0,", most - 1, "})?");
-  };
-  std::string forms = concat("(", group, ":){6}(", group, ":", group, "|", ipv4(), ")");
-  for (int left = 0; left <= 7; ++left) {
-    forms += left == 0 ? "|::(" : concat("|(", group, ":){", left, "}:(");
-    if (left <= 5) forms += concat("(", group, ":){0,", 5 - left, "}", ipv4(), "|");
-    forms += groups(7 - left) + ")";
-  }
-  return "(" + forms + ")";
-}
-
-/// RFC 1123.
-inline std::string hostname() {
-  const char* label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
-  return concat(label, R"((\.)", label, ")*");
-}
-
-/// RFC 5321's Mailbox.
-inline std::string email() {
-  const char* atom = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+";
-  const char* label = "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?";
-  return concat("(", atom, R"((\.)", atom, R"()*|"([ !#-\[\]-~]|\\[ -~])*")@()", label, R"((\.)",
-                label, R"()*|\[()", ipv4(), "|IPv6:", ipv6(), R"()\]))");
-}
-
-inline std::string uuid() { return "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"; }
-
-/// RFC 3987's ucschar, as the inside of a class.
-inline std::string international_chars() {
-  std::string ranges;
-  const auto add = [&](char32_t low, char32_t high) {
-    append_utf8(ranges, low);
-    ranges += '-';
-    append_utf8(ranges, high);
-  };
-  add(0xA0, 0xD7FF);
-  add(0xF900, 0xFDCF);
-  add(0xFDF0, 0xFFEF);
-  for (char32_t plane = 0x10000; plane < 0xE0000; plane += 0x10000) add(plane, plane + 0xFFFD);
-  add(0xE1000, 0xEFFFD);
-  return ranges;
-}
-
-/// RFC 3987's iprivate, likewise.
-inline std::string private_chars() {
-  return "\uE000-\uF8FF\U000F0000-\U000FFFFD\U00100000-\U0010FFFD";
-}
-
-/// RFC 3986, or with `international` RFC 3987.
-inline std::string identifier(bool international, bool may_be_relative) {
-  const std::string plain = "A-Za-z0-9._~!$&'()*+,;=\\-";
-  const std::string letters = plain + (international ? international_chars() : "");
-  const auto one = [&](const std::string& more) {
-    return concat("([", letters, more, "]|%[0-9A-Fa-f]{2})");
-  };
-  const std::string host =
-      concat(R"((\[()", ipv6(), R"(|[vV][0-9A-Fa-f]+\.[)", plain, R"(:]+)\]|)", one(""), "*)");
-  const std::string segments = concat("(/", one(":@"), "*)*");
-  const std::string rooted = concat("//(", one(":"), "*@)?", host, R"((:\d*)?)", segments, "|/(",
-                                    one(":@"), "+", segments, ")?");
-  std::string start =
-      concat("[A-Za-z][A-Za-z0-9+.-]*:(", rooted, "|", one(":@"), "+", segments, ")?");
-  if (may_be_relative) start += concat("|(", rooted, "|", one("@"), "+", segments, ")?");
-  return concat("(", start, R"()(\?)", one(":@/?" + (international ? private_chars() : "")),
-                "*)?(#", one(":@/?"), "*)?");
-}
-
-inline std::string uri() { return identifier(false, false); }
-inline std::string uri_reference() { return identifier(false, true); }
-inline std::string iri() { return identifier(true, false); }
-inline std::string iri_reference() { return identifier(true, true); }
-
-/// RFC 6570.
-inline std::string uri_template() {
-  const char* letter = R"((\w|%[0-9A-Fa-f]{2}))";
-  const std::string variable = concat(letter, R"((\.?)", letter, R"()*(:[1-9]\d{0,3}|\*)?)");
-  return concat(R"(([!#$&(-;=?-\[\]_a-z~)", international_chars(), private_chars(),
-                R"(]|%[0-9A-Fa-f]{2}|\{[+#./;?&]?)", variable, "(,", variable, R"()*\})*)");
-}
-
-/// RFC 6901.
-inline std::string json_pointer() { return "(/([^/~]|~[01])*)*"; }
-inline std::string relative_json_pointer() {
-  return concat(R"((0|[1-9]\d*)(#|)", json_pointer(), ")");
-}
-
-}  // namespace format_patterns
-
-/// A format that JSON Schema defines.
 struct StringFormat {
   std::string_view name;
-  std::string (*pattern)() = nullptr;  ///< Null if we cannot enforce it.
+  std::string_view pattern{};  ///< Empty if we cannot enforce it.
   Count max_length = infinite;
 };
 
 inline constexpr std::array<StringFormat, 19> formats{{
-    {"date-time", format_patterns::date_time},
-    {"date", format_patterns::date},
-    {"time", format_patterns::time},
-    {"duration", format_patterns::duration},
-    {"email", format_patterns::email},
-    {"hostname", format_patterns::hostname, 253},
-    {"ipv4", format_patterns::ipv4},
-    {"ipv6", format_patterns::ipv6},
-    {"uri", format_patterns::uri},
-    {"uri-reference", format_patterns::uri_reference},
-    {"uuid", format_patterns::uuid},
-    {"iri", format_patterns::iri},
-    {"iri-reference", format_patterns::iri_reference},
-    {"uri-template", format_patterns::uri_template},
-    {"json-pointer", format_patterns::json_pointer},
-    {"relative-json-pointer", format_patterns::relative_json_pointer},
+    // RFC 3339, with the true length of each month. A leap second has to be written in UTC.
+    {"date-time", "<date>[Tt]<time>"},
+    {"date", R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))"
+             R"(|(0[13578]|1[02])-31)|(\d\d<fourth>|(00|<fourth>)00)-02-29))"},
+    {"time", R"((<clock>:[0-5]\d(\.\d+)?([Zz]|[+-]<clock>)|23:59:60(\.\d+)?([Zz]|[+-]00:00)))"},
+    {"duration", R"(P((\d+D|\d+M(\d+D)?|\d+Y(\d+M(\d+D)?)?)(<hours>)?|<hours>|\d+W))"},
+    // RFC 5321's Mailbox.
+    {"email", R"((<atom>(\.<atom>)*|"([ !#-\[\]-~]|\\[ -~])*")@)"
+              R"((<domain>(\.<domain>)*|\[(<ipv4>|IPv6:<ipv6>)\]))"},
+    // RFC 1123.
+    {"hostname", R"(<label>(\.<label>)*)", 253},
+    {"ipv4", R"(<octet>(\.<octet>){3})"},
+    // RFC 4291: eight groups, or at most seven around `::`. An IPv4 address stands for the last
+    // two.
+    {"ipv6",
+     "((<h>:){6}(<h>:<h>|<ipv4>)"
+     "|::((<h>:){0,5}<ipv4>|(<h>(:<h>){0,6})?)"
+     "|(<h>:){1}:((<h>:){0,4}<ipv4>|(<h>(:<h>){0,5})?)"
+     "|(<h>:){2}:((<h>:){0,3}<ipv4>|(<h>(:<h>){0,4})?)"
+     "|(<h>:){3}:((<h>:){0,2}<ipv4>|(<h>(:<h>){0,3})?)"
+     "|(<h>:){4}:((<h>:){0,1}<ipv4>|(<h>(:<h>){0,2})?)"
+     "|(<h>:){5}:((<h>:){0,0}<ipv4>|(<h>(:<h>){0,1})?)"
+     "|(<h>:){6}:((<h>(:<h>){0,0})?)"
+     "|(<h>:){7}:())"},
+    {"uuid", "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"},
+    // RFC 3986 and RFC 3987.
+    {"uri", "(<absolute>)<query>"},
+    {"uri-reference", "(<absolute>|<relative>)<query>"},
+    {"iri", "<uri>"},
+    {"iri-reference", "<uri-reference>"},
+    // RFC 6570.
+    {"uri-template", R"(([!#$&(-;=?-\[\]_a-z~<ucschar><iprivate>]|<escape>)"
+                     R"(|\{[+#./;?&]?<variable>(,<variable>)*\})*)"},
+    // RFC 6901.
+    {"json-pointer", "(/([^/~]|~[01])*)*"},
+    {"relative-json-pointer", R"((0|[1-9]\d*)(#|<json-pointer>))"},
     {"idn-email"},
     {"idn-hostname"},
     {"regex"},
 }};
 
-inline const StringFormat* find_format(std::string_view name) {
-  for (const StringFormat& format : formats) {
+/// The rules that are no formats themselves.
+inline constexpr std::array<StringFormat, 21> format_parts{{
+    {"fourth", "(0[48]|[2468][048]|[13579][26])"},
+    {"clock", R"(([01]\d|2[0-3]):[0-5]\d)"},
+    {"hours", R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))"},
+    {"atom", "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"},
+    {"domain", "[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?"},
+    {"label", "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"},
+    {"octet", R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))"},
+    {"h", "[0-9A-Fa-f]{1,4}"},
+    {"absolute", "[A-Za-z][A-Za-z0-9+.-]*:(<rooted>|<pchar>+<segments>)?"},
+    {"relative", "(<rooted>|([<letters>@]|<escape>)+<segments>)?"},
+    {"rooted", R"(//(([<letters>:]|<escape>)*@)?<host>(:\d*)?<segments>|/(<pchar>+<segments>)?)"},
+    {"host", R"((\[(<ipv6>|[vV][0-9A-Fa-f]+\.[<plain>:]+)\]|([<letters>]|<escape>)*))"},
+    {"segments", "(/<pchar>*)*"},
+    {"query", R"((\?([<letters>:@/?<iprivate>]|<escape>)*)?(#([<letters>:@/?]|<escape>)*)?)"},
+    {"pchar", "([<letters>:@]|<escape>)"},
+    {"escape", "%[0-9A-Fa-f]{2}"},
+    {"variable", R"((\w|<escape>)(\.?(\w|<escape>))*(:[1-9]\d{0,3}|\*)?)"},
+    // The insides of classes.
+    {"letters", "<plain><ucschar>"},
+    {"plain", R"(A-Za-z0-9._~!$&'()*+,;=\-)"},
+    {"ucschar",
+     "\u00A0-\uD7FF\uF900-\uFDCF\uFDF0-\uFFEF\U00010000-\U0001FFFD"
+     "\U00020000-\U0002FFFD\U00030000-\U0003FFFD\U00040000-\U0004FFFD"
+     "\U00050000-\U0005FFFD\U00060000-\U0006FFFD\U00070000-\U0007FFFD"
+     "\U00080000-\U0008FFFD\U00090000-\U0009FFFD\U000A0000-\U000AFFFD"
+     "\U000B0000-\U000BFFFD\U000C0000-\U000CFFFD\U000D0000-\U000DFFFD"
+     "\U000E1000-\U000EFFFD"},
+    {"iprivate", "\uE000-\uF8FF\U000F0000-\U000FFFFD\U00100000-\U0010FFFD"},
+}};
+
+/// Null if there is none.
+inline const StringFormat* find_format(std::string_view name,
+                                       std::span<const StringFormat> table = formats) {
+  for (const StringFormat& format : table) {
     if (format.name == name) return &format;
   }
   return nullptr;
 }
 
-/// A constant, made on first use. `format` is one of `formats`, and has a pattern.
-inline const Dfa& automaton_of(const StringFormat& format) {
-  // Never freed, so that a grammar may be used while the program ends. Not `std::call_once`, which
-  // on some systems hangs once its function has thrown.
-  static std::array<std::atomic<std::list<Dfa>*>, formats.size()> homes{};
-  std::atomic<std::list<Dfa>*>& home = homes[static_cast<std::size_t>(&format - formats.data())];
-  std::list<Dfa>* known = home.load();
-  if (known != nullptr) return known->front();
+/// The pattern with its rules written out. A URI is an IRI without the characters beyond ASCII.
+inline std::string spell_out(const StringFormat& format) {
+  const bool is_ascii = format.name == "uri" || format.name == "uri-reference";
+  std::string text{format.pattern};
+  for (std::size_t at = text.find('<'); at != std::string::npos; at = text.find('<', at)) {
+    const std::size_t end = text.find('>', at);
+    const std::string_view name = std::string_view{text}.substr(at + 1, end - at - 1);
+    const StringFormat* rule = find_format(name, format_parts);
+    if (rule == nullptr) rule = find_format(name);
+    const bool is_left_out = is_ascii && (name == "ucschar" || name == "iprivate");
+    text.replace(at, end + 1 - at, is_left_out ? "" : rule->pattern);
+  }
+  return text;
+}
 
-  auto made = std::make_unique<std::list<Dfa>>();
+/// `format` is one of `formats`, and has a pattern.
+inline const Dfa& automaton_of(const StringFormat& format) {
+  // Never freed, so that a grammar may be used while the program ends. Threads may race to make
+  // one, and the first wins: `std::call_once` hangs on some systems once its function has thrown.
+  static std::array<std::atomic<const Dfa*>, formats.size()> automata{};
+  std::atomic<const Dfa*>& shared = automata[index(&format - formats.data())];
+  const Dfa* known = shared.load();
+  if (known != nullptr) return *known;
+
   Work work;
-  compile_pattern(concat("^(", format.pattern(), ")$"), work, *made).value();
-  made->front().is_permanent = true;
-  const bool is_first = home.compare_exchange_strong(known, made.get());
-  return (is_first ? made.release() : known)->front();
+  DfaStore store;
+  compile_pattern(concat("^(", spell_out(format), ")$"), work, store).value();
+  auto made = std::make_unique<Dfa>(std::move(store.front()));
+  made->is_permanent = true;
+  return shared.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 
 }  // namespace tokendraw::detail::schema

@@ -10,7 +10,9 @@
 
 namespace tokendraw::detail::schema {
 
-/// Decodes the inside of a JSON string, one byte at a time. A surrogate must be half of a pair.
+/// Decodes the inside of a JSON string, one byte at a time. A surrogate must be half of a pair. In
+/// the middle of a character it tells what that may still become, so a byte is refused at once if
+/// no allowed character begins so: after `\u00e` only U+00E0 to U+00EF are left.
 class StringDecoder {
  public:
   enum Outcome : std::uint8_t { invalid, partial, whole, closed };
@@ -37,31 +39,42 @@ class StringDecoder {
 
   /// After `partial`: what the character may become. A range with `low > high` is empty.
   [[nodiscard]] std::array<CharRange, 2> outlook() const {
-    constexpr CharRange none{1, 0};
     if (!escaped_) {
       const Utf8Char so_far = utf8();
       return {CharRange{so_far.low, so_far.high}, none};
     }
     if (size_ <= 2) return {CharRange{0, max_code_point}, none};
-    const unsigned digits = size_ <= 6 ? size_ - 2U : std::max(size_ - 4U, 4U);
-    const unsigned open_bits = 4 * ((size_ < 6 ? 4 : 8) - digits);
-    const char32_t low = bits_ << open_bits;
-    const char32_t high = low | ((1U << open_bits) - 1);
-    if (size_ >= 6) return {pairs(low >> 16U, low >> 16U, low & 0xFFFFU, high & 0xFFFFU), none};
-    const bool is_past = low > last_surrogate;
-    return {CharRange{low, is_past ? high : std::min<char32_t>(high, first_surrogate - 1)},
-            pairs(low, high, first_low_surrogate, last_surrogate)};
+    if (size_ >= first_escape_size) {
+      // The second `\u` brings no digits.
+      const unsigned digits = std::max(size_ - 4U, 4U);
+      const CharRange both = completions(8 - digits);
+      const char32_t first = both.low >> 16U;
+      return {pairs({first, first}, {both.low & 0xFFFFU, both.high & 0xFFFFU}), none};
+    }
+    const CharRange first = completions(first_escape_size - size_);
+    CharRange alone = first;
+    if (first.low <= last_surrogate)
+      alone.high = std::min<char32_t>(first.high, first_surrogate - 1);
+    return {alone, pairs(first, {first_low_surrogate, last_surrogate})};
   }
 
  private:
+  static constexpr CharRange none{1, 0};
+  static constexpr unsigned first_escape_size = 6;  // of \uXXXX
+
+  /// The values of the digits so far and `missing` more.
+  [[nodiscard]] CharRange completions(unsigned missing) const {
+    const char32_t low = bits_ << (4 * missing);
+    return {low, low | ((1U << (4 * missing)) - 1)};
+  }
+
   /// The characters whose two surrogates lie in these ranges.
-  static CharRange pairs(char32_t low, char32_t high, char32_t second_low, char32_t second_high) {
-    low = std::max(low, first_surrogate);
-    high = std::min<char32_t>(high, first_low_surrogate - 1);
-    second_low = std::max(second_low, first_low_surrogate);
-    second_high = std::min(second_high, last_surrogate);
-    if (low > high || second_low > second_high) return {1, 0};
-    return {join_surrogates(low, second_low), join_surrogates(high, second_high)};
+  static CharRange pairs(CharRange first, CharRange second) {
+    first = {std::max(first.low, first_surrogate),
+             std::min<char32_t>(first.high, first_low_surrogate - 1)};
+    second = {std::max(second.low, first_low_surrogate), std::min(second.high, last_surrogate)};
+    if (first.low > first.high || second.low > second.high) return none;
+    return {join_surrogates(first.low, second.low), join_surrogates(first.high, second.high)};
   }
 
   [[nodiscard]] Utf8Char utf8() const {
@@ -92,8 +105,8 @@ class StringDecoder {
       if (which == std::string_view::npos) return invalid;
       return finish(std::u32string_view{U"\"\\/\b\f\n\r\t"}[which]);
     }
-    if (at == 1 || at == 6 || at == 7)
-      return (at == 6 ? byte == '\\' : byte == 'u') ? partial : invalid;
+    if (at == first_escape_size) return byte == '\\' ? partial : invalid;
+    if (at % first_escape_size == 1) return byte == 'u' ? partial : invalid;
     const unsigned letter = (byte | 0x20U) - 'a';
     if ((byte < '0' || byte > '9') && letter > 5) return invalid;
     bits_ = bits_ << 4U | (byte <= '9' ? byte - unsigned{'0'} : letter + 10);
@@ -103,8 +116,8 @@ class StringDecoder {
     return at == 11 ? finish(first.low) : partial;
   }
 
-  char32_t bits_ = 0;  // UTF-8 bytes, the first lowest; or hexadecimal digits; or the character
-  std::uint8_t size_ = 0;
+  char32_t bits_ = 0;      // UTF-8 bytes, the first lowest; or hexadecimal digits; or the character
+  std::uint8_t size_ = 0;  // bytes of the unfinished character
   bool escaped_ = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -18,51 +17,48 @@ struct StringShape {
   Count max = infinite;
 
   [[nodiscard]] bool matches(std::string_view text) const {
-    const auto length = std::count_if(text.begin(), text.end(), [](char byte) {
-      return !is_continuation(static_cast<std::uint8_t>(byte));
-    });
+    Count length = 0;
+    for (const char byte : text) length += Count{!is_continuation(static_cast<std::uint8_t>(byte))};
     return length >= min && length <= max && dfa->matches(text);
   }
 
   friend bool operator==(const StringShape&, const StringShape&) = default;
 };
 
-/// A `StringShape` that knows which states can still end at an allowed length.
+/// A `StringShape` that knows which states can still end at an allowed length. For a maximum, the
+/// automaton's shortest way to acceptance tells. A minimum needs a table: `^(aa)+$` with at least
+/// three characters has to go on after two.
 class StringRule : public StringShape {
  public:
   StringRule() = default;
 
-  /// Nothing if the table that a pattern needs beside a minimum length is too large.
-  static std::optional<StringRule> of(const StringShape& shape, Work& work) {
-    StringRule rule;
-    static_cast<StringShape&>(rule) = shape;
-    const Dfa& dfa = *shape.dfa;
-    if (dfa.takes_all() || shape.min <= dfa.shortest(dfa.start())) return rule;
-    Count row_cost = 0;
-    for (DfaState state = 0; state < dfa.size(); ++state) {
-      row_cost += 1 + std::ssize(dfa.edges(state));
-    }
-    const Count cost = times(shape.min, row_cost);
-    if (cost > max_length_table || !work.spend(index(cost) / 8)) return std::nullopt;
-    rule.fewest_.reserve(index(shape.min) * dfa.size());
-    for (Count owed = 1; owed <= shape.min; ++owed) {
-      for (DfaState state = 0; state < dfa.size(); ++state) {
+  /// Not ready until `make_length_table` has succeeded.
+  explicit StringRule(const StringShape& shape) : StringShape{shape} {}
+
+  /// It takes `min` passes over the automaton, if the minimum matters. False if that is too much.
+  bool make_length_table(Work& work) {
+    if (dfa->takes_all() || min <= dfa->shortest(dfa->start())) return true;
+    const Count cost = times(min, Count{dfa->size()} + std::ssize(dfa->edges()));
+    if (cost > max_length_table || !work.spend(cost / 8)) return false;
+    fewest_.reserve(index(min) * dfa->size());
+    for (Count owed = 1; owed <= min; ++owed) {
+      for (DfaState state = 0; state < dfa->size(); ++state) {
         Count best = never;
-        for (const Dfa::Edge& edge : dfa.edges(state)) {
-          best = std::min(best, 1 + rule.at_least(owed - 1, edge.target));
+        for (const Dfa::Edge& edge : dfa->edges(state)) {
+          best = std::min(best, 1 + at_least(owed - 1, edge.target));
         }
-        rule.fewest_.push_back(static_cast<std::uint32_t>(best));
+        fewest_.push_back(static_cast<std::uint32_t>(best));
       }
     }
-    return rule;
+    return true;
   }
 
   /// The fewest characters that finish a text of `length` characters so far, or `infinite`.
   [[nodiscard]] Count remaining(DfaState state, Count length) const {
     if (state == Dfa::dead) return infinite;
     Count fewest = dfa->shortest(state);
-    if (length + fewest < min)
-      fewest = dfa->takes_all() ? min - length : at_least(min - length, state);
+    const Count owed = min - length;
+    if (fewest < owed) fewest = dfa->takes_all() ? owed : at_least(owed, state);
     return fewest < infinite && length + fewest <= max ? fewest : infinite;
   }
 
@@ -76,7 +72,7 @@ class StringRule : public StringShape {
     return max == infinite && fewest_.empty() && dfa->texts(state) == plenty;
   }
 
-  /// Whether any `chars` more characters leave so many.
+  /// Whether the text is still roomy after any `chars` more characters.
   [[nodiscard]] bool takes_any(DfaState state, Count length, Count chars) const {
     return dfa->takes_all() ? is_roomy(state, length + chars)
                             : max == infinite && dfa->is_open(state);
@@ -90,6 +86,7 @@ class StringRule : public StringShape {
  private:
   static constexpr Count never = 0xFFFFFFFF;
 
+  /// The fewest characters, and at least `owed`, that lead from `state` to acceptance.
   [[nodiscard]] Count at_least(Count owed, DfaState state) const {
     if (owed == 0) return dfa->shortest(state);
     const Count fewest = fewest_[index(owed - 1) * dfa->size() + state];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -10,7 +9,9 @@
 
 namespace tokendraw::detail::schema {
 
-/// A sorted set of texts whose copies share their memory: a treap that copies the path to a change.
+/// A sorted set of texts whose copies share their memory, so that each step of a parser can keep
+/// its own. It is a treap: a search tree that is also a heap by the texts' hashes, which balances
+/// it. An insertion copies the path to its place, of logarithmic length, and changes no old node.
 class TextSet {
  public:
   [[nodiscard]] bool empty() const { return !root_; }
@@ -49,12 +50,12 @@ class TextSet {
     std::shared_ptr<TreapNode> right;
   };
 
-  /// The result's top is new, so the caller may still turn it.
+  /// The tree with `text` in it. Its top is new, so the caller may still rotate it.
   static std::shared_ptr<TreapNode> with(const TreapNode* node, std::string_view text,
                                          std::size_t priority) {
     if (node == nullptr)
       return std::make_shared<TreapNode>(TreapNode{std::string{text}, priority, {}, {}});
-    auto top = std::make_shared<TreapNode>(*node);
+    auto top = std::make_shared<TreapNode>(TreapNode{*node});
     if (text == top->text) return top;
     const bool goes_left = text < top->text;
     std::shared_ptr<TreapNode>& side = goes_left ? top->left : top->right;

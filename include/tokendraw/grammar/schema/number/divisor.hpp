@@ -15,14 +15,19 @@ namespace tokendraw::detail::schema {
 /// Adds to a whole number that is written in digits.
 inline void add_to_digits(std::string& digits, std::uint64_t amount) {
   for (std::size_t at = digits.size(); amount != 0; amount /= 10) {
-    if (at == 0) digits.insert(at++, 1, '0');
-    amount += static_cast<std::uint64_t>(digits[--at] - '0');
+    if (at == 0) {
+      digits.insert(0, 1, '0');
+    } else {
+      --at;
+    }
+    amount += static_cast<std::uint64_t>(digits[at] - '0');
     digits[at] = static_cast<char>('0' + amount % 10);
   }
 }
 
-/// What a number must be a multiple of: rest × 2^twos × 5^fives, with `rest` prime to 10.
-/// Written as a decimal it has at most 18 significant digits, so that remainders fit in a word.
+/// What a number must be a multiple of: rest × 2^twos × 5^fives, with `rest` prime to 10. So 0.75
+/// is 3 × 2^-2, and a common multiple of two divisors takes the greater powers. Written as a
+/// decimal it has at most 18 significant digits, so that remainders fit in a word.
 class Divisor {
  public:
   static Divisor power_of_ten(Count exponent) { return {1, exponent, exponent}; }
@@ -50,7 +55,7 @@ class Divisor {
     return {rest_, std::max(twos_, exponent), std::max(fives_, exponent)};
   }
 
-  /// The step is `digits() × 10^exponent()`.
+  /// The divisor is `digits() × 10^exponent()`.
   [[nodiscard]] Count exponent() const { return std::min(twos_, fives_); }
   [[nodiscard]] std::uint64_t digits() const {
     std::uint64_t value = rest_;
@@ -70,8 +75,9 @@ class Divisor {
     return remainder(value.digits, std::min<Count>(value.exponent - exponent(), 64)) == 0;
   }
 
-  /// The least multiple at `low`, which is not negative, or with `strictly` above it.
+  /// The least multiple that is at least `low`, or with `strictly` above it. `low` is not negative.
   [[nodiscard]] Decimal round_up(const Decimal& low, bool strictly) const {
+    // In units of 10^exponent(). Digits that this cuts off are not all zeros.
     std::string units = low.digits;
     if (!low.is_zero()) units.resize(index(std::max<Count>(low.order() - exponent(), 0)), '0');
     if (strictly || units.size() < low.digits.size()) add_to_digits(units, 1);
@@ -90,6 +96,7 @@ class Divisor {
     return a > too_large / b ? too_large : a * b;
   }
 
+  /// Of `number` with so many zeros after it, by `digits()`.
   [[nodiscard]] std::uint64_t remainder(const std::string& number, Count zeros) const {
     const std::uint64_t divisor = digits();
     std::uint64_t left = 0;

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/base/check_limits.hpp"
+#include "tokendraw/grammar/schema/compile/expander.hpp"
+#include "tokendraw/grammar/schema/language.hpp"
+#include "tokendraw/grammar/schema/plan/planner.hpp"
+#include "tokendraw/json/parse.hpp"
+
+// From a schema's text to a language:
+//   1. `read` parses the text, and `open` makes a `Document` of it, which resolves references.
+//   2. `SchemaTerms` names the root, and the `Expander` turns terms into normal forms on demand.
+//   3. `finish` has the `Planner` make rules of all that a text can reach, and measure them.
+// One meter, `SchemaLimits::build_work`, bounds the time and the memory of steps 2 and 3.
+
+namespace tokendraw::detail::schema {
+
+inline Status check_limits(const SchemaLimits& limits) {
+  return check_ranges({{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
+                       {"build_work", limits.build_work, 1, Count{1} << 30},
+                       {"step_work", limits.step_work, 1, Work::unlimited},
+                       {"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}});
+}
+
+using SharedLanguage = std::shared_ptr<const Language>;
+
+/// Builds one language from one or more schemas.
+class SchemaCompiler {
+ public:
+  explicit SchemaCompiler(const JsonOptions& options) : expander{options} {
+    language->plan.options = options;
+    add_to_fingerprint(concat("json ", static_cast<int>(options.draft),
+                              static_cast<int>(options.key_order),
+                              static_cast<int>(options.whitespace), int{options.formats},
+                              int{options.lenient}, options.max_whitespace));
+  }
+
+  void add_to_fingerprint(std::string_view text) {
+    language->fingerprint = hash_bytes(text, language->fingerprint);
+  }
+
+  /// Parses and keeps a text. `title` names it in an error.
+  Result<const Json*> read(std::string_view text, std::string_view title) {
+    const SchemaLimits& limits = expander.options.limits;
+    if (const Status checked = check_limits(limits); !checked) return checked.error();
+    bytes_ += std::ssize(text);
+    if (bytes_ > limits.source_bytes) {
+      return make_error(ErrorCode::limit_exceeded, title, ": more than ", limits.source_bytes,
+                        " bytes");
+    }
+    Result<Json> json = parse_json(text, {.values = max_schema_values});
+    if (!json) return make_error(json.error().code(), title, ": ", json.error().what());
+    values_ += count_values(*json);
+    if (values_ > max_schema_values) {
+      return make_error(ErrorCode::limit_exceeded, title, ": more than ", max_schema_values,
+                        " values");
+    }
+    add_to_fingerprint(text);
+    return &keep(std::move(*json));
+  }
+
+  /// Makes a value live as long as the plan, which points into it.
+  const Json& keep(Json&& json) { return language->plan.sources.emplace_back(std::move(json)); }
+
+  /// The root of a kept schema. `title` comes before each pointer into it.
+  Result<SchemaNode> open(const Json& schema, std::string_view title) {
+    const JsonOptions& options = expander.options;
+    Document& document = documents_.emplace_back(schema, title, options.draft, expander.work);
+    const Json* name = schema.find("$schema");
+    if (name == nullptr || options.draft != SchemaDraft::detect || declared_draft(schema)) {
+      return document.root();
+    }
+    const KeywordPlace place{"$schema", name, &document};
+    const bool is_other_draft = name->text().find("json-schema.org/draft") != std::string::npos;
+    if (is_other_draft && !options.lenient) {
+      return make_error(ErrorCode::unsupported, "JSON Schema: ", place.describe(),
+                        ": only drafts 4, 6, 7, 2019-09 and 2020-12 are known");
+    }
+    expander.note(place, "it names no known draft, and is passed over");
+    return document.root();
+  }
+
+  /// Makes `language` that of the values of `root`.
+  Status finish(SchemaTerm root) {
+    const Status checked =
+        check_ranges({{"max_whitespace", expander.options.max_whitespace, 1, 1000}});
+    if (!checked) return checked.error();
+    Status planned = Planner{expander, language->plan}.run(root);
+    language->notes.swap(expander.notes);
+    return planned;
+  }
+
+  std::shared_ptr<JsonLanguage> language = std::make_shared<JsonLanguage>();
+  Expander expander;
+
+ private:
+  static std::size_t count_values(const Json& json) {
+    std::size_t count = 1;
+    for (std::size_t at = 0; at < json.size(); ++at) count += count_values(json.child(at));
+    return count;
+  }
+
+  std::list<Document> documents_;
+  // Of all schemas together.
+  Count bytes_ = 0;
+  std::size_t values_ = 0;
+};
+
+inline Result<SharedLanguage> compile_schema(std::string_view text, const JsonOptions& options) {
+  SchemaCompiler compiler{options};
+  const Result<const Json*> json = compiler.read(text, "JSON Schema");
+  if (!json) return json.error();
+  const Result<SchemaNode> root = compiler.open(**json, "");
+  if (!root) return root.error();
+  const Status finished = compiler.finish(compiler.expander.terms.of_subschema(*root));
+  if (!finished) return finished.error();
+  return SharedLanguage{std::move(compiler.language)};
+}
+
+}  // namespace tokendraw::detail::schema

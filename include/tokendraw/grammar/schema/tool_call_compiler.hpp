@@ -1,0 +1,185 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/compiler.hpp"
+#include "tokendraw/json/write.hpp"
+
+// Tool calls are one schema with an alternative for each tool: an object whose first key holds the
+// tool's name and whose second holds its arguments. Each tool's schema is a document of its own, so
+// its references stay within it.
+
+namespace tokendraw::detail::schema {
+
+class ToolCallCompiler {
+ public:
+  explicit ToolCallCompiler(const ToolCallOptions& options)
+      : options_{options}, compiler_{options.json} {}
+
+  Result<SharedLanguage> build(const std::vector<Tool>& tools) {
+    for (const Tool& tool : tools) {
+      const auto schema =
+          compiler_.read(tool.schema, concat("the schema of tool \"", tool.name, '"'));
+      if (!schema) return schema.error();
+      if (const Status added = add(tool.name, **schema); !added) return added.error();
+    }
+    return finish();
+  }
+
+  /// Takes the chat API's `{"type": "function", "function": {...}}`, and the flat form.
+  Result<SharedLanguage> build(std::string_view text) {
+    const Result<const Json*> read = compiler_.read(text, "tools");
+    if (!read) return read.error();
+    const Json& tools = **read;
+    if (!tools.is_array()) {
+      return make_error(ErrorCode::syntax, "tools: it must be an array, not ", tools.kind_name());
+    }
+    for (std::size_t at = 0; at < tools.size(); ++at) {
+      if (const Status added = add_entry(tools.child(at), at); !added) return added.error();
+    }
+    return finish();
+  }
+
+ private:
+  template <MessagePart... Parts>
+  static Error refuse(const Parts&... parts) {
+    return make_error(ErrorCode::bad_parameter, "tool calls: ", parts...);
+  }
+
+  Status add_entry(const Json& entry, std::size_t position) {
+    const Json* type = entry.find("type");
+    if (type != nullptr && type->text() != "function") {
+      return make_error(ErrorCode::unsupported, "tools[", position,
+                        "]: only tools of type \"function\" can be enforced");
+    }
+    const Json* wrapped = entry.find("function");
+    const Json& function = wrapped != nullptr ? *wrapped : entry;
+    const Json* name = function.find("name");
+    if (name == nullptr || !name->is_string()) {
+      return make_error(ErrorCode::syntax, "tools[", position, "]: it needs a name");
+    }
+    return add(name->text(), parameters_of(function));
+  }
+
+  const Json& parameters_of(const Json& function) {
+    for (const char* key : {"parameters", "input_schema", "inputSchema"}) {
+      const Json* schema = function.find(key);
+      if (schema != nullptr && !schema->is_null()) return *schema;
+    }
+    Json none = Json::object();
+    none.add("maxProperties", Json::number(0));
+    return compiler_.keep(std::move(none));
+  }
+
+  Status add(const std::string& name, const Json& schema) {
+    if (name.empty() || !is_valid_utf8(name)) return refuse("a tool's name is empty or not UTF-8");
+    if (times_named_[name]++ > 0) return refuse("two tools are named \"", name, '"');
+    if (!options_.only.empty() && name != options_.only) return {};
+    compiler_.add_to_fingerprint(name);
+    const Result<SchemaNode> root = compiler_.open(schema, name);
+    if (!root) return root.error();
+    last_root_ = *root;
+
+    Expander& expander = compiler_.expander;
+    if (offered_.empty()) any_object_ = expander.adopt({.objects = {ObjectShape{}}}, *root);
+    offered_.push_back(kept(name));
+    const SchemaTerm tag = expander.adopt({.words = {offered_.back()}}, *root);
+    const SchemaTerm arguments =
+        expander.terms.both(expander.terms.of_subschema(*root), any_object_);
+    ObjectShape& call = calls_.objects.emplace_back(ObjectShape{.always_ordered = true});
+    call.properties.push_back({kept(options_.name_key), tag, true, 0});
+    call.properties.push_back({kept(options_.arguments_key), arguments, true, 1});
+    call.sort();
+    call.rules.push_back({.value = no_value});
+    return {};
+  }
+
+  std::string_view kept(const std::string& text) {
+    return compiler_.keep(Json::string(text)).text();
+  }
+
+  [[nodiscard]] Status check_options() const {
+    if (options_.choice == ToolChoice::none)
+      return refuse("choice is none, which needs no grammar");
+    if (options_.max_calls < 1)
+      return refuse("max_calls is ", options_.max_calls, "; it must be at least 1");
+    if (options_.name_key == options_.arguments_key)
+      return refuse("name_key and arguments_key are the same");
+    for (const std::string* text : {&options_.before, &options_.after, &options_.separator,
+                                    &options_.name_key, &options_.arguments_key}) {
+      if (is_valid_utf8(*text) && text->size() <= 4096) continue;
+      return refuse("a text is not UTF-8 or has more than 4096 bytes");
+    }
+    if (times_named_.empty()) return refuse("there is no tool");
+    if (offered_.empty()) return refuse("no tool is named \"", options_.only, '"');
+    return {};
+  }
+
+  /// What ends the free text: the tag that `before` begins with, or all of it but trailing space.
+  /// Without either, it is the call's own start.
+  [[nodiscard]] std::string trigger() const {
+    std::string text = options_.before.substr(0, options_.before.find_last_not_of(" \n\t\r") + 1);
+    const std::size_t tag_end = text.find('>');
+    if (text.starts_with('<') && tag_end != std::string::npos) text.resize(tag_end + 1);
+    if (!text.empty()) return text;
+    text = options_.before + "{";
+    write_json_string(text, options_.name_key);
+    return text;
+  }
+
+  Result<SharedLanguage> finish() {
+    if (const Status checked = check_options(); !checked) return checked.error();
+    JsonLanguage& language = *compiler_.language;
+    language.before = options_.before;
+    language.after = options_.after;
+    language.separator = options_.separator;
+    language.max_calls =
+        std::min<Count>(options_.max_calls, std::numeric_limits<std::uint32_t>::max());
+    if (options_.choice == ToolChoice::automatic && options_.only.empty()) {
+      language.triggers.push_back(trigger());
+    }
+    for (const std::string* text : {&options_.before, &options_.after, &options_.separator,
+                                    &options_.name_key, &options_.arguments_key}) {
+      compiler_.add_to_fingerprint(*text);
+    }
+    compiler_.add_to_fingerprint(concat(language.max_calls, ' ', language.triggers.size()));
+
+    const Status finished =
+        compiler_.finish(compiler_.expander.adopt(std::move(calls_), last_root_));
+    if (!finished && finished.error().code() != ErrorCode::unsatisfiable) return finished.error();
+    const Values& calls = *language.plan.root;
+    if (finished && calls.objects.size() == offered_.size())
+      return SharedLanguage{compiler_.language};
+    return make_error(ErrorCode::unsatisfiable, "tool calls: no object satisfies the schema of \"",
+                      first_missing_tool(calls), '"');
+  }
+
+  /// The rules keep the order of the tools, so the first gap shows which has none.
+  [[nodiscard]] std::string_view first_missing_tool(const Values& calls) const {
+    std::size_t at = 0;
+    for (const ObjectRule& call : calls.objects) {
+      const Values& name = *call.slots[call.names[0] == options_.name_key ? 0 : 1].value;
+      if (call.size == infinite || name.words[0] != offered_[at]) break;
+      ++at;
+    }
+    return offered_[at];
+  }
+
+  const ToolCallOptions& options_;
+  SchemaCompiler compiler_;
+  NumbersByText times_named_;
+  WordViews offered_;  // the names that a call may have
+  NormalForm calls_;
+  SchemaTerm any_object_ = any_value;
+  SchemaNode last_root_;  // stands for the calls in messages
+};
+
+}  // namespace tokendraw::detail::schema
