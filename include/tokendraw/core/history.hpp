@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <forward_list>
-#include <limits>
 #include <span>
 #include <utility>
 #include <vector>

@@ -17,6 +17,7 @@ class HistoryLog : public History {
  public:
   /// There is no output yet, and no token is negative.
   void push_prompt(std::span<const Token> tokens) {
+    // All that can fail comes first: the room for the tokens, then the counts.
     const Count held = size() - dropped_;
     const Count most_before_last = std::max(held, most_kept());
     make_room(std::min(held + static_cast<Count>(tokens.size()) - 1, most_before_last) + 1);

@@ -17,9 +17,9 @@ namespace detail {
 
 inline float from_f16(std::uint16_t half) {
   const std::uint32_t magnitude = (half & 0x7fffU) << 13U;
-  float value = std::bit_cast<float>(magnitude + (112U << 23U));
-  if (value < 0x1p-14F) value = static_cast<float>(half & 0x3ff) * 0x1p-24F;
-  if (value >= 0x1p16F) value = std::bit_cast<float>(magnitude | 0x7f800000U);
+  float value = std::bit_cast<float>(magnitude + (112U << 23U));  // The bias goes from 15 to 127.
+  if (value < 0x1p-14F) value = static_cast<float>(half & 0x3ff) * 0x1p-24F;    // Subnormal.
+  if (value >= 0x1p16F) value = std::bit_cast<float>(magnitude | 0x7f800000U);  // Infinite, or NaN.
   return (half & 0x8000) != 0 ? -value : value;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Texts from parts: concat("k=", 40) is "k=40", and `make_error` takes parts the same way.
+
 #include <array>
 #include <charconv>
 #include <concepts>

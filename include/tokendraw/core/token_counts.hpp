@@ -77,12 +77,14 @@ class TokenCounts {
  private:
   static constexpr Token vacant = -1;
 
+  /// At most two thirds of the slots are ever taken.
   [[nodiscard]] bool holds(std::size_t distinct) const {
     return std::uint64_t{distinct} * 3 <= std::uint64_t{ids_.size()} * 2;
   }
 
   [[nodiscard]] std::size_t wrap(std::size_t slot) const { return slot & (ids_.size() - 1); }
 
+  /// Where the search for a token begins.
   [[nodiscard]] std::size_t home(Token id) const {
     return wrap(
         static_cast<std::size_t>(static_cast<std::uint64_t>(id) * 0x9e3779b97f4a7c15U >> 32U));

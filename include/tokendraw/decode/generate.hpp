@@ -1,12 +1,12 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <optional>
 #include <random>
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 #include <vector>
 

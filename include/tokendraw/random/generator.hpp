@@ -3,6 +3,7 @@
 // What a sampler needs of its generator beside random bits.
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <random>
 #include <span>

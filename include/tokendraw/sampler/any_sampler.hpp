@@ -1,8 +1,5 @@
 #pragma once
 
-#include <random>
-#include <utility>
-
 #include "tokendraw/random/any_generator.hpp"
 #include "tokendraw/sampler/any_stage.hpp"
 #include "tokendraw/sampler/sampler.hpp"

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <concepts>
-#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -12,6 +10,19 @@
 namespace tokendraw {
 namespace detail {
 
+template <class Event, class... Events>
+constexpr int index_among(EventList<Events...> /*all*/) {
+  int index = 0;
+  for (const bool matches : {std::same_as<Event, Events>...}) {
+    if (matches) break;
+    ++index;
+  }
+  return index;
+}
+
+template <class Event>
+inline constexpr int event_index = index_among<Event>(event::All{});
+
 /// A stage's functions with its type erased. One takes all events, since a function for each event
 /// of each stage weighs on compile time.
 template <class Events>
@@ -19,22 +30,12 @@ struct StageTable;
 
 template <class... Events>
 struct StageTable<EventList<Events...>> {
-  template <class Event>
-  static constexpr int index_of() {
-    constexpr std::array matches{std::same_as<Event, Events>...};
-    int index = 0;
-    while (!matches[static_cast<std::size_t>(index)]) ++index;
-    return index;
-  }
-
-  template <class Event>
-  static constexpr int number = index_of<Event>();
-
   /// Sends the event that has this index. Compilers make a jump table of it.
   template <Stage S>
   static void handle_as(void* erased, int index, const void* event) {
     S& stage = *static_cast<S*>(erased);
-    ((index == number<Events> ? send(stage, *static_cast<const Events*>(event)) : void()), ...);
+    ((index == event_index<Events> ? send(stage, *static_cast<const Events*>(event)) : void()),
+     ...);
   }
 
   template <Stage S>
@@ -47,18 +48,16 @@ struct StageTable<EventList<Events...>> {
     delete static_cast<S*>(stage);
   }
 
-  template <Stage S>
-  static constexpr StageTable of() {
-    return {handle_as<S>, copy_as<S>, destroy_as<S>};
-  }
-
   void (*handle)(void* stage, int index, const void* event);
   void* (*copy)(const void*);
   void (*destroy)(void*);
 };
 
+using AnyStageTable = StageTable<event::All>;
+
 template <Stage S>
-inline constexpr auto stage_table = StageTable<event::All>::of<S>();
+inline constexpr AnyStageTable stage_table{AnyStageTable::handle_as<S>, AnyStageTable::copy_as<S>,
+                                           AnyStageTable::destroy_as<S>};
 
 /// A pipeline whose stages are known only at run time.
 template <class S>
@@ -112,14 +111,12 @@ class AnyStage : public detail::GroupOf<AnyStage> {
 
   template <class Event>
   friend void each_stage(const AnyStage& any, const Event& event) {
-    if (any.stage_ != nullptr) any.table_->handle(any.stage_, Functions::number<Event>, &event);
+    if (any.stage_ != nullptr) any.table_->handle(any.stage_, detail::event_index<Event>, &event);
   }
 
  private:
-  using Functions = detail::StageTable<detail::event::All>;
-
   void* stage_ = nullptr;
-  const Functions* table_ = nullptr;
+  const detail::AnyStageTable* table_ = nullptr;
 };
 
 }  // namespace tokendraw

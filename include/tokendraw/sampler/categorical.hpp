@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <random>
 #include <span>
+#include <type_traits>
 
 #include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/parameters.hpp"

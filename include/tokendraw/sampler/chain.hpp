@@ -42,7 +42,7 @@ inline Error negative_token(Token token) {
 template <Stage Stages>
 StageTraits traits_of(const Stages& stages) {
   StageTraits traits;
-  send(stages, event::Survey{traits});
+  send(stages, event::FindTraits{traits});
   return traits;
 }
 

@@ -6,7 +6,7 @@
 // of the other sums could move u into another token, it refines them and looks again.
 
 #include <algorithm>
-#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <span>
 

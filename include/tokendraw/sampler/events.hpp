@@ -107,7 +107,7 @@ struct Inspect {
   void operator()(const Stage auto& stage) const { visit(view_of(stage)); }
 };
 
-struct Survey {
+struct FindTraits {
   StageTraits& traits;
 
   template <Stage S>
@@ -321,9 +321,9 @@ struct Adopt {
   }
 };
 
-using All = EventList<Mask, Apply, Inspect, Survey, FindFinished, FindForced, Check, Offer, Draw,
-                      Accept, Rollback, Withdraw, PrepareReset, Reset, Rebuild, Reserve, Limit,
-                      Save, Restore, Adopt>;
+using All = EventList<Mask, Apply, Inspect, FindTraits, FindFinished, FindForced, Check, Offer,
+                      Draw, Accept, Rollback, Withdraw, PrepareReset, Reset, Rebuild, Reserve,
+                      Limit, Save, Restore, Adopt>;
 
 }  // namespace event
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <random>
 #include <string>
-#include <utility>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/state.hpp"

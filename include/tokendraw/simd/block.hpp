@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
 
 #include "tokendraw/simd/arch.hpp"
 #include "tokendraw/simd/kernels.hpp"

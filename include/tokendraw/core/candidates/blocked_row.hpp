@@ -1,5 +1,7 @@
 #pragma once
 
+// What makes a row of logits valid, and the form in which the kernels read it.
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -73,6 +75,7 @@ class BlockedRow : public Row {
     mask = {};
     blocks = blocks_for(size);
     if (whole.size() == bytes.size()) return;
+    // A word of -inf in each `Format`.
     constexpr std::array<std::uint32_t, 3> minus_infinity{0xff800000, 0xfc00fc00, 0xff80ff80};
     padded_.fill(minus_infinity[static_cast<std::size_t>(format)]);
     std::memcpy(padded_.data(), bytes.data() + whole.size(), bytes.size() - whole.size());

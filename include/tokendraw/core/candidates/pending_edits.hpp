@@ -7,7 +7,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <new>
@@ -43,8 +42,8 @@ struct PendingEdit {
     PendingEdit edit = affine(1, 0);
     edit.ids = ids;
     ::new (edit.closure.data()) Function{function};
-    edit.lower = [](const void* closure, Token id, double logit) -> double {
-      return (*static_cast<const Function*>(closure))(id, logit);
+    edit.lower = [](const void* stored, Token id, double logit) -> double {
+      return (*static_cast<const Function*>(stored))(id, logit);
     };
     return edit;
   }

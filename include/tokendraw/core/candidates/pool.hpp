@@ -67,7 +67,7 @@ class Pool : public StepStatus {
     return ok();
   }
 
-  // Masks.
+  // Masks. Each does nothing once the step has failed.
 
   /// Keeps the tokens whose bit is set.
   void allow(std::span<const std::uint32_t> words) {

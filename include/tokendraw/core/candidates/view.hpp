@@ -7,7 +7,7 @@
 // about k of them. Masks are bits, and edits are stored by id or wait in `PendingEdits`.
 
 #include <algorithm>
-#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>

@@ -23,6 +23,9 @@ inline std::size_t as_length(Count count) {
 /// Finds the earlier places where the history ran as it now ends, without reading all of it: each
 /// place is chained to the last one that came after the same few tokens. A cache of the history,
 /// brought up to date when it is asked.
+///
+/// With chains by two tokens, the history "a b x a b y a b" leads to y and then to x. A new token
+/// costs a constant, and a question costs the length of its chain.
 class RepeatIndex {
  public:
   /// Repeats shorter than `shortest` are of no interest, and none longer than `longest` is told
