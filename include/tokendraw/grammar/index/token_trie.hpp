@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -89,19 +88,6 @@ class TokenTrie {
   /// Whether `skip` covers every token at or under the node.
   [[nodiscard]] bool can_skip(Node node, TrieSkip skip) const {
     return (nodes_[node].groups & ~skip.groups) == 0 && nodes_[node].longest <= skip.max_length;
-  }
-
-  /// Calls `emit(token, state)` for each token below `node` whose bytes `step` takes from `state`.
-  /// `step(state, byte, next)` writes `next`, and says whether the byte is legal.
-  template <std::semiregular State, std::predicate<const State&, std::uint8_t, State&> Step,
-            std::invocable<Token, const State&> Emit>
-  void walk(Node node, const State& state, const Step& step, const Emit& emit) const {
-    State next{};
-    for (Node at = first_child(node), end = end_child(node); at != end; ++at) {
-      if (!step(state, label(at), next)) continue;
-      for (const Token token : tokens_at(at)) emit(token, next);
-      if (!is_leaf(at)) walk(at, next, step, emit);
-    }
   }
 
   [[nodiscard]] std::size_t memory() const {

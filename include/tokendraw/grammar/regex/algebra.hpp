@@ -72,7 +72,9 @@ class RegexAlgebra : public Terms {
   Regex chars(const CharSet& set) {
     std::vector<std::uint32_t> bounds;
     const auto add = [&](char32_t low, char32_t high) {
-      if (low <= high) bounds.insert(bounds.end(), {low, high});
+      if (low > high) return;
+      bounds.push_back(low);
+      bounds.push_back(high);
     };
     for (const CharRange range : set.ranges()) {
       add(range.low, std::min<char32_t>(range.high, first_surrogate - 1));

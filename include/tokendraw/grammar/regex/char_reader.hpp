@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -94,8 +93,7 @@ class RegexCharReader {
   }
 
   CharSet unite(ClassMembers members, CaseFolding folding) {
-    const std::span<const CharRange> more = members.properties.ranges();
-    members.listed.insert(members.listed.end(), more.begin(), more.end());
+    for (const CharRange range : members.properties.ranges()) members.listed.push_back(range);
     CharSet set = CharSet::of(std::move(members.listed));
     if (folding == CaseFolding::ascii) set = with_ascii_cases(std::move(set));
     if (folding == CaseFolding::unicode) {

@@ -113,17 +113,17 @@ class Regexes : public RegexAlgebra {
     return code == '\n' ? before_newline : before_other;
   }
 
-  /// The characters at which a first set begins or ends, with its hash added or taken off. A
-  /// running sum of these is then a signature of the sets that a character is in.
-  ByChar find_boundaries(Regex regex) {
-    ByChar points{{0, 0}, {first_surrogate, 0}, {last_surrogate + 1, 0}, {first_symbol, 0}};
+  /// Puts in `points_` the characters at which a first set begins or ends, with its hash added or
+  /// taken off. A running sum of these is then a signature of the sets that a character is in.
+  void find_boundaries(Regex regex) {
+    points_ = {{0, 0}, {first_surrogate, 0}, {last_surrogate + 1, 0}, {first_symbol, 0}};
     const auto add = [&](Regex set) {
       if (kind(set) != TermKind::chars) return;
       const Words bounds = values(set);
       spend(bounds.size());
       for (std::size_t at = 0; at < bounds.size(); at += 2) {
-        points.emplace_back(bounds[at], hash(set).low);
-        points.emplace_back(bounds[at + 1] + 1, 0 - hash(set).low);
+        points_.emplace_back(bounds[at], hash(set).low);
+        points_.emplace_back(bounds[at + 1] + 1, 0 - hash(set).low);
       }
     };
     for (const Regex leaf : first_leaves(regex)) add(leaf);
@@ -131,8 +131,7 @@ class Regexes : public RegexAlgebra {
       add(chars(word_chars()));
       add(one_char('\n'));
     }
-    std::sort(points.begin(), points.end());
-    return points;
+    std::sort(points_.begin(), points_.end());
   }
 
   [[nodiscard]] Regex without_scope(Regex regex) const {
@@ -174,15 +173,15 @@ class Regexes : public RegexAlgebra {
   }
 
   std::vector<RegexEdge> find_edges(Regex regex) {
-    const ByChar points = find_boundaries(regex);
+    find_boundaries(regex);
     const ByChar index = index_choices(without_scope(regex));
     std::vector<RegexEdge> found;
     by_signature_.clear();
     std::uint64_t signature = 0;
-    for (std::size_t at = 0; at + 1 < points.size() && !exhausted(); ++at) {
-      signature += points[at].second;
-      const char32_t low = points[at].first;
-      if (low == points[at + 1].first || is_surrogate(low)) continue;
+    for (std::size_t at = 0; at + 1 < points_.size() && !exhausted(); ++at) {
+      signature += points_[at].second;
+      const char32_t low = points_[at].first;
+      if (low == points_[at + 1].first || is_surrogate(low)) continue;
       if (signature == 0 && !facts(regex).needs_search) continue;
       Regex& target = by_signature_[signature >> 1];
       if (target == Memo::missing) target = derive_state(regex, index, low);
@@ -190,7 +189,7 @@ class Regexes : public RegexAlgebra {
       const bool extends =
           !found.empty() && found.back().target == target && found.back().high + 1 == low;
       if (!extends) found.push_back({low, low, target});
-      found.back().high = points[at + 1].first - 1;
+      found.back().high = points_[at + 1].first - 1;
     }
     return found;
   }
@@ -361,6 +360,7 @@ class Regexes : public RegexAlgebra {
   // Scratch.
   std::vector<Regex> pending_;
   std::vector<Regex> leaves_;
+  ByChar points_;
   Memo by_signature_;
 };
 

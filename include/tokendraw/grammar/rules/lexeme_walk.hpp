@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -39,7 +40,7 @@ class LexemeWalk {
   LexemeTokens run() && {
     terms_.spend_on_step((step_slots + index_.mask_words()) / 32);
     if (!query_.by_completion) {
-      found_.inside.resize(1);
+      found_.inside.push_back({});
       if (query_.node == TokenTrie::root) skip_ = find_skip();
     }
     if (skip_.groups != 0) {
@@ -48,7 +49,7 @@ class LexemeWalk {
     }
     const ByteSet first = terms_.front(query_.lexeme).bytes;
     for (Node at = trie_.first_child(query_.node); at != trie_.end_child(query_.node); ++at) {
-      if (first.contains(trie_.label(at))) enter(at, query_.lexeme);
+      if (first.contains(trie_.label(at))) enter(at, 1, query_.lexeme);
     }
     for (LexemeTokens::Inside& group : found_.inside) group.tokens.compact(index_.mask_words());
     for (LexemeTokens::Exit& exit : found_.exits) sort_by_label(exit.nodes);
@@ -129,33 +130,33 @@ class LexemeWalk {
   }
 
   /// Files the tokens at and under the node, and says whether all stay inside the lexeme.
-  bool enter(Node node, Lexeme before) {
+  bool enter(Node node, std::size_t depth, Lexeme before) {
     if (skip_.groups != 0 && trie_.can_skip(node, skip_)) return true;
     terms_.spend_on_step(1);
     const Lexeme lexeme = step(before, trie_.label(node));
     if (lexeme == Regexes::nothing || terms_.exhausted()) return false;
-    path_ += static_cast<char>(trie_.label(node));
-    for (const Token token : trie_.tokens_at(node)) group_for(lexeme).list.push_back(token);
+    path_[depth - 1] = static_cast<char>(trie_.label(node));
+    const std::string_view path{path_.data(), depth};
+    for (const Token token : trie_.tokens_at(node)) group_for(lexeme, path).list.push_back(token);
     const std::size_t first_left = left_.size();
     for (Node at = trie_.first_child(node), end = trie_.end_child(node); at != end; ++at) {
-      if (!enter(at, lexeme)) left_.push_back(at);
+      if (!enter(at, depth + 1, lexeme)) left_.push_back(at);
     }
-    const bool all_inside = left_.size() == first_left;
-    if (!all_inside && query_.wants_exits) note_exit(node, lexeme, first_left);
+    if (left_.size() == first_left) return true;
+    if (query_.wants_exits) note_exit(node, lexeme, path, first_left);
     left_.resize(first_left);
-    path_.pop_back();
-    return all_inside;
+    return false;
   }
 
   /// Ends that differ only in how many more rounds they may take have the same completion.
-  PackedTokens& group_for(Lexeme end) {
+  PackedTokens& group_for(Lexeme end, std::string_view path) {
     if (!query_.by_completion) return found_.inside[0].tokens;
     std::uint32_t group = group_of_end_.find(end);
     if (group != Memo::missing) return found_.inside[group].tokens;
     std::uint32_t& of_relaxed = group_of_end_[terms_.relax(end, 0, false)];
     if (of_relaxed == Memo::missing) {
       of_relaxed = static_cast<std::uint32_t>(found_.inside.size());
-      found_.inside.push_back({path_, {}});
+      found_.inside.push_back({std::string{path}, {}});
     }
     group = of_relaxed;
     group_of_end_[end] = group;
@@ -163,11 +164,11 @@ class LexemeWalk {
   }
 
   /// If the lexeme can be left at `node`, notes the children in `left_` from `first_left` on.
-  void note_exit(Node node, Lexeme lexeme, std::size_t first_left) {
+  void note_exit(Node node, Lexeme lexeme, std::string_view path, std::size_t first_left) {
     const Front& front = terms_.front(lexeme);
     if (front.exit == Regexes::nothing) return;
     const std::uint32_t number = exit_numbers_.number(front.exit);
-    if (number == found_.exits.size()) found_.exits.push_back({path_, {}, {}});
+    if (number == found_.exits.size()) found_.exits.push_back({std::string{path}, {}, {}});
     LexemeTokens::Exit& exit = found_.exits[number];
     const auto left = std::span<const Node>{left_}.subspan(first_left);
     std::size_t leaving = 0;
@@ -197,7 +198,8 @@ class LexemeWalk {
   LexemeQuery query_;
   TrieSkip skip_;
   std::vector<StepSlot> steps_ = std::vector<StepSlot>(step_slots);
-  std::string path_;        // the bytes from the query's node to the open one
+  /// Begins with the bytes from the query's node to the open one.
+  std::string path_ = std::string(index_.longest_token(), '\0');
   std::vector<Node> left_;  // children with tokens that do not stay inside, for each open node
   Memo group_of_end_;
   Memo exit_numbers_;

@@ -98,11 +98,11 @@ class ShortestText {
     switch (terms_.kind(part)) {
       case TermKind::chars: return append_utf8(out.bytes, plainest(terms_.values(part)));
       case TermKind::concat:
-        stack.insert(stack.end(), {terms_.link(part, 1), terms_.link(part, 0)});
-        return;
+        stack.push_back(terms_.link(part, 1));
+        return stack.push_back(terms_.link(part, 0));
       case TermKind::repeat:
-        if (cost_of_regex(part) > 0)
-          stack.insert(stack.end(), terms_.value(part), terms_.link(part));
+        if (cost_of_regex(part) == 0) return;
+        for (auto left = terms_.value(part); left > 0; --left) stack.push_back(terms_.link(part));
         return;
       case TermKind::symbol:
         if (RuleSet::is_rule(terms_.value(part))) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -99,11 +98,14 @@ class StateMasks {
   struct TokensByEnd {
     std::vector<std::pair<State, PackedTokens>> lists;
     Memo numbers;
+    std::uint32_t last = 0;  // Neighbours in the trie mostly end in the same state.
 
     void add(Token token, State end) {
-      const std::uint32_t number = numbers.number(end);
-      if (number == lists.size()) lists.push_back({end, {}});
-      lists[number].second.list.push_back(token);
+      if (lists.empty() || lists[last].first != end) {
+        last = numbers.number(end);
+        if (last == lists.size()) lists.push_back({end, {}});
+      }
+      lists[last].second.list.push_back(token);
     }
   };
 
@@ -157,7 +159,7 @@ class StateMasks {
       for (const LexemeTokens::Exit& exit : tokens.exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
-        for_each_legal(after, exit.nodes, [&](Node child) { enter(after, child); });
+        for (const Node child : legal_among(after, exit.nodes)) enter(after, child);
       }
     }
   }
@@ -179,17 +181,17 @@ class StateMasks {
     if (!trie_.is_leaf(node)) collect(transitions_.step(before, trie_.label(node)), node);
   }
 
-  /// Visits those of the nodes, which are sorted by their byte, that the state can read.
-  template <std::invocable<Node> Visit>
-  void for_each_legal(State state, std::span<const Node> by_label, Visit visit) {
-    if (state == dead) return;
-    const ByteSet next = transitions_.next_bytes(state);
+  /// Those of the nodes, which are sorted by their byte, that the state can read.
+  std::vector<Node> legal_among(State state, std::span<const Node> by_label) {
+    std::vector<Node> legal;
+    if (state == dead) return legal;
     auto at = by_label.begin();
-    next.for_each([&](std::uint8_t byte) {
+    transitions_.next_bytes(state).for_each([&](std::uint8_t byte) {
       if (at == by_label.end() || trie_.label(*at) > byte) return;
       at = std::partition_point(at, by_label.end(), [&](Node n) { return trie_.label(n) < byte; });
-      for (; at != by_label.end() && trie_.label(*at) == byte; ++at) visit(*at);
+      for (; at != by_label.end() && trie_.label(*at) == byte; ++at) legal.push_back(*at);
     });
+    return legal;
   }
 
   /// The state once the thread has left its lexeme by that exit.
@@ -220,13 +222,22 @@ class StateMasks {
     return *answers_.emplace_back(std::move(tokens));
   }
 
+  /// As `walk`, but it finds the state after each token too.
   void walk_to_ends(State state, Node node, TokensByEnd& walked) {
-    const auto step = [&](State from, std::uint8_t byte, State& to) {
-      terms_.spend_on_step(1);
-      to = terms_.exhausted() ? dead : transitions_.step(from, byte);
-      return to != dead;
-    };
-    trie_.walk(node, state, step, [&](Token token, State end) { walked.add(token, end); });
+    const Node end = trie_.end_child(node);
+    terms_.spend_on_step(end - trie_.first_child(node));
+    if (state == dead || terms_.exhausted()) return;
+    const ByteSet next = transitions_.next_bytes(state);
+    for (Node at = trie_.first_child(node); at != end; ++at) {
+      if (next.contains(trie_.label(at))) enter_to_ends(state, at, walked);
+    }
+  }
+
+  void enter_to_ends(State before, Node node, TokensByEnd& walked) {
+    const State state = terms_.exhausted() ? dead : transitions_.step(before, trie_.label(node));
+    if (state == dead) return;
+    for (const Token token : trie_.tokens_at(node)) walked.add(token, state);
+    if (!trie_.is_leaf(node)) walk_to_ends(state, node, walked);
   }
 
   /// Reports the tokens that stay inside the lexeme, and adds those that leave it to `walked`.
@@ -241,13 +252,10 @@ class StateMasks {
     for (const LexemeTokens::Exit& exit : tokens.exits) {
       const State after = state_after(thread, exit);
       for (const Node parent : exit.parents) walk_to_ends(after, parent, walked);
-      for_each_legal(after, exit.nodes, [&](Node child) {
+      for (const Node child : legal_among(after, exit.nodes)) {
         terms_.spend_on_step(1);
-        if (terms_.exhausted()) return;
-        const State next = transitions_.step(after, trie_.label(child));
-        for (const Token token : trie_.tokens_at(child)) walked.add(token, next);
-        walk_to_ends(next, child, walked);
-      });
+        enter_to_ends(after, child, walked);
+      }
     }
   }
 
