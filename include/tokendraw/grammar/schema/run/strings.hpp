@@ -104,19 +104,10 @@ class StringThreads {
     const std::size_t offset = at.decoded_bytes;
     ++at.chars;
     at.decoded_bytes += static_cast<std::size_t>(utf8_size(code));
-    const bool keeps_text = at.keeps_text();
-    if (keeps_text) stacks_.add_char(at, code);
+    if (at.keeps_text()) stacks_.add_char(at, code);
     return stacks_.advance_threads(at, [&](ScalarThread& thread) {
-      if (!thread.is_text()) {
-        if (!may_spell(at, code)) return false;
-        narrow_words(thread.words, offset, {code, code});
-        return skip_barred_words(at, thread, work_);
-      }
-      const StringRule& rule = *thread.text.rule;
-      const TextPlace place{rule.dfa->next(thread.text.state, code), at.chars};
-      thread.text.state = place.state;
-      if (!rule.is_live(place.state, place.length)) return false;
-      return !keeps_text || can_end_unused(at, thread, place, stacks_.text_of(at));
+      return thread.is_text() ? advance_text(at, thread, code)
+                              : advance_words(at, thread, code, offset);
     });
   }
 
@@ -161,6 +152,28 @@ class StringThreads {
     const TextProgress start{&rule, rule.dfa->start(), key_slot};
     const ScalarThread thread{.kind = ScalarKind::text, .owner = owner, .text = start};
     if (can_end_unused(at, thread, {start.state, 0}, "\"")) stacks_.add_thread(at, thread);
+  }
+
+  /// `code` is the string's last character, and began at byte `offset`.
+  bool advance_words(const Cursor& at, ScalarThread& thread, char32_t code, std::size_t offset) {
+    if (!may_spell(at, code)) return false;
+    WordRange& words = thread.words;
+    // After a few characters one word is usually left, and needs no search.
+    if (words.end - words.first == 1 && code < 0x80) {
+      const std::string_view word = words.front();
+      const bool matches = offset < word.size() && word[offset] == static_cast<char>(code);
+      return matches && admits_first_word(at, thread, work_);
+    }
+    narrow_words(words, offset, {code, code});
+    return skip_barred_words(at, thread, work_);
+  }
+
+  bool advance_text(const Cursor& at, ScalarThread& thread, char32_t code) {
+    const StringRule& rule = *thread.text.rule;
+    const TextPlace place{rule.dfa->next(thread.text.state, code), at.chars};
+    thread.text.state = place.state;
+    if (!rule.is_live(place.state, place.length)) return false;
+    return !at.keeps_text() || can_end_unused(at, thread, place, stacks_.text_of(at));
   }
 
   /// Whether a word may have this character written as the decoder is reading it.
