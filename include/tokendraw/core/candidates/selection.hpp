@@ -76,6 +76,11 @@ class Selection {
   static constexpr std::size_t few = 72;
   static constexpr std::size_t band_size = 1024;
 
+  struct KeySpan {
+    double low = infinity;
+    double high = -infinity;
+  };
+
   struct Bucket {
     double count;  ///< Of one type with `mass`, so that both are added at once.
     double mass;
@@ -151,11 +156,21 @@ class Selection {
     return 0;
   }
 
+  /// Takes in the keys of the values that fall in the bucket `chosen`.
+  static KeySpan widened(KeySpan keys, std::span<const double> values, const BlockCounts& places,
+                         Count chosen, Order order) {
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if (places[at] != chosen) continue;
+      const double key = order.key(values[at]);
+      keys = {std::min(keys.low, key), std::max(keys.high, key)};
+    }
+    return keys;
+  }
+
   /// Shrinks the range to one bucket, and copies its tokens to the band once they fit.
   void enter(const Buckets& buckets, Count chosen, std::size_t count) {
-    const bool fits = count <= band_size;
-    double low = infinity;
-    double high = -infinity;
+    const std::size_t room = count <= band_size ? count : 0;
+    KeySpan keys;
     std::size_t size = 0;
     // A slightly wider range is filtered; the buckets themselves then decide.
     const auto place = static_cast<double>(chosen);
@@ -165,18 +180,16 @@ class Selection {
     for_each_chunk(wide_low, wide_high, [&](Entries chunk) {
       BlockCounts places;
       kernels_.bucket(chunk.values, buckets, places);
-      for (std::size_t at = 0; at < chunk.size(); ++at) {
+      keys = widened(keys, chunk.values, places, chosen, order_);
+      for (std::size_t at = 0; at < chunk.size() && size < room; ++at) {
         if (places[at] != chosen) continue;
-        low = std::min(low, order_.key(chunk.values[at]));
-        high = std::max(high, order_.key(chunk.values[at]));
-        if (!fits || size == count) continue;
         band_ids_[size] = chunk.ids[at];
         band_values_[size++] = chunk.values[at];
       }
     });
-    if (fits) source_ = Entries{band_ids_, band_values_}.first(size);
-    low_ = low;
-    high_ = high;
+    if (count <= band_size) source_ = Entries{band_ids_, band_values_}.first(size);
+    low_ = keys.low;
+    high_ = keys.high;
     inside_ = count;
   }
 
