@@ -18,6 +18,15 @@ TEST_CASE("a refusal names the keyword and its pointer") {
               ErrorCode::unsupported, "#/$schema"));
 }
 
+TEST_CASE("a refusal says what the sender can change") {
+  CHECK(fails(build("{'uniqueItems':true,'items':{'additionalProperties':false}}"),
+              ErrorCode::unsupported, "have any number of keys or items"));
+  CHECK(fails(build("{'maxItems':3,'contains':{'const':1},'allOf':[{'contains':{'const':2}}]}"),
+              ErrorCode::unsupported, "with no maxItems"));
+  CHECK(fails(build("{'maxProperties':2,'not':{'additionalProperties':{'type':'null'}}}"),
+              ErrorCode::unsupported, "with no maxProperties"));
+}
+
 TEST_CASE("a malformed schema is an error") {
   for (const char* schema :
        {"", "{", "[]", "1", "{'type':'int'}", "{'required':true}", "{'minimum':'1'}",

@@ -29,9 +29,9 @@ constexpr SchemaTerm negated(SchemaTerm term) { return term ^ 1U; }
 constexpr bool is_negated(SchemaTerm term) { return (term & 1U) != 0; }
 
 struct TermDefinition {
-  enum Origin : std::uint8_t { subschema, constant, conjunction };
+  enum TermOrigin : std::uint8_t { subschema, constant, conjunction };
 
-  Origin origin = conjunction;
+  TermOrigin origin = conjunction;
   bool is_leaf = true;              ///< Working it out needs no other term.
   SchemaNode node{};                ///< A conjunction has that of its first part, for messages.
   std::vector<SchemaTerm> parts{};  ///< Of a conjunction, ascending.

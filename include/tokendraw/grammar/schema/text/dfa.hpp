@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
-#include "tokendraw/simd/compiler.hpp"
 #include "tokendraw/text/utf8.hpp"
 
 // The automaton of a pattern, a format or a set of keys. Unlike the regex engine's it is built
@@ -124,8 +123,7 @@ class Dfa {
     bool is_open = false;
   };
 
-  /// Out of line, because `any` is called from everywhere.
-  TOKENDRAW_NOINLINE static Dfa make_any() {
+  static Dfa make_any() {
     std::vector<StateDraft> drafts;
     drafts.push_back({{}, true});
     drafts[0].edges.push_back({0, first_surrogate - 1, 0});
