@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"

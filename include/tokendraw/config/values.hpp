@@ -2,7 +2,6 @@
 
 // Each type of a Config's members, read from JSON and written to it.
 
-#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>

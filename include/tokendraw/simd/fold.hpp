@@ -9,7 +9,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "tokendraw/simd/arch.hpp"
 #include "tokendraw/simd/block.hpp"

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "tokendraw/config/implementation/make_sampler.hpp"
 #include "tokendraw/config/make_grammar.hpp"
