@@ -10,7 +10,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/schema/compile/expander.hpp"
-#include "tokendraw/grammar/schema/language.hpp"
+#include "tokendraw/grammar/schema/parser.hpp"
 #include "tokendraw/grammar/schema/plan/planner.hpp"
 #include "tokendraw/json/parse.hpp"
 
@@ -21,13 +21,6 @@
 // One meter, `SchemaLimits::build_work`, bounds the time and the memory of steps 2 and 3.
 
 namespace tokendraw::detail::schema {
-
-inline Status check_limits(const SchemaLimits& limits) {
-  return check_ranges({{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
-                       {"build_work", limits.build_work, 1, Count{1} << 30},
-                       {"step_work", limits.step_work, 1, Work::unlimited},
-                       {"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}});
-}
 
 using SharedLanguage = std::shared_ptr<const Language>;
 
@@ -49,7 +42,11 @@ class SchemaCompiler {
   /// Parses and keeps a text. `title` names it in an error.
   Result<const Json*> read(std::string_view text, std::string_view title) {
     const SchemaLimits& limits = expander.options.limits;
-    if (const Status checked = check_limits(limits); !checked) return checked.error();
+    const Status checked = check_ranges({{"source_bytes", limits.source_bytes, 1, Count{1} << 24},
+                                         {"build_work", limits.build_work, 1, Count{1} << 30},
+                                         {"step_work", limits.step_work, 1, Work::unlimited},
+                                         {"cache_bytes", limits.cache_bytes, 0, Count{1} << 32}});
+    if (!checked) return checked.error();
     bytes_ += std::ssize(text);
     if (bytes_ > limits.source_bytes) {
       return make_error(ErrorCode::limit_exceeded, title, ": more than ", limits.source_bytes,

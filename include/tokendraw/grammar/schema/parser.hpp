@@ -13,6 +13,7 @@
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_groups.hpp"
+#include "tokendraw/grammar/schema/plan/rules.hpp"
 #include "tokendraw/grammar/schema/run/digest.hpp"
 
 // The schema engine as a `Matcher` sees it: a machine, and its cursor after each token so far. A
@@ -44,8 +45,6 @@ class JsonParser final : public Parser {
         bytes_{other.bytes_},
         steps_to_drop_{other.steps_to_drop_},
         dropped_{other.dropped_} {}
-
-  JsonParser& operator=(const JsonParser&) = delete;
 
   [[nodiscard]] std::unique_ptr<Parser> clone() const override {
     return std::make_unique<JsonParser>(*this);
@@ -194,11 +193,34 @@ class JsonParser final : public Parser {
   JsonMachine machine_;
   Count lent_work_ = 0;
   Masker masker_{machine_, vocabulary_, patterns_};
-  PlaceGroups places_{vocabulary_};
+  PlaceGroups places_;
   std::vector<TakenStep> steps_;   // the first is the oldest place, and has no token
   std::string bytes_;              // of the tokens of `steps_`
   std::size_t steps_to_drop_ = 0;  // forgotten, but still in `steps_`
   TextDigest dropped_;             // leads to the first of `steps_`
+};
+
+/// JSON values that fit a plan, each between fixed texts. Only tool calls have such texts.
+class JsonLanguage final : public Language {
+ public:
+  [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
+    auto envelope = std::make_shared<Envelope>();
+    envelope->max_calls = max_calls;
+    Status added = envelope->add(separator, vocabulary);
+    envelope->first_opening = std::ssize(envelope->symbols);
+    if (added) added = envelope->add(before, vocabulary);
+    envelope->value_at = std::ssize(envelope->symbols);
+    if (added) added = envelope->add(after, vocabulary);
+    if (!added) return added.error();
+    return std::unique_ptr<Parser>{
+        std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
+  }
+
+  SchemaPlan plan;
+  std::string separator;
+  std::string before;
+  std::string after;
+  Count max_calls = 1;
 };
 
 }  // namespace tokendraw::detail::schema

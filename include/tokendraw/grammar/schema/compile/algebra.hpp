@@ -118,29 +118,30 @@ inline bool holds_word(CompileContext& context, const NormalForm& values, std::s
   return false;
 }
 
-/// Appends the words of `a` that `b` holds.
-inline void intersect_words(CompileContext& context, const NormalForm& a, const NormalForm& b,
-                            WordViews& out) {
+/// Appends the words of `a` that `b` holds, or those that it does not.
+inline void select_words(CompileContext& context, const NormalForm& a, const NormalForm& b,
+                         bool in_b, WordViews& out) {
   for (const std::string_view word : a.words) {
-    if (holds_word(context, b, word)) out.push_back(std::string_view{word});
+    if (holds_word(context, b, word) == in_b) out.push_back(std::string_view{word});
   }
 }
 
+/// The order matters: the keys that `a` declares rank before those of `b`.
 inline NormalForm intersect(CompileContext& context, const NormalForm& a, const NormalForm& b) {
   NormalForm both{.literals = static_cast<std::uint8_t>(a.literals & b.literals)};
   context.work.spend((a.words.size() + b.words.size()) / 2);
-  intersect_words(context, a, b, both.words);
+  select_words(context, a, b, true, both.words);
   if (!a.strings.empty()) {
-    intersect_words(context, b, a, both.words);
+    select_words(context, b, a, true, both.words);
     if (!a.words.empty()) sort_distinct(both.words);
   }
   const std::array exact{true, intersect_lists(context, a.numbers, b.numbers, both.numbers),
                          intersect_lists(context, a.strings, b.strings, both.strings),
                          intersect_lists(context, a.arrays, b.arrays, both.arrays),
                          intersect_lists(context, a.objects, b.objects, both.objects)};
+  both.mark_each(a.refusals);
+  both.mark_each(b.refusals);
   for (const JsonType type : all_types) {
-    both.mark(type, a.refusals[type]);
-    both.mark(type, b.refusals[type]);
     if (!exact[type]) both.mark(type, context.refuse_as_too_large());
   }
   context.work.spend(both.weight());
@@ -155,9 +156,7 @@ inline bool subtract_strings(CompileContext& context, NormalForm& values, const 
   bool exact = true;
   if (holes_are_exact) {
     WordViews left;
-    for (const std::string_view word : values.words) {
-      if (!holds_word(context, holes, word)) left.push_back(std::string_view{word});
-    }
+    select_words(context, values, holes, false, left);
     values.words.swap(left);
   } else {
     for (const std::string_view word : values.words)

@@ -19,7 +19,6 @@ class CompileContext {
  public:
   explicit CompileContext(const JsonOptions& given) : options{given} {}
   CompileContext(const CompileContext&) = delete;
-  CompileContext& operator=(const CompileContext&) = delete;
   virtual ~CompileContext() = default;
 
   /// The normal form of a term. It lives as long as the context.

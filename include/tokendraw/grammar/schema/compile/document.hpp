@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/schema/base/containers.hpp"
-#include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/compile/uri.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/json/value.hpp"
@@ -77,7 +77,6 @@ class Document {
   }
 
   Document(const Document&) = delete;
-  Document& operator=(const Document&) = delete;
 
   [[nodiscard]] SchemaNode root() const { return {top_.root, &top_}; }
 

@@ -38,7 +38,7 @@ class Expander final : public CompileContext {
       return refused(ErrorCode::syntax, "it applies a schema to the same value without end");
     }
     if (known.probes != idle) return abandon(term);
-    if (is_under_way(known.waits_for)) return abandon(known.waits_for);
+    if (expansion_of(known.waits_for).probes != idle) return abandon(known.waits_for);
     if (depth_ > max_applicator_depth) {
       if (probes_ > 0) return abandon(no_obstacle);
       return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
@@ -98,8 +98,6 @@ class Expander final : public CompileContext {
     while (expansions_.size() <= term) expansions_.push_back({});
     return expansions_[term];
   }
-
-  bool is_under_way(SchemaTerm term) { return expansion_of(term).probes != idle; }
 
   /// The values of a leaf that holds some words and nothing else, or null.
   const NormalForm* only_words(SchemaTerm term) {

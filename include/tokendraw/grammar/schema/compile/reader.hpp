@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -92,24 +91,17 @@ class KeywordReader {
 
   void refuse(Keyword keyword, JsonType type, std::string_view reason,
               ErrorCode code = ErrorCode::unsupported) {
-    refusals_[type] = context.refuse(code, keywords.place(keyword), reason);
+    refusals[type] = context.refuse(code, keywords.place(keyword), reason);
   }
 
   void refuse_all(Keyword keyword, std::string_view reason,
                   ErrorCode code = ErrorCode::unsupported) {
-    refusals_.fill(context.refuse(code, keywords.place(keyword), reason));
-  }
-
-  /// Marks `values` with the refusals so far.
-  void mark(NormalForm& values) const {
-    for (const JsonType type : all_types) values.mark(type, refusals_[type]);
+    refusals.fill(context.refuse(code, keywords.place(keyword), reason));
   }
 
   CompileContext& context;
   const KeywordSet keywords;
-
- private:
-  std::array<const KeywordRefusal*, all_types.size()> refusals_{};
+  RefusalsByType refusals{};  ///< So far.
 };
 
 }  // namespace tokendraw::detail::schema

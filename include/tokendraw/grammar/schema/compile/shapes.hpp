@@ -13,7 +13,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/compile/terms.hpp"
-#include "tokendraw/grammar/schema/number/shape.hpp"
+#include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
 
 // The normal form of a schema: for each type, a list of shapes with no combinator left at the top.
@@ -110,6 +110,8 @@ enum JsonType : std::uint8_t { literal_type, number_type, string_type, array_typ
 inline constexpr std::array all_types{literal_type, number_type, string_type, array_type,
                                       object_type};
 
+using RefusalsByType = std::array<const KeywordRefusal*, all_types.size()>;
+
 inline constexpr std::uint8_t null_bit = 1;
 inline constexpr std::uint8_t true_bit = 2;
 inline constexpr std::uint8_t false_bit = 4;
@@ -130,7 +132,7 @@ struct NormalForm {
   std::vector<ObjectShape> objects{};
   /// Where set, the shapes of that type hold too much. That is an error only if a text can reach
   /// them, so a keyword in a branch that others rule out does no harm.
-  std::array<const KeywordRefusal*, all_types.size()> refusals{};
+  RefusalsByType refusals{};
 
   static NormalForm everything() {
     NormalForm all{.literals = null_bit | true_bit | false_bit};
@@ -166,6 +168,10 @@ struct NormalForm {
     for (const JsonType type : all_types) mark(type, refusal);
   }
 
+  void mark_each(const RefusalsByType& more) {
+    for (const JsonType type : all_types) mark(type, more[type]);
+  }
+
   /// What a copy costs, in units of `Work`.
   [[nodiscard]] std::size_t weight() const {
     std::size_t total = 1 + 6 * numbers.size() + words.size() / 2 + strings.size();
@@ -189,7 +195,7 @@ struct NormalForm {
     move_all(other.strings, strings);
     move_all(other.arrays, arrays);
     move_all(other.objects, objects);
-    for (const JsonType type : all_types) mark(type, other.refusals[type]);
+    mark_each(other.refusals);
   }
 };
 

@@ -46,7 +46,7 @@ class Subschema {
     for (const Keyword keyword : {Keyword::dynamic_ref, Keyword::recursive_ref}) {
       if (begin(keyword)) reader_.refuse_all(keyword, "dynamic references are not supported");
     }
-    reader_.mark(values_);
+    values_.mark_each(reader_.refusals);
     return std::move(values_);
   }
 
@@ -56,11 +56,6 @@ class Subschema {
     if (!keywords_.has(keyword)) return false;
     context_.place = keywords_.place(keyword);
     return !context_.work.exhausted();
-  }
-
-  /// The order matters: the keys that `first` declares rank before those of `second`.
-  void become_intersection(const NormalForm& first, const NormalForm& second) {
-    values_ = intersect(context_, first, second);
   }
 
   NormalForm narrowed(const NormalForm& values, SchemaTerm term) {
@@ -94,7 +89,8 @@ class Subschema {
   }
 
   void keep_constants(std::span<const Json> constants) {
-    become_intersection(read_constants(context_, constants, *keywords_.node.scope), values_);
+    values_ =
+        intersect(context_, read_constants(context_, constants, *keywords_.node.scope), values_);
   }
 
   void apply_enumeration() {
@@ -117,7 +113,7 @@ class Subschema {
     const bool is_written_first = own != nullptr && keywords_[keyword] < own;
     for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
       if (is_written_first) {
-        become_intersection(context_.expand(parts[parts.size() - 1 - at]), values_);
+        values_ = intersect(context_, context_.expand(parts[parts.size() - 1 - at]), values_);
       } else {
         narrow(values_, parts[at]);
       }
@@ -132,7 +128,7 @@ class Subschema {
     NormalForm allowed = NormalForm::everything();
     if (for_items) evaluated.limit_items(allowed.arrays[0]);
     if (for_keys) evaluated.limit_keys(allowed.objects[0]);
-    become_intersection(values_, allowed);
+    values_ = intersect(context_, values_, allowed);
   }
 
   void apply_alternatives(Keyword keyword) {
@@ -179,7 +175,7 @@ class Subschema {
       NormalForm allowed = NormalForm::everything();
       allowed.objects[0].properties.push_back({name, no_value});
       allowed.add(std::move(present));
-      become_intersection(values_, allowed);
+      values_ = intersect(context_, values_, allowed);
     }
   }
 

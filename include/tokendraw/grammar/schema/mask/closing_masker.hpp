@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
-#include "tokendraw/grammar/schema/mask/text_threads.hpp"
 #include "tokendraw/grammar/schema/mask/walker.hpp"
+#include "tokendraw/grammar/schema/run/lookahead.hpp"
 
 // Finds the tokens that close an open string and that a thread of text takes.
 //
@@ -148,11 +148,9 @@ class ClosingMasker {
     bool ends_on_any = ends_on_all;
     for (std::size_t place = 0; !ends_on_all && place < tokens.heads.size(); ++place) {
       const QuoteTokens::Head& head = tokens.heads[place];
-      DfaState state = from.state;
-      std::string_view text = rule.dfa->takes_all() ? std::string_view{} : head.text;
-      while (!text.empty() && state != Dfa::dead) state = rule.dfa->next(state, take_char(text));
       const Count length = at.chars + head.chars;
-      const bool ends = rule.dfa->accepts(state) && length >= rule.min && length <= rule.max;
+      const bool ends = length >= rule.min && length <= rule.max &&
+                        (rule.dfa->takes_all() || rule.dfa->matches_from(from.state, head.text));
       legal_heads_[place] = ends ? 1 : 0;
       ends_on_any = ends_on_any || ends;
     }

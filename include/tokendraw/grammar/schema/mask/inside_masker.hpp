@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "tokendraw/grammar/schema/mask/pattern_mask.hpp"
-#include "tokendraw/grammar/schema/mask/text_threads.hpp"
 #include "tokendraw/grammar/schema/mask/walker.hpp"
+#include "tokendraw/grammar/schema/run/lookahead.hpp"
 
 // Finds the tokens that stay inside an open string and that a thread of text takes.
 //

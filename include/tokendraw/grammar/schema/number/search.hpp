@@ -51,13 +51,23 @@ class NumberSearch {
     return prefix_.syntax.can_end() && has_form && is_wanted(Decimal::parse(prefix_.text));
   }
 
-  bool can_go_on() { return search(); }
+  bool can_go_on() {
+    const bool is_wrong_sign = !high_.admits(*low_.value, BoundSide::high);
+    if (is_wrong_sign && !prefix_.text.empty()) return found_;
+    if (prefix_.digits.empty()) {
+      search_first_digit();
+    } else if (is_in_whole_part() || allows(NumberShape::decorated)) {
+      if (!is_in_exponent()) search_without_exponent();
+      if (prefix_.syntax.may_scale && allows(NumberShape::decorated)) search_with_exponent();
+    }
+    return found_;
+  }
 
   /// A shortest whole text, the prefix included.
   std::optional<std::string> shortest() {
     if (can_end()) return std::string{prefix_.text};
     wants_shortest_ = true;
-    if (!search()) return std::nullopt;
+    if (!can_go_on()) return std::nullopt;
     return std::move(best_);
   }
 
@@ -150,18 +160,6 @@ class NumberSearch {
     return std::nullopt;
   }
 
-  bool search() {
-    const bool is_wrong_sign = !high_.admits(*low_.value, BoundSide::high);
-    if (is_wrong_sign && !prefix_.text.empty()) return found_;
-    if (prefix_.digits.empty()) {
-      search_first_digit();
-    } else if (is_in_whole_part() || allows(NumberShape::decorated)) {
-      if (!is_in_exponent()) search_without_exponent();
-      if (prefix_.syntax.may_scale && allows(NumberShape::decorated)) search_with_exponent();
-    }
-    return found_;
-  }
-
   /// Whether a text of `more` bytes after the prefix could not improve the answer.
   [[nodiscard]] bool is_settled(Count more) const {
     return found_ && (!wants_shortest_ || std::ssize(best_) <= std::ssize(prefix_.text) + more);
@@ -175,7 +173,7 @@ class NumberSearch {
       inner.wants_shortest_ = wants_shortest_;
       inner.found_ = found_;
       inner.best_.swap(best_);
-      found_ = inner.search();
+      found_ = inner.can_go_on();
       inner.best_.swap(best_);
       work_ += inner.work_;
     }

@@ -103,12 +103,6 @@ inline Count weight_of(const Frame& frame) {
   return weight;
 }
 
-inline std::shared_ptr<Frame> top_frame(const Values& root) {
-  std::shared_ptr<Frame> frame = FrameBuilder{OpenContainer{}}.frame;
-  frame->offers.push_back({&root});
-  return frame;
-}
-
 /// Whether some offer has a rule for an array, or for an object.
 inline bool can_open(const Frame& parent, FrameKind kind) {
   for (const ValueOffer& offer : parent.offers) {

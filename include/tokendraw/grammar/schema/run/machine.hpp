@@ -42,11 +42,12 @@ class JsonMachine {
       : plan{other.plan}, envelope{other.envelope}, stacks{other.stacks, last} {}
 
   JsonMachine(const JsonMachine&) = delete;
-  JsonMachine& operator=(const JsonMachine&) = delete;
 
   Cursor start() {
+    std::shared_ptr<Frame> top = FrameBuilder{OpenContainer{}}.frame;
+    top->offers.push_back({plan.root});
     Cursor at;
-    stacks.add_frame(at, top_frame(*plan.root));
+    stacks.add_frame(at, std::move(top));
     envelope->start_text(at);
     return at;
   }

@@ -189,8 +189,11 @@ class StringThreads {
   /// Whether `text`, which leads to the live `place`, begins a string that may still come.
   bool can_end_unused(const Cursor& at, const ScalarThread& thread, TextPlace place,
                       std::string_view text) {
-    return !may_be_used_up(at, thread, place) ||
-           has_unused(*thread.text.rule, place, used_strings(at, thread, work_), text);
+    if (!may_be_used_up(at, thread, place)) return true;
+    const UsedStrings used = used_strings(at, thread, work_);
+    if (!used.has_prefix(text)) return true;
+    std::string longer{text};
+    return leave_used(*thread.text.rule, place, used, longer).has_value();
   }
 
   /// Whether some word goes on with a character of `range`.

@@ -99,11 +99,13 @@ class Dfa {
     return !rest.empty() && rest[0].low <= code ? rest[0].target : dead;
   }
 
-  [[nodiscard]] bool matches(std::string_view text) const {
-    DfaState state = start_;
+  /// Whether `text` leads from `state` to acceptance.
+  [[nodiscard]] bool matches_from(DfaState state, std::string_view text) const {
     while (!text.empty() && state != dead) state = next(state, take_char(text));
     return accepts(state);
   }
+
+  [[nodiscard]] bool matches(std::string_view text) const { return matches_from(start_, text); }
 
   /// The greatest `shortest` of a live state.
   [[nodiscard]] Count farthest() const { return states_.back().shortest; }

@@ -168,12 +168,4 @@ inline std::optional<TextPlace> leave_used(const StringRule& rule, TextPlace pla
   return std::nullopt;
 }
 
-/// Whether a text that has led to a live place can be finished as an unused one.
-inline bool has_unused(const StringRule& rule, TextPlace place, const UsedStrings& used,
-                       std::string_view text) {
-  if (rule.is_roomy(place.state, place.length) || !used.has_prefix(text)) return true;
-  std::string longer{text};
-  return leave_used(rule, place, used, longer).has_value();
-}
-
 }  // namespace tokendraw::detail::schema
