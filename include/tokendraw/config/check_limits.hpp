@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -49,22 +48,6 @@ inline Status check_parameters(const RequestLimits& limits) {
                     check_count("RequestLimits::stage_repeats", limits.stage_repeats, 1)});
 }
 
-/// Calls `visit(setting, ids)` for each list of token ids in a config.
-template <std::invocable<std::string_view, std::span<const Token>> Visit>
-void for_each_id_list(const Config& config, const Visit& visit) {
-  using Ids = std::span<const Token>;
-  for (const TokenBias& bias : config.logit_bias) visit("logit_bias", Ids{&bias.id, 1});
-  for (const BiasedSequence& bias : config.sequence_bias) visit("sequence_bias", bias.tokens);
-  for (const std::vector<Token>& word : config.bad_words_ids) visit("bad_words_ids", word);
-  visit("allowed_token_ids", config.allowed_token_ids);
-  visit("suppress_tokens", config.suppress_tokens);
-  visit("begin_suppress_tokens", config.begin_suppress_tokens);
-  visit("forced_bos_ids", config.forced_bos_ids);
-  visit("forced_eos_ids", config.forced_eos_ids);
-  visit("eos_ids", config.eos_ids);
-  visit("extra_stop_ids", config.extra_stop_ids);
-}
-
 /// Refuses an id past the row, if the host gave its width.
 inline Status check_in_row(const Config& config, std::string_view setting,
                            std::span<const Token> ids) {
@@ -105,10 +88,20 @@ inline Status check_at_most(std::string_view what, Count found, std::string_view
 inline Status check_id_lists(const Config& config, const RequestLimits& limits) {
   Status in_row;
   Count listed = 0;
-  for_each_id_list(config, [&](std::string_view setting, std::span<const Token> ids) {
+  const auto check = [&](std::string_view setting, std::span<const Token> ids) {
     listed += std::ssize(ids);
     if (in_row) in_row = check_in_row(config, setting, ids);
-  });
+  };
+  for (const TokenBias& bias : config.logit_bias) check("logit_bias", {&bias.id, 1});
+  for (const BiasedSequence& bias : config.sequence_bias) check("sequence_bias", bias.tokens);
+  for (const std::vector<Token>& word : config.bad_words_ids) check("bad_words_ids", word);
+  check("allowed_token_ids", config.allowed_token_ids);
+  check("suppress_tokens", config.suppress_tokens);
+  check("begin_suppress_tokens", config.begin_suppress_tokens);
+  check("forced_bos_ids", config.forced_bos_ids);
+  check("forced_eos_ids", config.forced_eos_ids);
+  check("eos_ids", config.eos_ids);
+  check("extra_stop_ids", config.extra_stop_ids);
   if (!in_row) return in_row;
   return check_at_most("the number of token ids in the request's lists", listed, "listed_ids",
                        limits.listed_ids);

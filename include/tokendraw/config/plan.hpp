@@ -2,7 +2,6 @@
 
 // Which of a config's stages run.
 
-
 #include "tokendraw/config/config.hpp"
 
 namespace tokendraw::detail::configs {

@@ -146,10 +146,8 @@ inline const Config& native_defaults() {
 }
 
 inline bool is_given(const Config& config, std::string_view name) {
-  for (const std::string& given : config.origin.given) {
-    if (given == name) return true;
-  }
-  return false;
+  const std::vector<std::string>& given = config.origin.given;
+  return std::find(given.begin(), given.end(), name) != given.end();
 }
 
 inline void mark_given(Config& config, std::string_view name) {

@@ -15,7 +15,6 @@
 
 #include "tokendraw/config/config.hpp"
 #include "tokendraw/config/field.hpp"
-#include "tokendraw/config/limits.hpp"
 #include "tokendraw/config/range.hpp"
 #include "tokendraw/json/write.hpp"
 

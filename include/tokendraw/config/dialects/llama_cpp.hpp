@@ -38,17 +38,14 @@ inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
     {"temp", 't', StageKind::temperature},
 });
 
-/// The chain that llama.cpp builds from a list of samplers, given by their letters.
+/// The chain that llama.cpp builds from a list of samplers, given by valid letters.
 inline std::vector<StageKind> llama_order(std::string_view letters) {
   std::vector<StageKind> order{StageKind::guidance, StageKind::logit_bias, StageKind::sequence_bias,
                                StageKind::stop_boost};
   for (const char letter : letters) {
     if (letter == 'a') continue;
-    for (const LlamaSampler& sampler : llama_samplers) {
-      if (sampler.letter != letter) continue;
-      order.push_back(sampler.kind);
-      break;
-    }
+    const auto has_letter = [&](const LlamaSampler& sampler) { return sampler.letter == letter; };
+    order.push_back(std::find_if(llama_samplers.begin(), llama_samplers.end(), has_letter)->kind);
     if (letter != 'e') continue;
     order.push_back(StageKind::frequency_penalty);
     order.push_back(StageKind::presence_penalty);

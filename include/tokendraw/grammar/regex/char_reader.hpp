@@ -42,11 +42,7 @@ class RegexCharReader {
     ClassMembers members;
     // Python takes a first `]` as a member, where ECMAScript ends the class.
     bool bracket_is_member = python_ && in_.rest().find(']', 1) != std::string_view::npos;
-    for (; bracket_is_member || !in_.take("]"); bracket_is_member = false) {
-      if (in_.at_end()) {
-        in_.expected("']'");
-        break;
-      }
+    for (; !in_.at_end() && (bracket_is_member || !in_.sees_any("]")); bracket_is_member = false) {
       refuse_posix_class();
       const std::size_t start = in_.offset();
       const std::optional<char32_t> first = read_member(members, true);
@@ -60,6 +56,7 @@ class RegexCharReader {
         members.listed.push_back({*first, *last});
       }
     }
+    in_.expect("]");
     return unite(std::move(members), folding);
   }
 

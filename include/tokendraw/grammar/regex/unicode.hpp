@@ -8,6 +8,7 @@
 
 #include "tokendraw/grammar/index/char_set.hpp"
 #include "tokendraw/grammar/regex/unicode_tables.hpp"
+#include "tokendraw/text/ascii.hpp"
 
 namespace tokendraw::detail {
 
@@ -41,11 +42,8 @@ inline std::optional<CharSet> find_in_table(std::span<const UnicodeProperty> tab
 
 /// The set that `\p{written}` names. Case, spaces, hyphens and underscores do not matter.
 inline std::optional<CharSet> unicode_property(std::string_view written) {
-  std::string folded;
-  for (const char letter : written) {
-    if (letter == ' ' || letter == '_' || letter == '-') continue;
-    folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
-  }
+  std::string folded = lower_case(std::string{written});
+  for (const char ignored : {' ', '_', '-'}) std::erase(folded, ignored);
   const std::string_view name = folded;
   if (const std::size_t sign = name.find('='); sign != std::string_view::npos) {
     const std::string_view key = name.substr(0, sign);

@@ -14,7 +14,7 @@
 
 namespace tokendraw::detail {
 
-/// A machine over one vocabulary: it steps by tokens, and remembers its transitions and masks.
+/// A machine over one vocabulary: it steps by tokens, and remembers its masks.
 /// All of it is a cache, which can be dropped and made again from the terms.
 class Automaton {
  public:
@@ -22,8 +22,7 @@ class Automaton {
       : terms_{terms},
         index_{TokenIndex::of(vocabulary)},
         machine_{std::move(machine)},
-        transitions_{*machine_},
-        masks_{terms, *machine_, transitions_, vocabulary} {}
+        masks_{terms, *machine_, vocabulary} {}
 
   Machine& machine() { return *machine_; }
   StateMasks& masks() { return masks_; }
@@ -31,7 +30,7 @@ class Automaton {
   /// The state after a token, which the grammar may take by its bytes, by its name, or both ways.
   State after(State state, Token token, std::string_view bytes) {
     State next = bytes.empty() ? dead : state;
-    for (const char byte : bytes) next = transitions_.step(next, static_cast<std::uint8_t>(byte));
+    for (const char byte : bytes) next = machine_->step(next, static_cast<std::uint8_t>(byte));
     if (token == no_token) return next;
     for (const TokenEdge& edge : machine_->token_edges(state)) {
       const bool taken = edge.negated ? edge.token != token && !bytes.empty() : edge.token == token;
@@ -42,7 +41,7 @@ class Automaton {
 
   /// As `Parser::next_bytes`.
   ByteSet next_bytes(State state) {
-    ByteSet bytes = transitions_.next_bytes(state);
+    ByteSet bytes = machine_->next_bytes(state);
     if (!machine_->token_edges(state).empty()) bytes.add_range(0, 255);
     return bytes;
   }
@@ -59,8 +58,7 @@ class Automaton {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return machine_->memory() + transitions_.memory() + masks_.memory() +
-           completion_bounds_.memory();
+    return machine_->memory() + masks_.memory() + completion_bounds_.memory();
   }
 
  private:
@@ -87,7 +85,6 @@ class Automaton {
   Terms& terms_;
   const TokenIndex& index_;
   std::unique_ptr<Machine> machine_;
-  Transitions transitions_;
   StateMasks masks_;
   Memo completion_bounds_;
 };

@@ -24,14 +24,14 @@ class ChoiceMachine final : public Machine {
 
   State start() override { return state_of_run(labels_, 0); }
 
-  State step(State state, std::uint8_t byte) override {
+  State find_step(State state, std::uint8_t byte) override {
     const std::size_t depth = depth_of(state);
     LabelRun run = run_of(state);
     run = run.subspan(count_below(run, depth, byte));
     return state_of_run(run.first(count_below(run, depth, byte + 1)), depth + 1);
   }
 
-  ByteSet next_bytes(State state) override {
+  ByteSet find_next_bytes(State state) override {
     const std::size_t depth = depth_of(state);
     ByteSet bytes;
     for (LabelRun run = run_of(state).subspan(is_final(state) ? 1 : 0); !run.empty();) {
@@ -61,7 +61,7 @@ class ChoiceMachine final : public Machine {
     const std::string_view label = labels_[terms_.value(term)];
     State reached = start();
     for (const char byte : label.substr(0, depth_of(term))) {
-      reached = step(reached, static_cast<std::uint8_t>(byte));
+      reached = find_step(reached, static_cast<std::uint8_t>(byte));
     }
     return reached == term;
   }

@@ -22,7 +22,7 @@
 #include "tokendraw/grammar/rules/term_transfer.hpp"
 
 // The engine for regexes, GBNF and choices, from the bottom up. `Lexemes` step regexes by bytes; a
-// `Machine` makes states of them; an `Automaton` remembers its steps and masks; an `Engine` shares
+// `Machine` makes states of them; an `Automaton` adds tokens and their masks; an `Engine` shares
 // that between threads and bounds its memory; and a `MachineParser` is one text's way through it.
 
 namespace tokendraw::detail {
@@ -144,36 +144,6 @@ class Engine {
   std::unique_ptr<Automaton> automaton_;  // null once dropped
   std::size_t kept_bytes_ = 0;            // what the next generation would need again
   std::atomic<bool> full_ = false;
-};
-
-/// The newest engine of one grammar for each vocabulary that is still alive.
-class EnginePool {
- public:
-  Result<std::shared_ptr<Engine>> newest(const MachineSource& source,
-                                         const Vocabulary& vocabulary) {
-    const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
-    const std::lock_guard lock{mutex_};
-    std::erase_if(engines_, [](const KeptEngine& kept) {
-      return kept.vocabulary.expired() || kept.engine->is_full();
-    });
-    for (const KeptEngine& kept : engines_) {
-      const bool differs =
-          kept.vocabulary.owner_before(identity) || identity.owner_before(kept.vocabulary);
-      if (!differs) return kept.engine;
-    }
-    Result<std::shared_ptr<Engine>> made = Engine::make(source, vocabulary);
-    if (made) engines_.push_back({identity, *made});
-    return made;
-  }
-
- private:
-  struct KeptEngine {
-    std::weak_ptr<const void> vocabulary;
-    std::shared_ptr<Engine> engine;
-  };
-
-  std::mutex mutex_;
-  std::vector<KeptEngine> engines_;
 };
 
 }  // namespace tokendraw::detail

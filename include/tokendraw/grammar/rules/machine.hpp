@@ -34,18 +34,33 @@ struct TokenEdge {
 
 /// A deterministic automaton over bytes, built as it is walked. Its states live in the store of
 /// lexemes, so the machine itself holds nothing that cannot be made again. `RuleMachine` serves
-/// regexes and GBNF, and `ChoiceMachine` lists of labels. The functions with a body are only for
-/// machines that have threads or name tokens.
+/// regexes and GBNF, and `ChoiceMachine` lists of labels. Only the first has threads or names
+/// tokens, so the functions for those have defaults.
 class Machine {
  public:
   virtual ~Machine() = default;
 
   virtual State start() = 0;
 
-  /// Only for one of the `next_bytes`.
-  virtual State step(State state, std::uint8_t byte) = 0;
+  ByteSet next_bytes(State state) {
+    if (const ByteSet* known = next_bytes_.find(state)) return *known;
+    return next_bytes_.add(state, find_next_bytes(state));
+  }
 
-  virtual ByteSet next_bytes(State state) = 0;
+  /// `dead` if the byte is not legal.
+  State step(State state, std::uint8_t byte) {
+    const std::uint64_t key = Memo::key(state, byte);
+    State next = steps_.find(key);
+    if (next != Memo::missing) return next;
+    if (state == dead || !next_bytes(state).contains(byte)) return dead;
+    next = find_step(state, byte);
+    steps_[key] = next;
+    return next;
+  }
+
+  /// What `next_bytes` and `step` work out once and remember. The byte is known to be legal.
+  virtual ByteSet find_next_bytes(State state) = 0;
+  virtual State find_step(State state, std::uint8_t byte) = 0;
 
   /// Whether the text may end here. False for `dead`.
   virtual bool is_final(State state) = 0;
@@ -71,34 +86,11 @@ class Machine {
   /// The state that allows what either does. Only machines with token edges need it.
   virtual State unite(State a, State /*b*/) { return a; }
 
-  [[nodiscard]] virtual std::size_t memory() const { return 0; }
-};
-
-/// A machine's steps, each worked out once.
-class Transitions {
- public:
-  explicit Transitions(Machine& machine) : machine_{&machine} {}
-
-  ByteSet next_bytes(State state) {
-    if (const ByteSet* known = next_bytes_.find(state)) return *known;
-    return next_bytes_.add(state, machine_->next_bytes(state));
+  [[nodiscard]] virtual std::size_t memory() const {
+    return next_bytes_.memory() + steps_.memory();
   }
-
-  /// `dead` if the byte is not legal.
-  State step(State state, std::uint8_t byte) {
-    const std::uint64_t key = Memo::key(state, byte);
-    State next = steps_.find(key);
-    if (next != Memo::missing) return next;
-    if (state == dead || !next_bytes(state).contains(byte)) return dead;
-    next = machine_->step(state, byte);
-    steps_[key] = next;
-    return next;
-  }
-
-  [[nodiscard]] std::size_t memory() const { return next_bytes_.memory() + steps_.memory(); }
 
  private:
-  Machine* machine_;
   TermCache<ByteSet> next_bytes_;
   Memo steps_;
 };

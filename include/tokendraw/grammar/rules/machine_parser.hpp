@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,38 @@
 
 namespace tokendraw::detail {
 
+/// A language that a `Machine` reads. It keeps its newest engine for each living vocabulary.
+class MachineLanguage : public Language, public MachineSource {
+ public:
+  [[nodiscard]] inline Result<std::unique_ptr<Parser>> start(
+      const Vocabulary& vocabulary) const final;
+
+  Result<std::shared_ptr<Engine>> newest_engine(const Vocabulary& vocabulary) const {
+    const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
+    const std::lock_guard lock{mutex_};
+    std::erase_if(engines_, [](const KeptEngine& kept) {
+      return kept.vocabulary.expired() || kept.engine->is_full();
+    });
+    for (const KeptEngine& kept : engines_) {
+      const bool differs =
+          kept.vocabulary.owner_before(identity) || identity.owner_before(kept.vocabulary);
+      if (!differs) return kept.engine;
+    }
+    Result<std::shared_ptr<Engine>> made = Engine::make(*this, vocabulary);
+    if (made) engines_.push_back({identity, *made});
+    return made;
+  }
+
+ private:
+  struct KeptEngine {
+    std::weak_ptr<const void> vocabulary;
+    std::shared_ptr<Engine> engine;
+  };
+
+  mutable std::mutex mutex_;
+  mutable std::vector<KeptEngine> engines_;
+};
+
 /// Follows a text through a machine. A place is one state id, so undoing and forking are free.
 ///
 /// When its engine is full, it carries its states to the next. Carrying all would cost as much as
@@ -25,11 +58,10 @@ namespace tokendraw::detail {
 /// any other replays the tokens from the checkpoint before it.
 class MachineParser final : public Parser {
  public:
-  MachineParser(const MachineSource& source, EnginePool& pool, std::shared_ptr<Engine> engine,
+  MachineParser(const MachineLanguage& source, std::shared_ptr<Engine> engine,
                 Vocabulary vocabulary)
       : Parser{Work{source.limits.step_work}},
         source_{&source},
-        pool_{&pool},
         engine_{std::move(engine)},
         vocabulary_{std::move(vocabulary)} {}
 
@@ -209,7 +241,7 @@ class MachineParser final : public Parser {
     }
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
-    std::shared_ptr<Engine> newest = pool_->newest(*source_, vocabulary_).value();
+    std::shared_ptr<Engine> newest = source_->newest_engine(vocabulary_).value();
     kept = newest->import_states(words, shared, steps_.size() * sizeof(MachineStep)).value();
     engine_ = std::move(newest);
     auto state = kept.begin();
@@ -218,27 +250,19 @@ class MachineParser final : public Parser {
     }
   }
 
-  const MachineSource* source_;
-  EnginePool* pool_;
+  const MachineLanguage* source_;
   std::shared_ptr<Engine> engine_;
   Vocabulary vocabulary_;
   std::vector<MachineStep> steps_;
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 
-/// A language that a `Machine` reads.
-class MachineLanguage : public Language, public MachineSource {
- public:
-  [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
-    Result<std::shared_ptr<Engine>> engine = pool_.newest(*this, vocabulary);
-    if (!engine) return engine.error();
-    auto parser = std::make_unique<MachineParser>(*this, pool_, std::move(*engine), vocabulary);
-    if (const Status status = parser->begin(); !status) return status.error();
-    return std::unique_ptr<Parser>{std::move(parser)};
-  }
-
- private:
-  mutable EnginePool pool_;
-};
+inline Result<std::unique_ptr<Parser>> MachineLanguage::start(const Vocabulary& vocabulary) const {
+  Result<std::shared_ptr<Engine>> engine = newest_engine(vocabulary);
+  if (!engine) return engine.error();
+  auto parser = std::make_unique<MachineParser>(*this, std::move(*engine), vocabulary);
+  if (const Status status = parser->begin(); !status) return status.error();
+  return std::unique_ptr<Parser>{std::move(parser)};
+}
 
 }  // namespace tokendraw::detail

@@ -17,7 +17,6 @@
 #include "tokendraw/grammar/rules/rule_set.hpp"
 #include "tokendraw/grammar/rules/shortest_text.hpp"
 #include "tokendraw/grammar/rules/term_transfer.hpp"
-#include "tokendraw/grammar/rules/thread_set.hpp"
 #include "tokendraw/grammar/rules/thread_terms.hpp"
 
 namespace tokendraw::detail {
@@ -46,7 +45,7 @@ class RuleMachine final : public Machine {
 
   State start() override { return state_of({rules_.start, whole_text, no_call}); }
 
-  State step(State state, std::uint8_t byte) override {
+  State find_step(State state, std::uint8_t byte) override {
     seeds_.clear();
     sets_.for_each(state, [&](Thread thread) {
       if (!terms_.front(thread.lexeme).bytes.contains(byte)) return;
@@ -56,7 +55,7 @@ class RuleMachine final : public Machine {
     return close();
   }
 
-  ByteSet next_bytes(State state) override {
+  ByteSet find_next_bytes(State state) override {
     ByteSet bytes;
     sets_.for_each(state,
                    [&](const Thread& thread) { bytes |= terms_.front(thread.lexeme).bytes; });
@@ -146,7 +145,8 @@ class RuleMachine final : public Machine {
   }
 
   [[nodiscard]] std::size_t memory() const override {
-    return opening_bytes_ + shortest_.memory() + sets_.memory() + after_call_.memory();
+    return Machine::memory() + opening_bytes_ + shortest_.memory() + sets_.memory() +
+           after_call_.memory();
   }
 
  private:

@@ -23,11 +23,9 @@ namespace tokendraw::detail {
 /// ready masks and listed tokens, so a state that is met again costs about one copy of a mask.
 class StateMasks {
  public:
-  StateMasks(Lexemes& terms, Machine& machine, Transitions& transitions,
-             const Vocabulary& vocabulary)
+  StateMasks(Lexemes& terms, Machine& machine, const Vocabulary& vocabulary)
       : terms_{terms},
         machine_{machine},
-        transitions_{transitions},
         index_{TokenIndex::of(vocabulary)},
         trie_{index_.trie()},
         shared_{TokenIndex::table<LexemeCache>(vocabulary)} {}
@@ -166,7 +164,7 @@ class StateMasks {
 
   /// The same without the cache, byte by byte.
   void walk(State state, Node node) {
-    const ByteSet next = transitions_.next_bytes(state);
+    const ByteSet next = machine_.next_bytes(state);
     terms_.spend(1);
     for (Node at = trie_.first_child(node), end = trie_.end_child(node); at != end; ++at) {
       if (next.contains(trie_.label(at))) enter(state, at);
@@ -178,7 +176,7 @@ class StateMasks {
     terms_.spend_on_step(1);
     if (terms_.exhausted()) return;
     for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
-    if (!trie_.is_leaf(node)) collect(transitions_.step(before, trie_.label(node)), node);
+    if (!trie_.is_leaf(node)) collect(machine_.step(before, trie_.label(node)), node);
   }
 
   /// Those of the nodes, which are sorted by their byte, that the state can read.
@@ -186,7 +184,7 @@ class StateMasks {
     std::vector<Node> legal;
     if (state == dead) return legal;
     auto at = by_label.begin();
-    transitions_.next_bytes(state).for_each([&](std::uint8_t byte) {
+    machine_.next_bytes(state).for_each([&](std::uint8_t byte) {
       if (at == by_label.end() || trie_.label(*at) > byte) return;
       at = std::partition_point(at, by_label.end(), [&](Node n) { return trie_.label(n) < byte; });
       for (; at != by_label.end() && trie_.label(*at) == byte; ++at) legal.push_back(*at);
@@ -227,14 +225,14 @@ class StateMasks {
     const Node end = trie_.end_child(node);
     terms_.spend_on_step(end - trie_.first_child(node));
     if (state == dead || terms_.exhausted()) return;
-    const ByteSet next = transitions_.next_bytes(state);
+    const ByteSet next = machine_.next_bytes(state);
     for (Node at = trie_.first_child(node); at != end; ++at) {
       if (next.contains(trie_.label(at))) enter_to_ends(state, at, walked);
     }
   }
 
   void enter_to_ends(State before, Node node, TokensByEnd& walked) {
-    const State state = terms_.exhausted() ? dead : transitions_.step(before, trie_.label(node));
+    const State state = terms_.exhausted() ? dead : machine_.step(before, trie_.label(node));
     if (state == dead) return;
     for (const Token token : trie_.tokens_at(node)) walked.add(token, state);
     if (!trie_.is_leaf(node)) walk_to_ends(state, node, walked);
@@ -274,7 +272,6 @@ class StateMasks {
 
   Lexemes& terms_;
   Machine& machine_;
-  Transitions& transitions_;
   const TokenIndex& index_;
   const TokenTrie& trie_;
   LexemeCache& shared_;

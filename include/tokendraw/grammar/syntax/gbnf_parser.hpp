@@ -163,18 +163,17 @@ class GbnfParser {
     return in_.take_char();
   }
 
-  void fail_unclosed(std::size_t start, std::string_view closer) {
+  /// Whether what opened at `start` is over: at its closer, or else with an error at the end.
+  bool take_closer(std::size_t start, std::string_view closer) {
+    if (!in_.at_end()) return in_.take(closer);
     in_.fail_at(start, ErrorCode::syntax, "expected '", closer, "' to close this, found the end");
+    return true;
   }
 
   Regex read_literal() {
     const std::size_t start = in_.offset() - 1;
     std::vector<Regex> parts;
-    while (!in_.take("\"")) {
-      if (in_.at_end()) {
-        fail_unclosed(start, "\"");
-        break;
-      }
+    while (!take_closer(start, "\"")) {
       const std::size_t at = in_.offset();
       parts.push_back(terms_.one_char(read_char()));
       if (parts.back() == Regexes::nothing) {
@@ -189,11 +188,7 @@ class GbnfParser {
     const bool negated = in_.take("^");
     if (in_.take("]")) return Regexes::empty_text;  // As llama.cpp reads `[]` and `[^]`.
     std::vector<CharRange> ranges;
-    while (!in_.take("]")) {
-      if (in_.at_end()) {
-        fail_unclosed(start, "]");
-        break;
-      }
+    while (!take_closer(start, "]")) {
       const std::size_t at = in_.offset();
       const char32_t low = read_char();
       const bool is_range = !in_.rest().starts_with("-]") && in_.take("-");
