@@ -28,6 +28,11 @@ TOKENDRAW_INLINE double quotient(double dividend, double divisor) {
   return opaque(dividend / divisor);
 }
 
+/// A sum that overflows must be an error, where -inf would pass for a mask.
+inline double add_to_logit(double logit, double amount) {
+  return logit + amount == -infinity ? infinity : logit + amount;
+}
+
 /// The `Exponent::scale` of a temperature. It stays finite, so that the top token's 0 stays 0.
 inline double weight_scale(double temperature) {
   return std::min(quotient(log2_e, temperature), 1e300);

@@ -42,7 +42,7 @@ class Candidates {
 
   /// What the caller gave beside the logits.
   [[nodiscard]] const StepInputs& inputs() const {
-    step_.note_guidance_read();
+    step_.guidance_read = true;
     return step_.inputs;
   }
 
@@ -93,7 +93,7 @@ class Candidates {
   /// Divides the logits by a finite temperature. 0 keeps the top-ranked token alone.
   void temper(double temperature) {
     if (!is_within("temperature", temperature, detail::largest_double)) return;
-    step_.note_temperature(temperature);
+    step_.total_temperature *= temperature;
     if (temperature == 0) return keep_top(1);
     pool_.temper(temperature);
   }

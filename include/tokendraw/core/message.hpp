@@ -77,8 +77,6 @@ class ErasedPart {
   };
 };
 
-inline void append(std::string& text, const ErasedPart& part) { part.append_to(text); }
-
 TOKENDRAW_NOINLINE inline std::string join_parts(std::initializer_list<ErasedPart> parts) {
   std::string text;
   for (const ErasedPart& part : parts) part.append_to(text);

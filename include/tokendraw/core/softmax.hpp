@@ -6,8 +6,6 @@
 #include <span>
 
 #include "tokendraw/core/logits.hpp"
-#include "tokendraw/core/parameters.hpp"
-#include "tokendraw/core/statistics.hpp"
 #include "tokendraw/core/whole_row.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
 #include "tokendraw/simd/float_mode.hpp"

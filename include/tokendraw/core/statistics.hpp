@@ -1,7 +1,6 @@
 #pragma once
 
 #include "tokendraw/core/token.hpp"
-#include "tokendraw/core/workspace.hpp"
 
 namespace tokendraw {
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 
-#include "tokendraw/core/history.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/workspace.hpp"
 

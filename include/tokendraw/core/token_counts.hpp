@@ -16,7 +16,7 @@ namespace tokendraw::detail {
 /// vocabulary; a flat one, so that a step allocates nothing.
 class TokenCounts {
  public:
-  /// Every token that occurs, once, in no order and between entries of -1.
+  /// Every token that occurs, once, in no order. Entries of -1 stand among them.
   [[nodiscard]] std::span<const Token> ids() const { return ids_; }
 
   [[nodiscard]] bool empty() const { return size_ == 0; }

@@ -107,19 +107,16 @@ class WholeRow {
   }
 
   [[nodiscard]] Exponent<double> exponent() const { return {top_, weight_scale(temperature_)}; }
-  [[nodiscard]] Exponent<float> float_exponent() const {
-    return {top_, static_cast<float>(exponent().scale)};
-  }
 
   /// The weight of the blocks from `first` up to `last`; each token's goes to `weights`, if given.
   [[nodiscard]] double fine_mass(std::size_t first, std::size_t last,
                                  std::span<float> weights) const {
+    const Exponent<float> rounded{top_, static_cast<float>(exponent().scale)};
     std::array<double, stretch> buffer;
     double total = 0;
     while (first < last) {
       const std::size_t count = std::min(stretch, last - first);
-      total +=
-          passes_.fine_sums(row_, float_exponent(), first, std::span{buffer}.first(count), weights);
+      total += passes_.fine_sums(row_, rounded, first, std::span{buffer}.first(count), weights);
       if (!weights.empty()) weights = weights.subspan(count * block_size);
       first += count;
     }

@@ -3,9 +3,7 @@
 #include <utility>
 
 #include "tokendraw/core/candidates/scratch.hpp"
-#include "tokendraw/core/error.hpp"
-#include "tokendraw/core/logits.hpp"
-#include "tokendraw/core/token.hpp"
+#include "tokendraw/core/token.hpp"  // This header has always provided `Candidate`.
 
 namespace tokendraw {
 
@@ -22,7 +20,6 @@ class Workspace {
     std::swap(scratch_, other.scratch_);
     return *this;
   }
-  ~Workspace() = default;
 
   friend detail::Scratch& scratch_of(Workspace& workspace) { return workspace.scratch_; }
 

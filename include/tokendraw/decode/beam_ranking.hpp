@@ -10,7 +10,6 @@
 
 #include "tokendraw/config/early_stopping.hpp"
 #include "tokendraw/core/arithmetic.hpp"
-#include "tokendraw/core/history.hpp"
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 
@@ -90,7 +89,7 @@ class FinishedBeams {
 
   /// Whether the search may end, when its best live beam has this logprob and length.
   [[nodiscard]] bool suffice(double logprob, Count length) const {
-    if (!is_full()) return false;
+    if (std::ssize(kept_) < options_.width) return false;
     if (options_.early_stopping == EarlyStopping::when_full) return true;
     const bool longer_is_better =
         options_.early_stopping == EarlyStopping::never && options_.length_penalty > 0;
@@ -103,8 +102,6 @@ class FinishedBeams {
     BeamResult result;
     Count arrival;
   };
-
-  [[nodiscard]] bool is_full() const { return std::ssize(kept_) >= options_.width; }
 
   [[nodiscard]] double score_of(double logprob, Count length) const {
     return quotient(logprob, std::pow(static_cast<double>(std::max<Count>(length, 1)),

@@ -59,9 +59,7 @@ class BeamSearch {
 
   /// Adds to the prompt, before the first step. Penalties see it; a grammar does not.
   void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
-  void prompt(std::initializer_list<Token> tokens) {
-    prompt(std::span<const Token>{tokens.begin(), tokens.size()});
-  }
+  void prompt(std::initializer_list<Token> tokens) { try_prompt(tokens).value(); }
 
   Status try_prompt(std::span<const Token> tokens) {
     const detail::DefaultFloatMode mode;

@@ -90,9 +90,7 @@ class Transcript {
     if (is_among(token, options_.stop_ids) ||
         (!options_.ignore_eos && vocabulary_.is_stop(token))) {
       reason = StopReason::stop_id;
-      return;
-    }
-    if (!stream(scanner_.push(vocabulary_.bytes(token)))) {
+    } else if (!stream(scanner_.push(vocabulary_.bytes(token)))) {
       reason = StopReason::cancelled;
     } else if (scanner_.stopped()) {
       reason = StopReason::stop_string;

@@ -43,8 +43,7 @@ inline Token draw_residual(Step& step, const Proposal& proposal, double u, DrawC
     step.pool.top_value();
     return step.pool.ok() ? draw_token(step.pool, step.mass, u, counts) : proposed;
   }
-  std::vector<TokenProbability> target;
-  fill_distribution(step, target);
+  const std::vector<TokenProbability> target = distribution_of(step);
   std::vector<double> residual;
   residual.reserve(target.size());
   double total = 0;

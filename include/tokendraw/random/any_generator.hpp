@@ -33,7 +33,6 @@ class AnyGenerator : public detail::GeneratorBox {
   AnyGenerator(AnyGenerator&&) noexcept = default;
   AnyGenerator& operator=(const AnyGenerator& other) { return *this = AnyGenerator{other}; }
   AnyGenerator& operator=(AnyGenerator&&) noexcept = default;
-  ~AnyGenerator() = default;
 
   /// The lowest output.
   static constexpr result_type min() { return 0; }

@@ -27,7 +27,8 @@ TOKENDRAW_COLD inline Error refused_window(Count window, const Limits& limits) {
 inline bool finish_run(Step& step, const HistoryLog& history) {
   if (const Count window = history.take_refused_window(); window != 0)
     step.pool.fail(refused_window(window, history.limits()));
-  if (step.has_unread_guidance()) {
+  // An error, so that the row is not dropped unseen.
+  if (!step.guidance_read && step.inputs.guidance.size() != 0) {
     step.pool.fail(
         make_error(ErrorCode::bad_input,
                    "no stage reads the step's guidance row: add Guidance to the pipeline"));

@@ -12,7 +12,6 @@
 
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
-#include "tokendraw/core/workspace.hpp"
 
 namespace tokendraw {
 

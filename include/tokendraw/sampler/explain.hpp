@@ -6,9 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "tokendraw/core/stage.hpp"
+#include "tokendraw/core/token.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
-#include "tokendraw/stages/bitmask.hpp"
 
 namespace tokendraw {
 

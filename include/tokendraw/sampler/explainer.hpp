@@ -28,8 +28,8 @@ class Explainer {
     double share_before = 1;
     for (std::size_t count = 0; count <= calls_.size(); ++count) {
       if (!run(count)) return step_.pool.error();
-      StageEffect effect{count == 0 ? "logits" : calls_[count - 1].describe(), {}};
-      fill_distribution(step_, effect.kept);
+      StageEffect effect{count == 0 ? "logits" : calls_[count - 1].describe(),
+                         distribution_of(step_)};
       effect.entropy = entropy_of_kept(effect);
       const double share = listed_share();
       if (count == 0) raw_share = share_before = share;

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "tokendraw/core/candidates.hpp"
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw {

@@ -56,7 +56,6 @@ class Sampler {
     return *this;
   }
   Sampler& operator=(Sampler&&) = default;  // NOLINT(performance-noexcept-move-constructor)
-  ~Sampler() = default;
 
   /// Draws a token and accepts it.
   Token sample(const Logits& logits, const StepInputs& inputs = {}) {
@@ -99,9 +98,7 @@ class Sampler {
 
   /// Adds to the prompt, before any output. Penalties see it; a grammar does not.
   void prompt(std::span<const Token> tokens) { try_prompt(tokens).value(); }
-  void prompt(std::initializer_list<Token> tokens) {
-    prompt(std::span<const Token>{tokens.begin(), tokens.size()});
-  }
+  void prompt(std::initializer_list<Token> tokens) { try_prompt(tokens).value(); }
   Status try_prompt(std::span<const Token> tokens) {
     const detail::DefaultFloatMode mode;
     return parts_.chain.prompt(tokens);
@@ -148,9 +145,7 @@ class Sampler {
     const detail::DefaultFloatMode mode;
     detail::Step step = parts_.step(inputs);
     if (!parts_.chain.run(step, logits)) return step.pool.error();
-    std::vector<TokenProbability> kept;
-    detail::fill_distribution(step, kept);
-    return kept;
+    return detail::distribution_of(step);
   }
 
   /// What each stage does to the row. It lists every token kept, so it is far slower than a draw.

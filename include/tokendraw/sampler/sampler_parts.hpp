@@ -39,7 +39,7 @@ struct SamplerParts {
   Result<Token> choose(const Logits& logits, const StepInputs& inputs, const DrawPlan& plan) {
     const DefaultFloatMode mode;
     Step current = step(inputs);
-    if (chain.traits.learns) current.want_prior();
+    current.wants_prior = chain.traits.learns;
     if (!chain.run(current, logits)) return current.pool.error();
 
     const double u = source.next();

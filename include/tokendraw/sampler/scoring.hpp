@@ -17,7 +17,7 @@ namespace tokendraw::detail {
 /// Turns a step that has run into the raw or the tempered distribution.
 inline void rewind_to(LogprobKind kind, Step& step) {
   if (kind == LogprobKind::final || !step.pool.ok()) return;
-  const double temperature = std::min(step.total_temperature(), largest_double);
+  const double temperature = std::min(step.total_temperature, largest_double);
   step.reload(step.row());
   step.pool.set_stage(kind == LogprobKind::raw ? "a raw logprob" : "a tempered logprob");
   if (kind == LogprobKind::tempered) Candidates{step}.temper(temperature);
@@ -61,29 +61,30 @@ inline Status find_logprobs(Step& step, Token token, Logprobs& out, FoundLogprob
   rewind_to(out.kind, step);
   const double total = step.pool.ok() ? log_mass(out.kind, step) : 0;
   if (!step.pool.ok()) return step.pool.error();
-  const double chosen = step.log_weight(token) - total;
-  const Count rank = rank_of(step.pool, token);
+  found.chosen = step.log_weight(token) - total;
+  found.rank = rank_of(step.pool, token);
   const double top = step.pool.top_value();
   const auto wanted = static_cast<std::size_t>(std::min<Count>(out.top, max_logits));
   const std::span<Candidate> best = ranked(step.pool, wanted, step.scratch.ranked);
   for (Candidate& other : best) other.logit = step.pool.logit_of(other.logit - top) - total;
   out.alternatives.reserve(best.size());
-  found = {chosen, rank, best};
+  found.alternatives = best;
   return {};
 }
 
 /// The candidates in id order, with float64 probabilities. The step has run without an error.
-inline void fill_distribution(Step& step, std::vector<TokenProbability>& out) {
+inline std::vector<TokenProbability> distribution_of(Step& step) {
   Pool& pool = step.pool;
   pool.materialize();
   const double scale = 1 / step.mass.exact_total();
-  out.clear();
+  std::vector<TokenProbability> out;
   out.reserve(pool.size());
   BlockValues weights;
   for (std::size_t at = 0; at < pool.size(); ++at) {
     if (at % block_size == 0) step.mass.exact_weights(at / block_size, weights);
     out.push_back({pool.leaders().ids()[at], weights[at % block_size] * scale});
   }
+  return out;
 }
 
 }  // namespace tokendraw::detail

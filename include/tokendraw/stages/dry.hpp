@@ -12,7 +12,6 @@
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
-#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
 #include "tokendraw/stages/helpers/longest_repeats.hpp"
 #include "tokendraw/stages/helpers/repeat_index.hpp"
 #include "tokendraw/stages/helpers/shared_table.hpp"

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tokendraw/core/parameters.hpp"
 #include "tokendraw/stages/helpers/breaker_texts.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 

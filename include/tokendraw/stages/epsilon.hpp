@@ -5,7 +5,6 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/helpers/cut_options.hpp"
-#include "tokendraw/stages/helpers/logprob_floor.hpp"
 
 namespace tokendraw {
 

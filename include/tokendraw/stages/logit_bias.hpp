@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/simd/float_mode.hpp"
-#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
 #include "tokendraw/stages/helpers/shared_table.hpp"
 #include "tokendraw/stages/helpers/stable_order.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"

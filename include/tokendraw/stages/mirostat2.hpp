@@ -4,7 +4,7 @@
 
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/two_phase.hpp"
-#include "tokendraw/stages/helpers/logprob_floor.hpp"
+#include "tokendraw/stages/helpers/cut_options.hpp"
 #include "tokendraw/stages/helpers/mirostat.hpp"
 
 namespace tokendraw {

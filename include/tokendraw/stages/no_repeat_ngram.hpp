@@ -31,11 +31,10 @@ class NoRepeatNgram : public detail::RepeatWatcher {
   void mask(Candidates& candidates) const {
     const std::size_t context = detail::as_length(n_ - 1);
     detail::ban_each(candidates, [&](const auto& ban) {
-      repeats().for_each_place(candidates.history(),
-                               [&](std::span<const Token> tokens, std::size_t place) {
-                                 if (detail::repeat_length(tokens, place, context) == context)
-                                   ban(tokens[place]);
-                               });
+      const auto ban_if_repeat = [&](std::span<const Token> tokens, std::size_t place) {
+        if (detail::repeat_length(tokens, place, context) == context) ban(tokens[place]);
+      };
+      repeats().for_each_place(candidates.history(), ban_if_repeat);
     });
   }
 

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
 #include "tokendraw/stages/helpers/sequence_index.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
 

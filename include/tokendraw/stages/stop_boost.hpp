@@ -6,7 +6,6 @@
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
-#include "tokendraw/stages/helpers/edit_arithmetic.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {

@@ -8,7 +8,7 @@
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/random/philox.hpp"
 #include "tokendraw/random/uniform.hpp"
-#include "tokendraw/stages/helpers/logprob_floor.hpp"
+#include "tokendraw/stages/helpers/cut_options.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
 
 namespace tokendraw {
@@ -25,7 +25,7 @@ class Xtc {
                       Count min_keep = 1) {
     return detail::check_all({detail::check_range("xtc probability", probability, 0, 1),
                               detail::check_range("xtc threshold", threshold, 0, 1),
-                              detail::check_count("min_keep", min_keep, 1)});
+                              detail::check_cut({.min_keep = min_keep})});
   }
 
   explicit Xtc(double probability, double threshold = 0.1, std::uint64_t seed = 0,
@@ -52,7 +52,7 @@ class Xtc {
     out.add("probability", probability_);
     out.add("threshold", threshold_);
     out.add("seed", seed_);
-    if (min_keep_ != 1) out.add("min_keep", min_keep_);
+    detail::describe_cut(out, {.min_keep = min_keep_});
   }
 
  private:

@@ -168,7 +168,7 @@ class Vocabulary {
 namespace detail {
 
 struct VocabularyAccess {
-  /// The one object that a later room keeps with a vocabulary, made on first use by any thread.
+  /// The one object that grammars keep with a vocabulary, made on first use by any thread.
   /// It must not hold a `Vocabulary`, which would keep both alive for ever.
   template <class Attachment>
   static Attachment& attachment(const Vocabulary& vocabulary) {

@@ -29,9 +29,9 @@ class Step {
   /// Starts, or starts over, on `row`.
   void load(const Logits& row) {
     row_ = &row;
-    total_temperature_ = 1;
+    total_temperature = 1;
     prior_.reset();
-    mask_applied_ = guidance_read_ = false;
+    mask_applied_ = guidance_read = false;
     pool.load(row);
   }
 
@@ -56,16 +56,6 @@ class Step {
     if (!std::exchange(mask_applied_, true) && !inputs.mask.empty()) pool.allow(inputs.mask);
   }
 
-  /// A guidance row that no stage reads is an error, so that it is not dropped unseen.
-  void note_guidance_read() { guidance_read_ = true; }
-  [[nodiscard]] bool has_unread_guidance() const {
-    return !guidance_read_ && inputs.guidance.size() != 0;
-  }
-
-  /// The product of all temperatures so far is that of a tempered logprob.
-  void note_temperature(double temperature) { total_temperature_ *= temperature; }
-  [[nodiscard]] double total_temperature() const { return total_temperature_; }
-
   /// ln(weight), where the top token weighs 1.
   double log_weight(Token id) {
     const double top = pool.top_value();
@@ -75,16 +65,13 @@ class Step {
   /// The token's probability among the candidates, in float64.
   double probability(Token id) { return std::exp(log_weight(id)) / mass.exact_total(); }
 
-  /// Has the first `weigh_all` keep what `prior_probability` needs.
-  void want_prior() { wants_prior_ = true; }
-
   /// For `reweigh`: makes the pool a list of weights, and gives their total; nothing on failure.
   std::optional<double> weigh_all() {
     const Exponent<double> exponent = pool.exponent();
     const bool view_lasts = pool.is_lazy() && !pool.view().has_edits();
     if (pool.require_listed()) pool.materialize();
     if (!pool.ok()) return std::nullopt;
-    if (!wants_prior_ || prior_) return pool.weigh_list(exponent);
+    if (!wants_prior || prior_) return pool.weigh_list(exponent);
     std::optional<Survivors> copy;
     if (!view_lasts) {
       scratch.reserve_prior();
@@ -107,6 +94,9 @@ class Step {
   const History& history;
   const StepInputs& inputs;
   const DrawIndex index;
+  double total_temperature = 1;  ///< The product of all so far: that of a tempered logprob.
+  bool guidance_read = false;    ///< Whether a stage has looked at the inputs.
+  bool wants_prior = false;      ///< Has the first `weigh_all` keep what `prior_probability` needs.
 
  private:
   /// The distribution that a `reweigh` has overwritten.
@@ -118,10 +108,7 @@ class Step {
   };
 
   const Logits* row_ = nullptr;
-  double total_temperature_ = 1;
   bool mask_applied_ = false;
-  bool guidance_read_ = false;
-  bool wants_prior_ = false;
   std::optional<Prior> prior_;
 };
 

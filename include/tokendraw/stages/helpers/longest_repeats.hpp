@@ -14,14 +14,13 @@ namespace tokendraw::detail {
 /// emptied at the cost of what it holds, not of its room.
 class LongestRepeats {
  public:
-  /// A copy is empty.
   LongestRepeats() = default;
+  /// A copy is empty.
   LongestRepeats(const LongestRepeats& /*other*/) {}
   LongestRepeats(LongestRepeats&&) noexcept = default;
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies nothing.
   LongestRepeats& operator=(const LongestRepeats& /*other*/) { return *this; }
   LongestRepeats& operator=(LongestRepeats&&) noexcept = default;
-  ~LongestRepeats() = default;
 
   [[nodiscard]] std::span<const Token> ids() const { return ids_; }
 
