@@ -6,6 +6,7 @@
 
 #include "tokendraw/config/config.hpp"
 #include "tokendraw/sampler/any_stage.hpp"
+#include "tokendraw/sampler/batch.hpp"  // IWYU pragma: export
 #include "tokendraw/stages/adaptive_p.hpp"
 #include "tokendraw/stages/allowed_tokens.hpp"
 #include "tokendraw/stages/banned_first_tokens.hpp"

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tokendraw/core/logits.hpp"
+#include "tokendraw/core/statistics.hpp"  // IWYU pragma: export
 #include "tokendraw/core/whole_row.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
 #include "tokendraw/simd/float_mode.hpp"

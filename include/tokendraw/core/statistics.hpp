@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/core/workspace.hpp"  // IWYU pragma: export
 
 namespace tokendraw {
 

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <span>
 
+#include "tokendraw/core/history.hpp"  // IWYU pragma: export
 #include "tokendraw/core/logits.hpp"
+#include "tokendraw/core/state.hpp"  // IWYU pragma: export
 #include "tokendraw/core/workspace.hpp"
 
 namespace tokendraw {

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "tokendraw/core/candidates/scratch.hpp"
-#include "tokendraw/core/token.hpp"  // This header has always provided `Candidate`.
+#include "tokendraw/core/error.hpp"   // IWYU pragma: export
+#include "tokendraw/core/logits.hpp"  // IWYU pragma: export
+#include "tokendraw/core/token.hpp"   // This header has always provided `Candidate`.
 
 namespace tokendraw {
 

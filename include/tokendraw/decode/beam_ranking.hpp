@@ -10,6 +10,7 @@
 
 #include "tokendraw/config/early_stopping.hpp"
 #include "tokendraw/core/arithmetic.hpp"
+#include "tokendraw/core/history.hpp"  // IWYU pragma: export
 #include "tokendraw/core/parameters.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 

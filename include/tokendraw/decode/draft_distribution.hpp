@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "tokendraw/core/candidates.hpp"  // IWYU pragma: export
 #include "tokendraw/sampler/categorical.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/simd/float_mode.hpp"

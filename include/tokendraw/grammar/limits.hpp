@@ -2,4 +2,5 @@
 
 // Provides `GrammarLimits`.
 
+#include "tokendraw/core/error.hpp"  // IWYU pragma: export
 #include "tokendraw/core/grammar_limits.hpp"

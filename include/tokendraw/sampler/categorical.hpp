@@ -11,6 +11,7 @@
 
 #include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/parameters.hpp"
+#include "tokendraw/core/workspace.hpp"  // IWYU pragma: export
 #include "tokendraw/random/uniform.hpp"
 #include "tokendraw/sampler/draw.hpp"
 #include "tokendraw/simd/float_mode.hpp"

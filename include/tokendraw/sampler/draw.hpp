@@ -12,6 +12,7 @@
 
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/workspace.hpp"  // IWYU pragma: export
 
 namespace tokendraw {
 

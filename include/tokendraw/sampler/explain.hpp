@@ -8,6 +8,7 @@
 
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
+#include "tokendraw/stages/bitmask.hpp"  // IWYU pragma: export
 
 namespace tokendraw {
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "tokendraw/core/candidates.hpp"  // IWYU pragma: export
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw {
