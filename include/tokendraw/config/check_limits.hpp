@@ -74,7 +74,7 @@ inline Count bytes_of(const std::vector<std::string>& texts) {
 inline Count longest_dry_repeat(const Config& config) {
   const double growth = config.dry_base > 1 ? 88.72 / std::log(config.dry_base) : 0;
   const Count allowed = std::clamp<Count>(config.dry_allowed_length, 0, unlimited / 2);
-  return std::min(allowed + static_cast<Count>(growth), config.dry_window);
+  return (std::min)(allowed + static_cast<Count>(growth), config.dry_window);
 }
 
 inline Status check_at_most(std::string_view what, Count found, std::string_view name,

@@ -26,7 +26,7 @@ enum class Beyond {
   clamp,
 };
 
-inline constexpr double no_bound = std::numeric_limits<double>::max();
+inline constexpr double no_bound = (std::numeric_limits<double>::max)();
 inline constexpr double above_zero = std::numeric_limits<double>::denorm_min();
 inline constexpr double below_one = 1 - 0x1p-53;
 

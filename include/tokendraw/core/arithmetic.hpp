@@ -35,7 +35,7 @@ inline double add_to_logit(double logit, double amount) {
 
 /// The `Exponent::scale` of a temperature. It stays finite, so that the top token's 0 stays 0.
 inline double weight_scale(double temperature) {
-  return std::min(quotient(log2_e, temperature), 1e300);
+  return (std::min)(quotient(log2_e, temperature), 1e300);
 }
 
 /// The lowest number that compares greater, so that `x >= next_above(y)` is `x > y`. Where
@@ -43,7 +43,7 @@ inline double weight_scale(double temperature) {
 template <std::floating_point Real>
 Real next_above(Real value) {
   const Real next = std::nextafter(value, std::numeric_limits<Real>::infinity());
-  return value == 0 && next == 0 ? std::numeric_limits<Real>::min() : next;
+  return value == 0 && next == 0 ? (std::numeric_limits<Real>::min)() : next;
 }
 
 /// The mirror of `next_above`.

@@ -53,7 +53,7 @@ class Candidates {
   [[nodiscard]] Count vocabulary_size() const {
     const Logits& logits = step_.row();
     if (!logits.is_sparse()) return logits.size();
-    return data_of(logits).vocabulary.value_or(std::numeric_limits<Token>::max());
+    return data_of(logits).vocabulary.value_or((std::numeric_limits<Token>::max)());
   }
 
   /// The sampler's, to pass on to `softmax` and its kin.
@@ -202,7 +202,7 @@ class Candidates {
   /// How many candidates there are, or how many have a logit of at least `floor`.
   Count count(double floor = -detail::infinity) {
     if (!is_number(floor) || !pool_.ready()) return 0;
-    const double value = std::max(detail::value_reaching(pool_, floor), detail::lowest_double);
+    const double value = (std::max)(detail::value_reaching(pool_, floor), detail::lowest_double);
     pool_.require_listed(value);
     if (!pool_.is_lazy() && value == detail::lowest_double) return static_cast<Count>(pool_.size());
     return detail::count_between(pool_, value, detail::infinity);

@@ -30,7 +30,7 @@ struct GrammarLimits {
   Count source_bytes = max_label_bytes;
 
   /// The number of labels.
-  Count labels = std::numeric_limits<Count>::max();
+  Count labels = (std::numeric_limits<Count>::max)();
 
   /// What each byte of the source adds to `work`, from 0 to 64. Comments and spaces are bytes too,
   /// so 0 suits a source from a stranger.
@@ -38,7 +38,7 @@ struct GrammarLimits {
 
   /// All the work for one mask or token: that on the automaton, the walk over the vocabulary, and
   /// what phases and a budget look ahead. At least 1.
-  Count step_work = std::numeric_limits<Count>::max();
+  Count step_work = (std::numeric_limits<Count>::max)();
 };
 
 namespace detail {

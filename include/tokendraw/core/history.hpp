@@ -39,7 +39,7 @@ class History {
     if (window > limits_.history) refused_window_ = window;
     const Count reach = prompt == Prompt::included ? size() : output_size();
     const auto count =
-        static_cast<std::size_t>(std::clamp<Count>(std::min(window, limits_.history), 0, reach));
+        static_cast<std::size_t>(std::clamp<Count>((std::min)(window, limits_.history), 0, reach));
     return std::span<const Token>{kept_}.last(count);
   }
 
@@ -78,10 +78,10 @@ class History {
   /// had room for every place that a rollback can reach, and a rollback never allocates.
   void recount(CountedWindow& counted) const {
     const Count held = size() - dropped_;
-    const Count reach = counted.prompt == Prompt::included ? held : std::min(held, output_size());
-    const Count window = std::min(counted.window, reach);
+    const Count reach = counted.prompt == Prompt::included ? held : (std::min)(held, output_size());
+    const Count window = (std::min)(counted.window, reach);
     const std::span<const Token> tokens = std::span<const Token>{kept_}.last(
-        static_cast<std::size_t>(std::min(window + undoable_ + 1, reach)));
+        static_cast<std::size_t>((std::min)(window + undoable_ + 1, reach)));
     const auto width = static_cast<std::size_t>(window);
     counted.counts.clear();
     for (std::size_t at = 0; at < tokens.size(); ++at) {

@@ -19,8 +19,8 @@ class HistoryLog : public History {
   void push_prompt(std::span<const Token> tokens) {
     // All that can fail comes first: the room for the tokens, then the counts.
     const Count held = size() - dropped_;
-    const Count most_before_last = std::max(held, most_kept());
-    make_room(std::min(held + static_cast<Count>(tokens.size()) - 1, most_before_last) + 1);
+    const Count most_before_last = (std::max)(held, most_kept());
+    make_room((std::min)(held + static_cast<Count>(tokens.size()) - 1, most_before_last) + 1);
     OnExit undo{[&] {
       for (CountedWindow& counted : windows_) recount(counted);
     }};
@@ -44,7 +44,7 @@ class HistoryLog : public History {
       counted.counts.add(token);
       if (const Token* left = leaver(counted)) counted.counts.remove(*left);
     }
-    undoable_ = std::min(undoable_ + 1, limits_.rollback_depth);
+    undoable_ = (std::min)(undoable_ + 1, limits_.rollback_depth);
   }
 
   /// Undoes the last `push` without a trace, whatever the limits.
@@ -85,10 +85,10 @@ class HistoryLog : public History {
   }
 
   void reserve(Count vocabulary, Count tokens) {
-    kept_.reserve(static_cast<std::size_t>(std::min(tokens - 1, most_kept()) + 1));
+    kept_.reserve(static_cast<std::size_t>((std::min)(tokens - 1, most_kept()) + 1));
     for (CountedWindow& counted : windows_) {
       // A token enters a window before the oldest one leaves.
-      const Count distinct = std::min(std::min(tokens, counted.window) + 1, vocabulary);
+      const Count distinct = (std::min)((std::min)(tokens, counted.window) + 1, vocabulary);
       counted.counts.reserve(static_cast<std::size_t>(distinct));
     }
   }
@@ -127,14 +127,15 @@ class HistoryLog : public History {
 
   /// Twice what the limits need, so that dropping the older half costs a constant for each token.
   [[nodiscard]] Count most_kept() const {
-    const bool bounded = std::max(limits_.history, limits_.rollback_depth) < unlimited / 8;
+    const bool bounded = (std::max)(limits_.history, limits_.rollback_depth) < unlimited / 8;
     return bounded ? 2 * (limits_.history + limits_.rollback_depth + 2) : unlimited;
   }
 
   void make_room(Count tokens) {
     const auto room = static_cast<Count>(kept_.capacity());
     if (tokens <= room) return;
-    kept_.reserve(static_cast<std::size_t>(std::max(tokens, std::min(2 * room, most_kept()) + 1)));
+    kept_.reserve(
+        static_cast<std::size_t>((std::max)(tokens, (std::min)(2 * room, most_kept()) + 1)));
   }
 
   /// Moves a window on over tokens that are about to be added.

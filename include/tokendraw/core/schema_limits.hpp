@@ -16,7 +16,7 @@ struct SchemaLimits {
 
   /// Work for any one mask, token or `min_tokens`, or to make a matcher, with a budget too. At
   /// least 1. A unit is at most about 30 ns and 10 bytes, and most masks take a few thousand.
-  Count step_work = std::numeric_limits<Count>::max();
+  Count step_work = (std::numeric_limits<Count>::max)();
 
   /// Masks for patterns that a matcher and its copies keep, from 0 to 2^32; the last one always
   /// stays. Past it they are dropped, and made again as needed: results never change.

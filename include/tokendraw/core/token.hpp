@@ -13,7 +13,7 @@ using Token = std::int32_t;
 using Count = std::int64_t;
 
 /// A window or a depth with no end.
-inline constexpr Count unlimited = std::numeric_limits<Count>::max();
+inline constexpr Count unlimited = (std::numeric_limits<Count>::max)();
 
 /// A token and its logit, as the stages so far have left it.
 struct Candidate {

@@ -89,7 +89,7 @@ class WholeRow {
     bool suspect = false;
     for (std::size_t first = 0; first < row_.blocks; first += stretch) {
       const std::span<float> maxima =
-          std::span{buffer}.first(std::min(stretch, in_groups(row_.blocks) - first));
+          std::span{buffer}.first((std::min)(stretch, in_groups(row_.blocks) - first));
       const Scan found = passes_.block_maxima(row_, first, maxima);
       suspect = suspect || found.suspect;
       if (!(found.max > top_)) continue;
@@ -115,7 +115,7 @@ class WholeRow {
     std::array<double, stretch> buffer;
     double total = 0;
     while (first < last) {
-      const std::size_t count = std::min(stretch, last - first);
+      const std::size_t count = (std::min)(stretch, last - first);
       total += passes_.fine_sums(row_, rounded, first, std::span{buffer}.first(count), weights);
       if (!weights.empty()) weights = weights.subspan(count * block_size);
       first += count;
@@ -134,7 +134,7 @@ class WholeRow {
 
   static void copy_block(std::span<const float> values, std::size_t block, std::span<float> out) {
     out = out.subspan(block * block_size);
-    std::copy_n(values.begin(), std::min(block_size, out.size()), out.begin());
+    std::copy_n(values.begin(), (std::min)(block_size, out.size()), out.begin());
   }
 
   void one_hot(std::span<float> out, float others, float top) const {

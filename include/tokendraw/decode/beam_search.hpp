@@ -214,7 +214,7 @@ class BeamSearch {
 
   /// A parent's first child takes over its slot. The others copy it, into a slot of a dead beam.
   void fork() {
-    slots_.resize(std::max(slots_.size(), live_.size()));
+    slots_.resize((std::max)(slots_.size(), live_.size()));
     std::vector<const Beam*> owners(slots_.size());
     for (const Beam& beam : live_) {
       if (owners[beam.slot] == nullptr) owners[beam.slot] = &beam;

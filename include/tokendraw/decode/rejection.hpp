@@ -48,7 +48,7 @@ inline Token draw_residual(Step& step, const Proposal& proposal, double u, DrawC
   residual.reserve(target.size());
   double total = 0;
   for (const auto [id, probability] : target)
-    total += residual.emplace_back(std::max(probability - proposal[id], 0.0));
+    total += residual.emplace_back((std::max)(probability - proposal[id], 0.0));
   if (total == 0) return step.pool.value(proposed) > -infinity ? proposed : step.pool.top().id;
   return target[place_of<double>(residual, u * total).index].id;
 }

@@ -80,7 +80,7 @@ class GrammarMask {
   }
 
   void reserve(const std::same_as<Capacity> auto& capacity) {
-    make_room(std::max(reserved_, capacity.tokens));
+    make_room((std::max)(reserved_, capacity.tokens));
   }
 
   /// Takes the sampler's rollback depth.

@@ -31,10 +31,10 @@ struct Decimal {
 
   /// From a well-formed JSON number.
   static Decimal parse(std::string_view text) {
-    const std::size_t mark = std::min(text.find_first_of("eE"), text.size());
+    const std::size_t mark = (std::min)(text.find_first_of("eE"), text.size());
     std::int64_t exponent = 0;
     for (const char c : text.substr(mark)) {
-      if (c >= '0' && c <= '9') exponent = std::min(exponent * 10 + (c - '0'), max_exponent);
+      if (c >= '0' && c <= '9') exponent = (std::min)(exponent * 10 + (c - '0'), max_exponent);
     }
     if (text.find('-', mark) != std::string_view::npos) exponent = -exponent;
     std::string digits;
@@ -62,7 +62,7 @@ struct Decimal {
     std::uint64_t value = 0;
     for (std::size_t i = 0; i < static_cast<std::size_t>(order()); ++i) {
       const auto digit = static_cast<std::uint64_t>(i < digits.size() ? digits[i] - '0' : 0);
-      if (value > (std::numeric_limits<std::uint64_t>::max() - digit) / 10) return std::nullopt;
+      if (value > ((std::numeric_limits<std::uint64_t>::max)() - digit) / 10) return std::nullopt;
       value = value * 10 + digit;
     }
     return value;

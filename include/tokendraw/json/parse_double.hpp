@@ -51,7 +51,7 @@ inline std::optional<double> parse_double(std::string_view text) {
   // Without a point, the text means the same in every locale.
   const std::string plain = concat(decimal.digits, "e", order - std::ssize(decimal.digits));
   const double size = std::strtod(plain.c_str(), nullptr);
-  if (size == 0 || size > std::numeric_limits<double>::max()) return std::nullopt;
+  if (size == 0 || size > (std::numeric_limits<double>::max)()) return std::nullopt;
   return mode.finish(decimal.negative ? -size : size);
 }
 

@@ -87,7 +87,7 @@ class Json {
     if (!is_number()) return std::nullopt;
     const Decimal value = Decimal::parse(text_);
     const auto size = value.magnitude();
-    constexpr std::uint64_t largest = std::numeric_limits<std::int64_t>::max();
+    constexpr std::uint64_t largest = (std::numeric_limits<std::int64_t>::max)();
     if (!size || *size > largest + std::uint64_t{value.negative}) return std::nullopt;
     return static_cast<std::int64_t>(value.negative ? 0 - *size : *size);
   }

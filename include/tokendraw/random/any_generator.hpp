@@ -35,9 +35,9 @@ class AnyGenerator : public detail::GeneratorBox {
   AnyGenerator& operator=(AnyGenerator&&) noexcept = default;
 
   /// The lowest output.
-  static constexpr result_type min() { return 0; }
+  static constexpr result_type(min)() { return 0; }
   /// The highest output.
-  static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+  static constexpr result_type(max)() { return (std::numeric_limits<result_type>::max)(); }
   result_type operator()() { return other_ ? other_->next() : philox_(); }
 
   /// The `Philox` inside, to tell or seek its position. Null for another kind of generator.

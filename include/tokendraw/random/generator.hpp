@@ -55,7 +55,7 @@ bool save_generator(const Generator& generator, StateWriter& out) {
     stream.exceptions(std::ios::badbit);  // Or the stream would swallow std::bad_alloc.
     stream << generator;
     const std::string text = stream.str();
-    out.write_bits(Generator::max());  // Never 0, which marks Philox.
+    out.write_bits((Generator::max)());  // Never 0, which marks Philox.
     out.write_bytes(std::as_bytes(std::span<const char>{text.data(), text.size()}));
   } else {
     return false;
@@ -72,7 +72,7 @@ void restore_generator(Generator& generator, StateReader& in) {
   } else if constexpr (std::derived_from<Generator, GeneratorBox>) {
     restore_held(generator, in);
   } else if constexpr (Streamable<Generator>) {
-    in.require(in.read_bits() == Generator::max());
+    in.require(in.read_bits() == (Generator::max)());
     const std::span<const std::byte> text = in.read_bytes();
     std::istringstream stream{std::string{reinterpret_cast<const char*>(text.data()), text.size()}};
     stream.imbue(std::locale::classic());

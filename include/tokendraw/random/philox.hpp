@@ -21,9 +21,9 @@ class Philox {
       : seed_{seed}, stream_{stream} {}
 
   /// The lowest output.
-  static constexpr result_type min() { return 0; }
+  static constexpr result_type(min)() { return 0; }
   /// The highest output.
-  static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+  static constexpr result_type(max)() { return (std::numeric_limits<result_type>::max)(); }
 
   constexpr result_type operator()() {
     // NumPy advances the counter before it makes a block of four.

@@ -12,8 +12,8 @@ namespace detail {
 template <std::uniform_random_bit_generator Generator>
 struct BorrowedGenerator {
   using result_type = std::invoke_result_t<Generator&>;
-  static constexpr result_type min() { return Generator::min(); }
-  static constexpr result_type max() { return Generator::max(); }
+  static constexpr result_type(min)() { return (Generator::min)(); }
+  static constexpr result_type(max)() { return (Generator::max)(); }
   result_type operator()() { return (*generator)(); }
 
   Generator* generator;
@@ -21,8 +21,8 @@ struct BorrowedGenerator {
 
 template <std::uniform_random_bit_generator Generator>
 std::uint64_t random_bits(Generator& generator) {
-  if constexpr (Generator::min() == 0 &&
-                Generator::max() == std::numeric_limits<std::uint64_t>::max()) {
+  if constexpr ((Generator::min)() == 0 &&
+                (Generator::max)() == (std::numeric_limits<std::uint64_t>::max)()) {
     return generator();
   } else {
     using Borrowed = BorrowedGenerator<Generator>;

@@ -173,8 +173,8 @@ struct Chain {
     send(stages, event::Reserve{{sizes.vocabulary, sizes.tokens, history}});
     history.reserve(sizes.vocabulary, sizes.tokens);
     const Reserved before = reserved.value_or(Reserved{});
-    reserved = Reserved{std::max(before.vocabulary, sizes.vocabulary),
-                        std::max(before.tokens, sizes.tokens)};
+    reserved = Reserved{(std::max)(before.vocabulary, sizes.vocabulary),
+                        (std::max)(before.tokens, sizes.tokens)};
   }
 
   Status save(StateWriter& out) const {

@@ -36,7 +36,7 @@ template <std::floating_point Real>
 WeightPlace place_of(std::span<const Real> weights, double target) {
   std::size_t at = 0;
   double before = 0;
-  for (; at + 1 < weights.size() && before + weights[at] <= std::max(target, 0.0); ++at)
+  for (; at + 1 < weights.size() && before + weights[at] <= (std::max)(target, 0.0); ++at)
     before += weights[at];
   // Rounding can leave the total short of the target; never settle on a masked token.
   while (at > 0 && !(weights[at] > 0)) before -= weights[--at];
@@ -48,7 +48,7 @@ inline WeightPlace far_place_of(const ListKernels& kernels, std::span<const doub
                                 double target) {
   constexpr std::size_t length = 64;
   const auto stretch_at = [&](std::size_t first) {
-    return weights.subspan(first, std::min(length, weights.size() - first));
+    return weights.subspan(first, (std::min)(length, weights.size() - first));
   };
   WeightPlace stretch;
   double passed = 0;

@@ -84,7 +84,7 @@ class Explainer {
       while (other != earlier.kept.end() && other->id < token.id) ++other;
       if (other != earlier.kept.end() && other->id == token.id) mass += other->probability;
     }
-    return std::min(mass, 1.0);
+    return (std::min)(mass, 1.0);
   }
 
   static double entropy_of_kept(const StageEffect& effect) {
@@ -92,7 +92,7 @@ class Explainer {
     for (const TokenProbability& token : effect.kept) {
       if (token.probability > 0) entropy -= token.probability * std::log(token.probability);
     }
-    return std::max(0.0, entropy);
+    return (std::max)(0.0, entropy);
   }
 
   Step& step_;

@@ -17,7 +17,7 @@ namespace tokendraw::detail {
 /// Turns a step that has run into the raw or the tempered distribution.
 inline void rewind_to(LogprobKind kind, Step& step) {
   if (kind == LogprobKind::final || !step.pool.ok()) return;
-  const double temperature = std::min(step.total_temperature, largest_double);
+  const double temperature = (std::min)(step.total_temperature, largest_double);
   step.reload(step.row());
   step.pool.set_stage(kind == LogprobKind::raw ? "a raw logprob" : "a tempered logprob");
   if (kind == LogprobKind::tempered) Candidates{step}.temper(temperature);

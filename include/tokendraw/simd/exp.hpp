@@ -37,7 +37,7 @@ class CrudeExp2 {
 
   /// A logit that no term of a positive sum of weights is above: the same line, read backwards.
   [[nodiscard]] TOKENDRAW_INLINE Floats ceiling(Floats sums) const {
-    const Ints bits = xsimd::bitwise_cast<std::int32_t>(xsimd::max(sums, Floats{0x1p-125F}));
+    const Ints bits = xsimd::bitwise_cast<std::int32_t>((xsimd::max)(sums, Floats{0x1p-125F}));
     // A ceiling is later searched for, so equal sums must give equal ones wherever this is inlined.
     Floats rise =
         opaque(xsimd::to_float(bits) + (zero + crude_ceiling_margin * 0x1p23F)) - intercept_;
@@ -53,13 +53,13 @@ class CrudeExp2 {
   TOKENDRAW_INLINE static Ints to_bits(Floats numbers) {
     [[maybe_unused]] const Floats nan{0x7fc00000 * 1.0F};
 #if defined(TOKENDRAW_EMULATED_BITS) || !(defined(TOKENDRAW_SSE2) || defined(TOKENDRAW_ARM64))
-    return xsimd::to_int(xsimd::max(xsimd::select(numbers < nan, numbers, nan), Floats{zero}));
+    return xsimd::to_int((xsimd::max)(xsimd::select(numbers < nan, numbers, nan), Floats{zero}));
 #elif defined(__AVX512F__)
     return _mm512_maskz_cvttps_epu32(0xffff, _mm512_maskz_max_ps(0xffff, Floats{zero}, numbers));
 #elif defined(__AVX__)
-    return xsimd::max(xsimd::to_int(Floats{_mm256_min_ps(numbers, nan)}), Ints{0});
+    return (xsimd::max)(xsimd::to_int(Floats{_mm256_min_ps(numbers, nan)}), Ints{0});
 #elif defined(TOKENDRAW_SSE2)
-    return xsimd::to_int(xsimd::max(Floats{_mm_min_ps(numbers, nan)}, Floats{zero}));
+    return xsimd::to_int((xsimd::max)(Floats{_mm_min_ps(numbers, nan)}, Floats{zero}));
 #else
     return vreinterpretq_s32_u32(vcvtq_u32_f32(vminnmq_f32(numbers, nan)));
 #endif
@@ -70,7 +70,7 @@ class CrudeExp2 {
 };
 
 TOKENDRAW_INLINE Floats fine_exp2(Floats t) {
-  t = xsimd::max(t, Floats{-127});
+  t = (xsimd::max)(t, Floats{-127});
   // The sum's low bits are the nearest whole number, with the exponent's bias added.
   const Floats rounder{0x1.8p23F + 127};
   const Floats rounded = opaque(t + rounder);

@@ -19,7 +19,7 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 
 struct Larger {
   static constexpr float nothing = -float_infinity;
-  TOKENDRAW_INLINE static Floats join(Floats a, Floats b) { return xsimd::max(a, b); }
+  TOKENDRAW_INLINE static Floats join(Floats a, Floats b) { return (xsimd::max)(a, b); }
 };
 
 struct Sum {

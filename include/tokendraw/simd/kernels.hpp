@@ -23,9 +23,9 @@ namespace detail {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double lowest_double = std::numeric_limits<double>::lowest();
-inline constexpr double largest_double = std::numeric_limits<double>::max();
+inline constexpr double largest_double = (std::numeric_limits<double>::max)();
 inline constexpr float float_infinity = std::numeric_limits<float>::infinity();
-inline constexpr float largest_float = std::numeric_limits<float>::max();
+inline constexpr float largest_float = (std::numeric_limits<float>::max)();
 inline constexpr double log2_e = 1.4426950408889634;
 inline constexpr double ln_2 = 0.6931471805599453;
 

@@ -42,7 +42,7 @@ inline WeightSums weigh(std::span<const double> values, Exponent<double> exponen
   Doubles weighted{0};
   const auto weight_of = [&](Doubles logits) TOKENDRAW_LAMBDA {
     const Doubles t =
-        xsimd::max((logits - exponent.top) * exponent.scale, Doubles{exact_underflow});
+        (xsimd::max)((logits - exponent.top) * exponent.scale, Doubles{exact_underflow});
     const Doubles weight = exact_exp2(t);
     mass += weight;
     weighted = xsimd::fma(weight, t, weighted);
@@ -84,8 +84,8 @@ inline ValueRange range(std::span<const double> values) {
   const Doubles zero = opaque(Doubles{0});
   Doubles watch{0};  // NaN once a value is not finite.
   for_each_vector(values, values[0], [&](Doubles value) {
-    min = xsimd::min(min, value);
-    max = xsimd::max(max, value);
+    min = (xsimd::min)(min, value);
+    max = (xsimd::max)(max, value);
     watch |= value * zero;
   });
   return {xsimd::reduce_min(min), xsimd::reduce_max(max), xsimd::all(watch == 0)};
@@ -127,7 +127,7 @@ TOKENDRAW_INLINE Doubles keys_of(Doubles values, Order order) {
   // Sets the sign with an integer: xsimd's abs masks with -0.0, which -fno-signed-zeros may lose.
   const Longs negative =
       xsimd::bitwise_cast<std::int64_t>(values - order.center) | Longs{INT64_MIN};
-  return xsimd::max(xsimd::bitwise_cast<double>(negative), Doubles{lowest_double});
+  return (xsimd::max)(xsimd::bitwise_cast<double>(negative), Doubles{lowest_double});
 }
 
 inline void bucket(std::span<const double> values, const Buckets& source, BlockCounts& out) {
@@ -136,7 +136,7 @@ inline void bucket(std::span<const double> values, const Buckets& source, BlockC
   for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
     const Doubles place =
         opaque((buckets.high - keys_of(value, buckets.order)) * buckets.boost) * buckets.scale;
-    const Doubles rounded = xsimd::min(place, Doubles{buckets.last}) + 0x1p52;
+    const Doubles rounded = (xsimd::min)(place, Doubles{buckets.last}) + 0x1p52;
     (xsimd::bitwise_cast<std::int64_t>(rounded) & Longs{max_buckets - 1}).store_unaligned(next);
     next += Doubles::size;
   });

@@ -27,7 +27,7 @@ inline Scan crude_sums(const Row& source, Exponent<float> exponent, std::span<do
     (halves[0] * crude_centring).store_unaligned(sums.data() + at);
     (halves[1] * crude_centring).store_unaligned(sums.data() + at + Doubles::size);
     if (!ceilings.empty()) exp2.ceiling(group).store_unaligned(ceilings.data() + at);
-    heaviest = xsimd::max(heaviest, group);
+    heaviest = (xsimd::max)(heaviest, group);
     watch += group;
   }
   return {xsimd::reduce_max(exp2.ceiling(heaviest)), !xsimd::all(watch < float_infinity)};

@@ -33,22 +33,22 @@ class Scanner {
     TOKENDRAW_UNROLL(8)
     for (std::size_t at = Shorts::size; at < block_size; at += Shorts::size) {
       const auto logits = load_bytes<Shorts>(read.from(at).data);
-      largest = xsimd::max(largest, logits);
-      smallest = xsimd::min(smallest, logits);
-      most_negative = xsimd::max(most_negative, xsimd::bitwise_cast<std::uint16_t>(logits));
+      largest = (xsimd::max)(largest, logits);
+      smallest = (xsimd::min)(smallest, logits);
+      most_negative = (xsimd::max)(most_negative, xsimd::bitwise_cast<std::uint16_t>(logits));
     }
-    most_negative_ = xsimd::max(most_negative_, most_negative);
+    most_negative_ = (xsimd::max)(most_negative_, most_negative);
     const Shorts maxima = xsimd::select(largest < Shorts{0}, smallest, largest);
     const BlockReader<format> widened{reinterpret_cast<const std::byte*>(&maxima)};
     watch_ += widened.unordered(0) + widened.unordered(lanes);
-    return xsimd::max(widened.unordered(0), widened.unordered(lanes));
+    return (xsimd::max)(widened.unordered(0), widened.unordered(lanes));
   }
 
   [[nodiscard]] TOKENDRAW_INLINE bool suspects(Format format) const {
     const Patterns minus_infinity{
         static_cast<std::uint16_t>(format == Format::f16 ? 0xfc00 : 0xff80)};
     return !xsimd::all(watch_ < float_infinity) ||
-           !xsimd::all(xsimd::max(most_negative_, minus_infinity) == minus_infinity);
+           !xsimd::all((xsimd::max)(most_negative_, minus_infinity) == minus_infinity);
   }
 
  private:
@@ -64,7 +64,7 @@ inline Scan block_maxima(const Row& source, std::size_t first, std::span<float> 
   for (std::size_t at = 0; at < maxima.size(); at += lanes) {
     const Floats group = fold_blocks<Larger>(row, first + at, scan);
     group.store_unaligned(maxima.data() + at);
-    all = xsimd::max(all, group);
+    all = (xsimd::max)(all, group);
   }
   return {xsimd::reduce_max(all), scanner.suspects(row.format)};
 }

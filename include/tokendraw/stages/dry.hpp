@@ -49,7 +49,7 @@ class Dry : public detail::RepeatWatcher {
         longest_{detail::as_length(longest_that_counts(options))},
         options_{sorted(std::move(options))} {
     for (const auto& breaker : options_->breakers)
-      longest_breaker_ = std::max(longest_breaker_, breaker.size());
+      longest_breaker_ = (std::max)(longest_breaker_, breaker.size());
   }
 
   void apply(Candidates& candidates) const {
@@ -61,7 +61,7 @@ class Dry : public detail::RepeatWatcher {
     if (reach < allowed) return;
     candidates.edit(found_.ids(), [&](Token id, double logit) {
       if (is_breaker(id)) return logit;
-      const auto excess = static_cast<double>(std::min(found_.to_beat(id) - 1, reach) - allowed);
+      const auto excess = static_cast<double>((std::min)(found_.to_beat(id) - 1, reach) - allowed);
       return detail::add_to_logit(
           logit, detail::opaque(-options_->multiplier * std::pow(options_->base, excess)));
     });
@@ -70,7 +70,7 @@ class Dry : public detail::RepeatWatcher {
   void reserve(const Capacity& capacity) {
     RepeatWatcher::reserve(capacity);
     found_.reserve(static_cast<std::size_t>(
-        std::min({capacity.vocabulary, capacity.tokens, options_->window})));
+        (std::min)({capacity.vocabulary, capacity.tokens, options_->window})));
   }
 
   void describe(Description& out) const {
@@ -95,7 +95,7 @@ class Dry : public detail::RepeatWatcher {
   /// The power stops growing where it would overflow a float32, as in llama.cpp.
   static Count longest_that_counts(const DryOptions& options) {
     const detail::DefaultFloatMode mode;
-    const double growth = options.base > 1 ? std::min(88.72 / std::log(options.base), 1e15) : 0;
+    const double growth = options.base > 1 ? (std::min)(88.72 / std::log(options.base), 1e15) : 0;
     return std::clamp<Count>(options.allowed_length, 0, unlimited / 2) +
            static_cast<Count>(mode.finish(growth));
   }
@@ -106,14 +106,14 @@ class Dry : public detail::RepeatWatcher {
     std::size_t longest = 0;
     repeats().for_each_place(history, [&](std::span<const Token> tokens, std::size_t place) {
       const std::size_t needed =
-          std::max(found_.to_beat(tokens[place]), detail::as_length(options_->allowed_length));
-      if (place == 0 || needed > std::min(place, longest_)) return;
+          (std::max)(found_.to_beat(tokens[place]), detail::as_length(options_->allowed_length));
+      if (place == 0 || needed > (std::min)(place, longest_)) return;
       // The far end of the repeat that is needed rules out most places with one look.
       if (needed > 0 && tokens[place - needed] != tokens[tokens.size() - needed]) return;
       const std::size_t length = detail::repeat_length(tokens, place, longest_);
       if (length < needed) return;
       found_.record(tokens[place], length);
-      longest = std::max(longest, length);
+      longest = (std::max)(longest, length);
     });
     return longest;
   }
@@ -134,16 +134,16 @@ class Dry : public detail::RepeatWatcher {
   /// The number of tokens after the last breaker, or `enough` if that is less.
   [[nodiscard]] std::size_t since_breaker(std::span<const Token> tokens, std::size_t enough) const {
     if (options_->breakers.empty()) return enough;
-    for (std::size_t count = 1; count <= std::min(tokens.size(), enough + longest_breaker_);
+    for (std::size_t count = 1; count <= (std::min)(tokens.size(), enough + longest_breaker_);
          ++count) {
       const std::span<const Token> ending = tokens.last(count);
       std::size_t length = 0;
       for (const auto& breaker : breakers_from(ending[0])) {
         if (breaker.size() <= count && std::equal(breaker.begin(), breaker.end(), ending.begin())) {
-          length = std::max(length, breaker.size());
+          length = (std::max)(length, breaker.size());
         }
       }
-      if (length > 0) return std::min(count - length, enough);
+      if (length > 0) return (std::min)(count - length, enough);
     }
     return enough;
   }

@@ -34,7 +34,7 @@ class DynamicTemperature {
     const Count count = candidates.count();
     if (count <= 1) return;
     const double doubt = candidates.softmax().entropy / std::log(static_cast<double>(count));
-    const double low = std::max(0.0, middle_ - range_);
+    const double low = (std::max)(0.0, middle_ - range_);
     candidates.temper(
         std::fma(middle_ + range_ - low, std::pow(std::clamp(doubt, 0.0, 1.0), exponent_), low));
   }

@@ -19,7 +19,7 @@ class Eta : public detail::ShareCut<Eta> {
   void apply(Candidates& candidates) const {
     if (p() == 0) return;
     const SoftmaxSummary softmax = candidates.softmax();
-    const double floor = std::min(std::log(p()), std::log(p()) / 2 - softmax.entropy);
+    const double floor = (std::min)(std::log(p()), std::log(p()) / 2 - softmax.entropy);
     candidates.keep_within(detail::gap_to_logprob(softmax.top_logprob, floor), cut());
   }
 };

@@ -24,7 +24,7 @@ class Mirostat1 : public detail::Mirostat {
   void apply(Candidates& candidates) const {
     const std::span<const Candidate> best = candidates.top(100);
     if (best.size() < 2) return;
-    if (candidates.vocabulary_size() == std::numeric_limits<Token>::max()) {
+    if (candidates.vocabulary_size() == (std::numeric_limits<Token>::max)()) {
       return candidates.fail(detail::make_error(
           ErrorCode::bad_input, name,
           " needs the size of the vocabulary: give it to a sparse list with Logits::first"));
@@ -34,7 +34,7 @@ class Mirostat1 : public detail::Mirostat {
     const double share =
         s == 1 ? 1 / std::log(size) : (1 - s) / std::expm1((1 - s) * std::log(size));
     const double k = std::exp((std::log(share) + mu() * detail::ln_2) / s);
-    candidates.keep_top(k >= 1 ? static_cast<Count>(std::min(k, size)) : 1);
+    candidates.keep_top(k >= 1 ? static_cast<Count>((std::min)(k, size)) : 1);
   }
 
  private:

@@ -23,7 +23,7 @@ class TopH : public detail::ShareCut<TopH> {
     const std::span<const Candidate> best = candidates.top(considered);
     const auto log_weight = [&](const Candidate& token) {
       // Finite even where a tiny temperature has made the logits overflow.
-      return token.logit == best[0].logit ? 0 : std::max(token.logit - best[0].logit, -1000.0);
+      return token.logit == best[0].logit ? 0 : (std::max)(token.logit - best[0].logit, -1000.0);
     };
     double others = 0;
     for (std::size_t at = 1; at < best.size(); ++at) others += std::exp(log_weight(best[at]));
@@ -39,7 +39,7 @@ class TopH : public detail::ShareCut<TopH> {
     const Count count = std::upper_bound(first, first + std::ssize(best),
                                          p() * entropy * (1 + detail::rounding_room)) -
                         first;
-    candidates.keep_top(std::max(count, cut().min_keep), cut().ties);
+    candidates.keep_top((std::max)(count, cut().min_keep), cut().ties);
   }
 
  private:

@@ -30,7 +30,7 @@ inline double chi_square_tail(double statistic, Count degrees) {
     power += 1;
     log_term += std::log(x / power);
   }
-  return std::min(tail, 1.0);
+  return (std::min)(tail, 1.0);
 }
 
 struct FitCell {

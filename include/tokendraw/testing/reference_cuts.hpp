@@ -72,14 +72,14 @@ inline void top_p(ReferenceRow& row, double p, Count min_keep = 1) {
   if (p == 1) return;
   const Count count =
       detail::reference::count_to_mass(row, row.ranked(), p * detail::reference::slack);
-  top_k(row, std::max(count, min_keep));
+  top_k(row, (std::max)(count, min_keep));
 }
 
 /// `MinP`.
 inline void min_p(ReferenceRow& row, double ratio, Count min_keep = 1) {
   const detail::DefaultFloatMode mode{ratio};
   const double floor = row.logprobs().top() + std::log(ratio * detail::reference::slack);
-  top_k(row, std::max(detail::reference::count_to_logprob(row, floor), min_keep));
+  top_k(row, (std::max)(detail::reference::count_to_logprob(row, floor), min_keep));
 }
 
 /// `Typical`.
@@ -94,24 +94,24 @@ inline void typical(ReferenceRow& row, double p, Count min_keep = 1, bool keep_t
                    [&](Token a, Token b) { return distance(a) < distance(b); });
   const Count count = detail::reference::count_to_mass(row, order, p * detail::reference::slack);
   // Tokens on either side of the entropy may be as far from it as rounding can tell.
-  const Token last = detail::reference::prefix(order, std::max(count, min_keep)).back();
+  const Token last = detail::reference::prefix(order, (std::max)(count, min_keep)).back();
   for (const Token id : order) {
     if (row[id] != row[last]) row.at_least(distance(id), distance(last));
   }
-  detail::reference::keep_prefix(row, order, std::max(count, min_keep),
+  detail::reference::keep_prefix(row, order, (std::max)(count, min_keep),
                                  [&](Token a, Token b) { return keep_ties && row[a] == row[b]; });
 }
 
 /// `Epsilon`.
 inline void epsilon(ReferenceRow& row, double floor, Count min_keep = 1) {
   const detail::DefaultFloatMode mode{floor};
-  top_k(row, std::max(detail::reference::count_to_logprob(row, std::log(floor)), min_keep), true);
+  top_k(row, (std::max)(detail::reference::count_to_logprob(row, std::log(floor)), min_keep), true);
 }
 
 /// `Eta`.
 inline void eta(ReferenceRow& row, double floor, Count min_keep = 1) {
   const detail::DefaultFloatMode mode{floor};
-  epsilon(row, std::min(floor, std::sqrt(floor) * std::exp(-row.entropy())), min_keep);
+  epsilon(row, (std::min)(floor, std::sqrt(floor) * std::exp(-row.entropy())), min_keep);
 }
 
 /// `TopNSigma`.
@@ -128,7 +128,7 @@ inline void top_n_sigma(ReferenceRow& row, double n, Count min_keep = 1) {
   for (const Token id : ids) {
     count += row[id] == top || row.at_least(row[id] - top, -n * std::sqrt(variance)) ? 1 : 0;
   }
-  top_k(row, std::max(count, min_keep));
+  top_k(row, (std::max)(count, min_keep));
 }
 
 /// `TopH`.
@@ -145,7 +145,7 @@ inline void top_h(ReferenceRow& row, double h, Count min_keep = 1) {
     if (h < 1 && !row.at_least(limit, sum)) break;
     ++count;
   }
-  top_k(row, std::max(count, min_keep));
+  top_k(row, (std::max)(count, min_keep));
 }
 
 /// `Xtc`, at a step when its coin says to cut.

@@ -27,7 +27,7 @@ inline std::size_t since_breaker(std::span<const Token> window,
     for (const std::vector<Token>& breaker : breakers) {
       if (breaker.size() <= count &&
           std::equal(breaker.begin(), breaker.end(), window.last(count).begin())) {
-        longest = std::max(longest, breaker.size());
+        longest = (std::max)(longest, breaker.size());
       }
     }
     if (longest > 0) return count - longest;
@@ -47,7 +47,7 @@ inline void temperature(ReferenceRow& row, double value) {
   const double shift = std::isinf(row.top() / value) ? row.top() : 0;
   for (const Token id : row.kept()) {
     row[id] =
-        std::max(detail::quotient(row[id] - shift, value), std::numeric_limits<double>::lowest());
+        (std::max)(detail::quotient(row[id] - shift, value), std::numeric_limits<double>::lowest());
   }
 }
 
@@ -56,7 +56,7 @@ inline void dynamic_temperature(ReferenceRow& row, double middle, double range, 
   const detail::DefaultFloatMode mode{middle, range, exponent};
   const auto count = static_cast<double>(row.kept().size());
   if (count <= 1) return;
-  const double low = std::max(0.0, middle - range);
+  const double low = (std::max)(0.0, middle - range);
   const double high = middle + range;
   temperature(row, low + (high - low) * std::pow(row.entropy() / std::log(count), exponent));
 }
@@ -92,7 +92,7 @@ inline void dry(ReferenceRow& row, std::span<const Token> window, double multipl
   for (std::size_t next = 1; next < window.size(); ++next) {
     std::size_t n = 0;
     while (n < next && n < reach && window[next - 1 - n] == window[window.size() - 1 - n]) ++n;
-    longest[window[next]] = std::max(longest[window[next]], static_cast<Count>(n));
+    longest[window[next]] = (std::max)(longest[window[next]], static_cast<Count>(n));
   }
   for (const auto& [id, length] : longest) {
     const std::vector<Token> alone{id};
@@ -100,7 +100,7 @@ inline void dry(ReferenceRow& row, std::span<const Token> window, double multipl
       continue;
     const double cap = std::floor(88.72 / std::log(base));
     row[id] -=
-        multiplier * std::pow(base, std::min(static_cast<double>(length - allowed_length), cap));
+        multiplier * std::pow(base, (std::min)(static_cast<double>(length - allowed_length), cap));
   }
 }
 

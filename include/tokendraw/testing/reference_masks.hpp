@@ -63,7 +63,7 @@ inline void min_length(ReferenceRow& row, Count length, Count minimum,
 inline void repair(ReferenceRow& row) {
   for (Token id = 0; id < row.size(); ++id) {
     if (std::isnan(row[id])) row[id] = 0;
-    if (row[id] == -cut) row[id] = std::numeric_limits<float>::max();
+    if (row[id] == -cut) row[id] = (std::numeric_limits<float>::max)();
   }
 }
 

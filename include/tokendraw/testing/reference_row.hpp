@@ -63,7 +63,7 @@ class ReferenceRow {
   [[nodiscard]] double top() const {
     const detail::DefaultFloatMode mode;
     double largest = cut;
-    for (const double logit : logits_) largest = std::max(largest, logit);
+    for (const double logit : logits_) largest = (std::max)(largest, logit);
     return mode.finish(largest);
   }
 
@@ -122,7 +122,7 @@ class ReferenceRow {
   /// `value >= threshold`, noting in `margin()` how near the two were.
   bool at_least(double value, double threshold) {
     const detail::DefaultFloatMode mode{value, threshold};
-    if (std::isfinite(value)) margin_ = std::min(margin_, std::abs(value - threshold));
+    if (std::isfinite(value)) margin_ = (std::min)(margin_, std::abs(value - threshold));
     return mode.finish(value >= threshold);
   }
 

@@ -20,7 +20,7 @@ class StringFinder {
   /// The longest end of the stream that begins one of the strings: a node of the trie.
   using State = std::uint32_t;
   static constexpr State start = 0;
-  static constexpr std::uint64_t max_total_bytes = std::numeric_limits<State>::max() - 2;
+  static constexpr std::uint64_t max_total_bytes = (std::numeric_limits<State>::max)() - 2;
 
   struct Found {
     std::size_t index;  ///< Of equal strings, the first.
@@ -61,7 +61,7 @@ class StringFinder {
   }
 
  private:
-  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::uint32_t none = (std::numeric_limits<std::uint32_t>::max)();
 
   struct PrefixNode {
     std::uint32_t depth = 0;
@@ -101,7 +101,7 @@ class StringFinder {
         for (std::uint32_t at = first; at < last; ++at) {
           const std::string& string = strings[sorted[at]];
           if (string.size() == depth) {
-            node.ending = std::min(node.ending, sorted[at]);
+            node.ending = (std::min)(node.ending, sorted[at]);
           } else if (labels_.size() > node.children && labels_.back() == string[depth]) {
             ++next.back().second;
           } else {

@@ -115,7 +115,7 @@ inline void finish_transformers(const Field& body, Config& config) {
   }
   if (config.greedy) return;
   config.min_keep = 1 + std::max<Count>(std::ssize(eos), 1);
-  if (config.top_k != 0) config.top_k = std::max(config.top_k, config.min_keep);
+  if (config.top_k != 0) config.top_k = (std::max)(config.top_k, config.min_keep);
 }
 
 }  // namespace tokendraw::detail::configs

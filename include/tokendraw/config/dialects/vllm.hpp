@@ -63,7 +63,7 @@ inline void set_vllm_defaults(Config& config) {
 
 /// What vLLM works out from several settings at once.
 inline void finish_vllm(const Field& body, Config& config) {
-  if (config.temperature > 0) config.temperature = std::max(config.temperature, 0.01);
+  if (config.temperature > 0) config.temperature = (std::max)(config.temperature, 0.01);
   const Field nested = body["sampling_params"];
   const auto field = [&](std::string_view key) { return nested[key] ? nested[key] : body[key]; };
   // The default of 16 is for a completion. A chat, or a null, runs to the end of the context.

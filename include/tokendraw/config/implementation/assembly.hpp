@@ -129,7 +129,7 @@ class Assembly {
     Sequences sequences;
     for (std::string_view word : config_.bad_words) {
       if (error_) break;
-      word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
+      word.remove_prefix((std::min)(word.find_first_not_of(' '), word.size()));
       if (word.empty()) fail(ErrorCode::bad_config, "bad_words has an empty word");
       sequences.push_back(tokens_of("bad_words", word));
       if (sequences.back().empty())

@@ -34,7 +34,7 @@ inline std::size_t edit_distance(std::string_view typed, std::string_view name) 
     std::size_t diagonal = row[0]++;
     for (std::size_t at = 1; at < row.size(); ++at) {
       const std::size_t changed = diagonal + ((letter | 32) == (name[at - 1] | 32) ? 0 : 1);
-      diagonal = std::exchange(row[at], std::min({changed, row[at] + 1, row[at - 1] + 1}));
+      diagonal = std::exchange(row[at], (std::min)({changed, row[at] + 1, row[at - 1] + 1}));
     }
   }
   return row.back();

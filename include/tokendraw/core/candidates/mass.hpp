@@ -152,7 +152,7 @@ class Mass {
     const PendingEdits& pending = pool_.view().pending();
     const double scale = exponent_.scale / pending.divisor();
     float top = pending.lowest_raw_reaching(exponent_.top);
-    if (pending.ceiling(top) > exponent_.top) top = std::max(next_below(top), -largest_float);
+    if (pending.ceiling(top) > exponent_.top) top = (std::max)(next_below(top), -largest_float);
     const double offset = (pending.ceiling(top) - exponent_.top) * exponent_.scale;
     // The kernels skip the pending maps, so those must round away nothing that counts.
     const bool faithful = !pending.maps() || (std::abs(exponent_.top) * exponent_.scale < 1e6 &&

@@ -122,7 +122,7 @@ class PendingEdits {
     if (!maps()) {
       const auto nearest =
           static_cast<float>(std::clamp<double>(value, -largest_float, largest_float));
-      return nearest < value ? std::min(next_above(nearest), largest_float) : nearest;
+      return nearest < value ? (std::min)(next_above(nearest), largest_float) : nearest;
     }
     // Bisects the floats by their place in order, which is exact whatever the maps round away.
     const auto at = [](std::int64_t place) {

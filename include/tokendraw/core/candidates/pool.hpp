@@ -164,10 +164,10 @@ class Pool : public StepStatus {
     double top = -infinity;
     bool finite = true;
     for (std::size_t first = 0; first < all.size(); first += piece) {
-      const Entries part = all.from(first).first(std::min(piece, all.size() - first));
+      const Entries part = all.from(first).first((std::min)(piece, all.size() - first));
       rewrite(part);
       const ValueRange range = lists().range(part.values);
-      top = std::max(top, range.max);
+      top = (std::max)(top, range.max);
       finite = finite && range.finite;
     }
     if (finite) return values_changed(top);
@@ -226,7 +226,7 @@ class Pool : public StepStatus {
 
   /// Gathers the view's `count` top-ranked tokens, or all if there are fewer.
   void gather_leaders(std::size_t count) {
-    const std::size_t crowded = std::min(2 * count + 64, head_.capacity() - 2 * block_size);
+    const std::size_t crowded = (std::min)(2 * count + 64, head_.capacity() - 2 * block_size);
     const auto thin_out = [&] {
       const Boundary last = head_.boundary(lists(), {.count = count});
       head_.keep(lists(), last);
@@ -363,7 +363,7 @@ class Pool : public StepStatus {
   }
 
   [[nodiscard]] std::size_t block_length(std::size_t block) const {
-    return lazy_ ? block_size : std::min(block_size, list_.size() - block * block_size);
+    return lazy_ ? block_size : (std::min)(block_size, list_.size() - block * block_size);
   }
 
   [[nodiscard]] Token id_at(std::size_t block, std::size_t place) const {

@@ -55,7 +55,7 @@ inline Moments moments(Pool& pool) {
     squares += sums.second - sums.first * (sums.first / count);
   }
   return {static_cast<Count>(count), pool.logit_of(mean),
-          pool.logit_of(std::sqrt(std::max(squares, 0.0) / count))};
+          pool.logit_of(std::sqrt((std::max)(squares, 0.0) / count))};
 }
 
 /// Puts the `count` top-ranked tokens in `best`, best first, with their values.
@@ -84,7 +84,7 @@ inline Count rank_of(const Pool& pool, Token id) {
   // A cut that ends just before the token keeps all that outrank it.
   const Boundary before{pool.value(id), id - 1};
   Count rank = 1;
-  pool.visit(std::max(before.key, lowest_double), [&](Entries found) {
+  pool.visit((std::max)(before.key, lowest_double), [&](Entries found) {
     for (std::size_t at = 0; at < found.size(); ++at)
       rank += static_cast<Count>(before.keeps(found.values[at], found.ids[at]));
   });

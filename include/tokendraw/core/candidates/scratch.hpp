@@ -53,7 +53,9 @@ struct EntryBuffer {
 /// A step's memory: about 14.5 bytes for each logit, and 12 more with `prior`.
 struct Scratch {
   /// Room for the leading tokens of a row, found without giving up the lazy view.
-  static std::size_t head_size(std::size_t logits) { return std::max(logits / 6, 4 * block_size); }
+  static std::size_t head_size(std::size_t logits) {
+    return (std::max)(logits / 6, 4 * block_size);
+  }
 
   /// The block maxima are searched as a row themselves, so they come in whole blocks too.
   static std::size_t maxima_size(std::size_t logits) {
@@ -61,7 +63,7 @@ struct Scratch {
   }
 
   void reserve(std::size_t logits) {
-    if (logits > capacity) grow(std::max(logits, capacity + capacity / 16));
+    if (logits > capacity) grow((std::max)(logits, capacity + capacity / 16));
   }
 
   /// Apart from `reserve`, because few pipelines need it.

@@ -37,7 +37,7 @@ inline double weight_of(const ListKernels& kernels, std::span<const double> valu
   BlockValues weights;
   double mass = 0;
   for (std::size_t at = 0; at < values.size(); at += block_size) {
-    const auto block = values.subspan(at, std::min(block_size, values.size() - at));
+    const auto block = values.subspan(at, (std::min)(block_size, values.size() - at));
     mass += kernels.weigh(block, exponent, weights).mass;
   }
   return mass;
@@ -46,7 +46,7 @@ inline double weight_of(const ListKernels& kernels, std::span<const double> valu
 /// The last token that a cut keeps.
 struct Boundary {
   double key = -infinity;
-  Token last_id = std::numeric_limits<Token>::max();
+  Token last_id = (std::numeric_limits<Token>::max)();
   double mass_before = 0;  ///< The weight of the tokens ranked before it, if the goal has a mass.
 
   /// Without a branch, which would be mispredicted.
@@ -66,7 +66,7 @@ class Selection {
   Boundary find() {
     if (inside_ <= few) return rank_few();
     const ValueRange values = kernels_.range(source_.values);
-    low_ = std::min(order_.key(values.min), order_.key(values.max));
+    low_ = (std::min)(order_.key(values.min), order_.key(values.max));
     high_ = order_.key(std::clamp(order_.center, values.min, values.max));
     while (inside_ > few && low_ < high_) narrow();
     return inside_ <= few ? rank_few() : split_ties();
@@ -88,7 +88,7 @@ class Selection {
 
   /// The range's two ends never share a bucket, so every round narrows it.
   [[nodiscard]] Buckets divide(std::size_t count) const {
-    const double width = std::min(high_ - low_, largest_double);
+    const double width = (std::min)(high_ - low_, largest_double);
     const double boost = width < 1 ? 1e100 : 1e-100;
     const auto last = static_cast<double>(count - 1);
     return {order_, high_, boost, quotient(last, width * boost), last};
@@ -106,7 +106,8 @@ class Selection {
 
   void narrow() {
     std::array<Bucket, max_buckets> memory;
-    const std::span<Bucket> histogram = std::span{memory}.first(std::min(inside_ / 2, max_buckets));
+    const std::span<Bucket> histogram =
+        std::span{memory}.first((std::min)(inside_ / 2, max_buckets));
     std::fill(histogram.begin(), histogram.end(), Bucket{});
     const Buckets buckets = divide(histogram.size());
     double total = 0;
@@ -162,7 +163,7 @@ class Selection {
     for (std::size_t at = 0; at < values.size(); ++at) {
       if (places[at] != chosen) continue;
       const double key = order.key(values[at]);
-      keys = {std::min(keys.low, key), std::max(keys.high, key)};
+      keys = {(std::min)(keys.low, key), (std::max)(keys.high, key)};
     }
     return keys;
   }
@@ -175,8 +176,8 @@ class Selection {
     // A slightly wider range is filtered; the buckets themselves then decide.
     const auto place = static_cast<double>(chosen);
     const bool is_last = place == buckets.last;
-    const double wide_low = is_last ? low_ : std::max(low_, key_at(buckets, place + 0.51));
-    const double wide_high = std::min(high_, key_at(buckets, place - 0.51));
+    const double wide_low = is_last ? low_ : (std::max)(low_, key_at(buckets, place + 0.51));
+    const double wide_high = (std::min)(high_, key_at(buckets, place - 0.51));
     for_each_chunk(wide_low, wide_high, [&](Entries chunk) {
       BlockCounts places;
       kernels_.bucket(chunk.values, buckets, places);
@@ -244,7 +245,7 @@ class Selection {
     BlockValues values;
     const Entries copy{ids, values};
     for (std::size_t first = 0; first < source_.size(); first += block_size) {
-      Entries chunk = source_.from(first).first(std::min(block_size, source_.size() - first));
+      Entries chunk = source_.from(first).first((std::min)(block_size, source_.size() - first));
       if (!takes_all) chunk = copy.first(kernels_.filter(chunk, order_, low, high, copy));
       if (chunk.size() != 0) visit(chunk);
     }

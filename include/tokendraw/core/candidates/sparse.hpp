@@ -77,7 +77,7 @@ inline Status find_unlisted(std::span<const double> listed, double log_sum_exp,
   for (const double value : listed) {
     if (!std::isfinite(value)) continue;
     share += std::exp(value - log_sum_exp);
-    lowest = std::min(lowest, value);
+    lowest = (std::min)(lowest, value);
   }
   if (!std::isfinite(log_sum_exp) || share > 1.001) {
     return make_error(ErrorCode::bad_input, "a sparse list's log_sum_exp is ", log_sum_exp,
@@ -85,7 +85,7 @@ inline Status find_unlisted(std::span<const double> listed, double log_sum_exp,
   }
   if (share >= 1 - 1e-6) return {};
   const double log_mass = log_sum_exp + std::log1p(-share);
-  unlisted = Unlisted{std::min(lowest, log_mass), log_mass};
+  unlisted = Unlisted{(std::min)(lowest, log_mass), log_mass};
   return {};
 }
 

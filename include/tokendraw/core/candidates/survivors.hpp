@@ -32,7 +32,7 @@ class Survivors {
   /// Drops what does not fit. Callers leave room, but by comparing floats, and a write must stay in
   /// bounds however those compare.
   void append(Entries more) {
-    more = more.first(std::min(more.size(), capacity() - size_));
+    more = more.first((std::min)(more.size(), capacity() - size_));
     std::copy(more.ids.begin(), more.ids.end(), memory_.ids.subspan(size_, more.size()).begin());
     std::copy(more.values.begin(), more.values.end(), memory_.values.subspan(size_).begin());
     size_ += more.size();

@@ -30,7 +30,7 @@ inline void cut_at(Pool& pool, Boundary last, Ties ties, Order order = {}) {
   if (ties == Ties::keep_all) {
     // The tokens that tie need not all be among a view's leaders.
     if (pool.is_lazy()) return pool.materialize(last.key);
-    last.last_id = std::numeric_limits<Token>::max();
+    last.last_id = (std::numeric_limits<Token>::max)();
   }
   pool.cut_at(last, order);
 }
@@ -61,7 +61,7 @@ inline Count count_between(const Pool& pool, double low, double high) {
 
 /// If too few values lie between the bounds, keeps the top-ranked `cut.min_keep` instead.
 inline void keep_between(Pool& pool, double low, double high, Cut cut) {
-  low = std::max(low, lowest_double);
+  low = (std::max)(low, lowest_double);
   const double top = pool.top_value();
   if (!pool.ok() || (low == lowest_double && high >= top)) return;
   const bool keeps_top = low <= top && top <= high;
@@ -80,7 +80,7 @@ inline bool gather_mass(Pool& pool, const CutGoal& goal, double total) {
   const double tail = total - goal.mass;
   for (double spread = 64; spread < 1e12; spread *= 4) {
     const double floor = goal.exponent.top + std::log2(tail / spread) / goal.exponent.scale;
-    if (!pool.gather_reaching(std::max(floor, lowest_double))) return false;
+    if (!pool.gather_reaching((std::max)(floor, lowest_double))) return false;
     const Survivors& leaders = pool.leaders();
     const double missing = goal.mass - weight_of(pool.lists(), leaders.values(), goal.exponent);
     if (missing < 0 && leaders.size() >= goal.count) return true;
@@ -99,7 +99,7 @@ inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal
     if (4 * mass.error() >= (1 - share) * mass.total()) continue;
     goal.mass = share * (mass.total() + mass.error());
     if (goal.mass > gathered && !gather_mass(pool, goal, mass.total())) return false;
-    gathered = std::max(gathered, goal.mass);
+    gathered = (std::max)(gathered, goal.mass);
     const Boundary last = boundary_of(pool, goal);
     const auto is_set_by_count = [&] {
       return goal.count > 1 && boundary_of(pool, {.count = goal.count}).last_id == last.last_id;

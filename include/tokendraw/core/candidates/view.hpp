@@ -67,7 +67,7 @@ class View {
   /// Ids past the end of `words` are masked. Needs a new `scan`.
   void allow(std::span<const std::uint32_t> words) {
     max_is_top_ = false;
-    words = words.first(std::min(words.size(), blocks() * block_words));
+    words = words.first((std::min)(words.size(), blocks() * block_words));
     if (plain_.empty()) {
       row_.mask = plain_ = scratch_.plain.first(blocks() * block_words);
       const auto rest = std::copy(words.begin(), words.end(), plain_.begin());
@@ -194,7 +194,7 @@ class View {
     const Row maxima{std::as_bytes(maxima_), {}, {}, maxima_.size() / block_size};
     // If too few blocks hold a token, opening them all costs less than searching the row.
     const std::optional<float> floor = search(count <= blocks() / 2 ? maxima : row_, count);
-    return floor ? std::max(pending_.ceiling(*floor), lowest_double) : lowest_double;
+    return floor ? (std::max)(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
   /// The values of one block, -inf where masked. The view must be settled.
@@ -240,7 +240,7 @@ class View {
     float& maximum = maxima_[at / block_size];
     if (pending_.ceiling(maximum) >= stored_[at]) return;
     maximum = pending_.lowest_raw_reaching(stored_[at]);
-    max_ = std::max(max_, maximum);
+    max_ = (std::max)(max_, maximum);
   }
 
   void apply_edits(Entries raw) const {
@@ -263,7 +263,7 @@ class View {
       if (depth == 32 && kernels_.rows.count_at_least(row, -largest_float) < count)
         return std::nullopt;
       high = low;
-      low = std::max(max_ - depth, -largest_float);
+      low = (std::max)(max_ - depth, -largest_float);
       reached = kernels_.rows.count_at_least(row, low);
     }
     for (int round = 0; round < 12 && reached > enough; ++round) {

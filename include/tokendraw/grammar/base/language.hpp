@@ -24,7 +24,7 @@ namespace tokendraw::detail {
 /// Stands for the token in a `Parser::push` of bare bytes.
 inline constexpr Token no_token = -1;
 
-inline constexpr Count unknown_size = std::numeric_limits<Count>::max();
+inline constexpr Count unknown_size = (std::numeric_limits<Count>::max)();
 
 /// A way to finish a text: bytes, with the tokens that a grammar names standing between them.
 struct Completion {

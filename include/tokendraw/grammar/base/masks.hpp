@@ -71,8 +71,8 @@ class ByteSet {
 
   void add_range(unsigned low, unsigned high) {
     for (unsigned word = low / 64; word <= high / 64; ++word) {
-      const unsigned first = std::max(low, word * 64) % 64;
-      const unsigned last = std::min(high, word * 64 + 63) % 64;
+      const unsigned first = (std::max)(low, word * 64) % 64;
+      const unsigned last = (std::min)(high, word * 64 + 63) % 64;
       words_[word] |= (~std::uint64_t{0} << first) & (~std::uint64_t{0} >> (63 - last));
     }
   }

@@ -83,7 +83,7 @@ class SourceReader {
     const std::size_t start = at_;
     const char32_t code = take_digits(16, least, most);
     if (code > max_code_point) fail_at(start, ErrorCode::syntax, "expected at most U+10FFFF");
-    return std::min(code, max_code_point);
+    return (std::min)(code, max_code_point);
   }
 
   /// A number of `{m,n}`, if one comes next.

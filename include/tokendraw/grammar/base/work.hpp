@@ -14,7 +14,7 @@ namespace tokendraw::detail {
 /// every machine. Once it is exhausted, loops stop early and their results are void.
 class Work {
  public:
-  static constexpr Count unlimited = std::numeric_limits<Count>::max();
+  static constexpr Count unlimited = (std::numeric_limits<Count>::max)();
 
   Work() = default;
   explicit Work(Count limit) : limit_{limit}, left_{limit} {}

@@ -38,8 +38,8 @@ class CharSet {
     const auto first = first_reaching(low == 0 ? 0 : low - 1);
     auto last = first;
     for (; last != ranges_.end() && last->low <= high + 1; ++last) {
-      low = std::min(low, last->low);
-      high = std::max(high, last->high);
+      low = (std::min)(low, last->low);
+      high = (std::max)(high, last->high);
     }
     ranges_.insert(ranges_.erase(first, last), CharRange{low, high});
   }

@@ -47,7 +47,7 @@ class ReadyMasks {
 
  private:
   static std::size_t slot(Count length) {
-    return static_cast<std::size_t>(std::min(length, max_length + 1));
+    return static_cast<std::size_t>((std::min)(length, max_length + 1));
   }
 
   std::vector<MaskWords> by_class_;

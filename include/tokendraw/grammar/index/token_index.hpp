@@ -163,7 +163,7 @@ class TokenIndex {
     if (group < group_count) ready_.put_in_class(token, group);
     if (valid) allow_token(valid_utf8_, token);
     if (bytes.size() == 1) single_bytes_.add(static_cast<std::uint8_t>(bytes[0]));
-    longest_token_ = std::max(longest_token_, bytes.size());
+    longest_token_ = (std::max)(longest_token_, bytes.size());
     return {bytes, token, static_cast<std::uint8_t>(1U << group),
             static_cast<std::uint8_t>(std::min<Count>(length, TrieSkip::any_length))};
   }

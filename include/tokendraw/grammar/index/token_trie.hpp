@@ -139,7 +139,7 @@ class TokenTrie {
     std::size_t last_key = 0;
     for (const TrieEntry& entry : entries) {
       record.groups |= entry.group;
-      record.longest = std::max(record.longest, entry.length);
+      record.longest = (std::max)(record.longest, entry.length);
       const std::size_t entry_key = key(entry, depth);
       if (entry_key == 0) {
         tokens_.push_back(entry.token);

@@ -86,7 +86,7 @@ class PhaseTracker : public Parser {
   }
 
   void pop(Count steps) final {
-    Count inner_steps = std::min(steps, grammar_steps_);
+    Count inner_steps = (std::min)(steps, grammar_steps_);
     grammar_steps_ -= inner_steps;
     for (steps -= inner_steps; steps > 0; --steps) {
       inner_steps += here().inner_steps;

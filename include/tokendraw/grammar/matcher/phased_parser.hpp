@@ -97,7 +97,7 @@ class PhasedParser final : public PhaseTracker {
     for (const Token token : doubtful_tokens()) {
       const Result<Count> size = after<Count>(push_token(token), 0, [&] { return size_left(); });
       if (!size) return size.error();
-      bound = std::max(bound, *size);
+      bound = (std::max)(bound, *size);
     }
     return bound;
   }
@@ -279,7 +279,7 @@ class PhasedParser final : public PhaseTracker {
     if (!ways) return ways.error();
     if (ways->size() < exits) return unknown_size;
     std::size_t longest = 0;
-    for (const Completion& way : *ways) longest = std::max(longest, way.size());
+    for (const Completion& way : *ways) longest = (std::max)(longest, way.size());
     return static_cast<Count>(longest_rest_of_char + longest);
   }
 

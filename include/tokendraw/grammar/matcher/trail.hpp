@@ -90,7 +90,7 @@ class Trail {
   }
 
   void step_back(Count steps) {
-    const Count stops = std::min(steps, stops_);
+    const Count stops = (std::min)(steps, stops_);
     stops_ -= stops;
     parser_->pop(steps - stops);
     tokens_.resize(tokens_.size() - static_cast<std::size_t>(steps - stops));
@@ -111,9 +111,9 @@ class Trail {
 
   /// Makes the last steps count, and lets go of those that can no longer be undone.
   void commit(Count steps) {
-    undoable_ = std::min(undoable_ + steps, depth_);
+    undoable_ = (std::min)(undoable_ + steps, depth_);
     const Count stale = std::ssize(tokens_) - undoable_;
-    if (stale < std::max(min_forgotten, undoable_)) return;
+    if (stale < (std::max)(min_forgotten, undoable_)) return;
     parser_->forget(stale);
     tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(stale));
     forgotten_ += stale;
@@ -130,7 +130,7 @@ class Trail {
   }
 
   void reserve(Count tokens) {
-    if (depth_ < tokens / 2) tokens = std::min(tokens, 2 * depth_ + min_forgotten);
+    if (depth_ < tokens / 2) tokens = (std::min)(tokens, 2 * depth_ + min_forgotten);
     tokens_.reserve(static_cast<std::size_t>(tokens) + 1);
     parser_->reserve(tokens + 2);
   }
@@ -164,7 +164,7 @@ class Trail {
       if (!taken || !*taken || has_stopped()) return false;
     }
     stops_ = parser_->is_complete() ? in.read_count() : in.read_count(0);
-    undoable_ = std::min(in.read_count(std::ssize(tokens_) + stops_), depth_);
+    undoable_ = (std::min)(in.read_count(std::ssize(tokens_) + stops_), depth_);
     return in.ok();
   }
 

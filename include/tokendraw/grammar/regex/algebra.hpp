@@ -78,7 +78,8 @@ class RegexAlgebra : public Terms {
     };
     for (const CharRange range : set.ranges()) {
       add(range.low, std::min<char32_t>(range.high, first_surrogate - 1));
-      add(std::max<char32_t>(range.low, last_surrogate + 1), std::min(range.high, max_code_point));
+      add(std::max<char32_t>(range.low, last_surrogate + 1),
+          (std::min)(range.high, max_code_point));
     }
     return bounds.empty() ? nothing : make(TermKind::chars, {}, Words{bounds});
   }
@@ -213,9 +214,9 @@ class RegexAlgebra : public Terms {
     for (std::size_t at = 0; at < link_count(regex); ++at) {
       const RegexFacts& part = facts_[link(regex, at)];
       const bool is_tail = kind(regex) == TermKind::concat && at == 1;
-      own.depth = std::max(own.depth, part.depth + (is_tail ? 0 : 1));
+      own.depth = (std::max)(own.depth, part.depth + (is_tail ? 0 : 1));
       own.size = plus(own.size, part.size);
-      own.largest_count = std::max(own.largest_count, part.largest_count);
+      own.largest_count = (std::max)(own.largest_count, part.largest_count);
       own.asserts |= part.asserts;
       own.looks_behind |= part.looks_behind;
       own.needs_search |= part.needs_search;
@@ -248,8 +249,8 @@ class RegexAlgebra : public Terms {
         set(0, unbounded, unbounded, 0);
         for (const Regex choice : links(regex)) {
           const RegexFacts& next = facts_[choice];
-          set(own.nullable | next.nullable, std::min(own.min_bytes, next.min_bytes),
-              std::min(own.min_chars, next.min_chars), std::max(own.max_chars, next.max_chars));
+          set(own.nullable | next.nullable, (std::min)(own.min_bytes, next.min_bytes),
+              (std::min)(own.min_chars, next.min_chars), (std::max)(own.max_chars, next.max_chars));
         }
         return;
       case TermKind::both:
@@ -257,8 +258,8 @@ class RegexAlgebra : public Terms {
         set(before_any, 0, 0, unbounded);
         for (const Regex condition : links(regex)) {
           const RegexFacts& next = facts_[condition];
-          set(own.nullable & next.nullable, std::max(own.min_bytes, next.min_bytes),
-              std::max(own.min_chars, next.min_chars), std::min(own.max_chars, next.max_chars));
+          set(own.nullable & next.nullable, (std::max)(own.min_bytes, next.min_bytes),
+              (std::max)(own.min_chars, next.min_chars), (std::min)(own.max_chars, next.max_chars));
         }
         return;
       case TermKind::complement:
@@ -267,7 +268,7 @@ class RegexAlgebra : public Terms {
       case TermKind::repeat: {
         const std::uint32_t min = value(regex, 0);
         const std::uint32_t max = value(regex, 1);
-        own.largest_count = std::max(own.largest_count, max == unbounded ? min : max);
+        own.largest_count = (std::max)(own.largest_count, max == unbounded ? min : max);
         return set(min == 0 ? unsigned{before_any} : first.nullable, times(first.min_bytes, min),
                    times(first.min_chars, min), times(first.max_chars, max));
       }

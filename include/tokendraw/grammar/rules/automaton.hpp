@@ -74,7 +74,7 @@ class Automaton {
     void add(const Completion& next) {
       if (next.size() <= tokens) return;  // A text has no more tokens than bytes.
       const auto spelled = spell(index, next, unknown_size, work);
-      tokens = std::max(tokens, spelled ? spelled->size() : Completion::max_bytes + 1);
+      tokens = (std::max)(tokens, spelled ? spelled->size() : Completion::max_bytes + 1);
     }
 
     const TokenIndex& index;

@@ -104,7 +104,7 @@ class Engine {
     auto states = import_terms(terms_, words, shared);
     terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
     kept_bytes_ += memory() - before;
-    kept_bytes_ = std::max(kept_bytes_, history_bytes);
+    kept_bytes_ = (std::max)(kept_bytes_, history_bytes);
     return states;
   }
 

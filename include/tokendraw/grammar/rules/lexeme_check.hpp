@@ -19,7 +19,7 @@ class LexemeCheck {
  public:
   LexemeCheck(Lexemes& terms, const RuleSet& rules) : terms_{terms}, rules_{rules} {
     std::uint32_t deepest = terms_.facts(rules.start).depth;
-    for (const Regex body : rules.bodies) deepest = std::max(deepest, terms_.facts(body).depth);
+    for (const Regex body : rules.bodies) deepest = (std::max)(deepest, terms_.facts(body).depth);
     // A derivative wraps each level of its regex in at most a few more.
     max_depth_ = 4 * deepest + 32;
   }

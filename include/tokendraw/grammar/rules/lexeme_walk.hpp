@@ -116,7 +116,7 @@ class LexemeWalk {
     for (std::size_t group = 0; group < lengths.size(); ++group) {
       if (lengths[group] < wanted) continue;
       skip.groups |= static_cast<std::uint8_t>(1U << group);
-      skip.max_length = std::min(skip.max_length, static_cast<std::uint8_t>(lengths[group]));
+      skip.max_length = (std::min)(skip.max_length, static_cast<std::uint8_t>(lengths[group]));
     }
     return skip;
   }

@@ -210,7 +210,8 @@ class Lexemes : public Regexes {
         return sequence(parts);
       default:  // A repeat.
         if (facts(lexeme).has_symbols) return lexeme;
-        const std::uint32_t min = cap_minimum ? std::min(value(lexeme), reach + 1) : value(lexeme);
+        const std::uint32_t min =
+            cap_minimum ? (std::min)(value(lexeme), reach + 1) : value(lexeme);
         const std::uint32_t max = value(lexeme, 1) > reach ? unbounded : value(lexeme, 1);
         return repeat(inner(link(lexeme)), min, max);
     }

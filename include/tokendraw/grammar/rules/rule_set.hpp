@@ -27,7 +27,7 @@ inline constexpr Cost huge_cost = Cost{1} << 60;  ///< Sums stop here.
 inline constexpr Cost no_text = ~Cost{0};
 
 inline Cost add_costs(Cost a, Cost b) {
-  return a == no_text || b == no_text ? no_text : std::min(a + b, huge_cost);
+  return a == no_text || b == no_text ? no_text : (std::min)(a + b, huge_cost);
 }
 
 /// A context-free grammar. Each rule is a regex over characters and symbols, and a lone regex is a
@@ -74,7 +74,7 @@ struct RuleSet {
       return once > huge_cost / terms.value(regex) ? huge_cost : once * terms.value(regex);
     }
     Cost least = no_text;
-    for (const Regex choice : terms.links(regex)) least = std::min(least, cost_of(terms, choice));
+    for (const Regex choice : terms.links(regex)) least = (std::min)(least, cost_of(terms, choice));
     return least;
   }
 };

@@ -88,7 +88,7 @@ class ShortestText {
           cost_of_regex(edge.target) >= cost_of_regex(best.target)) {
         continue;
       }
-      best = {std::max(edge.low, begun.low), edge.high, edge.target};
+      best = {(std::max)(edge.low, begun.low), edge.high, edge.target};
     }
     return best;
   }

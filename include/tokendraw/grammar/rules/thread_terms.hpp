@@ -114,7 +114,9 @@ class ThreadTerms {
     return wanted_.size() == wanted_before;
   }
 
-  static std::uint64_t key_of(Term a, Term b) { return Memo::key(std::min(a, b), std::max(a, b)); }
+  static std::uint64_t key_of(Term a, Term b) {
+    return Memo::key((std::min)(a, b), (std::max)(a, b));
+  }
 
   bool merge_into(Term& call, Term other) {
     const Term merged = call == other ? call : merged_.find(key_of(call, other));

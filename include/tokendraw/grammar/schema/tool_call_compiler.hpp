@@ -142,7 +142,7 @@ class ToolCallCompiler {
     language.after = options_.after;
     language.separator = options_.separator;
     language.max_calls =
-        std::min<Count>(options_.max_calls, std::numeric_limits<std::uint32_t>::max());
+        std::min<Count>(options_.max_calls, (std::numeric_limits<std::uint32_t>::max)());
     if (options_.choice == ToolChoice::automatic && options_.only.empty()) {
       language.triggers.push_back(trigger());
     }

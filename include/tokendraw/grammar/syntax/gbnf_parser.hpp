@@ -194,7 +194,7 @@ class GbnfParser {
       const bool is_range = !in_.rest().starts_with("-]") && in_.take("-");
       const char32_t high = is_range ? read_char() : low;
       if (low > high) in_.fail_at(at, ErrorCode::syntax, "expected a range in ascending order");
-      ranges.push_back({low, std::max(low, high)});
+      ranges.push_back({low, (std::max)(low, high)});
     }
     const CharSet set = CharSet::of(std::move(ranges));
     return terms_.chars(negated ? set.complement() : set);
@@ -205,7 +205,7 @@ class GbnfParser {
     TokenSymbol symbol{.id = {}, .name = {}, .negated = in_.take("!")};
     in_.expect("<");
     if (in_.take("[")) {
-      symbol.id = static_cast<Token>(std::min(in_.take_digits(10, 1, 20), 0x7FFFFFFFU));
+      symbol.id = static_cast<Token>((std::min)(in_.take_digits(10, 1, 20), 0x7FFFFFFFU));
       in_.expect("]");
     } else {
       symbol.name = concat("<", in_.take_until(">\r\n"), ">");

@@ -17,7 +17,7 @@ namespace tokendraw::detail {
 /// reaches.
 inline std::size_t as_length(Count count) {
   return static_cast<std::size_t>(
-      std::clamp<Count>(count, 0, std::numeric_limits<std::ptrdiff_t>::max()));
+      std::clamp<Count>(count, 0, (std::numeric_limits<std::ptrdiff_t>::max)()));
 }
 
 /// Finds the earlier places where the history ran as it now ends, without reading all of it: each
@@ -81,7 +81,7 @@ class RepeatIndex {
   }
 
   void start_over(std::size_t room) {
-    const std::size_t chains = std::max(heads_.size(), std::bit_ceil(room));
+    const std::size_t chains = (std::max)(heads_.size(), std::bit_ceil(room));
     heads_.reserve(chains);  // Only this can fail.
     heads_.assign(chains, 0);
     nodes_.clear();
@@ -105,7 +105,7 @@ class RepeatIndex {
 
   void append(std::span<const Token> tokens, std::size_t skipped) {
     const std::size_t place = nodes_.size() - skipped;
-    const std::size_t order = std::min(order_, place);
+    const std::size_t order = (std::min)(order_, place);
     const std::uint32_t chain = bucket(tokens.subspan(place - order, order));
     const Link head = heads_[chain];
     // In a loop each turn repeats the last, so the chain need hold only the newest.
@@ -144,7 +144,7 @@ class RepeatWatcher {
 inline std::size_t repeat_length(std::span<const Token> tokens, std::size_t place,
                                  std::size_t most) {
   std::size_t length = 0;
-  most = std::min(most, place);
+  most = (std::min)(most, place);
   while (length < most && tokens[place - 1 - length] == tokens[tokens.size() - 1 - length])
     ++length;
   return length;

@@ -86,7 +86,7 @@ class SequenceIndex {
       entries.push_back({key, tokens.size(), sequence.size(), bias});
       tokens.insert(tokens.end(), sequence.begin(), sequence.end());
       reach = std::max<Count>(reach, std::ssize(sequence) - 1);
-      for (const Token id : sequence) largest_id = std::max(largest_id, id);
+      for (const Token id : sequence) largest_id = (std::max)(largest_id, id);
     }
 
     [[nodiscard]] std::span<const Token> tokens_of(const FiledSequence& entry) const {

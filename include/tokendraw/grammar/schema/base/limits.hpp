@@ -40,7 +40,7 @@ inline constexpr Count plenty = Count{1} << 40;
 
 /// Sums and products stop at `plenty`, and keep `infinite`.
 constexpr Count plus(Count a, Count b) {
-  return a >= infinite || b >= infinite ? infinite : std::min(a + b, plenty);
+  return a >= infinite || b >= infinite ? infinite : (std::min)(a + b, plenty);
 }
 
 constexpr Count times(Count count, Count size) {

@@ -57,7 +57,7 @@ void drop_covered(CompileContext& context, std::vector<S>& shapes) {
 template <Shape S>
 bool intersect_lists(CompileContext& context, const std::vector<S>& a, const std::vector<S>& b,
                      std::vector<S>& out) {
-  const std::size_t most = std::max(max_alternatives, std::max(a.size(), b.size()));
+  const std::size_t most = (std::max)(max_alternatives, (std::max)(a.size(), b.size()));
   bool exact = true;
   for (const S& x : a) {
     for (const S& y : b) {
@@ -94,7 +94,7 @@ bool cut(CompileContext& context, const S& shape, const S& hole, bool hole_is_ex
 template <Shape S>
 bool subtract_lists(CompileContext& context, std::vector<S>& shapes, const std::vector<S>& holes,
                     bool holes_are_exact) {
-  const std::size_t most = std::max(max_alternatives, shapes.size());
+  const std::size_t most = (std::max)(max_alternatives, shapes.size());
   bool exact = true;
   for (const S& hole : holes) {
     std::vector<S> left;

@@ -29,10 +29,10 @@ inline bool meet(CompileContext& context, const ArrayShape& a, const ArrayShape&
     return true;
   }
   ArrayShape both = a.unique ? a : b;
-  both.min = std::max(a.min, b.min);
-  both.max = std::min(a.max, b.max);
+  both.min = (std::max)(a.min, b.min);
+  both.max = (std::min)(a.max, b.max);
   both.rest = context.terms.both(a.rest, b.rest);
-  both.prefix.resize(std::max(a.prefix.size(), b.prefix.size()));
+  both.prefix.resize((std::max)(a.prefix.size(), b.prefix.size()));
   context.work.spend(std::ssize(both.prefix) + pairs_of(a.tallies, b.tallies));
   for (Count at = 0; at <= std::ssize(both.prefix) && at < both.max; ++at) {
     const SchemaTerm item = context.terms.both(a.item(at), b.item(at));
@@ -55,7 +55,7 @@ inline bool complement(CompileContext& context, const ArrayShape& a, const Array
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   // In a short array, name the item that fails: several tallies could not be enforced there.
-  const Count longest = std::min(a.max, within.max);
+  const Count longest = (std::min)(a.max, within.max);
   const Count named = longest <= 16 ? longest : std::ssize(a.prefix);
   for (Count at = 0; at < named && context.work.spend(at / 8); ++at) {
     if (a.item(at) == any_value) continue;
@@ -78,9 +78,9 @@ inline bool complement(CompileContext& context, const ArrayShape& a, const Array
 
 inline bool covers(CompileContext& context, const ArrayShape& a, const ArrayShape& b) {
   if (b.min < a.min || b.max > a.max || (a.unique && !b.unique)) return false;
-  const Count positions = std::max(std::ssize(a.prefix), std::ssize(b.prefix)) + 1;
+  const Count positions = (std::max)(std::ssize(a.prefix), std::ssize(b.prefix)) + 1;
   context.work.spend(positions / 4);
-  for (Count at = 0; at < std::min(positions, b.max); ++at) {
+  for (Count at = 0; at < (std::min)(positions, b.max); ++at) {
     if (!context.terms.implies(b.item(at), a.item(at))) return false;
   }
   return contains_all(b.tallies, a.tallies);

@@ -106,7 +106,7 @@ class Document {
       if (const auto found = resolve(reference, *scope.without_id)) return *found;
     }
     const std::string_view address = address_of(reference);
-    const std::size_t fragment_at = std::min(address.size() + 1, reference.size());
+    const std::size_t fragment_at = (std::min)(address.size() + 1, reference.size());
     const std::string fragment = percent_decoded(reference.substr(fragment_at));
     const bool is_pointer = fragment.empty() || fragment.starts_with('/');
     SchemaNode target{scope.root, &scope};

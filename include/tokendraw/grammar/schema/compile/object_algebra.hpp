@@ -123,16 +123,16 @@ inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShap
     out.push_back(ObjectShape{a.is_any() ? b : a});
     return true;
   }
-  const Count min = std::max(a.min, b.min);
-  const Count max = std::min(a.max, b.max);
+  const Count min = (std::max)(a.min, b.min);
+  const Count max = (std::min)(a.max, b.max);
   if (min > max || clash(context, a, b)) return true;
   ObjectShape both{.rules = a.rules, .min = min, .max = max, .ranks = plus(a.ranks, b.ranks)};
   add_new(both.rules, b.rules);
-  both.properties.reserve(std::max(a.properties.size(), b.properties.size()));
+  both.properties.reserve((std::max)(a.properties.size(), b.properties.size()));
   Count required = 0;
   pair_properties(context, a, b, [&](const Property& x, const Property& y) {
     const bool is_required = x.required || y.required;
-    const Count rank = std::min(x.rank, plus(a.ranks, y.rank));
+    const Count rank = (std::min)(x.rank, plus(a.ranks, y.rank));
     both.properties.push_back({x.key, context.terms.both(x.value, y.value), is_required, rank});
     required += Count{is_required};
     return true;

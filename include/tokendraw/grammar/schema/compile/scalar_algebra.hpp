@@ -40,8 +40,8 @@ inline bool covers(CompileContext& /*context*/, const NumberShape& a, const Numb
 
 inline bool meet(CompileContext& context, const StringShape& a, const StringShape& b,
                  std::vector<StringShape>& out) {
-  const Count min = std::max(a.min, b.min);
-  const Count max = std::min(a.max, b.max);
+  const Count min = (std::max)(a.min, b.min);
+  const Count max = (std::min)(a.max, b.max);
   if (min > max) return true;
   const Dfa* exact = context.automata.both(a.dfa, b.dfa);
   const Dfa* dfa = exact != nullptr ? exact : a.dfa;

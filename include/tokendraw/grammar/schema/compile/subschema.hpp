@@ -181,7 +181,7 @@ class Subschema {
 
   /// Takes over a union of branches, each of which was made from `values_`.
   void become_union(NormalForm& all) {
-    const std::size_t most = std::max(max_listed_alternatives, values_.objects.size());
+    const std::size_t most = (std::max)(max_listed_alternatives, values_.objects.size());
     if (all.objects.size() > most || all.arrays.size() > most) {
       const std::string reason =
           concat("it lists more than ", max_listed_alternatives, " alternatives");

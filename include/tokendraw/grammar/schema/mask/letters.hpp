@@ -34,7 +34,7 @@ struct Letters {
       chars += to + 1 - std::max<char32_t>(from, 128);
       for (const CharRange range : wide_spaces) {
         if (range.low <= to && from <= range.high)
-          spaces += std::min(to, range.high) + 1 - std::max(from, range.low);
+          spaces += (std::min)(to, range.high) + 1 - (std::max)(from, range.low);
       }
     }
 

@@ -127,7 +127,7 @@ class Masker {
       sure = std::max<Count>(sure, thread.number.sure_digits);
       most = std::max<Count>(most, thread.number.most_digits);
     }
-    return {std::min(sure, at.number.room()), std::min(most, at.number.room())};
+    return {(std::min)(sure, at.number.room()), (std::min)(most, at.number.room())};
   }
 
   ClosingMasker closing_;

@@ -101,7 +101,7 @@ class StateGroups {
     }
     const auto [rule, state, key_slot] = thread.text;
     const std::string_view text = text_matters(at, thread) ? machine_.stacks.text_of(at) : "";
-    const Count length = std::min(at.chars, rule->min);
+    const Count length = (std::min)(at.chars, rule->min);
     put({address(rule), thread.owner, state, key_slot, length, std::ssize(text)});
     signature_ += text;
   }

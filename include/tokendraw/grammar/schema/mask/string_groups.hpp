@@ -52,7 +52,7 @@ class PlaceGroups {
       for (std::string_view rest = vocabulary.bytes(token); !rest.empty(); ++place.length) {
         place.state = from.dfa->next(place.state, take_char(rest));
       }
-      std::vector<std::uint32_t>& by_state = numbers[index(std::min(place.length, from.owed))];
+      std::vector<std::uint32_t>& by_state = numbers[index((std::min)(place.length, from.owed))];
       if (by_state.empty()) by_state.resize(from.dfa->size());
       std::uint32_t& number = by_state[place.state];
       if (number == 0) {

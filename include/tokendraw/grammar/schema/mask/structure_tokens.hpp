@@ -23,9 +23,9 @@ class StructureTokens {
     std::vector<TrieEntry> digit_entries;
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
       const std::string_view bytes = vocabulary.bytes(token);
-      most_brackets = std::max(most_brackets, brackets_in(bytes));
+      most_brackets = (std::max)(most_brackets, brackets_in(bytes));
       if (consists_of(bytes, " \n\t\r")) {
-        spaces.resize(std::max(spaces.size(), bytes.size() + 1));
+        spaces.resize((std::max)(spaces.size(), bytes.size() + 1));
         spaces[bytes.size()].push_back(token);
       } else if (consists_of(bytes, "0123456789")) {
         digit_entries.push_back({bytes, token});

@@ -46,17 +46,17 @@ class Divisor {
   /// The least common multiple. Nothing if it has too many digits.
   [[nodiscard]] std::optional<Divisor> with(const Divisor& other) const {
     const Divisor both{product(rest_ / std::gcd(rest_, other.rest_), other.rest_),
-                       std::max(twos_, other.twos_), std::max(fives_, other.fives_)};
+                       (std::max)(twos_, other.twos_), (std::max)(fives_, other.fives_)};
     return both.digits() < too_large ? std::optional{both} : std::nullopt;
   }
 
   /// The least common multiple with a power of ten, which never has more digits.
   [[nodiscard]] Divisor on_grid(Count exponent) const {
-    return {rest_, std::max(twos_, exponent), std::max(fives_, exponent)};
+    return {rest_, (std::max)(twos_, exponent), (std::max)(fives_, exponent)};
   }
 
   /// The divisor is `digits() × 10^exponent()`.
-  [[nodiscard]] Count exponent() const { return std::min(twos_, fives_); }
+  [[nodiscard]] Count exponent() const { return (std::min)(twos_, fives_); }
   [[nodiscard]] std::uint64_t digits() const {
     std::uint64_t value = rest_;
     for (Count i = fives_; i < twos_ && value < too_large; ++i) value = product(value, 2);

@@ -185,7 +185,7 @@ class NumberSearch {
     Count most = is_in_whole_part() ? prefix_.syntax.room() : 0;
     if (most > 0) {
       fewest = std::max<Count>(low_.value->order() - prefix_.whole_digits, 0);
-      if (high_.exists()) most = std::min(most, high_.value->order() - prefix_.whole_digits);
+      if (high_.exists()) most = (std::min)(most, high_.value->order() - prefix_.whole_digits);
     }
     for (Count more = fewest; more <= most && !is_settled(more); ++more)
       try_scale(more, 0, nullptr);
@@ -193,11 +193,11 @@ class NumberSearch {
 
   void search_with_exponent() {
     Count least = low_.value->is_zero() ? -max_exponent : low_.value->order() - 1;
-    if (shape_.step) least = std::max(least, shape_.step->exponent());
+    if (shape_.step) least = (std::max)(least, shape_.step->exponent());
     Count most = max_exponent;
     if (high_.exists()) most = high_.value->is_zero() ? -infinite : high_.value->order() - 1;
-    const Count nearest = std::max<Count>(std::max(least, -most), 0);
-    const Count farthest = std::min(std::max(most, -least), max_exponent);
+    const Count nearest = std::max<Count>((std::max)(least, -most), 0);
+    const Count farthest = (std::min)((std::max)(most, -least), max_exponent);
     for (Count size = nearest; size <= farthest; ++size) {
       const Count digits = 1 + Count{size >= 10} + Count{size >= 100};
       if (is_settled(is_in_exponent() ? 1 : 1 + digits)) return;

@@ -75,7 +75,7 @@ class RuleBuilder {
     values.literals = shapes.literals;
     values.words = WordViews(shapes.words);
     for (const std::string_view word : values.words) {
-      values.string_size = std::min(values.string_size, written_size(word) + 2);
+      values.string_size = (std::min)(values.string_size, written_size(word) + 2);
     }
     for (const NumberShape& shape : shapes.numbers) add_number(values, shape);
     for (const StringShape& shape : shapes.strings) add_string(values, shape);
@@ -113,7 +113,7 @@ class RuleBuilder {
     }
     const Count size = string_size(rule, context_.work);
     if (size == infinite) return;
-    values.string_size = std::min(values.string_size, size);
+    values.string_size = (std::min)(values.string_size, size);
     values.strings.push_back(std::move(rule));
   }
 
@@ -124,9 +124,9 @@ class RuleBuilder {
     Count listed = std::ssize(shape.prefix);
     for (const ItemTally& tally : shape.tallies) {
       rule.tallies.push_back({tally.min, tally.max});
-      listed = std::max(listed, tally.from);
+      listed = (std::max)(listed, tally.from);
     }
-    for (Count at = 0; at <= std::min(listed, shape.max) && !context_.work.exhausted(); ++at) {
+    for (Count at = 0; at <= (std::min)(listed, shape.max) && !context_.work.exhausted(); ++at) {
       const SchemaTerm item = at < shape.max ? shape.item(at) : no_value;
       rule.positions.push_back({values_of(item)});
       for (const ItemTally& tally : shape.tallies) {

@@ -44,7 +44,7 @@ class Planner {
     for (Values& values : plan_.values) {
       drop_textless(values.arrays);
       drop_textless(values.objects);
-      plan_.widest = std::max(plan_.widest, longest_ending(values));
+      plan_.widest = (std::max)(plan_.widest, longest_ending(values));
     }
     plan_.automata.swap(context_.automata.store);
     plan_.decimals.swap(context_.decimals);

@@ -91,7 +91,7 @@ inline void measure(ArrayRule& rule, Count stated_max, Work& work) {
   Count before = 0;
   for (std::size_t at = 0; at < rule.positions.size(); ++at) {
     ArrayRule::Position& position = rule.positions[at];
-    if (!position.item->exist()) rule.max = std::min(rule.max, static_cast<Count>(at));
+    if (!position.item->exist()) rule.max = (std::min)(rule.max, static_cast<Count>(at));
     position.size_before = before;
     before = plus(before, plus(position.item->size, rule.comma));
   }
@@ -114,7 +114,7 @@ inline Count optional_size(const ObjectRule& rule, Count count) {
   heap_sort(stock);
   Count total = 0;
   for (const auto& [size, supply] : stock) {
-    total = plus(total, times(std::min(count, supply), size));
+    total = plus(total, times((std::min)(count, supply), size));
     count -= supply;
   }
   return count > 0 ? infinite : total;
@@ -132,7 +132,7 @@ inline void measure_ranks(ObjectRule& rule) {
   for (const auto& others : rule.classes) add(others.slot, others.supply);
   for (std::size_t at = last; at > 0; --at) {
     ObjectRule::Rank& earlier = rule.ranks[at - 1];
-    earlier.barrier = std::min(earlier.barrier, rule.ranks[at].barrier);
+    earlier.barrier = (std::min)(earlier.barrier, rule.ranks[at].barrier);
     earlier.supply = plus(earlier.supply, rule.ranks[at].supply);
   }
 }
@@ -153,25 +153,25 @@ inline void measure(ObjectRule& rule, Count comma, Work& work) {
     others.slot.size = plus(key_size, others.slot.value->size);
     for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
       Count& size = rule.need_sizes[need];
-      size = std::min(size, plus(key_size, others.witnesses[need]->size));
+      size = (std::min)(size, plus(key_size, others.witnesses[need]->size));
     }
   }
   measure_ranks(rule);
   if (rule.min > rule.required) rule.cheapest_optional = optional_size(rule, 1);
   Count total = plus(rule.required_size, optional_size(rule, rule.min - rule.required));
   for (const Count size : rule.need_sizes) total = plus(total, size);
-  const Count fewest = std::max(rule.min, rule.required + Count{!rule.need_sizes.empty()});
+  const Count fewest = (std::max)(rule.min, rule.required + Count{!rule.need_sizes.empty()});
   rule.size = fewest <= rule.max ? enclosed(total, comma) : infinite;
 }
 
 /// Whether the values have shrunk, or one of their rules has its first text.
 inline bool measure(Values& values, const NormalForm& shapes, Count comma, Work& work) {
-  Count size = std::min(values.size, std::min(values.number_size, values.string_size));
+  Count size = (std::min)(values.size, (std::min)(values.number_size, values.string_size));
   if (values.literals != 0) size = std::min<Count>(size, values.literals == false_bit ? 5 : 4);
   bool has_new_rule = false;
   const auto take = [&](Count before, Count after) {
     has_new_rule |= before == infinite && after < infinite;
-    size = std::min(size, after);
+    size = (std::min)(size, after);
   };
   for (std::size_t at = 0; at < values.arrays.size(); ++at) {
     const Count before = values.arrays[at].size;
@@ -201,7 +201,7 @@ inline Count longest_ending(const StringRule& rule) {
 /// Bounds the bytes that finish one of these values from any point in it, the values inside aside.
 inline Count longest_ending(const Values& values) {
   Count longest = 5;  // false
-  const auto widen = [&longest](Count size) { longest = std::max(longest, size); };
+  const auto widen = [&longest](Count size) { longest = (std::max)(longest, size); };
   for (const NumberRule& rule : values.numbers) {
     if (!rule.takes_any_integer) widen(2 * max_digits + 8);
   }

@@ -105,9 +105,9 @@ class Completer {
     for (const Alternative& alternative : frame.alternatives) {
       const Count size = frame.ending(alternative, done);
       if (alternative.remaining(done) == 0) {
-        if_closed = std::min(if_closed, size);
+        if_closed = (std::min)(if_closed, size);
       } else {
-        if_open = std::min(if_open, size - spared);
+        if_open = (std::min)(if_open, size - spared);
       }
     }
     return if_closed <= if_open && write(frame.closing_bracket());
@@ -123,7 +123,7 @@ class Completer {
       machine_.work.spend(2 + values.arrays.size() + values.objects.size());
       const auto consider = [&](char first, Count size) {
         Count& ending = endings[firsts.find(first)];
-        ending = std::min(ending, plus(size, offer.after));
+        ending = (std::min)(ending, plus(size, offer.after));
       };
       consider('0', values.number_size);
       consider('"', values.string_size);
@@ -241,7 +241,7 @@ class Completer {
       Alternative served = next;
       served.tally |= std::uint64_t{1} << need;
       const Count value_size = key_class->witnesses[need]->size;
-      least = std::min(least, plus(value_size, at_.frame->ending(served, done)));
+      least = (std::min)(least, plus(value_size, at_.frame->ending(served, done)));
     }
     return least;
   }

@@ -38,7 +38,7 @@ class FrameBuilder {
     if (offer.after == infinite) return;
     const std::uint32_t place = place_of(offer);
     if (place == frame->offers.size()) frame->offers.push_back(offer);
-    frame->offers[place].after = std::min(frame->offers[place].after, offer.after);
+    frame->offers[place].after = (std::min)(frame->offers[place].after, offer.after);
     const auto alternative = static_cast<std::uint32_t>(frame->alternatives.size() - 1);
     frame->links.push_back({alternative, place, gain});
   }

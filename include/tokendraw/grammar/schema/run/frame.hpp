@@ -58,7 +58,7 @@ struct Alternative {
   [[nodiscard]] Alternative after_key(const ObjectRule::MemberSlot& slot) const {
     Alternative next = *this;
     const auto last_rank = static_cast<std::uint32_t>(object->ranks.size() - 1);
-    next.next_rank = std::min(slot.rank + 1, last_rank);
+    next.next_rank = (std::min)(slot.rank + 1, last_rank);
     if (!slot.required) return next;
     --next.missing;
     // Sizes stop at `plenty`, so subtraction is not exact; but 0 must mean that nothing is missing.
@@ -121,7 +121,7 @@ struct Frame : OpenContainer, std::enable_shared_from_this<Frame> {
     Count widest = 0;
     for (const Alternative& alternative : alternatives) {
       const Count size = alternative.remaining(count);
-      if (size < infinite) widest = std::max(widest, size + 1);
+      if (size < infinite) widest = (std::max)(widest, size + 1);
     }
     return plus(widest, widest_outside);
   }

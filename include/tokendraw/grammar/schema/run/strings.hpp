@@ -214,8 +214,8 @@ class StringThreads {
       const TextPlace place{edge.target, at.chars + 1};
       if (!rule.is_live(place.state, place.length)) continue;
       if (!may_be_used_up(at, thread, place)) return true;
-      const char32_t last = std::min(edge.high, range.high);
-      for (char32_t code = std::max(edge.low, range.low); code <= last; ++code) {
+      const char32_t last = (std::min)(edge.high, range.high);
+      for (char32_t code = (std::max)(edge.low, range.low); code <= last; ++code) {
         std::string longer{stacks_.text_of(at)};
         append_utf8(longer, code);
         if (can_end_unused(at, thread, place, longer)) return true;

@@ -135,7 +135,7 @@ class Automata {
     for (Count length = 0; explorer.has_next(); ++length) {
       for (const Dfa::Edge& edge : Dfa::any().edges()) {
         if (length == max) break;
-        explorer.add_edge(edge.low, edge.high, {index(std::min(length + 1, last)), 0});
+        explorer.add_edge(edge.low, edge.high, {index((std::min)(length + 1, last)), 0});
       }
       explorer.finish_state(length >= min);
     }
@@ -198,8 +198,8 @@ class Automata {
       if (other.low > edge.high) break;
       if (with_gaps && low < other.low)
         explorer.add_edge(low, other.low - 1, {edge.target, Dfa::dead});
-      const char32_t high = std::min(edge.high, other.high);
-      explorer.add_edge(std::max(low, other.low), high, {edge.target, other.target});
+      const char32_t high = (std::min)(edge.high, other.high);
+      explorer.add_edge((std::max)(low, other.low), high, {edge.target, other.target});
       low = high + 1;
     }
     if (with_gaps && low <= edge.high) explorer.add_edge(low, edge.high, {edge.target, Dfa::dead});

@@ -88,7 +88,7 @@ bool offer_chars(const StringRule& rule, TextPlace place, bool shortest_only, co
       if (edge.low > range.high) break;
       const TextPlace next{edge.target, place.length + 1};
       if (rule.remaining(next.state, next.length) >= most) continue;
-      const CharRange common{std::max(edge.low, range.low), std::min(edge.high, range.high)};
+      const CharRange common{(std::max)(edge.low, range.low), (std::min)(edge.high, range.high)};
       if (take(common, next)) return true;
     }
   }

@@ -46,7 +46,7 @@ class StringDecoder {
     if (size_ <= 2) return {CharRange{0, max_code_point}, none};
     if (size_ >= first_escape_size) {
       // The second `\u` brings no digits.
-      const unsigned digits = std::max(size_ - 4U, 4U);
+      const unsigned digits = (std::max)(size_ - 4U, 4U);
       const CharRange both = completions(8 - digits);
       const char32_t first = both.low >> 16U;
       return {pairs({first, first}, {both.low & 0xFFFFU, both.high & 0xFFFFU}), none};
@@ -70,9 +70,9 @@ class StringDecoder {
 
   /// The characters whose two surrogates lie in these ranges.
   static CharRange pairs(CharRange first, CharRange second) {
-    first = {std::max(first.low, first_surrogate),
+    first = {(std::max)(first.low, first_surrogate),
              std::min<char32_t>(first.high, first_low_surrogate - 1)};
-    second = {std::max(second.low, first_low_surrogate), std::min(second.high, last_surrogate)};
+    second = {(std::max)(second.low, first_low_surrogate), (std::min)(second.high, last_surrogate)};
     if (first.low > first.high || second.low > second.high) return none;
     return {join_surrogates(first.low, second.low), join_surrogates(first.high, second.high)};
   }

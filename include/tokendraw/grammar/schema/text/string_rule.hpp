@@ -45,7 +45,7 @@ class StringRule : public StringShape {
       for (DfaState state = 0; state < dfa->size(); ++state) {
         Count best = never;
         for (const Dfa::Edge& edge : dfa->edges(state)) {
-          best = std::min(best, 1 + at_least(owed - 1, edge.target));
+          best = (std::min)(best, 1 + at_least(owed - 1, edge.target));
         }
         fewest_.push_back(static_cast<std::uint32_t>(best));
       }
