@@ -38,8 +38,8 @@ td::Vocabulary bytes_and_words() {
   return td::Vocabulary{tokens, {stop_id}};
 }
 
-/// Gives whether the walk ended by itself.
-bool print_walk(const td::Config& config, const td::Matcher& start) {
+/// Gives whether the walk ended within the matcher's budget.
+bool print_walk(const td::Config& config, const td::Matcher& start, td::Count budget) {
   const td::Vocabulary& vocabulary = start.vocabulary();
   const support::ToyModel model{static_cast<std::size_t>(vocabulary.size())};
   td::Sampler sampler{td::Pipeline{td::GrammarMask{start}, td::make_stages(config)},
@@ -49,7 +49,7 @@ bool print_walk(const td::Config& config, const td::Matcher& start) {
   std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary.mask_words()));
   std::vector<td::Token> tokens;
   std::uint64_t sum = 0;
-  while (tokens.size() < 400 && (tokens.empty() || tokens.back() != stop_id)) {
+  while (std::ssize(tokens) <= budget && (tokens.empty() || tokens.back() != stop_id)) {
     sampler.find<td::GrammarMask>()->matcher().fill_mask(mask);
     for (const std::uint32_t word : mask) sum = sum * 31 + word;
     tokens.push_back(sampler.sample(model(tokens)));
@@ -76,7 +76,8 @@ int main() {
         td::Grammar::regex("(ab|[0-9]{2}|\\p{Greek}){280,}"),
         td::Grammar::gbnf("root ::= item{280}\nitem ::= [a-c] | \"(\" item \")\"")}) {
     const td::Count budget = td::Matcher{grammar, vocabulary}.min_tokens() + 40;
-    all_ended &= print_walk(config, td::Matcher{grammar, vocabulary, td::FinishWithin{budget}});
+    all_ended &=
+        print_walk(config, td::Matcher{grammar, vocabulary, td::FinishWithin{budget}}, budget);
   }
   return all_ended ? 0 : 1;
 }
