@@ -29,14 +29,38 @@ function(tokendraw_add_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
-# One Catch2 program, test_<name>. Its sources are compiled as one unit, at -O1, so that the
-# headers are read once; the kernels and the heavy code come optimised from the libraries.
+function(tokendraw_add_test_program name level)
+  tokendraw_add_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:${level}>)
+  target_compile_definitions(${name} PRIVATE _GLIBCXX_ASSERTIONS
+                                             TOKENDRAW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endfunction()
+
+# Parses once what nearly every test includes. Its program is empty, and only owns the result.
+function(tokendraw_precompile_test_headers)
+  set(source "${PROJECT_BINARY_DIR}/precompiled_headers.cpp")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "")
+  tokendraw_add_test_program(precompiled_headers -O0 "${source}")
+  target_precompile_headers(precompiled_headers PRIVATE
+                            <catch2/catch_test_macros.hpp> <catch2/catch_approx.hpp>
+                            <catch2/matchers/catch_matchers_string.hpp> <filesystem> <random> <thread>
+                            <tokendraw/decode.hpp> <tokendraw/request.hpp>)
+endfunction()
+
+# tokendraw_add_tests(NAME SOURCE... [OPTIMISED] [LIBRARY ...]): one Catch2 program, test_<name>,
+# whose sources are compiled as one unit. Compiling takes longer than running, so only a program
+# that computes much itself is OPTIMISED; the kernels and the heavy code always are.
 function(tokendraw_add_tests name)
-  tokendraw_add_program(test_${name} ${ARGN})
-  target_link_libraries(test_${name} PRIVATE Catch2::Catch2WithMain)
-  target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  target_compile_definitions(test_${name} PRIVATE _GLIBCXX_ASSERTIONS
-                                                  TOKENDRAW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  cmake_parse_arguments(PARSE_ARGV 1 tests OPTIMISED "" "")
+  if(tests_OPTIMISED)
+    tokendraw_add_test_program(test_${name} -O1 ${tests_UNPARSED_ARGUMENTS})
+  else()
+    tokendraw_add_test_program(test_${name} -O0 ${ARGN})
+    if(NOT LIBRARY IN_LIST ARGN)
+      target_precompile_headers(test_${name} REUSE_FROM precompiled_headers)
+    endif()
+  endif()
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${name} COMMAND test_${name})
   # Catch2 exits with 4 when every test was skipped, but also when four assertions failed.

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # clang-tidy on every program. Tests go through their unity sources, to parse the headers once.
 source .ci/common.sh
-configure build/tidy -DCMAKE_CXX_COMPILER=clang++ -DTOKENDRAW_BUILD_BENCHMARKS=ON
+configure build/tidy -DCMAKE_CXX_COMPILER=clang++ -DTOKENDRAW_BUILD_BENCHMARKS=ON \
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 tidy=(clang-tidy --quiet --config-file=.clang-tidy --checks=-bugprone-suspicious-include)
 
 # The code of the docs is left out: its fragments are not whole programs.

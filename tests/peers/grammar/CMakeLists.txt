@@ -1,7 +1,6 @@
 # check.py drives this program; .ci/checks/30-grammar-peers.sh builds and runs the two.
 tokendraw_add_program(grammar_peers driver.cpp)
 set_target_properties(grammar_peers PROPERTIES EXCLUDE_FROM_ALL ON)
-target_compile_options(grammar_peers PRIVATE $<$<CONFIG:Release>:-O1>)
 
 include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
 if(TARGET llama_cpp)

@@ -2,8 +2,6 @@ tokendraw_add_tests(config dialects_test.cpp errors_test.cpp failure_test.cpp la
                     limits_test.cpp record_test.cpp request_limits_test.cpp request_test.cpp
                     resume_test.cpp stalls_test.cpp
                     "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")
-# These tests run little of their own code, so optimising would only cost time.
-target_compile_options(test_config PRIVATE -O0)
 target_compile_definitions(test_config PRIVATE TOKENDRAW_TEST_PROGRAM="$<TARGET_FILE:test_config>")
 
 include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
