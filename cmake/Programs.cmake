@@ -41,25 +41,23 @@ endfunction()
 function(tokendraw_precompile_test_headers)
   set(source "${PROJECT_BINARY_DIR}/precompiled_headers.cpp")
   file(CONFIGURE OUTPUT "${source}" CONTENT "")
-  tokendraw_add_test_program(precompiled_headers -O0 "${source}")
+  tokendraw_add_test_program(precompiled_headers -O1 "${source}")
   target_precompile_headers(precompiled_headers PRIVATE
                             <catch2/catch_test_macros.hpp> <catch2/catch_approx.hpp>
                             <catch2/matchers/catch_matchers_string.hpp> <filesystem> <random> <thread>
                             <tokendraw/decode.hpp> <tokendraw/request.hpp>)
 endfunction()
 
-# tokendraw_add_tests(NAME SOURCE... [OPTIMISED] [LIBRARY ...]): one Catch2 program, test_<name>,
-# whose sources are compiled as one unit. Compiling takes longer than running, so only a program
-# that computes much itself is OPTIMISED; the kernels and the heavy code always are.
+# tokendraw_add_tests(NAME SOURCE... [UNOPTIMISED] [LIBRARY ...]): one Catch2 program, test_<name>,
+# whose sources are compiled as one unit. UNOPTIMISED suits one that compiles much and runs little,
+# and goes without the precompiled headers.
 function(tokendraw_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests OPTIMISED "" "")
-  if(tests_OPTIMISED)
-    tokendraw_add_test_program(test_${name} -O1 ${tests_UNPARSED_ARGUMENTS})
+  cmake_parse_arguments(PARSE_ARGV 1 tests UNOPTIMISED "" "")
+  if(tests_UNOPTIMISED)
+    tokendraw_add_test_program(test_${name} -O0 ${tests_UNPARSED_ARGUMENTS})
   else()
-    tokendraw_add_test_program(test_${name} -O0 ${ARGN})
-    if(NOT LIBRARY IN_LIST ARGN)
-      target_precompile_headers(test_${name} REUSE_FROM precompiled_headers)
-    endif()
+    tokendraw_add_test_program(test_${name} -O1 ${ARGN})
+    target_precompile_headers(test_${name} REUSE_FROM precompiled_headers)
   endif()
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${name} COMMAND test_${name})

@@ -7,5 +7,6 @@ for program in test_adapters test_examples test_release; do
   cmake --build build --target $program >/dev/null
   TOKENDRAW_MODEL=$model build/bin/$program '[model]' --reporter compact
 done
+sh tests/project/release/4d4a1d7/flags.sh chat build/bin/chat
 sh tests/project/release/4d4a1d7/flags.sh chat_on_model build/bin/chat "$model"
 python tests/peers/chat/check_chat.py build/bin/chat "$model" --jobs "$jobs"

@@ -1,4 +1,4 @@
-tokendraw_add_tests(examples lab_test.cpp npy_test.cpp)
+tokendraw_add_tests(examples UNOPTIMISED lab_test.cpp npy_test.cpp)
 target_include_directories(test_examples PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 
 include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")

@@ -1,7 +1,7 @@
 # Each folder here pins one release, and is never edited.
 file(GLOB sources CONFIGURE_DEPENDS 4d4a1d7/*_test.cpp)
 # They are also the test of building the whole library from headers alone.
-tokendraw_add_tests(release ${sources} LIBRARY tokendraw)
+tokendraw_add_tests(release UNOPTIMISED ${sources} LIBRARY tokendraw)
 target_compile_definitions(test_release PRIVATE TOKENDRAW_RELEASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_test(NAME release_unedited
@@ -16,7 +16,8 @@ else()
   message(STATUS "tokendraw: skipped the released llama.cpp adapter's test: run .ci/setup")
 endif()
 
-foreach(program lab chat sample_npy)
+# .ci/checks/71-real-model.sh checks the flags of chat.
+foreach(program lab sample_npy)
   if(TARGET ${program})
     add_test(NAME released_flags_${program}
              COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/4d4a1d7/flags.sh" ${program} $<TARGET_FILE:${program}>)

@@ -1,4 +1,4 @@
-tokendraw_add_tests(config dialects_test.cpp errors_test.cpp failure_test.cpp layers_test.cpp
+tokendraw_add_tests(config UNOPTIMISED dialects_test.cpp errors_test.cpp failure_test.cpp layers_test.cpp
                     limits_test.cpp record_test.cpp request_limits_test.cpp request_test.cpp
                     resume_test.cpp stalls_test.cpp
                     "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")

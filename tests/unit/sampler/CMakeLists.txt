@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-tokendraw_add_tests(sampler OPTIMISED ${sources} "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")
+tokendraw_add_tests(sampler ${sources} "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")
 
 tokendraw_add_program(no_exceptions no_exceptions.cpp)
 target_compile_options(no_exceptions PRIVATE -O0 -fno-exceptions -fno-rtti)

@@ -1,5 +1,5 @@
 include("${PROJECT_SOURCE_DIR}/cmake/LlamaCpp.cmake")
-tokendraw_add_tests(stages OPTIMISED cuts_test.cpp edits_test.cpp llama_cpp_test.cpp masks_test.cpp
+tokendraw_add_tests(stages cuts_test.cpp edits_test.cpp llama_cpp_test.cpp masks_test.cpp
                     parameters_test.cpp property_test.cpp repeats_test.cpp)
 if(TARGET llama_cpp)
   target_link_libraries(test_stages PRIVATE llama_cpp)
