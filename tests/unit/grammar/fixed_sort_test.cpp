@@ -22,6 +22,7 @@ TEST_CASE("fixed_sort leaves equal items as libstdc++ does") {
     CAPTURE(size);
     const int keys = 1 + dice.below(60);
     std::vector<KeyedItem> items;
+    items.reserve(static_cast<std::size_t>(size));
     for (int at = 0; at < size; ++at) {
       // Keys that rise and then fall defeat the median.
       items.push_back({size % 4 == 0 ? std::min(at, size - at) : dice.below(keys), at});

@@ -14,8 +14,8 @@
 namespace tokendraw::detail {
 
 template <class Item>
-concept Sortable = std::movable<Item> && requires(const Item& item) {
-  item < item;
+concept Sortable = std::movable<Item> && requires(const Item& one, const Item& other) {
+  one < other;
 };
 
 /// Splits around the median of the second, middle and last items. Gives the lower part's size.

@@ -152,7 +152,7 @@ class JsonMachine {
         return true;
       case JsonPhase::after_value:
         if (byte == ',') return take_comma(at);
-        return byte == at.frame->closing_bracket() && close_container(at);
+        return static_cast<char>(byte) == at.frame->closing_bracket() && close_container(at);
       default: return open_value(at, byte);
     }
   }
@@ -222,7 +222,7 @@ class JsonMachine {
 
   bool step_literal(Cursor& at, std::uint8_t byte) {
     const std::string_view rest = at.rest_of_literal();
-    if (byte != rest[0]) return false;
+    if (static_cast<char>(byte) != rest[0]) return false;
     ++at.literal_bytes;
     if (rest.size() > 1) return true;
     return meet_literal(at) && finish_value(at, literal_words[at.literal]);
