@@ -39,8 +39,9 @@ check() {
       runner=() ;;
     webassembly)
       PATH=$PATH:$TOKENDRAW_CACHE/emscripten/bin
+      # With assertions, Emscripten would build its system libraries a second time.
       compiler=(em++ -msimd128 -fwasm-exceptions -Wno-unused-command-line-argument -Wno-version-check
-                -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB)
+                -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sASSERTIONS=0)
       runner=("$TOKENDRAW_CACHE/emscripten/bin/node")
       suffix=.js ;;
     libc++-14)
