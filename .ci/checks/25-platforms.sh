@@ -40,8 +40,10 @@ check() {
     webassembly)
       PATH=$PATH:$TOKENDRAW_CACHE/emscripten/bin
       # With assertions, Emscripten would build its system libraries a second time.
-      compiler=(em++ -msimd128 -fwasm-exceptions -Wno-unused-command-line-argument -Wno-version-check
+      compiler=(em++ -msimd128 -fwasm-exceptions
                 -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sASSERTIONS=0)
+      # These must follow -Werror. .ci/setup says why Binaryen has another version.
+      flags+=(-Wno-unused-command-line-argument -Wno-version-check)
       runner=("$TOKENDRAW_CACHE/emscripten/bin/node")
       suffix=.js ;;
     libc++-14)
