@@ -7,6 +7,7 @@ flags=(-std=c++20 -Wall -Wextra -Werror -DTOKENDRAW_DISPATCH '-DTOKENDRAW_SOURCE
        -isystem "$llama/include" -isystem "$llama/ggml/include" "${include_flags[@]}")
 g++ "${flags[@]}" tests/peers/newest_llama/newest_llama.cpp -o build/newest_llama
 build/newest_llama
+# These run a model, by calls that build 9222 needs and the newest deprecates.
 printf '%s\n' examples/chat/main.cpp tests/unit/adapters/*_test.cpp tests/unit/config/llama_test.cpp \
   tests/unit/stages/llama_cpp_test.cpp tests/peers/grammar/driver.cpp benchmarks/decode/real_model.cpp |
-  xargs -P "$jobs" -n 1 clang++ "${flags[@]}" -fsyntax-only
+  xargs -P "$jobs" -n 1 clang++ "${flags[@]}" -Wno-deprecated-declarations -fsyntax-only
