@@ -4,7 +4,7 @@
 source .ci/common.sh
 llama=$(tests/peers/newest_llama/get_newest_llama.sh)
 flags=(-std=c++20 -Wall -Wextra -Werror -DTOKENDRAW_DISPATCH '-DTOKENDRAW_SOURCE_DIR="."'
-       -isystem "$llama/include" -isystem "$llama/ggml/include" "${include_flags[@]}")
+       -Ibenchmarks -isystem "$llama/include" -isystem "$llama/ggml/include" "${include_flags[@]}")
 g++ "${flags[@]}" tests/peers/newest_llama/newest_llama.cpp -o build/newest_llama
 build/newest_llama
 # These run a model, by calls that build 9222 needs and the newest deprecates.
