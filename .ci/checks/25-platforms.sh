@@ -55,13 +55,16 @@ check() {
   esac
   local tokens=$out/$platform-tokens$suffix walks=$out/$platform-walks$suffix
   "${compiler[@]}" "${flags[@]}" -O2 tests/peers/golden/check_tokens.cpp -o "$tokens"
-  "${compiler[@]}" "${flags[@]}" -O0 -include $out/all_headers.hpp tests/project/platforms/walks.cpp -o "$walks"
+  # Unoptimised, the walks take minutes to link under MinGW and to run under QEMU.
+  local level=-O0
+  [[ $platform == windows || $platform == x86-32 ]] && level=-O1
+  "${compiler[@]}" "${flags[@]}" $level -include $out/all_headers.hpp tests/project/platforms/walks.cpp -o "$walks"
   ((${#runner[@]})) || { echo "$platform: compiled"; return; }
   "${runner[@]}" "$tokens" <tests/peers/golden/tokens.txt | sed "s/^/$platform: /"
   "${runner[@]}" "$walks" | tr -d '\r' | cmp - $out/native.txt
   echo "$platform: the walks are the same"
 }
 
-(($#)) || set -- webassembly windows x86-32 macos windows-libc++ libc++-14
+(($#)) || set -- windows x86-32 webassembly macos windows-libc++ libc++-14
 script="set -eo pipefail; $(declare -p out flags; declare -f check); check \"\$@\""
 printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c "$script" check
