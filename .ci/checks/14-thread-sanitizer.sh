@@ -8,4 +8,6 @@ mapfile -t programs < <(
     fi
   done
 )
+# Some programs replace operator new, as that part of the runtime would; it still sees malloc.
+export LDFLAGS=-fno-sanitize-link-c++-runtime
 sanitized_tests tsan -fsanitize=thread '[threads]' "${programs[@]}"
