@@ -8,6 +8,6 @@ mapfile -t programs < <(
     fi
   done
 )
-# Some programs replace operator new, as that part of the runtime would; it still sees malloc.
-export LDFLAGS=-fno-sanitize-link-c++-runtime
+# Some programs replace operator new for their other tests. The runtime comes first, so its own holds.
+export LDFLAGS=-Wl,--allow-multiple-definition
 sanitized_tests tsan -fsanitize=thread '[threads]' "${programs[@]}"
