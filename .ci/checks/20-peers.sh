@@ -5,5 +5,7 @@ cmake --build build --target replay >/dev/null
 export PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1
 python tests/peers/stages/transformers_stages.py build/bin/replay &
 status=0
-python tests/peers/stages/numpy_draws.py build/bin/replay || status=1
+for rule in cumulative race; do
+  python tests/peers/stages/numpy_draws.py build/bin/replay --rule $rule || status=1
+done
 wait $! && exit $status

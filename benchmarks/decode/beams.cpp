@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "sampling/race.hpp"
 #include "sampling/table.hpp"
+#include "sampling/turns.hpp"
 #include "support/real_rows.hpp"
 #include "support/rows.hpp"
 #include "tokendraw/decode.hpp"

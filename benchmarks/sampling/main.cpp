@@ -20,6 +20,7 @@ A case is named group/chain/rows/size; choose some with --benchmark_filter=REGEX
   own      the other stages, then the draw
   history  100,000 tokens of history; the baseline is 10,000
   f16      and bf16: the baseline is float32, as is the floor
+  race     DrawRule::race; the baseline is the cumulative rule
   cliff    awkward rows and settings
   large    2,621,440 logits
 Times are the mean CPU time of a step. "refined" and "float64" are the shares of draws that the
@@ -149,6 +150,16 @@ void add_histories(Cases& cases, const RowSet& set) {
   add("no_repeat_ngram", td::NoRepeatNgram{3});
 }
 
+void add_races(Cases& cases) {
+  std::vector<RowSet> sets{zipf("peaked", support::peaked), zipf("flat", support::flat)};
+  for (const std::vector<RowSet>& more : {real_sets(), awkward_sets()})
+    sets.insert(sets.end(), more.begin(), more.end());
+  for (const RowSet& set : sets) {
+    for (const Chain& each : {chat, temperature, top_p})
+      cases.add("race", each, set, {.rule = td::DrawRule::race}, Variant{});
+  }
+}
+
 void add_cliffs(Cases& cases) {
   const Chain wide_top_k =
       chain("top_k_10000", td::Pipeline{cooler, td::TopK{10'000}}, [](int) -> Samplers {
@@ -175,6 +186,7 @@ void add_all(Cases& cases) {
     cases.add("f16", each, usual, {.format = Format::f16}, Variant{});
     cases.add("bf16", each, usual, {.format = Format::bf16}, Variant{});
   }
+  add_races(cases);
   add_cliffs(cases);
   for (const Chain& each : {greedy, chat, top_p, temperature}) {
     cases.add("large", each, zipf("peaked", support::peaked, 2'621'440));

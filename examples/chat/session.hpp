@@ -82,6 +82,7 @@ class Session {
   td::Generation sample(const Options& options, const td::Config& config,
                         std::span<const td::Token> prompt, const Receiver& receiver) {
     td::AnySampler sampler{stages_for(config, options.budget), config.generator()};
+    sampler.set_draw_rule(config.draw_rule);
     sampler.prompt(prompt);
     return td::generate(
         engine_, sampler, vocabulary_,

@@ -120,6 +120,7 @@ inline td::Result<Experiment> experiment(Row row, td::Config config, const Optio
     const td::Result<td::Token> token = sampler->try_draw(lab.row.logits);
     if (!token) return token.error();
     ++lab.drawn[static_cast<std::size_t>(*token)];
+    sampler->renew_noise();
   }
   return lab;
 }

@@ -19,7 +19,7 @@ using Text = const std::string&;
 constexpr const char* description = R"(Shows what each stage of a sampler does to a row of logits.
 Any native setting is a flag too:
 --temperature 0.8 --top-k 40 --top-p 0.95 --min-p 0.05 --seed 42
---repetition-penalty 1.1 --logit-bias '[[0,-2]]'
+--repetition-penalty 1.1 --logit-bias '[[0,-2]]' --draw-rule race
 Without --config, the stages run in the order of their flags.)";
 
 std::vector<td::Token> ids_in(Text text) {

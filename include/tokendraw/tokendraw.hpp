@@ -8,4 +8,5 @@
 #include "tokendraw/sampler/categorical.hpp"
 #include "tokendraw/sampler/pipeline.hpp"
 #include "tokendraw/sampler/sampler.hpp"
+#include "tokendraw/sampler/shard.hpp"
 #include "tokendraw/stages.hpp"

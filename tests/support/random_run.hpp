@@ -112,7 +112,14 @@ class RandomRun {
                        [&](const StageSpec& s) { return s.name == name; });
   }
 
+  void choose_rule() {
+    theirs_.races = c_.one_in(3);
+    ours_.set_draw_rule(theirs_.races ? tokendraw::DrawRule::race
+                                      : tokendraw::DrawRule::cumulative);
+  }
+
   void start() {
+    choose_rule();
     const auto prompt = random_tokens(c_, size_, static_cast<int>(c_.among({0, 2, 12, 100})));
     ours_.prompt(prompt);
     theirs_.prompt(prompt);
@@ -199,6 +206,8 @@ class RandomRun {
       ours_.reset();
       theirs_.reset();
       start();
+    } else if (action == 10 && c_.one_in(3)) {
+      choose_rule();
     }
   }
 

@@ -63,7 +63,8 @@ class ReferenceSampler {
   }
 
   Token draw(Outcome& out) {
-    last_drawn_ = out.row.draw(static_cast<double>(generator_() >> 11) * 0x1p-53);
+    last_drawn_ = races ? out.row.race(generator_.seed(), generator_.stream(), position())
+                        : out.row.draw(static_cast<double>(generator_() >> 11) * 0x1p-53);
     const auto place = static_cast<std::size_t>(*last_drawn_);
     proposed_ = learned_.back();
     for (std::size_t at = 0; at < specs_.size(); ++at) {
@@ -92,6 +93,7 @@ class ReferenceSampler {
   }
 
   void reset() {
+    generator_.seek(position());
     rollback(output_size());
     tokens_.clear();
     last_drawn_.reset();
@@ -102,7 +104,13 @@ class ReferenceSampler {
   [[nodiscard]] Count output_size() const { return std::ssize(learned_) - 1; }
   [[nodiscard]] const std::vector<Token>& tokens() const { return tokens_; }
 
+  bool races = false;
+
  private:
+  [[nodiscard]] std::uint64_t position() const {
+    return generator_.position() + static_cast<std::uint64_t>(races ? output_size() : 0);
+  }
+
   [[nodiscard]] Count length(bool with_prompt) const {
     return with_prompt ? std::ssize(tokens_) : output_size();
   }
@@ -117,7 +125,7 @@ class ReferenceSampler {
 
   [[nodiscard]] double coin(double seed) const {
     tokendraw::Philox bits{static_cast<std::uint64_t>(seed), generator_.stream()};
-    bits.seek((std::uint64_t{1} << 63) + generator_.position());
+    bits.seek((std::uint64_t{1} << 63) + position());
     return static_cast<double>(bits() >> 11) * 0x1p-53;
   }
 

@@ -13,6 +13,7 @@
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/random/philox.hpp"
+#include "tokendraw/sampler/draw_rule.hpp"
 #include "tokendraw/sampler/logprobs.hpp"
 #include "tokendraw/stages/logit_bias.hpp"
 #include "tokendraw/stages/sequence_bias.hpp"
@@ -76,8 +77,8 @@ struct Origin {
 
 }  // namespace detail::configs
 
-/// The settings of a request. Every stage is off by default. Each member down to `stream` is a
-/// field of the native dialect, under the same name.
+/// The settings of a request. Every stage is off by default. Each member down to `stream`, and
+/// `draw_rule`, is a field of the native dialect, under the same name.
 struct Config {
   /// Reads a request. A field that it lacks takes the dialect's default.
   static Config parse(std::string_view json, Dialect dialect = Dialect::native) {
@@ -235,6 +236,8 @@ struct Config {
   /// The host's, not the request's: no JSON sets them, and no record holds them. `parse` takes them
   /// from its argument, or else from the defaults. All that is made from the config obeys them.
   std::optional<RequestLimits> limits{};
+
+  DrawRule draw_rule = DrawRule::cumulative;  ///< How `make_sampler`'s sampler picks its token.
 };
 
 }  // namespace tokendraw

@@ -125,6 +125,7 @@ inline std::span<const Setting> settings() {
       {"num_beams", at<&Config::num_beams>, {1}},
       {"length_penalty", at<&Config::length_penalty>},
       {"early_stopping", at<&Config::early_stopping>},
+      {"draw_rule", at<&Config::draw_rule>},
       {"seed", at<&Config::seed>},
       {"stream", at<&Config::stream>},
   });

@@ -62,6 +62,11 @@ inline Names names_of(EarlyStopping /*type*/) {
   return names;
 }
 
+inline Names names_of(DrawRule /*type*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"cumulative", "race"});
+  return names;
+}
+
 template <class T>
 concept Named = std::is_enum_v<T>;
 

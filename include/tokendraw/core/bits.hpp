@@ -2,6 +2,7 @@
 
 // Sets of ids as bits: id i is bit i % 32 of word i / 32.
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -9,6 +10,7 @@
 #include <span>
 
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
 
@@ -31,6 +33,17 @@ void for_each_bit(std::span<const std::uint32_t> words, const Visit& visit) {
     for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
       visit(static_cast<Token>(word * 32) + std::countr_zero(bits));
     }
+  }
+}
+
+/// Calls `visit(place)` for each value that reaches `floor`, in order. `visit` may change that one.
+template <std::invocable<std::size_t> Visit>
+void for_each_reaching(const ListKernels& kernels, std::span<const double> values, double floor,
+                       const Visit& visit) {
+  for (std::size_t first = 0; first < values.size(); first += 64) {
+    const auto part = values.subspan(first, std::min<std::size_t>(64, values.size() - first));
+    for (std::uint64_t bits = kernels.reaching(part, floor); bits != 0; bits &= bits - 1)
+      visit(first + static_cast<std::size_t>(std::countr_zero(bits)));
   }
 }
 

@@ -139,7 +139,7 @@ class Candidates {
   /// Gives every token the logit `function(probability)`. See `Drawn::prior_probability`.
   template <std::invocable<double> Function>
   void reweigh(Function function) {
-    if (!pool_.ready()) return;
+    if (!sees_all()) return;
     const std::optional<double> total = step_.weigh_all();
     if (!total) return;
     pool_.rewrite_list([function, scale = 1 / *total](detail::Entries block) {
@@ -156,7 +156,7 @@ class Candidates {
 
   /// Keeps the `count` top-ranked tokens.
   void keep_top(Count count, Ties ties = Ties::lower_id) {
-    if (pool_.ready()) detail::keep_top(pool_, detail::candidate_count(count), ties);
+    if (sees_all()) detail::keep_top(pool_, detail::candidate_count(count), ties);
   }
 
   /// Keeps the fewest tokens that hold `share` * (1 - 1e-6) of the mass, taking first the highest
@@ -164,13 +164,13 @@ class Candidates {
   void keep_mass(double share, double center = detail::infinity, Cut cut = {}) {
     if (!is_within("a share of the mass", share, 1) || share == 1 || !is_number(center)) return;
     const detail::Order order{std::isfinite(center) ? pool_.value_of(center) : detail::infinity};
-    if (pool_.ready(order.is_by_logit() ? detail::Need::mass : detail::Need::ranks))
+    if (sees_all(order.is_by_logit() ? detail::Need::mass : detail::Need::ranks))
       detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
   }
 
   /// Keeps the logits from `low` to `high`; if those are too few, the top-ranked `cut.min_keep`.
   void keep_between(double low, double high, Cut cut = {}) {
-    if (!is_number(low) || !is_number(high) || !pool_.ready()) return;
+    if (!is_number(low) || !is_number(high) || !sees_all()) return;
     const double lowest = detail::value_reaching(pool_, low);
     const double highest = -detail::value_reaching(pool_, -high);
     detail::keep_between(pool_, lowest, highest, cut);
@@ -179,7 +179,7 @@ class Candidates {
   /// Keeps the logits that are at most `gap` below the highest: the tokens at least e^-gap times as
   /// likely. Unlike `keep_between`, it is exact at any temperature.
   void keep_within(double gap, Cut cut = {}) {
-    if (!is_number(gap) || !pool_.ready()) return;
+    if (!is_number(gap) || !sees_all()) return;
     const double top = pool_.top_value();
     // A gap too small to move the top logit still has a sign.
     const double floor = gap < 0 ? detail::infinity : top - pool_.value_of(gap);
@@ -190,7 +190,7 @@ class Candidates {
 
   /// The `count` top-ranked candidates, best first. The span lasts until the next `top`.
   std::span<const Candidate> top(Count count) {
-    if (count <= 0 || !pool_.ready()) return {};
+    if (count <= 0 || !sees_all()) return {};
     const std::span<Candidate> best =
         detail::ranked(pool_, detail::candidate_count(count), step_.scratch.ranked);
     if (!ok()) return {};
@@ -201,7 +201,7 @@ class Candidates {
 
   /// How many candidates there are, or how many have a logit of at least `floor`.
   Count count(double floor = -detail::infinity) {
-    if (!is_number(floor) || !pool_.ready()) return 0;
+    if (!is_number(floor) || !sees_all()) return 0;
     const double value = (std::max)(detail::value_reaching(pool_, floor), detail::lowest_double);
     pool_.require_listed(value);
     if (!pool_.is_lazy() && value == detail::lowest_double) return static_cast<Count>(pool_.size());
@@ -209,19 +209,19 @@ class Candidates {
   }
 
   /// -inf if the token is no candidate.
-  double logit(Token id) { return pool_.ready() ? pool_.logit_of(pool_.value(id)) : 0; }
+  double logit(Token id) { return sees_all() ? pool_.logit_of(pool_.value(id)) : 0; }
 
   /// The mean and the deviation of the logits.
-  Moments moments() { return pool_.ready() ? detail::moments(pool_) : Moments{}; }
+  Moments moments() { return sees_all() ? detail::moments(pool_) : Moments{}; }
 
   /// The log total and the entropy. It visits every candidate in float64.
   SoftmaxSummary softmax() {
-    return pool_.ready() ? detail::summarize(pool_, step_.mass) : SoftmaxSummary{};
+    return sees_all() ? detail::summarize(pool_, step_.mass) : SoftmaxSummary{};
   }
 
   /// `softmax().top_logprob` alone, which a sparse list with its row's log-sum-exp can give too.
   double top_logprob() {
-    if (!pool_.ready()) return 0;
+    if (!sees_all()) return 0;
     const double total = step_.mass.exact_total();
     return ok() ? -std::log(total + detail::exact_unlisted_mass(pool_)) : 0;
   }
@@ -236,6 +236,12 @@ class Candidates {
     } else {
       return function(logit);
     }
+  }
+
+  /// For a cut or a read, whose result depends on the other tokens. False if the step has failed.
+  bool sees_all(detail::Need need = detail::Need::ranks) {
+    if (step_.sees_slice) pool_.fail_on_slice();
+    return pool_.ready(need);
   }
 
   bool is_within(std::string_view name, double value, double most) {

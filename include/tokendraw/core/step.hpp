@@ -17,7 +17,8 @@ struct StepInputs {
   Workspace* workspace = nullptr;         ///< Scratch to use instead of the sampler's own.
 };
 
-/// Which draw a step is for: its generator's stream, and the draws that came before on it.
+/// Which draw a step is for: its generator's stream, and the draws that came before on it. Under
+/// `DrawRule::race` the tokens of output count in place of the draws.
 struct DrawIndex {
   std::uint64_t stream = 0;    ///< 0 for a generator other than `Philox`.
   std::uint64_t position = 0;  ///< 0 for the first draw.

@@ -23,7 +23,7 @@ template <Stage Stages, std::uniform_random_bit_generator Generator>
   return parts_of(sampler).chain.forced_tokens();
 }
 
-/// Samples from a row that holds `token` alone. Unlike `accept`, this uses one uniform number, so
+/// Samples from a row that holds `token` alone. Unlike `accept`, this counts as a draw, so
 /// later tokens get the numbers that they would have got; and it fails if any stage bans the token.
 template <Stage Stages, std::uniform_random_bit_generator Generator>
 Status try_force(Sampler<Stages, Generator>& sampler, Token token) {

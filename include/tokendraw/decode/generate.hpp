@@ -163,7 +163,7 @@ inline Logits without_padding(const Logits& row, const Vocabulary& vocabulary) {
 }  // namespace detail
 
 /// Continues the sampler's history with tokens from `model`, and streams their text to `receiver`.
-/// Each token uses one uniform number. After an error, or `std::bad_alloc`, the sampler holds the
+/// Each token uses one draw. After an error, or `std::bad_alloc`, the sampler holds the
 /// tokens made before it, and another call goes on from them.
 template <Model Function, Stage Stages, std::uniform_random_bit_generator Generator,
           TextReceiver Receiver = detail::IgnoreText>

@@ -22,7 +22,9 @@ namespace tokendraw {
 /// How a draft token is judged. Under both rules the output follows the target's distribution.
 enum class Acceptance {
   rejection,  ///< It stays with probability min(1, p / q), which is the most that any rule keeps.
-  matching,   ///< It stays if the target draws it too: the very tokens of plain sampling.
+  /// It stays if the target draws it too: the very tokens of plain sampling. If drafter and target
+  /// race on one seed and stream, that keeps nearly as much.
+  matching,
 };
 
 /// The settings of one `verify`.
@@ -134,7 +136,7 @@ Result<Verdict> verify_proposals(Sampler<Stages, Generator>& sampler,
 /// Verifies a draft that was chosen without chance, as n-gram and greedy drafts are. `rows` are the
 /// target model's: one before each draft token, and one after the last.
 ///
-/// The sampler accepts the verdict's tokens, with one uniform number each. No row past the first
+/// The sampler accepts the verdict's tokens, with one draw each. No row past the first
 /// rejection is read. After an error or `std::bad_alloc` the sampler is as it was, but that the
 /// tokens undone count against `Limits::rollback_depth`.
 template <Stage Stages, std::copyable Generator, LogitRows Rows>
@@ -148,7 +150,7 @@ Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const 
 }
 
 /// As above, for a draft whose tokens were drawn from `distributions`, by a generator that is
-/// independent of this sampler's.
+/// independent of this sampler's. If both race, they may share a seed and stream.
 template <Stage Stages, std::copyable Generator, DraftDistributions Distributions, LogitRows Rows>
 Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const Token> draft,
                            const Distributions& distributions, const Rows& rows,

@@ -30,12 +30,16 @@ std::uint64_t random_bits(Generator& generator) {
   }
 }
 
+constexpr double uniform_of(std::uint64_t bits) {
+  return static_cast<double>(bits >> 11U) * 0x1p-53;
+}
+
 }  // namespace detail
 
 /// The number in [0, 1) that a draw uses: the top 53 of 64 random bits, as in NumPy.
 template <std::uniform_random_bit_generator Generator>
 double uniform(Generator& generator) {
-  return static_cast<double>(detail::random_bits(generator) >> 11U) * 0x1p-53;
+  return detail::uniform_of(detail::random_bits(generator));
 }
 
 }  // namespace tokendraw

@@ -34,7 +34,7 @@ requires std::assignable_from<Generator&, Philox>  //
   if (!valid) return valid.error();
   std::vector<Sampler<Stages, Generator>> samples;
   samples.reserve(static_cast<std::size_t>(n));
-  for (std::uint64_t stream = parts_of(sampler).source.index().stream; n-- > 0; ++stream) {
+  for (std::uint64_t stream = parts_of(sampler).source.index(0).stream; n-- > 0; ++stream) {
     Result<Sampler<Stages, Generator>> sample = sampler.try_fork(stream);
     if (!sample) return sample.error();
     samples.push_back(std::move(*sample));

@@ -12,6 +12,7 @@
 #include "tokendraw/core/history_log.hpp"
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/stage.hpp"
+#include "tokendraw/sampler/draw_rule.hpp"
 #include "tokendraw/sampler/events.hpp"
 
 namespace tokendraw::detail {
@@ -33,7 +34,7 @@ inline bool finish_run(Step& step, const HistoryLog& history) {
         make_error(ErrorCode::bad_input,
                    "no stage reads the step's guidance row: add Guidance to the pipeline"));
   }
-  return step.finish(Need::mass);
+  return step.finish(step.draw_need);
 }
 
 inline Error negative_token(Token token) {
@@ -234,10 +235,10 @@ struct Chain {
     }
   }
 
-  [[nodiscard]] std::string describe() const {
+  [[nodiscard]] std::string describe(DrawRule rule = DrawRule::cumulative) const {
     std::string text;
     visit_calls([&](const StageCall& call) { text += concat(call.describe(), " -> "); });
-    return text + "draw";
+    return text + (rule == DrawRule::race ? "race" : "draw");
   }
 
   Stages stages;

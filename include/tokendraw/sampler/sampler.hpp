@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/core/state_frame.hpp"
 #include "tokendraw/random/philox.hpp"
+#include "tokendraw/sampler/draw_rule.hpp"
 #include "tokendraw/sampler/explainer.hpp"
 #include "tokendraw/sampler/sampler_parts.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
@@ -73,7 +75,8 @@ class Sampler {
     return parts_.choose(logits, inputs, {.accepts = true}, out);
   }
 
-  /// Draws a token with one uniform number. It moves the generator, not the history.
+  /// Draws a token, and leaves the history alone. It uses up one uniform number; under the race it
+  /// moves nothing, so a second draw gives the same token.
   Token draw(const Logits& logits, const StepInputs& inputs = {}) {
     return try_draw(logits, inputs).value();
   }
@@ -111,11 +114,33 @@ class Sampler {
     return parts_.chain.rollback(count);
   }
 
-  /// Forgets the prompt, the output and what stages have learnt. The generator goes on.
+  /// Forgets the prompt, the output and what stages have learnt. The generator goes on; under the
+  /// race it moves past the output, so that no noise is used again.
   void reset() {
     const detail::DefaultFloatMode mode;
+    const Count output = history().output_size();
     parts_.chain.reset();
+    parts_.source.pass_noise(output);
   }
+
+  /// For the draws from now on. The race fails with `unsupported` unless the generator is `Philox`.
+  void set_draw_rule(DrawRule rule) { try_set_draw_rule(rule).value(); }
+
+  Status try_set_draw_rule(DrawRule rule) {
+    if (rule != DrawRule::cumulative && rule != DrawRule::race)
+      return detail::bad_parameter("the draw rule", static_cast<int>(rule), "cumulative or race");
+    if (rule == DrawRule::race && detail::as_philox(generator()) == nullptr)
+      return detail::race_without_philox();
+    parts_.source.rule = rule;
+    return {};
+  }
+
+  /// `cumulative`, unless it was set or restored.
+  [[nodiscard]] DrawRule draw_rule() const { return parts_.source.rule; }
+
+  /// Makes the next draw independent of the last, as many draws from one row need. It moves a race
+  /// on by one position, and does nothing under the cumulative rule.
+  void renew_noise() { parts_.source.pass_noise(1); }
 
   /// A copy whose generator is at the start of another stream of the same seed.
   [[nodiscard]] Sampler fork(
@@ -130,7 +155,7 @@ class Sampler {
       return detail::make_error(ErrorCode::unsupported,
                                 "only a sampler on Philox can fork a stream");
     Sampler sibling = *this;
-    sibling.parts_.source = {Philox{philox->seed(), stream}};
+    sibling.parts_.source = {Philox{philox->seed(), stream}, draw_rule()};
     return sibling;
   }
 
@@ -226,13 +251,14 @@ class Sampler {
     return {};
   }
 
-  /// The history, the limits, the generator and the stages' state, as versioned bytes.
+  /// The history, limits, generator, draw rule and the stages' state, as versioned bytes.
   [[nodiscard]] std::vector<std::byte> save() const { return try_save().value(); }
 
   Result<std::vector<std::byte>> try_save() const {
     const detail::DefaultFloatMode mode;
+    if (const Status usable = parts_.source.check(); !usable) return usable.error();
     StateWriter out = detail::begin_state();
-    out.write_bits(parts_.pipeline_digest());
+    out.write_bits(parts_.pipeline_digest(draw_rule()));
     if (!parts_.source.save(out)) {
       return detail::make_error(
           ErrorCode::unsupported,
@@ -249,12 +275,13 @@ class Sampler {
     const detail::DefaultFloatMode mode;
     Result<StateReader> in = detail::open_state(bytes, "sampler");
     if (!in) return in.error();
-    if (in->read_bits() != parts_.pipeline_digest()) {
+    const std::optional<DrawRule> rule = parts_.rule_of(in->read_bits());
+    if (!rule) {
       return detail::make_error(ErrorCode::bad_state,
                                 "the state was saved from another pipeline than ",
                                 parts_.chain.describe());
     }
-    if (parts_.restore(*in)) return {};
+    if (parts_.restore(*in, *rule)) return {};
     return detail::make_error(ErrorCode::bad_state,
                               "the saved state does not fit this sampler's stages or generator");
   }
@@ -277,7 +304,7 @@ class Sampler {
   /// The stages in the order that they run, with their values, then the generator and its seed.
   [[nodiscard]] std::string describe() const {
     const detail::DefaultFloatMode mode;
-    return parts_.chain.describe() + " with " + parts_.source.describe();
+    return parts_.chain.describe(draw_rule()) + " with " + parts_.source.describe();
   }
 
   /// The tokens so far.
@@ -306,7 +333,8 @@ class Sampler {
   /// Takes over the parts of a sampler of other types.
   static Parts convert(auto& other) {
     return {{std::move(other.chain.stages), std::move(other.chain.history), other.chain.reserved},
-            {std::move(other.source.generator), other.source.draws, other.source.unused},
+            {std::move(other.source.generator), other.source.rule, other.source.draws,
+             other.source.unused},
             other.kernels,
             other.counts,
             std::move(other.workspace)};

@@ -16,7 +16,7 @@ namespace tokendraw {
 /// Exclude top choices: with the given probability, removes all but the least likely of the tokens
 /// that reach the threshold. It does nothing if fewer than `min_keep` tokens would be left.
 ///
-/// Its coin depends only on `seed`, the generator's stream and the number of draws so far.
+/// Its coin depends only on `seed` and the step's `DrawIndex`.
 class Xtc {
  public:
   static constexpr std::string_view name = "xtc";

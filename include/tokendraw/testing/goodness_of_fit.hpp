@@ -5,13 +5,16 @@
 #include <concepts>
 #include <cstddef>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/core/step.hpp"
 #include "tokendraw/core/token.hpp"
 
 namespace tokendraw::detail {
@@ -74,6 +77,13 @@ inline double rare_tail(const std::vector<FitCell>& tokens) {
   // The tail of a Poisson count is the other side of a chi-square's.
   return 1 - chi_square_tail(2 * rare.expected, 2 * static_cast<Count>(rare.observed));
 }
+
+/// A `Sampler`, named by what it does so that this header needs no kernels.
+template <class S>
+concept DrawsAfresh = requires(S& sampler, const Logits& logits) {
+  { sampler.try_draw(logits) } -> std::same_as<Result<Token>>;
+  sampler.renew_noise();
+};
 
 }  // namespace tokendraw::detail
 
@@ -141,7 +151,8 @@ inline Result<Fit> try_fit(std::span<const Count> counts, std::span<const double
   return mode.finish(fit);
 }
 
-/// Calls `draw` `draws` times and compares its tokens with `probabilities`.
+/// Calls `draw` `draws` times and compares its tokens with `probabilities`. The draws must be
+/// independent, so it should call a racing sampler's `renew_noise`, or see `fit_sampler`.
 template <std::invocable Draw>
 Result<Fit> try_fit_draws(Draw&& draw, std::span<const double> probabilities, Count draws) {
   std::vector<Count> counts(probabilities.size());
@@ -156,6 +167,24 @@ Result<Fit> try_fit_draws(Draw&& draw, std::span<const double> probabilities, Co
   return try_fit(counts, probabilities);
 }
 
+/// As `try_fit_draws`, for a sampler's draws from one row, under either draw rule.
+template <detail::DrawsAfresh S>
+Result<Fit> try_fit_sampler(S& sampler, const Logits& logits, std::span<const double> probabilities,
+                            Count draws, const StepInputs& inputs = {}) {
+  std::optional<Error> failure;
+  const auto draw = [&] {
+    const Result<Token> token = sampler.try_draw(logits, inputs);
+    if (token) {
+      sampler.renew_noise();
+      return *token;
+    }
+    failure = token.error();
+    return Token{-1};  // It ends the draws.
+  };
+  const Result<Fit> found = try_fit_draws(draw, probabilities, draws);
+  return failure ? Result<Fit>{*failure} : found;
+}
+
 /// `try_fit`, throwing its error.
 inline Fit fit(std::span<const Count> counts, std::span<const double> probabilities) {
   return try_fit(counts, probabilities).value();
@@ -165,6 +194,13 @@ inline Fit fit(std::span<const Count> counts, std::span<const double> probabilit
 template <std::invocable Draw>
 Fit fit_draws(Draw&& draw, std::span<const double> probabilities, Count draws) {
   return try_fit_draws(draw, probabilities, draws).value();
+}
+
+/// `try_fit_sampler`, throwing its error.
+template <detail::DrawsAfresh S>
+Fit fit_sampler(S& sampler, const Logits& logits, std::span<const double> probabilities,
+                Count draws, const StepInputs& inputs = {}) {
+  return try_fit_sampler(sampler, logits, probabilities, draws, inputs).value();
 }
 
 }  // namespace tokendraw::testing

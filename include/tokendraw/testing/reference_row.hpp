@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <span>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/random/philox.hpp"
 
 namespace tokendraw::testing {
 
@@ -117,6 +119,32 @@ class ReferenceRow {
       if (!at_least(u, cumulative)) break;
     }
     return last_possible;
+  }
+
+  /// The token of `DrawRule::race`: the one with the least waiting time / probability.
+  Token race(std::uint64_t seed, std::uint64_t stream, std::uint64_t position) {
+    const detail::DefaultFloatMode mode;
+    const auto word = [&](std::uint64_t lane, std::size_t at) {
+      return detail::philox_words({at / 4 + 1, position, lane, 0}, seed, stream)[at % 4];
+    };
+    const auto wait = [](std::uint64_t bits) {
+      return -std::log1p(-static_cast<double>(bits >> 11U) * 0x1p-53);
+    };
+    const std::vector<double> p = probabilities();
+    Token winner = 0;
+    double least = -cut;
+    double second = -cut;
+    for (std::size_t id = 0; id < p.size(); ++id) {
+      if (p[id] == 0) continue;
+      const std::uint64_t block = word(1, id / 128);
+      const double time = wait(block) / 128 + (id % 128 == block % 128 ? 0 : wait(word(2, id)));
+      const double ratio = time / p[id];
+      if (ratio < least) winner = static_cast<Token>(id);
+      second = (std::min)(second, (std::max)(least, ratio));
+      least = (std::min)(least, ratio);
+    }
+    margin_ = (std::min)(margin_, 1 - least / second);
+    return winner;
   }
 
   /// `value >= threshold`, noting in `margin()` how near the two were.

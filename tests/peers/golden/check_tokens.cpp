@@ -36,7 +36,7 @@ std::vector<float> make_row(std::uint64_t seed, std::size_t size, std::uint64_t 
 
 using Modes = std::vector<support::FloatMode>;
 
-bool check_case(std::istringstream line, const Modes& modes) {
+bool check_case(td::DrawRule rule, std::istringstream line, const Modes& modes) {
   std::uint64_t seed = 0;
   std::size_t size = 0;
   std::string format;
@@ -55,7 +55,7 @@ bool check_case(std::istringstream line, const Modes& modes) {
   std::vector<decltype(make_sampler())> samplers;
   samplers.reserve(modes.size());
   for (const support::FloatMode& mode : modes)
-    samplers.push_back(support::in_mode(mode, make_sampler));
+    samplers.emplace_back(support::in_mode(mode, make_sampler)).set_draw_rule(rule);
   std::vector<float> row;
   std::vector<std::uint16_t> halves;
   for (std::uint64_t step = 0; step < steps; ++step) {
@@ -73,8 +73,8 @@ bool check_case(std::istringstream line, const Modes& modes) {
       const td::Token token =
           support::in_mode(modes[at], [&] { return samplers[at].sample(logits); });
       if (line && token == expected) continue;
-      std::cout << "seed " << seed << ", step " << step << ", " << modes[at] << ": token " << token
-                << " is not NumPy's\n";
+      std::cout << samplers[at].describe() << ", step " << step << ", " << modes[at] << ": token "
+                << token << " is not NumPy's\n";
       return false;
     }
   }
@@ -107,7 +107,9 @@ int main(int argc, char** argv) {
   for (std::string line; std::getline(std::cin, line);) {
     if (line.starts_with('#')) continue;
     ++cases;
-    right += check_case(std::istringstream{line}, modes) ? 1 : 0;
+    const bool races = line.starts_with("race ");
+    const td::DrawRule rule = races ? td::DrawRule::race : td::DrawRule::cumulative;
+    right += check_case(rule, std::istringstream{line.substr(races ? 5 : 0)}, modes) ? 1 : 0;
   }
   std::cout << right << " of " << cases << " cases right on " << td::default_kernels().name
             << "; floating-point modes: " << modes.size() << '\n';

@@ -39,7 +39,12 @@ def make_row(seed, size, step, bits):
 
 def main():
     print("# Made by make_tokens.py. seed, size, format, bits, repetition, frequency, temperature,")
-    print("# top-k, typical, top-p, min-p, then the tokens.")
+    print("# top-k, typical, top-p, min-p, then the tokens. A line with `race` in front is of that rule.")
+    print_cases(races=False)
+    print_cases(races=True)
+
+
+def print_cases(races):
     cases = [(size, settings) for size in SIZES for settings in SETTINGS]
     for seed, (size, settings) in enumerate(cases):
         kind, bits = [("f32", 22), ("f32", 22), ("f32", 6), ("f16", 11), ("bf16", 8)][seed % 5]
@@ -51,8 +56,8 @@ def main():
         generator = numpy_stages.generator(seed, size)
         for step in range(STEPS):
             p = pipeline.probabilities(make_row(seed, size, step, bits))
-            pipeline.accept(generator.choice(size, p=p))
-        print(seed, size, kind, bits, *settings, *pipeline.output)
+            pipeline.accept(numpy_stages.race(p, seed, size, step) if races else generator.choice(size, p=p))
+        print(*["race"] * races, seed, size, kind, bits, *settings, *pipeline.output)
 
 
 if __name__ == "__main__":

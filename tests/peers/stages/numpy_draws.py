@@ -55,7 +55,7 @@ def random_mask(rng, row):
     return allowed, numpy.packbits(padded, bitorder="little").view(numpy.uint32)
 
 
-def run_pipeline(case, models, replays):
+def run_pipeline(case, models, replays, rule):
     """Returns the number of tokens that differ."""
     rng = numpy.random.default_rng(case)
     if case % REAL_SHARE == 0:
@@ -70,13 +70,18 @@ def run_pipeline(case, models, replays):
     generator = numpy_stages.generator(seed, stream)
     for replay in replays.values():
         replay.start(stages, prompt, seed, stream)
+        replay.send(rule)
 
     wrong = 0
     for step, row in enumerate(rows):
         kind, sent, values = narrowed(rng, row)
         allowed, words = random_mask(rng, row)
         p = pipeline.probabilities(values, allowed)
-        expected = generator.choice(len(p), p=p, size=DRAWS_A_STEP)
+        if rule == "race":
+            first = step * DRAWS_A_STEP  # `draw` moves on between its draws, and `accept` after them.
+            expected = [numpy_stages.race(p, seed, stream, first + at) for at in range(DRAWS_A_STEP)]
+        else:
+            expected = generator.choice(len(p), p=p, size=DRAWS_A_STEP)
         pipeline.accept(expected[-1])
         for name, replay in replays.items():
             replay.load(kind, sent)
@@ -97,16 +102,17 @@ def main():
     parser.add_argument("replay", help="the replay program")
     parser.add_argument("--draws", type=int, default=100_000)
     parser.add_argument("--first-case", type=int, default=0)
+    parser.add_argument("--rule", choices=["cumulative", "race"], default="cumulative")
     args = parser.parse_args()
 
     models = list(real_rows().values())
     replays = {name: Replay(args.replay, name) for name in Replay.kernel_sets(args.replay)}
     cases = range(args.first_case, args.first_case + args.draws // (STEPS * DRAWS_A_STEP))
-    wrong = sum(run_pipeline(case, models, replays) for case in cases)
+    wrong = sum(run_pipeline(case, models, replays, args.rule) for case in cases)
     for replay in replays.values():
         replay.close()
     print(
-        f"{len(cases) * STEPS * DRAWS_A_STEP} draws through {len(cases)} pipelines, on each of "
+        f"{len(cases) * STEPS * DRAWS_A_STEP} {args.rule} draws through {len(cases)} pipelines, on each of "
         f"{', '.join(replays)}: {wrong} differ from NumPy {numpy.__version__}"
     )
     sys.exit(wrong > 0 or not replays or not cases)

@@ -10,6 +10,24 @@ def generator(seed, stream):
     return numpy.random.Generator(numpy.random.Philox(key=key))
 
 
+def race(p, seed, stream, position):
+    key = numpy.array([seed, stream], dtype=numpy.uint64)
+
+    def bits(lane, count):
+        counter = numpy.array([0, position, lane, 0], dtype=numpy.uint64)
+        return numpy.random.Philox(key=key, counter=counter).random_raw(count)
+
+    def wait(words):
+        return -numpy.log1p(-(words >> 11).astype(float) * 2.0**-53)
+
+    ids = numpy.flatnonzero(p > 0)
+    block = bits(1, len(p) // 128 + 1)[ids // 128]
+    later = wait(bits(2, ids[-1] + 1)[ids])
+    time = wait(block) / 128 + numpy.where(ids % 128 == block % 128, 0, later)
+    with numpy.errstate(over="ignore"):
+        return ids[numpy.argmin(time / p[ids])]
+
+
 def softmax(logits):
     weights = numpy.exp(logits - logits.max())
     return weights / weights.sum()

@@ -3,15 +3,20 @@
 //   stage NAME NUMBER... | ID... | ID...   adds a stage to the next sampler
 //   start SEED STREAM ID...                builds it, with that prompt
 //   f32, f16, bf16, guidance, mask COUNT   that many raw values follow the line
-//   accept ID
-//   draw COUNT                             writes that many int32 tokens
+//   cumulative, race                       sets its draw rule
+//   accept ID, rollback COUNT, seek POSITION
+//   draw COUNT                             writes that many independent int32 tokens
 //   distribution                           writes a float64 for each token, -1 where it is cut
+//   rows, proposals COUNT WIDTH            the target's float32 rows follow, or the draft's float64
+//   rejection, matching ID...              verifies that draft; writes the number of its tokens
+//                                          that stay, the number emitted, and those
 
 #include <iostream>
 #include <iterator>
 #include <sstream>
 
 #include "support/stage_spec.hpp"
+#include "tokendraw/decode/speculation.hpp"
 
 namespace td = tokendraw;
 
@@ -26,7 +31,15 @@ class Replay {
     if (command == "stage") return add_stage(line);
     if (command == "start") return start(line);
     if (command == "distribution") return write_distribution();
+    if (command == "cumulative") return sampler_.set_draw_rule(td::DrawRule::cumulative);
+    if (command == "race") return sampler_.set_draw_rule(td::DrawRule::race);
+    if (command == "rejection") return write_verdict(td::Acceptance::rejection, line);
+    if (command == "matching") return write_verdict(td::Acceptance::matching, line);
+    if (command == "seek") return sampler_.generator().philox()->seek(next<std::uint64_t>(line));
     const auto number = next<td::Token>(line);
+    if (command == "rollback") return sampler_.rollback(number);
+    if (command == "rows") return read_rows(target_rows_, number, next<int>(line));
+    if (command == "proposals") return read_rows(proposals_, number, next<int>(line));
     if (command == "accept") return sampler_.accept(number);
     if (command == "draw") return write_draws(number);
     if (command == "guidance") return read(guidance_, number);
@@ -55,6 +68,12 @@ class Replay {
     values.resize(static_cast<std::size_t>(count));
     std::cin.read(reinterpret_cast<char*>(values.data()),
                   std::ssize(std::as_bytes(std::span{values})));
+  }
+
+  template <std::semiregular T>
+  static void read_rows(std::vector<std::vector<T>>& rows, int count, int width) {
+    rows.resize(static_cast<std::size_t>(count));
+    for (std::vector<T>& row : rows) read(row, width);
   }
 
   template <std::semiregular T>
@@ -96,8 +115,22 @@ class Replay {
 
   void write_draws(int count) {
     std::vector<td::Token> tokens(static_cast<std::size_t>(count));
-    for (td::Token& token : tokens) token = sampler_.draw(logits_, inputs());
+    for (td::Token& token : tokens) {
+      if (&token != tokens.data()) sampler_.renew_noise();
+      token = sampler_.draw(logits_, inputs());
+    }
     write(tokens);
+  }
+
+  void write_verdict(td::Acceptance acceptance, std::istream& line) {
+    const std::vector<td::Token> draft(std::istream_iterator<td::Token>{line}, {});
+    const td::Verdict verdict =
+        acceptance == td::Acceptance::rejection
+            ? td::verify(sampler_, draft, proposals_, target_rows_)
+            : td::verify(sampler_, draft, target_rows_, {.acceptance = acceptance});
+    write(std::vector{static_cast<td::Token>(verdict.accepted),
+                      static_cast<td::Token>(verdict.tokens.size())});
+    write(verdict.tokens);
   }
 
   void write_distribution() const {
@@ -115,6 +148,8 @@ class Replay {
   std::vector<std::uint16_t> halves_;
   std::vector<std::uint32_t> mask_;
   td::Logits logits_;
+  std::vector<std::vector<float>> target_rows_;
+  std::vector<std::vector<double>> proposals_;
 };
 
 }  // namespace

@@ -140,13 +140,17 @@ TEST_CASE("the lab runs the stages in the order of their flags") {
 }
 
 TEST_CASE("the lab's draws fit what it expects, with XTC's coin too") {
-  const lab::Experiment found =
-      run_lab({.row = {food},
-               .settings = {{"top_k", "2"}, {"xtc_probability", "0.5"}, {"seed", "1"}},
-               .draws = 4000});
-  const double expected = 0.5 / (1 + std::exp(-0.5));
-  CHECK(found.expected[0] == Approx(expected));
-  CHECK(static_cast<double>(found.drawn[0]) / 4000 == Approx(expected).margin(0.03));
+  for (const char* rule : {"cumulative", "race"}) {
+    const lab::Experiment found = run_lab({.row = {food},
+                                           .settings = {{"top_k", "2"},
+                                                        {"xtc_probability", "0.5"},
+                                                        {"seed", "1"},
+                                                        {"draw_rule", rule}},
+                                           .draws = 4000});
+    const double expected = 0.5 / (1 + std::exp(-0.5));
+    CHECK(found.expected[0] == Approx(expected));
+    CHECK(static_cast<double>(found.drawn[0]) / 4000 == Approx(expected).margin(0.03));
+  }
 }
 
 TEST_CASE("the lab marks cut tokens, and colours only when told") {

@@ -64,13 +64,15 @@ struct Thrower {
 }  // namespace
 
 TEST_CASE("the adapter gives the sampler's tokens, after a clone and a reset too") {
+  auto fresh = stateful_sampler();
+  fresh.set_draw_rule(GENERATE(td::DrawRule::cumulative, td::DrawRule::race));
   const Row row = support::ToyModel{GENERATE(8U, 1000U)}({});
   const Tokens prompt{td::argmax(row), 1, 1, 2};
-  auto direct = stateful_sampler();
+  auto direct = fresh;
   direct.prompt(prompt);
   const Tokens expected = run(direct, row, 40);
 
-  const llama_sampler_ptr adapter{td::to_llama_sampler(stateful_sampler())};
+  const llama_sampler_ptr adapter{td::to_llama_sampler(fresh)};
   CHECK(llama_sampler_name(adapter.get()) == std::string{"tokendraw"});
   for (int round = 0; round < 2; ++round) {
     for (const td::Token token : prompt) llama_sampler_accept(adapter.get(), token);

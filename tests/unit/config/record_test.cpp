@@ -140,6 +140,24 @@ TEST_CASE("a record replays its run, though the request had no seed") {
   }
 }
 
+TEST_CASE("the draw rule comes from a request or its defaults, and stays in the record") {
+  const std::string_view racing = R"({"draw_rule": "race"})";
+  const Config server = Config::parse(racing);
+  for (const Config& config :
+       {server, Config::parse(racing, Dialect::openai), Config::parse(racing, Dialect::llama_cpp),
+        Config::parse("{}", Dialect::vllm, server)}) {
+    CHECK_THAT(config.to_json(), ContainsSubstring(R"("draw_rule": "race")"));
+    CHECK(td::make_sampler(Config::parse(config.to_json())).draw_rule() == td::DrawRule::race);
+  }
+  const Config declined = Config::parse(R"({"draw_rule": "cumulative"})", Dialect::openai, server);
+  CHECK(td::make_sampler(declined).draw_rule() == td::DrawRule::cumulative);
+  CHECK_THAT(declined.to_json(), !ContainsSubstring("draw_rule"));
+  CHECK_THAT(refusal(R"({"draw_rule": "gumbel"})", Dialect::native),
+             ContainsSubstring("one of cumulative, race"));
+  CHECK(Config::parse(R"({"draw_rule": "race", "num_beams": 2})").notes ==
+        Texts{"draw_rule has no effect: a beam search draws nothing"});
+}
+
 TEST_CASE("a config that is filled by hand has a fresh seed, which its record shows") {
   const Config config{.temperature = 0.5};
   CHECK(Config::parse(config.to_json()).seed == config.generator().seed());

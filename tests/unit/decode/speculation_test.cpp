@@ -70,12 +70,16 @@ void add_outcomes(bool grammar, const Tokens& output, double probability, std::s
   }
 }
 
-td::testing::Fit fit_speculation(bool grammar, Drafting drafting, Fault fault, td::Count runs) {
+td::testing::Fit fit_speculation(bool grammar, Drafting drafting, Fault fault, td::Count runs,
+                                 td::DrawRule rule = td::DrawRule::cumulative) {
   Stages stages{td::FrequencyPenalty{0.7, td::unlimited, td::Prompt::included}, td::TopP{0.85}};
   if (grammar) stages.emplace_back(regex_mask(PairsLanguage::pattern, PairsLanguage::vocabulary()));
   td::AnySampler target = sampler_of(stages, 11);
   td::AnySampler drafter =
-      sampler_of({td::Temperature{drafting == Drafting::greedy ? 0 : 0.6}}, 12);
+      sampler_of({td::Temperature{drafting == Drafting::greedy ? 0 : 0.6}},
+                 rule == td::DrawRule::race ? 11 : 12);  // Racing, they share their noise.
+  target.set_draw_rule(rule);
+  drafter.set_draw_rule(rule);
   target.prompt(speculation_prompt);
   drafter.prompt(speculation_prompt);
 
@@ -86,8 +90,10 @@ td::testing::Fit fit_speculation(bool grammar, Drafting drafting, Fault fault, t
     td::Token number = 0;
     for (std::size_t at = 0; at < 3; ++at)
       number = number * 5 + (at < output().size() ? output()[at] : 0);
-    drafter.rollback(std::ssize(output()));
-    target.rollback(std::ssize(output()));
+    for (td::AnySampler* sampler : {&drafter, &target}) {
+      sampler->reset();
+      sampler->prompt(speculation_prompt);
+    }
     return number;
   };
   std::vector<double> outcomes(125);
@@ -108,8 +114,9 @@ struct Pupil {
 TEST_CASE("speculation keeps the target's distribution", "[heavy]") {
   const bool grammar = GENERATE(false, true);
   const Drafting drafting = GENERATE(Drafting::sampled, Drafting::greedy, Drafting::matching);
-  const td::testing::Fit fit = fit_speculation(grammar, drafting, Fault::none, 20'000);
-  CAPTURE(grammar, drafting, fit.describe());
+  const td::DrawRule rule = GENERATE(td::DrawRule::cumulative, td::DrawRule::race);
+  const td::testing::Fit fit = fit_speculation(grammar, drafting, Fault::none, 20'000, rule);
+  CAPTURE(grammar, drafting, rule, fit.describe());
   CHECK(fit.degrees >= 8);
   CHECK(fit.passes());
 }
@@ -169,6 +176,43 @@ TEST_CASE("matching gives the very tokens of plain sampling") {
   }
   CHECK(accepted > 10);
   CHECK(target.save() == plain.save());
+}
+
+TEST_CASE("racing on one stream, matching gives plain sampling's tokens and keeps nearly all") {
+  td::AnySampler plain = sampler_of({td::RepetitionPenalty{1.2, 8}}, 5);
+  plain.set_draw_rule(td::DrawRule::race);
+  td::AnySampler target = plain;
+  td::AnySampler drafter = plain;
+  double most = 0;  // The expected number that `rejection` would keep.
+  td::Count accepted = 0;
+  while (target.history().size() < 2000) {
+    const Round round{drafter, 1};
+    const Distribution p = target.distribution(round.rows[0]);
+    for (std::size_t id = 0; id < p.size(); ++id)
+      most += std::min(p[id].probability, round.distributions[0][id].probability);
+    const td::Verdict verdict =
+        td::verify(target, round.draft, round.rows, {.acceptance = td::Acceptance::matching});
+    accepted += verdict.accepted;
+    for (const td::Token token : verdict.tokens) {
+      REQUIRE(token == plain.sample(target_model(plain.history().tokens())));
+      drafter.accept(token);
+    }
+  }
+  CHECK(static_cast<double>(accepted) > 0.88 * most);
+  CHECK(target.save() == plain.save());
+}
+
+TEST_CASE("under the race, forced tokens count as positions, and a failed verdict moves nothing") {
+  td::AnySampler sampler = sampler_of({}, 3);
+  sampler.set_draw_rule(td::DrawRule::race);
+  const Row row = support::ToyModel{900}({});
+  td::force(sampler, 7);
+  sampler.accept(8);
+  const Tokens draft{td::testing::ReferenceRow{row}.race(3, 0, 2)};
+  check_failure(td::try_verify(sampler, draft, Rows{row, Row{std::nanf("")}},
+                               {.acceptance = td::Acceptance::matching}),
+                td::ErrorCode::bad_logit, "row 1");
+  CHECK(sampler.sample(row) == draft[0]);
 }
 
 TEST_CASE("stages learn from the target's distribution, and logprobs are the target's") {

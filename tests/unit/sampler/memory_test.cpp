@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <numeric>
 
 #include "support/allocations.hpp"
@@ -9,6 +10,7 @@ namespace td = tokendraw;
 using namespace support;
 
 TEST_CASE("After reserve, a step allocates nothing") {
+  const td::DrawRule rule = GENERATE(td::DrawRule::cumulative, td::DrawRule::race);
   const Row row = zipf_row(5000, flat, 1);
   Tokens ids(100);
   std::iota(ids.rbegin(), ids.rend(), 0);
@@ -19,6 +21,7 @@ TEST_CASE("After reserve, a step allocates nothing") {
            td::Greedy{}, td::Pipeline{}, td::TopK{40}, td::TopK{3000}, td::TopP{0.99},
            td::MinP{0.05}, td::Typical{0.9}, td::AdaptiveP{0.3}}) {
     td::AnySampler sampler = sampler_of(td::Bitmask{}, penalties, td::Temperature{0.8}, cut);
+    sampler.set_draw_rule(rule);
     sampler.reserve(5000, 160);
     td::Logprobs out{.top = 20};
     out.alternatives.reserve(20);

@@ -27,7 +27,9 @@ inline Result<AnySampler> sampler_of(const Config& config, Result<AnyStage> stag
                       "BeamSearch, or set num_beams to 1");
   }
   if (!stages) return stages.error();
-  return AnySampler{std::move(*stages), config.generator(), kernels};
+  AnySampler sampler{std::move(*stages), config.generator(), kernels};
+  if (const Status set = sampler.try_set_draw_rule(config.draw_rule); !set) return set.error();
+  return sampler;
 }
 
 }  // namespace detail::configs

@@ -23,9 +23,12 @@
 namespace tokendraw {
 namespace detail::configs {
 
+/// Ours alone, which a request may add to any server's fields.
+inline constexpr auto own_rules = std::to_array<Rule>({{"draw_rule"}});
+
 /// Where a dialect looks up a sampling field that is not its own, since clients mix them.
 inline constexpr auto all_rules = std::to_array<Rules>(
-    {vllm_rules, llama_rules, transformers_rules, openai_rules, anthropic_rules});
+    {vllm_rules, llama_rules, transformers_rules, openai_rules, anthropic_rules, own_rules});
 
 /// What an empty request means.
 inline Config defaults_of(Dialect dialect) {
@@ -89,6 +92,8 @@ inline void note_idle(const Config& request, Config& config) {
     if (is_on(config, *last) && !lists(running, *last))
       config.notes.push_back(concat(name_of(*last), " has no effect: ", why));
   }
+  if (config.num_beams > 1 && config.draw_rule == DrawRule::race && is_given(request, "draw_rule"))
+    config.notes.emplace_back("draw_rule has no effect: a beam search draws nothing");
   if (!offers_tools(config)) return;
   if (!tools_need_mask(config)) {
     config.notes.emplace_back(

@@ -9,14 +9,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 
 #include "tokendraw/core/arithmetic.hpp"
+#include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
 #include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
@@ -45,17 +44,13 @@ class Mass {
     if (tolerance >= tolerance_ || !pool_.ok()) return;
     tolerance_ = tolerance;
     const double limit = tolerance * total_;
-    for (std::size_t first = 0; first < sums_.size(); first += 64) {
-      const auto errors = errors_.subspan(first, std::min<std::size_t>(64, sums_.size() - first));
-      for (std::uint64_t bits = lists().reaching(errors, limit); bits != 0; bits &= bits - 1) {
-        const std::size_t block = first + static_cast<std::size_t>(std::countr_zero(bits));
-        if (sums_[block] * fine_sum_error < limit) {
-          weigh_finely(block, 1);
-        } else {
-          weigh_exactly(block);
-        }
+    for_each_reaching(lists(), errors_, limit, [&](std::size_t block) {
+      if (sums_[block] * fine_sum_error < limit) {
+        weigh_finely(block, 1);
+      } else {
+        weigh_exactly(block);
       }
-    }
+    });
     total_ = lists().sum(sums_);
     error_ = lists().sum(errors_);
   }

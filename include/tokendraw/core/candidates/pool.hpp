@@ -47,7 +47,7 @@ class Pool : public StepStatus {
     clear_status();
     unlisted_.reset();
     temperature_ = 1;
-    repairs_ = scanned_ = masks_ended_ = false;
+    repairs_ = scanned_ = masks_ended_ = has_only_avoided_ = false;
     values_changed();
     if (const Status shape = check_shape(logits); !shape) return fail(shape.error());
     const auto size = static_cast<std::size_t>(logits.size());
@@ -97,6 +97,9 @@ class Pool : public StepStatus {
     scanned_ = false;
     values_changed();
   }
+
+  /// Whether `avoid` has given way.
+  [[nodiscard]] bool has_only_avoided() const { return has_only_avoided_; }
 
   /// The scan will replace NaN and +inf, where it would fail.
   void repair() {
@@ -459,6 +462,7 @@ class Pool : public StepStatus {
     if (any_other) {
       for (const Token id : avoided) set(id, -infinity);
     }
+    has_only_avoided_ = !any_other;
     avoided.clear();
   }
 
@@ -476,6 +480,7 @@ class Pool : public StepStatus {
   bool repairs_ = false;
   bool scanned_ = false;
   bool masks_ended_ = false;
+  bool has_only_avoided_ = false;
 };
 
 }  // namespace tokendraw::detail

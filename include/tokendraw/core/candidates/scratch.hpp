@@ -81,6 +81,7 @@ struct Scratch {
   Buffer<float> maxima;          ///< Of each block of the row.
   Buffer<double> sums;           ///< The weight of each block.
   Buffer<double> errors;         ///< A bound on the error of each sum.
+  Buffer<double> race_bounds;    ///< A bound on the scores in each block.
   std::vector<Candidate> ranked;
   std::vector<Token> avoided;
   std::size_t prior_capacity = 0;
@@ -97,6 +98,7 @@ struct Scratch {
     maxima.allocate(maxima_size(logits));
     sums.allocate(in_groups(blocks));
     errors.allocate(blocks);
+    race_bounds.allocate(in_groups(blocks));
     ranked.reserve(block_size);
     avoided.reserve(block_size);
     capacity = logits;

@@ -97,6 +97,8 @@ class Step {
   double total_temperature = 1;  ///< The product of all so far: that of a tempered logprob.
   bool guidance_read = false;    ///< Whether a stage has looked at the inputs.
   bool wants_prior = false;      ///< Has the first `weigh_all` keep what `prior_probability` needs.
+  bool sees_slice = false;       ///< The other shards' logits are missing, though they count.
+  Need draw_need = Need::mass;   ///< What the draw will want of the scan, if no stage starts it.
 
  private:
   /// The distribution that a `reweigh` has overwritten.

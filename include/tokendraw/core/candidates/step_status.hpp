@@ -40,6 +40,11 @@ class StepStatus {
                    " runs past the sparse list: its result depends on tokens that are not listed"));
   }
 
+  TOKENDRAW_COLD void fail_on_slice() {
+    fail(make_error(ErrorCode::unsupported, stage_,
+                    " depends on the whole row, so a shard cannot run it alone"));
+  }
+
  protected:
   void clear_status() {
     error_.reset();

@@ -61,7 +61,8 @@ class Contender {
 };
 
 /// One iteration is one turn each. The benchmark's own time is the first contender's, a step.
-inline void race(benchmark::State& state, std::vector<Contender> contenders, std::size_t rows) {
+inline void take_turns(benchmark::State& state, std::vector<Contender> contenders,
+                       std::size_t rows) {
   while (state.KeepRunning()) {
     for (Contender& contender : contenders) contender.take_turn(rows);
     state.SetIterationTime(contenders[0].mean_seconds());
