@@ -142,7 +142,7 @@ TEST_CASE("The race follows the distribution, in one block and across many", "[h
 
   const auto stuck = [&] { return sampler.draw(row); };
   CHECK_FALSE(td::testing::fit_draws(stuck, reference.probabilities(), 1000).passes());
-  check_error(td::testing::try_fit_sampler(sampler, Row{nan}, std::vector{1.0}, 10),
+  check_error(td::testing::try_fit_sampler(sampler, Row{support::nan}, std::vector{1.0}, 10),
               td::ErrorCode::bad_logit, "NaN");
 }
 

@@ -97,9 +97,9 @@ TEST_CASE("A shard names bad input") {
   check_error(shard.try_winner(sampler, Row{1}), bad_input, "has 2 ids");
   check_error(shard.try_winner(sampler, td::Logits::sparse(Tokens{2, 3}, Row{1, 2})), bad_input,
               "sparse");
-  check_error(shard.try_winner(sampler, Row{1, nan}), bad_logit, "index 3");
+  check_error(shard.try_winner(sampler, Row{1, support::nan}), bad_logit, "index 3");
   check_error(by_shards(sampler, {-inf, -inf}, {0, 1, 2}), no_candidates, "no candidate");
-  const std::vector mixed{shard.winner(sampler, Row{1, 2, nan}),  // Padding is never read.
+  const std::vector mixed{shard.winner(sampler, Row{1, 2, support::nan}),  // Padding is never read.
                           shard.winner(racing(td::Temperature{2}), Row{1, 2})};
   check_error(td::try_best_of(mixed), bad_input, "temperatures 1 and 2");
 }
