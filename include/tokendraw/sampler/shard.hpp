@@ -32,6 +32,7 @@ struct ShardWinner {
 /// use it from one thread at a time.
 class Shard {
  public:
+  /// The error that the constructor would throw, if any.
   static Status check(Count offset, Count size, Count vocabulary) {
     const auto within = [](std::string_view name, Count value, Count low, Count high) {
       return detail::check_range(name, static_cast<double>(value), static_cast<double>(low),
