@@ -3,6 +3,7 @@
 
 #include "support/caps.hpp"
 #include "support/grammars.hpp"
+#include "tokendraw/grammar/rules/rule_language.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -149,6 +150,18 @@ TEST_CASE("step_work bounds a whole step, and begins anew for each") {
   CHECK(fails(matcher.try_forced_bytes(), past_limit, "2000 for a whole step"));
   CHECK(feed(matcher, times("a", 2990)));
   CHECK(matcher.forced_bytes() == times("a", 10));
+}
+
+TEST_CASE("what a task's callbacks spend counts toward the step") {
+  td::detail::RuleLanguage language;
+  language.rules.start = td::detail::Regexes::any_text;
+  const td::Vocabulary vocabulary = byte_vocabulary();
+  const auto engine = td::detail::Engine::make(language, vocabulary).value();
+  td::detail::Work step{100};
+  const auto spend_60 = [&](td::detail::Automaton& /*automaton*/) { step.spend(60); };
+  CHECK(engine->run(vocabulary, 1000, step, spend_60));
+  CHECK(step.left() == 40);
+  CHECK(fails(engine->run(vocabulary, 1000, step, spend_60), past_limit, "100 for a whole step"));
 }
 
 TEST_CASE("a server's limits serve or refuse long alternations and chains quickly", "[heavy]") {

@@ -86,8 +86,11 @@ class Engine {
     // Held here for the task, so that an exception takes the half-written caches with it.
     std::unique_ptr<Automaton> automaton = std::move(automaton_);
     terms_.allow_work(work, step);
+    const Count lent = step.left();
     task(*automaton);
     automaton_.swap(automaton);
+    // The terms spent from a copy of the meter, and a task's callbacks from the meter itself.
+    step.spend(lent - terms_.step_work().left());
     return finish_task(step);
   }
 
@@ -117,8 +120,7 @@ class Engine {
     return {};
   }
 
-  Status finish_task(Work& step) {
-    step = terms_.step_work();
+  Status finish_task(const Work& step) {
     const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes);
     const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + cache_bytes;
     if (terms_.exhausted() || (!is_full() && memory() > cap)) retire();
