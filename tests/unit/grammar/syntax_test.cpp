@@ -153,6 +153,22 @@ TEST_CASE("GBNF names tokens") {
               td::ErrorCode::unsupported, "stop id"));
 }
 
+TEST_CASE("any text in GBNF does not swallow a special token beside it") {
+  const td::Vocabulary vocabulary = byte_vocabulary({}, {"<think>", "<pad>"});
+  for (const char* text :
+       {"root ::= [a] (<think> | .*)", "root ::= [a] <think>? .*", "root ::= [a] <think> | [a] .*",
+        "root ::= [a] (open | .*)\nopen ::= <think>", "root ::= [a] open? .*\nopen ::= <think>",
+        "root ::= [a] (<think> | any)\nany ::= .*"}) {
+    CAPTURE(text);
+    td::Matcher matcher{td::Grammar::gbnf(text), vocabulary};
+    REQUIRE(feed(matcher, "a"));
+    CHECK(allows(matcher, 'b'));
+    CHECK(allows(matcher, 257));
+    CHECK(!allows(matcher, 258));
+    CHECK(allowed(matcher) == acceptable(matcher));
+  }
+}
+
 TEST_CASE("labels must be UTF-8, and there must be one") {
   CHECK(fails(td::Grammar::try_choice({}), td::ErrorCode::unsatisfiable));
   CHECK(fails(td::Grammar::try_choice({"a", "b\xC3"}), td::ErrorCode::syntax, "label 1"));

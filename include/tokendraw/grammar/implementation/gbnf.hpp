@@ -18,6 +18,15 @@ TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_gbnf(std::string_view text,
   if (const Status set = language->set_limits(limits, text.size()); !set) return set.error();
   Result<detail::RuleSet> rules =
       detail::GbnfParser{language->regexes, text}.parse(language->notes);
+  if (rules && !rules->tokens.empty()) {
+    // The first reading may have folded `<think> | .*` into `.*`. Grammars that name no token keep
+    // that folding, as their saved states hold the terms that it gives.
+    language->regexes = detail::Regexes{};
+    language->regexes.allow_work(language->limits.work);
+    language->regexes.allow_token_symbols();
+    language->notes.clear();
+    rules = detail::GbnfParser{language->regexes, text}.parse(language->notes);
+  }
   if (!rules) return rules.error();
   language->rules = std::move(*rules);
   detail::RuleSimplifier{language->regexes, language->rules}.run();

@@ -60,6 +60,9 @@ class RegexAlgebra : public Terms {
     make(TermKind::repeat, {chars(CharSet::any())}, {0, unbounded});
   }
 
+  /// From now on a symbol may stand for a special token, which `any_text` does not match.
+  void allow_token_symbols() { symbols_are_text_ = false; }
+
   /// Gathered in the order of ids, so that those of the links are always ready.
   RegexFacts facts(Regex regex) {
     while (facts_.size() <= regex) facts_.push_back(gather(static_cast<Regex>(facts_.size())));
@@ -95,7 +98,7 @@ class RegexAlgebra : public Terms {
     if (head == nothing || tail == nothing) return nothing;
     if (head == empty_text) return tail;
     if (tail == empty_text) return head;
-    if (tail == any_text && is_nullable(head) && !facts(head).asserts) return any_text;
+    if (tail == any_text && is_nullable(head) && is_plain_text(head)) return any_text;
     if (kind(head) == TermKind::ahead) {
       // Merged, or a look-ahead in a loop would pile up a new condition each round.
       const bool chained = kind(tail) == TermKind::concat;
@@ -117,8 +120,8 @@ class RegexAlgebra : public Terms {
   Regex either(std::vector<Regex> choices) {
     flatten(choices, TermKind::either, nothing);
     if (choices.size() <= 1) return choices.empty() ? nothing : choices[0];
-    const auto asserts = [&](Regex choice) { return facts(choice).asserts; };
-    if (holds(choices, any_text) && std::none_of(choices.begin(), choices.end(), asserts)) {
+    const auto is_plain = [&](Regex choice) { return is_plain_text(choice); };
+    if (holds(choices, any_text) && std::all_of(choices.begin(), choices.end(), is_plain)) {
       return any_text;
     }
     return make(TermKind::either, Words{choices}, {});
@@ -190,6 +193,12 @@ class RegexAlgebra : public Terms {
   }
   static std::uint32_t plus(std::uint64_t a, std::uint64_t b) { return saturate(a + b); }
   static std::uint32_t times(std::uint64_t a, std::uint64_t b) { return saturate(a * b); }
+
+  /// Whether `any_text` matches all that the regex does, and so may take its place.
+  bool is_plain_text(Regex regex) {
+    const RegexFacts known = facts(regex);
+    return !known.asserts && (symbols_are_text_ || !known.has_symbols);
+  }
 
   static bool holds(const std::vector<Regex>& list, Regex wanted) {
     return std::find(list.begin(), list.end(), wanted) != list.end();
@@ -287,6 +296,7 @@ class RegexAlgebra : public Terms {
   }
 
   std::vector<RegexFacts> facts_;
+  bool symbols_are_text_ = true;
 };
 
 }  // namespace tokendraw::detail
