@@ -1,4 +1,4 @@
-// Times masks on o200k and prints JSON. compare.py drives it.
+// Times masks on o200k and prints JSON. compare.py and composed.py drive it.
 //
 //   bench_grammar VOCABULARY replay < workloads.json    the token sequences of each workload
 //   bench_grammar VOCABULARY long STEPS                 cost and memory as one text grows
@@ -48,6 +48,9 @@ td::Grammar grammar_of(const Json& workload) {
   const Json& source = *workload.find("source");
   if (workload.find("kind")->text() == "regex") return td::Grammar::regex(source.text());
   if (workload.find("kind")->text() == "gbnf") return td::Grammar::gbnf(source.text());
+  if (workload.find("kind")->text() == "lark") return td::Grammar::lark(source.text());
+  if (workload.find("kind")->text() == "structural_tag") return td::Grammar::structural_tag(source.text());
+  if (workload.find("kind")->text() == "json_schema") return td::Grammar::json_schema(source.text(), {.key_order = td::KeyOrder::schema});
   std::vector<std::string> labels;
   for (const Json& label : source.items()) labels.push_back(label.text());
   return td::Grammar::choice(labels);
@@ -60,7 +63,8 @@ void step(td::Matcher& matcher, std::vector<std::uint32_t>& words, td::Token tok
   }
 }
 
-/// With `timely`, each text has a budget of its own length and 16 tokens more.
+/// With `timely`, each text has a budget of its own length and 16 tokens more. A workload's `lead`
+/// is text before each of them, outside the clock.
 double time_texts(const Json& workload, const td::Grammar& grammar,
                   const td::Vocabulary& vocabulary, bool timely) {
   std::vector<std::uint32_t> words(static_cast<std::size_t>(vocabulary.mask_words()));
@@ -70,6 +74,7 @@ double time_texts(const Json& workload, const td::Grammar& grammar,
     for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
     const td::FinishWithin budget{std::ssize(tokens) + 16};
     td::Matcher matcher{grammar, vocabulary, timely ? std::optional{budget} : std::nullopt};
+    if (const Json* lead = workload.find("lead")) matcher.accept_text(lead->text());
     const double before = microseconds();
     for (const td::Token token : tokens) step(matcher, words, token);
     total += microseconds() - before;
@@ -84,6 +89,11 @@ Json replay(const Json& workload, const td::Vocabulary& vocabulary) {
   const td::Matcher first{grammar, vocabulary};
   Json result = Json::object();
   result.add("build_us", Json::number(microseconds() - start));
+  if (workload.find("first_mask") != nullptr) {
+    std::vector<std::uint32_t> words(static_cast<std::size_t>(vocabulary.mask_words()));
+    first.fill_mask(words);
+    result.add("first_mask_us", Json::number(microseconds() - start));
+  }
   result.add("total_us", Json::number(time_texts(workload, grammar, vocabulary, false)));
   result.add("again_us", Json::number(time_texts(workload, grammar, vocabulary, false)));
   result.add("timely_us", Json::number(time_texts(workload, grammar, vocabulary, true)));

@@ -1,6 +1,7 @@
 // Of tokendraw::compiled: the other grammars, vocabularies and the matcher.
 
 #include "tokendraw/grammar/implementation/choice.hpp"
+#include "tokendraw/grammar/implementation/compose.hpp"
 #include "tokendraw/grammar/implementation/gbnf.hpp"
 #include "tokendraw/grammar/implementation/grammar_mask.hpp"
 #include "tokendraw/grammar/implementation/index_vocabulary.hpp"

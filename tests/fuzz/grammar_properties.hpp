@@ -16,6 +16,8 @@ namespace td = tokendraw;
 /// Small, so that the fuzzer meets the work limit and the cache's cap often.
 inline constexpr td::GrammarLimits small_limits{.work = 20'000, .cache_bytes = 20'000};
 
+inline constexpr td::JsonOptions small_json{.limits = {.build_work = 20'000, .step_work = 500'000}};
+
 inline void require(bool condition) {
   if (!condition) std::abort();
 }
@@ -49,13 +51,15 @@ inline void walk(td::Matcher matcher, std::string_view source, td::Count budget)
     const td::Result<bool> taken = matcher.try_accept(legal[dice() % legal.size()]);
     if (!taken) return;
     require(*taken);
+    (void)matcher.try_captures();
   }
 }
 
 inline void check_grammar(const td::Result<td::Grammar>& grammar, std::string_view source) {
   if (!grammar) {
-    const bool has_place =
-        std::string_view{grammar.error().what()}.find("column") != std::string_view::npos;
+    const std::string_view message = grammar.error().what();
+    const bool has_place = message.find("column") != std::string_view::npos ||
+                           message.starts_with("structural tag");
     return require(has_place || grammar.error().code() != td::ErrorCode::syntax);
   }
   static const td::Vocabulary vocabulary = make_vocabulary();

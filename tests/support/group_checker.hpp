@@ -18,7 +18,7 @@ namespace td = tokendraw;
 
 inline std::unique_ptr<td::detail::Parser> parser_for(const td::Grammar& grammar,
                                                       const td::Vocabulary& vocabulary) {
-  return *td::detail::GrammarAccess::language(grammar).start(vocabulary);
+  return *td::detail::GrammarAccess::language(grammar)->start(vocabulary);
 }
 
 /// Whether the text is complete after `rest`. The parser stays where it is.

@@ -6,15 +6,21 @@
 
 namespace tokendraw {
 
-/// What a regex, a GBNF grammar or a list of labels may cost. Past a limit comes a
+/// What a grammar may cost, its JSON Schemas aside. Past a limit comes a
 /// `limit_exceeded` error.
 struct GrammarLimits {
-  /// Bytes of a regex or of GBNF.
+  /// Bytes of a source, such as a regex or GBNF, and of the fixed texts of a composed grammar.
   static constexpr Count max_source_bytes = 1 << 22;
   /// Bytes of all labels together.
   static constexpr Count max_label_bytes = 1 << 28;
   /// Groups and repeats inside one another.
   static constexpr Count max_nesting = 200;
+  /// Grammars composed inside one another.
+  static constexpr Count max_depth = 1000;
+  /// The parts of a composed grammar. One that is used twice counts twice.
+  static constexpr Count max_parts = 1 << 20;
+  /// The ways through a composed grammar that any one byte of a text may open or keep open.
+  static constexpr Count max_parses = 1 << 18;
   /// The numbers in `{m,n}`.
   static constexpr Count max_repeat = 1'000'000'000;
 
@@ -26,7 +32,7 @@ struct GrammarLimits {
   /// dropped, and made again as needed. Masks never change, but making them counts as work again.
   Count cache_bytes = 64 << 20;
 
-  /// Bytes of a regex, of GBNF or of all labels together. It can only lower the limits above.
+  /// Bytes of the source or of all labels together. It can only lower the limits above.
   Count source_bytes = max_label_bytes;
 
   /// The number of labels.

@@ -18,8 +18,8 @@ struct SchemaLimits {
   /// least 1. A unit is at most about 30 ns and 10 bytes, and most masks take a few thousand.
   Count step_work = (std::numeric_limits<Count>::max)();
 
-  /// Masks for patterns that a matcher and its copies keep, from 0 to 2^32; the last one always
-  /// stays. Past it they are dropped, and made again as needed: results never change.
+  /// Masks for patterns that a grammar keeps for each vocabulary, from 0 to 2^32; the last one
+  /// always stays. Past it they are dropped, and made again as needed: results never change.
   Count cache_bytes = 1 << 20;
 };
 

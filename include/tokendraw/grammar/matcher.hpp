@@ -6,10 +6,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/capture.hpp"
 #include "tokendraw/grammar/grammar.hpp"
+#include "tokendraw/grammar/matcher_options.hpp"
 #include "tokendraw/grammar/phases.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -18,11 +21,6 @@ namespace tokendraw {
 namespace detail {
 class Trail;
 }
-
-/// The text is complete within so many tokens, the stop id aside.
-struct FinishWithin {
-  Count tokens = 0;  ///< At least `Matcher::min_tokens()`. Phases count too.
-};
 
 /// Follows one sequence through a grammar, and tells which tokens may come next. Copy it to fork.
 ///
@@ -44,6 +42,10 @@ class Matcher {
           std::optional<FinishWithin> budget = std::nullopt)
       : Matcher{try_make(grammar, vocabulary, phases, budget).value()} {}
 
+  /// With any of those, healed bytes, or stop ids of its own.
+  Matcher(const Grammar& grammar, const Vocabulary& vocabulary, const MatcherOptions& options)
+      : Matcher{try_make(grammar, vocabulary, options).value()} {}
+
   /// The constructor, without exceptions.
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary) {
     return try_make(grammar, vocabulary, Phases{});
@@ -58,7 +60,13 @@ class Matcher {
   /// The constructor, without exceptions.
   static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
                                   const Phases& phases,
-                                  std::optional<FinishWithin> budget = std::nullopt);
+                                  std::optional<FinishWithin> budget = std::nullopt) {
+    return try_make(grammar, vocabulary, MatcherOptions{.phases = phases, .budget = budget});
+  }
+
+  /// The constructor, without exceptions.
+  static Result<Matcher> try_make(const Grammar& grammar, const Vocabulary& vocabulary,
+                                  const MatcherOptions& options);
 
   Matcher(const Matcher& other);
   Matcher(Matcher&& other) noexcept;
@@ -66,7 +74,7 @@ class Matcher {
   Matcher& operator=(Matcher&& other) noexcept;
   ~Matcher();
 
-  /// The vocabulary that the masks cover.
+  /// The vocabulary that the masks cover, with the matcher's own stop ids if it has any.
   [[nodiscard]] const Vocabulary& vocabulary() const;
 
   /// Sets the bit of each legal token and clears all others: token i is bit i % 32 of word i / 32.
@@ -90,6 +98,13 @@ class Matcher {
   /// `try_advance` has no such trap.
   Result<bool> try_accept(Token token);
 
+  /// Takes all of the bytes if they are legal, as from a reply that has begun, or else none. They
+  /// are one step for `rollback`, and no token for a budget or a `max_tokens`.
+  bool accept_text(std::string_view bytes) { return try_accept_text(bytes).value(); }
+
+  /// `accept_text`, without exceptions.
+  Result<bool> try_accept_text(std::string_view bytes);
+
   /// Takes tokens up to the first illegal one, and gives how many it took.
   Count accept_draft(std::span<const Token> draft) { return try_accept_draft(draft).value(); }
 
@@ -106,6 +121,13 @@ class Matcher {
 
   /// Whether the text so far is in the language. Stop ids are legal exactly then.
   [[nodiscard]] bool is_complete() const;
+
+  /// What each `Grammar::capture` has taken so far, in order of opening. While parses compete it
+  /// may change: it shows the preferred one that is complete, or else the preferred one.
+  [[nodiscard]] std::vector<Capture> captures() const { return try_captures().value(); }
+
+  /// `captures`, without exceptions.
+  Result<std::vector<Capture>> try_captures() const;
 
   /// Whether a stop id has been accepted.
   [[nodiscard]] bool has_stopped() const;
@@ -131,8 +153,8 @@ class Matcher {
   /// `save`, without exceptions.
   Result<std::vector<std::byte>> try_save() const;
 
-  /// Goes to where a matcher with the same grammar, vocabulary, phases and budget was saved. This
-  /// one keeps its own rollback depth.
+  /// Goes to where a matcher with the same grammar, vocabulary and options was saved. This one
+  /// keeps its own rollback depth.
   void restore(std::span<const std::byte> bytes) { try_restore(bytes).value(); }
 
   /// `restore`, without exceptions.

@@ -50,6 +50,9 @@ class StringFinder {
     }
   }
 
+  /// Every number below it is a state.
+  [[nodiscard]] std::size_t size() const { return labels_.size(); }
+
   /// How many bytes at the end of the stream begin a string.
   [[nodiscard]] std::size_t matched(State state) const { return nodes_[state].depth; }
 

@@ -33,6 +33,7 @@ struct VocabularyData {
   std::vector<SpecialToken> named;    // by id
   std::mutex attaching;
   std::shared_ptr<void> attachment;
+  std::vector<std::shared_ptr<VocabularyData>> variants;  // with other stop ids; the newest is last
 };
 
 struct VocabularyAccess;
@@ -177,6 +178,36 @@ struct VocabularyAccess {
     const std::lock_guard<std::mutex> lock{data.attaching};
     if (!data.attachment) data.attachment = std::make_shared<Attachment>(vocabulary);
     return *static_cast<Attachment*>(data.attachment.get());
+  }
+
+  /// The same tokens with other stop ids. The last few variants are kept, so that grammars keep
+  /// what they know of each. One that has the same text tokens shares the attachment too.
+  static Result<Vocabulary> with_stop_ids(const Vocabulary& vocabulary, std::vector<Token> ids) {
+    constexpr std::size_t most_variants = 16;
+    std::sort(ids.begin(), ids.end());
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    for (const Token id : ids) {
+      if (vocabulary.contains(id)) continue;
+      return Vocabulary::refuse("stop id ", id, " is outside 0 to ", vocabulary.size() - 1);
+    }
+    VocabularyData& data = *vocabulary.data_;
+    if (ids == data.stop_ids) return vocabulary;
+    const std::lock_guard<std::mutex> lock{data.attaching};
+    for (const std::shared_ptr<VocabularyData>& known : data.variants) {
+      if (known->stop_ids == ids) return Vocabulary{known};
+    }
+    auto variant = std::make_shared<VocabularyData>();
+    variant->bytes = data.bytes;
+    variant->starts = data.starts;
+    variant->named = data.named;
+    variant->stop_ids = ids;
+    const auto with_bytes = [&](std::vector<Token> stops) {
+      std::erase_if(stops, [&](Token id) { return vocabulary.is_special(id); });
+      return stops;
+    };
+    if (with_bytes(ids) == with_bytes(data.stop_ids)) variant->attachment = data.attachment;
+    if (data.variants.size() == most_variants) data.variants.erase(data.variants.begin());
+    return Vocabulary{data.variants.emplace_back(std::move(variant))};
   }
 
   /// Equal for copies of one vocabulary, and expired when the last of them is gone.

@@ -1,6 +1,7 @@
 // The library's side of check.py. Texts cross in hexadecimal, one field a word after an "x".
 //
 //   regex            each input line is a pattern and texts; prints verdicts, then random members
+//   ebnf, lark, structural_tag   the same for those
 //   tokenizer FILE   prints each token's bytes
 //   llama GGUF N     compares masks with llama.cpp's, on N random grammars and those on the input
 
@@ -50,12 +51,18 @@ std::string random_member(Dice& dice, const td::Grammar& grammar,
   return text_of(vocabulary, taken);
 }
 
-void judge_regexes() {
+td::Result<td::Grammar> grammar_of(std::string_view kind, std::string_view source) {
+  if (kind == "ebnf") return td::Grammar::try_ebnf(source);
+  if (kind == "lark") return td::Grammar::try_lark(source);
+  return kind == "regex" ? td::Grammar::try_regex(source) : td::Grammar::try_structural_tag(source);
+}
+
+void judge_grammars(std::string_view kind) {
   Dice dice{1};
   const td::Vocabulary vocabulary = random_vocabulary(dice, 60);
   for (std::string line; std::getline(std::cin, line); std::cout << '\n') {
     const std::vector<std::string> fields = read_fields(line);
-    const td::Result<td::Grammar> grammar = td::Grammar::try_regex(fields[0]);
+    const td::Result<td::Grammar> grammar = grammar_of(kind, fields[0]);
     if (!grammar && !fails(grammar, td::ErrorCode::unsatisfiable)) {
       std::cout << grammar.error().what();
       continue;
@@ -79,11 +86,11 @@ void print_tokens(const std::string& path) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments{argv + 1, argv + argc};
-  if (arguments.at(0) == "regex") {
-    judge_regexes();
+  if (arguments.size() == 1) {
+    judge_grammars(arguments[0]);
     return 0;
   }
-  if (arguments[0] == "tokenizer") {
+  if (arguments.at(0) == "tokenizer") {
     print_tokens(arguments.at(1));
     return 0;
   }

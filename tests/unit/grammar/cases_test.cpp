@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fstream>
 
 #include "support/data.hpp"
@@ -29,6 +30,15 @@ td::Vocabulary vocabulary_of_pieces(const Json& test) {
   return byte_vocabulary(pieces);
 }
 
+/// A case that names token ids means those of o200k, which begins with printable ASCII.
+std::vector<td::Vocabulary> vocabularies_for(const Json& test) {
+  if (test.find("grammar")->text().find("<[") == std::string::npos)
+    return {byte_vocabulary(), vocabulary_of_pieces(test)};
+  std::vector<std::string> tokens(stop_id + 1);
+  for (std::size_t id = 0; id < stop_id; ++id) tokens[id] = {static_cast<char>(id + '!')};
+  return {{tokens, {stop_id}}};
+}
+
 bool passes_masks(td::Matcher matcher, const std::string& text) {
   for (const td::Token token : longest_match(matcher.vocabulary(), text)) {
     if (!allows(matcher, token)) return false;
@@ -41,19 +51,22 @@ constexpr std::string_view quoted_text = R"("[^"]*")";
 
 }  // namespace
 
-TEST_CASE("the shared regex, GBNF and choice cases") {
-  std::ifstream file{support::shared_folder() / "cases" / "grammar.jsonl"};
+TEST_CASE("the shared cases of every kind of grammar but schemas") {
+  const char* name = GENERATE("grammar.jsonl", "refused-grammars.jsonl");
+  std::ifstream file{support::shared_folder() / "cases" / name};
   if (!file) SKIP_OUTSIDE_CI("the shared cases are missing");
   int cases = 0;
   for (std::string line; std::getline(file, line);) {
     const Json test = td::detail::parse_json(line).value();
     const std::string type = test.find("type")->text();
-    if (type == "json_schema") continue;
+    if (type == "json_schema" || (type == "regex" && name[0] == 'r')) continue;
     const Json& source = *test.find("grammar");
     const td::Grammar grammar = type == "choice"  ? td::Grammar::choice(strings_in(source))
+                                : type == "ebnf"  ? td::Grammar::ebnf(source.text())
+                                : type == "lark"  ? td::Grammar::lark(source.text())
                                 : type == "regex" ? td::Grammar::regex(source.text())
                                                   : td::Grammar::gbnf(source.text());
-    for (const td::Vocabulary& vocabulary : {byte_vocabulary(), vocabulary_of_pieces(test)}) {
+    for (const td::Vocabulary& vocabulary : vocabularies_for(test)) {
       for (const bool wanted : {true, false}) {
         for (const std::string& text : strings_in(*test.find(wanted ? "accept" : "refuse"))) {
           CAPTURE(test.find("kind")->text(), text);

@@ -154,7 +154,7 @@ TEST_CASE("step_work bounds a whole step, and begins anew for each") {
 
 TEST_CASE("what a task's callbacks spend counts toward the step") {
   td::detail::RuleLanguage language;
-  language.rules.start = td::detail::Regexes::any_text;
+  language.rules.starts = {td::detail::Regexes::any_text};
   const td::Vocabulary vocabulary = byte_vocabulary();
   const auto engine = td::detail::Engine::make(language, vocabulary).value();
   td::detail::Work step{100};

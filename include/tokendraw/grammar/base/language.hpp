@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,12 +15,17 @@
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
 #include "tokendraw/grammar/base/work.hpp"
+#include "tokendraw/grammar/capture.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
-// The seam between a kind of grammar and the `Matcher`, which adds stop ids, phases, budgets,
-// drafts and saving on top of it.
+// The seam between a kind of grammar and the `Matcher`, which adds stop ids, budgets, drafts
+// and saving on top of it. A composed grammar joins its parts at the same seam.
 
 namespace tokendraw::detail {
+
+namespace compose {
+struct Expression;
+}
 
 /// Stands for the token in a `Parser::push` of bare bytes.
 inline constexpr Token no_token = -1;
@@ -40,6 +46,11 @@ struct Completion {
   std::vector<NamedToken> tokens;
 
   void add_token(Token token) { tokens.push_back({bytes.size(), token}); }
+  void append(const Completion& more) {
+    for (const NamedToken named : more.tokens)
+      tokens.push_back({bytes.size() + named.offset, named.token});
+    bytes += more.bytes;
+  }
   void make_unknown() { bytes.resize(max_bytes + 1); }
   [[nodiscard]] std::size_t size() const { return bytes.size() + tokens.size(); }
 };
@@ -67,6 +78,10 @@ class Parser {
   /// Takes one step, if a member of the language can go on so. `bytes` is empty for a special
   /// token, and `token` is `no_token` for bare bytes. It is never a stop id.
   virtual Result<bool> push(Token token, std::string_view bytes) = 0;
+
+  /// Bare bytes mostly look ahead. This says that the last ones are to stay. If it gives false, the
+  /// text cannot go on from them, and they must be undone.
+  virtual Result<bool> settle() { return true; }
 
   /// Undoes steps that have not been forgotten. Never allocates or fails.
   virtual void pop(Count steps) = 0;
@@ -97,6 +112,18 @@ class Parser {
 
   /// Groups as many of the legal tokens as it can. A budget tries the others one by one.
   virtual Status group_tokens(TokenGroups& /*groups*/) { return {}; }
+
+  /// Bytes that each completion holds in this order, and of which the last ends it. They tell which
+  /// tokens might run on past the end. None is always right.
+  virtual std::string closers() { return {}; }
+
+  /// A hash that is equal only for places of this language with the same future, if that is cheap.
+  virtual std::optional<std::uint64_t> place_key() { return std::nullopt; }
+
+  /// As `Matcher::captures`.
+  virtual Result<std::vector<Capture>> captures(bool /*has_stopped*/) {
+    return std::vector<Capture>{};
+  }
 
   /// Bytes from which `resume` rebuilds the oldest place that has not been forgotten. Needed only
   /// to save a matcher whose rollback depth is bounded.
@@ -131,6 +158,9 @@ class Language {
 
   /// What `Grammar::notes` gives.
   std::vector<std::string> notes;
+
+  /// What a composed language is made of, so that a larger one can take its parts in.
+  std::shared_ptr<const compose::Expression> expression;
 };
 
 /// For fingerprints. Pass an earlier result to go on from it.

@@ -67,6 +67,8 @@ inline bool is_empty_mask(std::span<const std::uint32_t> words) {
 
 class ByteSet {
  public:
+  bool operator==(const ByteSet&) const = default;
+
   void add(std::uint8_t byte) { words_[byte / 64U] |= std::uint64_t{1} << (byte % 64U); }
 
   void add_range(unsigned low, unsigned high) {

@@ -31,7 +31,7 @@ TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_gbnf(std::string_view text,
   language->rules = std::move(*rules);
   detail::RuleSimplifier{language->regexes, language->rules}.run();
   if (language->regexes.exhausted()) return language->out_of_work("preparing the rules");
-  if (language->rules.start == detail::Regexes::nothing) {
+  if (language->rules.starts[0] == detail::Regexes::nothing) {
     return detail::make_error(ErrorCode::unsatisfiable, "gbnf: the rule root derives no text");
   }
   language->fingerprint = detail::hash_bytes(text, detail::hash_bytes("gbnf"));

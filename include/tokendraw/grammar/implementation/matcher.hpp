@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,16 +20,10 @@ namespace tokendraw {
 
 TOKENDRAW_ENTRY_POINT Result<Matcher> Matcher::try_make(const Grammar& grammar,
                                                         const Vocabulary& vocabulary,
-                                                        const Phases& phases,
-                                                        std::optional<FinishWithin> budget) {
-  auto setup = std::make_shared<detail::MatcherSetup>(detail::MatcherSetup{grammar, vocabulary});
-  if (const Status status = setup->set_phases(phases); !status) return status.error();
-  if (budget && budget->tokens < 0) {
-    return detail::make_error(ErrorCode::bad_parameter, "the budget is ", budget->tokens,
-                              "; it must be at least 0");
-  }
-  if (budget) setup->budget = budget->tokens;
-  Result<std::unique_ptr<detail::Trail>> trail = detail::Trail::start(std::move(setup));
+                                                        const MatcherOptions& options) {
+  auto setup = detail::MatcherSetup::make(grammar, vocabulary, options);
+  if (!setup) return setup.error();
+  Result<std::unique_ptr<detail::Trail>> trail = detail::Trail::start(std::move(*setup));
   if (!trail) return trail.error();
   return Matcher{std::move(*trail)};
 }
@@ -76,6 +70,16 @@ TOKENDRAW_ENTRY_POINT Result<bool> Matcher::try_accept(Token token) {
   Result<bool> taken = trail_->step(token);
   if (taken && *taken) trail_->commit(1);
   return taken;
+}
+
+TOKENDRAW_ENTRY_POINT Result<bool> Matcher::try_accept_text(std::string_view bytes) {
+  Result<bool> taken = trail_->step_over(bytes);
+  if (taken && *taken) trail_->commit(1);
+  return taken;
+}
+
+TOKENDRAW_ENTRY_POINT Result<std::vector<Capture>> Matcher::try_captures() const {
+  return trail_->parser().captures(has_stopped());
 }
 
 TOKENDRAW_ENTRY_POINT Result<Count> Matcher::try_accept_draft(std::span<const Token> draft) {

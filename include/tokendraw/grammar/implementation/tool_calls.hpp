@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "tokendraw/core/entry_point.hpp"
+#include "tokendraw/grammar/compose/tool_calls.hpp"
 #include "tokendraw/grammar/grammar.hpp"
 #include "tokendraw/grammar/schema/tool_call_compiler.hpp"
 
@@ -13,14 +15,14 @@ TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_tool_calls(const std::vector<
                                                               const ToolCallOptions& options) {
   const auto language = detail::schema::ToolCallCompiler{options}.build(tools);
   if (!language) return language.error();
-  return Grammar{*language};
+  return Grammar{std::make_shared<detail::compose::ToolCallLanguage>(*language, options)};
 }
 
 TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_tool_calls(std::string_view tools,
                                                               const ToolCallOptions& options) {
   const auto language = detail::schema::ToolCallCompiler{options}.build(tools);
   if (!language) return language.error();
-  return Grammar{*language};
+  return Grammar{std::make_shared<detail::compose::ToolCallLanguage>(*language, options)};
 }
 
 }  // namespace tokendraw

@@ -37,13 +37,13 @@ class BudgetParser final : public Parser {
     return std::make_unique<BudgetParser>(*this);
   }
 
-  /// Bare bytes only look ahead for forced text, so they are not counted.
+  /// Bare bytes are not counted, and have no plan until they settle.
   Result<bool> push(Token token, std::string_view bytes) override {
     // Before the inner step, so that nothing can fail after it.
     if (places_.size() == places_.capacity()) places_.reserve(2 * places_.size());
     if (token == no_token) {
       Result<bool> taken = inner_->push(token, bytes);
-      if (taken && *taken) places_.push_back({});
+      if (taken && *taken) places_.push_back({{}, here().tokens_left});
       return taken;
     }
     if (here().tokens_left == 0) return false;
@@ -51,6 +51,19 @@ class BudgetParser final : public Parser {
     if (!plan) return plan.error();
     if (*plan) places_.push_back({std::move(**plan), here().tokens_left - 1});
     return plan->has_value();
+  }
+
+  Result<bool> settle() override {
+    if (Result<bool> stays = inner_->settle(); !stays || !*stays) return stays;
+    Result<std::optional<FinishPlan>> plan =
+        Budget{*inner_, *vocabulary_, here().tokens_left}.plan();
+    if (!plan) return plan.error();
+    if (*plan) places_.back().plan = std::move(**plan);
+    return plan->has_value();
+  }
+
+  Result<std::vector<Capture>> captures(bool has_stopped) override {
+    return inner_->captures(has_stopped);
   }
 
   void pop(Count steps) override {

@@ -6,13 +6,18 @@
 // Tokens that can no longer be undone are forgotten in batches of at least 256, so that this costs
 // a constant a step. A saved trail is the tokens that it remembers, which restoring replays, and
 // the parser's own state before them if any were forgotten.
+//
+// A step of bare text stands among the tokens as `text_step`. The parser takes it in pieces of
+// about a token's size, for which its work limits are made.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -43,8 +48,8 @@ class Trail {
   [[nodiscard]] Result<std::unique_ptr<Trail>> restored(StateReader& in) const {
     if (in.read_bits() != setup_->fingerprint()) {
       return Error{ErrorCode::bad_state,
-                   "the state was not saved from a matcher with this grammar, vocabulary, phases "
-                   "and budget"};
+                   "the state was not saved from a matcher with this grammar, vocabulary, phases, "
+                   "budget and stop ids"};
     }
     Result<std::unique_ptr<Trail>> trail = restarted();
     if (trail && !(*trail)->replay(in)) return damaged_matcher();
@@ -89,11 +94,36 @@ class Trail {
     return taken;
   }
 
+  /// The same for bare text.
+  Result<bool> step_over(std::string_view text) {
+    if (has_stopped()) return false;
+    Count pieces = 0;
+    const std::size_t texts = texts_.size();
+    OnExit back{[&] {
+      parser_->pop(pieces);
+      texts_.resize(texts);
+    }};
+    for (std::size_t at = 0; at < text.size(); at += piece_bytes, ++pieces) {
+      Result<bool> taken = parser().push(no_token, text.substr(at, piece_bytes));
+      if (!taken || !*taken) return taken;
+    }
+    if (Result<bool> stays = text.empty() ? true : parser().settle(); !stays || !*stays)
+      return stays;
+    texts_.emplace_back(text);
+    tokens_.push_back(text_step);
+    back.dismiss();
+    return true;
+  }
+
   void step_back(Count steps) {
     const Count stops = (std::min)(steps, stops_);
     stops_ -= stops;
-    parser_->pop(steps - stops);
-    tokens_.resize(tokens_.size() - static_cast<std::size_t>(steps - stops));
+    const std::span<const Token> undone =
+        std::span{tokens_}.last(static_cast<std::size_t>(steps - stops));
+    const std::size_t texts = texts_among(undone);
+    parser_->pop(parser_steps(undone, std::span{texts_}.last(texts)));
+    tokens_.resize(tokens_.size() - undone.size());
+    texts_.resize(texts_.size() - texts);
   }
 
   /// Steps up to the first illegal token, and gives how many steps that was.
@@ -114,7 +144,11 @@ class Trail {
     undoable_ = (std::min)(undoable_ + steps, depth_);
     const Count stale = std::ssize(tokens_) - undoable_;
     if (stale < (std::max)(min_forgotten, undoable_)) return;
-    parser_->forget(stale);
+    const std::span<const Token> dropped =
+        std::span{tokens_}.first(static_cast<std::size_t>(stale));
+    const std::size_t texts = texts_among(dropped);
+    parser_->forget(parser_steps(dropped, std::span{texts_}.first(texts)));
+    texts_.erase(texts_.begin(), texts_.begin() + static_cast<std::ptrdiff_t>(texts));
     tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(stale));
     forgotten_ += stale;
   }
@@ -144,6 +178,7 @@ class Trail {
       write_text(out, *place);
     }
     out.write_tokens(tokens_);
+    for (const std::string& text : texts_) write_text(out, text);
     out.write_count(stops_);
     out.write_count(undoable_);
     return {};
@@ -151,6 +186,19 @@ class Trail {
 
  private:
   static constexpr Count min_forgotten = 256;
+  static constexpr Token text_step = (std::numeric_limits<Token>::max)();
+  static constexpr std::size_t piece_bytes = 32;
+
+  static std::size_t texts_among(std::span<const Token> steps) {
+    return static_cast<std::size_t>(std::count(steps.begin(), steps.end(), text_step));
+  }
+
+  /// `texts` are those among the steps.
+  static Count parser_steps(std::span<const Token> steps, std::span<const std::string> texts) {
+    std::size_t count = steps.size() - texts.size();
+    for (const std::string& text : texts) count += (text.size() + piece_bytes - 1) / piece_bytes;
+    return static_cast<Count>(count);
+  }
 
   /// False if the bytes do not fit the grammar.
   bool replay(StateReader& in) {
@@ -160,7 +208,8 @@ class Trail {
       if (!in.ok() || !parser().resume(place)) return false;
     }
     for (const Token token : in.read_tokens()) {
-      const Result<bool> taken = step(token);
+      const Result<bool> taken =
+          token == text_step ? step_over(text_of(in.read_bytes())) : step(token);
       if (!taken || !*taken || has_stopped()) return false;
     }
     stops_ = parser_->is_complete() ? in.read_count() : in.read_count(0);
@@ -170,11 +219,12 @@ class Trail {
 
   std::shared_ptr<const MatcherSetup> setup_;  // outlives the parser, which points into it
   ParserBox parser_;
-  std::vector<Token> tokens_;  // those that the parser remembers; no stop ids
-  Count forgotten_ = 0;        // the tokens before those
-  Count stops_ = 0;            // the stop ids after them
-  Count undoable_ = 0;         // stop ids included
-  Count depth_;                // the most that may be undoable
+  std::vector<Token> tokens_;       // those that the parser remembers; no stop ids
+  std::vector<std::string> texts_;  // one for each `text_step` among them
+  Count forgotten_ = 0;             // the steps before those
+  Count stops_ = 0;                 // the stop ids after them
+  Count undoable_ = 0;              // stop ids included
+  Count depth_;                     // the most that may be undoable
 };
 
 }  // namespace tokendraw::detail

@@ -18,6 +18,8 @@ enum class RegexDialect {
   whole_text,
   /// Matches anywhere in the text, as JSON Schema's `pattern` does.
   ecmascript_search,
+  /// As `whole_text`, but for Lark: `\d`, `\s` and `\w` are Unicode's, and POSIX classes are read.
+  rust,
 };
 
 /// Which letters match their twins of the other case.
@@ -28,7 +30,10 @@ class RegexCharReader {
  public:
   /// Unicode's tables are slow to read, so the meters of `terms` are charged for them.
   RegexCharReader(SourceReader& in, Terms& terms, RegexDialect dialect)
-      : in_{in}, terms_{terms}, python_{dialect == RegexDialect::whole_text} {}
+      : in_{in},
+        terms_{terms},
+        python_{dialect != RegexDialect::ecmascript_search},
+        rust_{dialect == RegexDialect::rust} {}
 
   /// A character, or an escape that stands for one or for a set.
   CharSet read_single(CaseFolding folding) {
@@ -43,6 +48,7 @@ class RegexCharReader {
     // Python takes a first `]` as a member, where ECMAScript ends the class.
     bool bracket_is_member = python_ && in_.rest().find(']', 1) != std::string_view::npos;
     for (; !in_.at_end() && (bracket_is_member || !in_.sees_any("]")); bracket_is_member = false) {
+      if (rust_ && read_rust_class_form(members)) continue;
       refuse_posix_class();
       const std::size_t start = in_.offset();
       const std::optional<char32_t> first = read_member(members, true);
@@ -104,9 +110,49 @@ class RegexCharReader {
   static bool is_letter(char32_t code) { return (code | 0x20U) >= 'a' && (code | 0x20U) <= 'z'; }
 
   [[nodiscard]] CharSet shorthand(char32_t letter) const {
+    if (rust_) return unicode_shorthand(letter);
     if (letter == 'd') return {{'0', '9'}};
     if (letter == 'w') return word_chars();
     return python_ ? CharSet{{'\t', '\r'}, {' ', ' '}} : unicode_spaces();
+  }
+
+  [[nodiscard]] CharSet unicode_shorthand(char32_t letter) const {
+    CharSet set = *unicode_property(letter == 's' ? "White_Space" : "Nd");
+    if (letter == 'w') {
+      for (const char* name : {"Alphabetic", "M", "Pc"}) set.add(*unicode_property(name));
+      set.add(0x200C, 0x200D);
+    }
+    terms_.spend(4 * set.ranges().size());
+    in_.check_work(terms_.exhausted());
+    return set;
+  }
+
+  /// Reads a POSIX class, if one comes. Other classes inside a class and set operations are
+  /// refused.
+  bool read_rust_class_form(ClassMembers& members) {
+    using Named = std::pair<std::string_view, std::string_view>;  // the ends of its ranges
+    const std::size_t start = in_.offset();
+    for (const auto& [name, ends] : {Named{"alnum", "09AZaz"},
+                                     {"alpha", "AZaz"},
+                                     {"blank", "\t\t  "},
+                                     {"digit", "09"},
+                                     {"graph", "!~"},
+                                     {"lower", "az"},
+                                     {"print", " ~"},
+                                     {"punct", "!/:@[`{~"},
+                                     {"space", "\t\r  "},
+                                     {"upper", "AZ"},
+                                     {"word", "09AZ__az"},
+                                     {"xdigit", "09AFaf"}}) {
+      if (!in_.take(concat("[:", name, ":]"))) continue;
+      for (std::size_t at = 0; at < ends.size(); at += 2)
+        members.listed.push_back(
+            {static_cast<char32_t>(ends[at]), static_cast<char32_t>(ends[at + 1])});
+      return true;
+    }
+    if (in_.take("[") || in_.take("&&") || in_.take("~~"))
+      refuse(start, "a class inside a class, or an operation on classes,");
+    return false;
   }
 
   void refuse_posix_class() {
@@ -155,7 +201,8 @@ class RegexCharReader {
       case 'r': return '\r';
       case 't': return '\t';
       case 'v': return '\v';
-      case 'x': return in_.take_code_point(2, 2);
+      case 'x':
+        return rust_ && in_.sees_any("{") ? read_unicode_escape() : in_.take_code_point(2, 2);
       case 'u': return read_unicode_escape();
       case 'U': return in_.take_code_point(8, 8);
       case 'c':
@@ -190,6 +237,7 @@ class RegexCharReader {
   SourceReader& in_;
   Terms& terms_;
   bool python_;  // else ECMAScript
+  bool rust_;    // a kind of Python
 };
 
 }  // namespace tokendraw::detail

@@ -25,7 +25,7 @@ class RegexParser {
       : terms_{regexes},
         in_{"regex", pattern},
         chars_{in_, regexes, dialect},
-        python_{dialect == RegexDialect::whole_text} {}
+        python_{dialect != RegexDialect::ecmascript_search} {}
 
   Result<Regex> parse() {
     const Regex body = read_choices(0);

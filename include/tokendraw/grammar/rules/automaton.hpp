@@ -33,11 +33,14 @@ class Automaton {
     for (const char byte : bytes) next = machine_->step(next, static_cast<std::uint8_t>(byte));
     if (token == no_token) return next;
     for (const TokenEdge& edge : machine_->token_edges(state)) {
-      const bool taken = edge.negated ? edge.token != token && !bytes.empty() : edge.token == token;
-      if (taken) next = next == dead ? edge.target : machine_->unite(next, edge.target);
+      if (!edge.tokens->contains(token, bytes.empty())) continue;
+      next = next == dead ? edge.target : machine_->unite(next, edge.target);
     }
     return next;
   }
+
+  /// As `Parser::place_key`.
+  [[nodiscard]] std::uint64_t key_of(State state) const { return terms_.hash(state).low; }
 
   /// As `Parser::next_bytes`.
   ByteSet next_bytes(State state) {

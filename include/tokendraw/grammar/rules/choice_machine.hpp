@@ -22,7 +22,7 @@ class ChoiceMachine final : public Machine {
   ChoiceMachine(Terms& terms, std::span<const std::string> labels)
       : terms_{terms}, labels_{labels} {}
 
-  State start() override { return state_of_run(labels_, 0); }
+  State start(std::size_t /*entry*/) override { return state_of_run(labels_, 0); }
 
   State find_step(State state, std::uint8_t byte) override {
     const std::size_t depth = depth_of(state);
@@ -59,7 +59,7 @@ class ChoiceMachine final : public Machine {
   bool is_sound(Term term) override {
     if (terms_.kind(term) != TermKind::labels || terms_.value(term) >= labels_.size()) return false;
     const std::string_view label = labels_[terms_.value(term)];
-    State reached = start();
+    State reached = start(0);
     for (const char byte : label.substr(0, depth_of(term))) {
       reached = find_step(reached, static_cast<std::uint8_t>(byte));
     }

@@ -18,7 +18,8 @@ namespace tokendraw::detail {
 class LexemeCheck {
  public:
   LexemeCheck(Lexemes& terms, const RuleSet& rules) : terms_{terms}, rules_{rules} {
-    std::uint32_t deepest = terms_.facts(rules.start).depth;
+    std::uint32_t deepest = 0;
+    for (const Regex start : rules.starts) deepest = (std::max)(deepest, terms_.facts(start).depth);
     for (const Regex body : rules.bodies) deepest = (std::max)(deepest, terms_.facts(body).depth);
     // A derivative wraps each level of its regex in at most a few more.
     max_depth_ = 4 * deepest + 32;

@@ -7,6 +7,7 @@
 #include "tokendraw/core/token.hpp"
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
+#include "tokendraw/grammar/index/token_class.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 
 namespace tokendraw::detail {
@@ -27,8 +28,7 @@ struct Thread {
 
 /// A step that a grammar allows by naming a token.
 struct TokenEdge {
-  Token token = 0;
-  bool negated = false;  ///< Any text token but that one.
+  const TokenClass* tokens = nullptr;
   State target = dead;
 };
 
@@ -40,7 +40,8 @@ class Machine {
  public:
   virtual ~Machine() = default;
 
-  virtual State start() = 0;
+  /// Only rules can have more than the entry 0.
+  virtual State start(std::size_t entry) = 0;
 
   ByteSet next_bytes(State state) {
     if (const ByteSet* known = next_bytes_.find(state)) return *known;

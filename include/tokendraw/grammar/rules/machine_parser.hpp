@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,8 +23,13 @@ namespace tokendraw::detail {
 /// A language that a `Machine` reads. It keeps its newest engine for each living vocabulary.
 class MachineLanguage : public Language, public MachineSource {
  public:
-  [[nodiscard]] inline Result<std::unique_ptr<Parser>> start(
-      const Vocabulary& vocabulary) const final;
+  [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
+    return start_at(0, vocabulary);
+  }
+
+  /// From one of the machine's entries.
+  [[nodiscard]] inline Result<std::unique_ptr<Parser>> start_at(std::size_t entry,
+                                                                const Vocabulary& vocabulary) const;
 
   Result<std::shared_ptr<Engine>> newest_engine(const Vocabulary& vocabulary) const {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
@@ -65,10 +71,10 @@ class MachineParser final : public Parser {
         engine_{std::move(engine)},
         vocabulary_{std::move(vocabulary)} {}
 
-  Status begin() {
+  Status begin(std::size_t entry) {
     MachineStep first;
     Status status = engine_->run(vocabulary_, work(), step_work(), [&](Automaton& automaton) {
-      first.state = automaton.machine().start();
+      first.state = automaton.machine().start(entry);
       first.is_final = automaton.machine().is_final(first.state);
     });
     steps_.assign(1, first);
@@ -128,6 +134,12 @@ class MachineParser final : public Parser {
 
   Status group_tokens(TokenGroups& groups) override {
     return run([&](Automaton& automaton, State state) { automaton.masks().group(state, groups); });
+  }
+
+  std::optional<std::uint64_t> place_key() override {
+    const Result<std::uint64_t> key = ask<std::uint64_t>(
+        [](Automaton& automaton, State state) { return automaton.key_of(state); });
+    return key ? std::optional{*key} : std::nullopt;
   }
 
   Result<std::string> oldest_place() override {
@@ -257,11 +269,12 @@ class MachineParser final : public Parser {
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 
-inline Result<std::unique_ptr<Parser>> MachineLanguage::start(const Vocabulary& vocabulary) const {
+inline Result<std::unique_ptr<Parser>> MachineLanguage::start_at(
+    std::size_t entry, const Vocabulary& vocabulary) const {
   Result<std::shared_ptr<Engine>> engine = newest_engine(vocabulary);
   if (!engine) return engine.error();
   auto parser = std::make_unique<MachineParser>(*this, std::move(*engine), vocabulary);
-  if (const Status status = parser->begin(); !status) return status.error();
+  if (const Status status = parser->begin(entry); !status) return status.error();
   return std::unique_ptr<Parser>{std::move(parser)};
 }
 

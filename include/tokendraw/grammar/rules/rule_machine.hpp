@@ -34,16 +34,17 @@ namespace tokendraw::detail {
 /// threads that it meets, however deep the text is. A lone regex is one thread without a call.
 class RuleMachine final : public Machine {
  public:
-  /// For each token symbol, `named` has the id that it names, and `taken` one that it takes.
-  RuleMachine(Lexemes& terms, const RuleSet& rules, std::vector<Token> named,
-              std::vector<Token> taken)
+  /// `tokens` has the class of each token symbol.
+  RuleMachine(Lexemes& terms, const RuleSet& rules, std::vector<TokenClass> tokens)
       : terms_{terms},
         rules_{rules},
-        named_tokens_{std::move(named)},
-        shortest_{terms, rules, std::move(taken)},
+        tokens_{std::move(tokens)},
+        shortest_{terms, rules, tokens_},
         openings_(rules.bodies.size()) {}
 
-  State start() override { return state_of({rules_.start, whole_text, no_call}); }
+  State start(std::size_t entry) override {
+    return state_of({rules_.starts[entry], whole_text, no_call});
+  }
 
   State find_step(State state, std::uint8_t byte) override {
     seeds_.clear();
@@ -82,13 +83,13 @@ class RuleMachine final : public Machine {
 
   std::vector<TokenEdge> token_edges(State state) override {
     std::vector<TokenEdge> edges;
-    if (named_tokens_.empty()) return edges;
+    if (tokens_.empty()) return edges;
     sets_.for_each(state, [&](const Thread& thread) {
       for (const FirstSymbol& symbol : terms_.front(thread.lexeme).symbols) {
         if (RuleSet::is_rule(symbol.id)) continue;
         const std::size_t at = symbol.id - RuleSet::first_token;
         const State target = state_of({symbol.rest, thread.rule, thread.call});
-        edges.push_back({named_tokens_[at], rules_.tokens[at].negated, target});
+        edges.push_back({&tokens_[at], target});
       }
     });
     return edges;
@@ -150,7 +151,7 @@ class RuleMachine final : public Machine {
   }
 
  private:
-  /// The rule of the threads that began as `RuleSet::start`, which nothing called.
+  /// The rule of the threads that began as one of `RuleSet::starts`, which nothing called.
   static constexpr std::uint32_t whole_text = RuleSet::first_token - 1;
   static constexpr Term no_call = Regexes::nothing;
 
@@ -337,7 +338,7 @@ class RuleMachine final : public Machine {
 
   Lexemes& terms_;
   const RuleSet& rules_;
-  std::vector<Token> named_tokens_;
+  std::vector<TokenClass> tokens_;
   ThreadTerms sets_{terms_};
   ShortestText shortest_;
   std::vector<std::unique_ptr<Opening>> openings_;

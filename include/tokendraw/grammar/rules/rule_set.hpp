@@ -2,21 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "tokendraw/core/token.hpp"
+#include "tokendraw/grammar/base/token_symbol.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 
 namespace tokendraw::detail {
-
-/// A token that a grammar names, by id or by its name or text.
-struct TokenSymbol {
-  std::optional<Token> id;
-  std::string name;
-  bool negated = false;  ///< It stands for any other text token.
-};
 
 /// The size of a shortest text. The high bits count its bytes, and the low bits the rules that it
 /// takes, so that a cycle of rules is never as cheap as the way out of it.
@@ -38,7 +29,7 @@ struct RuleSet {
 
   static bool is_rule(std::uint32_t symbol) { return symbol < first_token; }
 
-  /// False too for a number that is no rule, and for a rule that the start cannot reach.
+  /// False too for a number that is no rule, and for a rule that no start can reach.
   [[nodiscard]] bool derives_text(std::uint32_t rule) const {
     return rule < costs.size() && costs[rule] != no_text;
   }
@@ -53,7 +44,7 @@ struct RuleSet {
     return add_costs(total, cost_of_last(terms, regex));
   }
 
-  Regex start = Regexes::nothing;
+  std::vector<Regex> starts;        ///< One, or one for each part of a composed grammar.
   std::vector<Regex> bodies;        ///< By rule.
   std::vector<Cost> costs;          ///< By rule.
   std::vector<TokenSymbol> tokens;  ///< By symbol, less `first_token`.

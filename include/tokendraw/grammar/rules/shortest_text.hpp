@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/index/token_class.hpp"
 #include "tokendraw/grammar/rules/least_first.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
@@ -23,9 +24,9 @@ namespace tokendraw::detail {
 /// search of its states. The choice among equals reaches masks, so it must never change.
 class ShortestText {
  public:
-  /// `token_for` has a token that each token symbol takes.
-  ShortestText(Lexemes& terms, const RuleSet& rules, std::vector<Token> token_for)
-      : terms_{terms}, rules_{rules}, token_for_{std::move(token_for)} {}
+  /// `tokens` has the class of each token symbol.
+  ShortestText(Lexemes& terms, const RuleSet& rules, std::span<const TokenClass> tokens)
+      : terms_{terms}, rules_{rules}, tokens_{tokens} {}
 
   Cost cost(Lexeme lexeme) {
     if (!terms_.is_inside_char(lexeme)) return cost_of_regex(lexeme);
@@ -46,11 +47,11 @@ class ShortestText {
       lexeme = edge.target;
     }
     if (cost_of_regex(lexeme) / byte_cost > Completion::max_bytes) return false;
-    if (terms_.facts(lexeme).needs_search) lexeme = search(lexeme, out.bytes);
     for (std::vector<Regex> stack{lexeme}; !stack.empty();) {
       if (terms_.exhausted() || out.size() > Completion::max_bytes) return false;
-      const Regex part = stack.back();
+      Regex part = stack.back();
       stack.pop_back();
+      if (terms_.facts(part).needs_search) part = search(part, out.bytes);
       // Rules that may be empty add nothing to the size, so only the work bounds them.
       if (terms_.facts(part).has_symbols) terms_.spend(1);
       terms_.spend_on_step(1);
@@ -108,7 +109,7 @@ class ShortestText {
         if (RuleSet::is_rule(terms_.value(part))) {
           return stack.push_back(rules_.bodies[terms_.value(part)]);
         }
-        return out.add_token(token_for_[terms_.value(part) - RuleSet::first_token]);
+        return out.add_token(tokens_[terms_.value(part) - RuleSet::first_token].example());
       case TermKind::either: {
         const Terms::Words choices = terms_.links(part);
         const auto cheaper = [&](Regex a, Regex b) { return cost_of_regex(a) < cost_of_regex(b); };
@@ -156,7 +157,7 @@ class ShortestText {
 
   Lexemes& terms_;
   const RuleSet& rules_;
-  std::vector<Token> token_for_;
+  std::span<const TokenClass> tokens_;
   PerTerm<Cost> costs_;
 };
 

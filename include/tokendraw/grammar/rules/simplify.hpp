@@ -39,7 +39,7 @@ class RuleSimplifier {
       }
     }
     for (const std::uint32_t rule : order_) rules_.bodies[rule] = substitute(rules_.bodies[rule]);
-    rules_.start = substitute(rules_.start);
+    for (Regex& start : rules_.starts) start = substitute(start);
   }
 
  private:
@@ -69,11 +69,13 @@ class RuleSimplifier {
     return found;
   }
 
-  /// The rules that the start can reach, each after those that it uses, cycles aside.
+  /// The rules that a start can reach, each after those that it uses, cycles aside.
   void order_rules() {
     std::vector<bool> opened(rules_.bodies.size());
     std::vector<std::pair<std::uint32_t, bool>> stack;
-    for (const std::uint32_t rule : rules_in(rules_.start)) stack.emplace_back(rule, false);
+    for (const Regex start : rules_.starts) {
+      for (const std::uint32_t rule : rules_in(start)) stack.emplace_back(rule, false);
+    }
     while (!stack.empty()) {
       const auto [rule, closing] = stack.back();
       stack.pop_back();
@@ -101,7 +103,10 @@ class RuleSimplifier {
     while (!queue.empty() && !terms_.exhausted()) {
       const std::uint32_t rule = order_[queue.pop()];
       queued[rule] = false;
-      const Cost body = rules_.cost_of(terms_, rules_.bodies[rule]);
+      Cost body = rules_.cost_of(terms_, rules_.bodies[rule]);
+      // A regex with conditions may seem free, though it does not match the empty text.
+      const RegexFacts known = terms_.facts(rules_.bodies[rule]);
+      if (body == 0 && known.needs_search && known.nullable != before_any) body = byte_cost;
       const Cost cost = body == 0 ? 0 : add_costs(body, 1);
       if (cost >= rules_.costs[rule]) continue;
       rules_.costs[rule] = cost;
@@ -186,7 +191,8 @@ class RuleSimplifier {
     const std::vector<std::uint32_t> used = rules_in(body);
     if (used.size() == 1 && used[0] == rule) body = without_recursion(body, terms_.symbol(rule));
     const RegexFacts known = terms_.facts(body);
-    if (!rules_in(body).empty()) return;
+    // A search for a text that meets conditions cannot pass through symbols.
+    if (!rules_in(body).empty() || known.needs_search) return;
     if (known.size <= max_inlined_size && known.depth <= max_inlined_depth) stand_ins_[rule] = body;
   }
 

@@ -129,11 +129,11 @@ class StateMasks {
   }
 
   [[nodiscard]] PackedTokens tokens_of(const TokenEdge& edge) {
-    if (!edge.negated || terms_.exhausted()) return {{edge.token}, {}};
+    if (edge.tokens->is_one_token() || terms_.exhausted()) return {{edge.tokens->example()}, {}};
     terms_.spend_on_step(index_.mask_words() / 32);
-    PackedTokens others{{}, {index_.text_tokens().begin(), index_.text_tokens().end()}};
-    forbid_token(others.words, edge.token);
-    return others;
+    PackedTokens tokens{{}, MaskWords(index_.mask_words())};
+    edge.tokens->fill(tokens.words);
+    return tokens;
   }
 
   /// Adds to the draft the legal tokens below `node`, whose bytes up to there have led to `state`.

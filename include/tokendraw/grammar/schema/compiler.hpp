@@ -94,6 +94,17 @@ class SchemaCompiler {
     return planned;
   }
 
+  /// All three steps, for one schema.
+  Result<SharedLanguage> compile(std::string_view text) {
+    const Result<const Json*> json = read(text, "JSON Schema");
+    if (!json) return json.error();
+    const Result<SchemaNode> root = open(**json, "");
+    if (!root) return root.error();
+    const Status finished = finish(expander.terms.of_subschema(*root));
+    if (!finished) return finished.error();
+    return SharedLanguage{language};
+  }
+
   std::shared_ptr<JsonLanguage> language = std::make_shared<JsonLanguage>();
   Expander expander;
 
@@ -111,14 +122,7 @@ class SchemaCompiler {
 };
 
 inline Result<SharedLanguage> compile_schema(std::string_view text, const JsonOptions& options) {
-  SchemaCompiler compiler{options};
-  const Result<const Json*> json = compiler.read(text, "JSON Schema");
-  if (!json) return json.error();
-  const Result<SchemaNode> root = compiler.open(**json, "");
-  if (!root) return root.error();
-  const Status finished = compiler.finish(compiler.expander.terms.of_subschema(*root));
-  if (!finished) return finished.error();
-  return SharedLanguage{std::move(compiler.language)};
+  return SchemaCompiler{options}.compile(text);
 }
 
 }  // namespace tokendraw::detail::schema

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/per_vocabulary.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_groups.hpp"
@@ -27,13 +28,12 @@ namespace tokendraw::detail::schema {
 
 class JsonParser final : public Parser {
  public:
-  JsonParser(const SchemaPlan& plan, std::shared_ptr<const Envelope> envelope,
+  JsonParser(const SchemaPlan& plan, std::shared_ptr<MaskCache> patterns,
              const Vocabulary& vocabulary)
       : Parser{Work{plan.options.limits.step_work}},
         vocabulary_{vocabulary},
-        patterns_{std::make_shared<MaskCache>(
-            MaskCache::capacity_of(plan.options.limits.cache_bytes, vocabulary.mask_words()))},
-        machine_{plan, std::move(envelope)},
+        patterns_{std::move(patterns)},
+        machine_{plan},
         steps_{TakenStep{machine_.start()}} {}
 
   JsonParser(const JsonParser& other)
@@ -50,18 +50,16 @@ class JsonParser final : public Parser {
     return std::make_unique<JsonParser>(*this);
   }
 
-  Result<bool> push(Token token, std::string_view bytes) override {
+  Result<bool> push(Token /*token*/, std::string_view bytes) override {
     drop_forgotten_steps();
     Cursor next = here();
-    const bool is_special = bytes.empty() && token != no_token;
     start_meter();
-    const bool is_taken = is_special ? machine_.envelope->step(next, first_token_symbol + token)
-                                     : machine_.step(next, bytes);
+    const bool is_taken = !bytes.empty() && machine_.step(next, bytes);
     if (const Status status = stop_meter(); !status) return status.error();
     if (!is_taken) return false;
     machine_.stacks.drop_between(here(), next);
     bytes_.resize(steps_.back().bytes_end);
-    bytes_ += is_special ? std::string_view{&TextDigest::token_mark, 1} : bytes;
+    bytes_ += bytes;
     steps_.push_back({next, bytes_.size()});
     return true;
   }
@@ -86,7 +84,6 @@ class JsonParser final : public Parser {
   Result<ByteSet> next_bytes() override {
     ByteSet all;
     all.add_range(0, 255);
-    if (machine_.envelope->next_symbol(here()) >= first_token_symbol) return all;
     start_meter();
     ByteSet legal;
     few_bytes(machine_, here()).value_or(all).for_each([&](std::uint8_t byte) {
@@ -107,9 +104,7 @@ class JsonParser final : public Parser {
   Result<Count> completion_bound() override {
     const Count new_values = 2 * masker_.structure.most_brackets + 2;
     const Count value_size = plus(machine_.plan.widest, 4);
-    const Count ending =
-        plus(here().frame->widest_ending(), std::ssize(machine_.envelope->symbols));
-    const Count bound = plus(times(new_values, value_size), ending);
+    const Count bound = plus(times(new_values, value_size), here().frame->widest_ending());
     return bound < plenty ? bound : unknown_size;
   }
 
@@ -126,6 +121,17 @@ class JsonParser final : public Parser {
     Status status = stop_meter();
     if (status) states.report(groups);
     return status;
+  }
+
+  /// The quote and the brackets that are owed, or the last few of them.
+  std::string closers() override {
+    constexpr std::size_t most = 3;
+    std::string owed = here().is_in_quotes() ? "\"" : "";
+    for (const Frame* frame = here().frame; !frame->is_top(); frame = frame->parent.get()) {
+      if (owed.size() == most) owed.erase(0, 1);
+      owed += frame->closing_bracket();
+    }
+    return owed;
   }
 
   Result<std::string> oldest_place() override {
@@ -189,7 +195,7 @@ class JsonParser final : public Parser {
   }
 
   const Vocabulary& vocabulary_;
-  std::shared_ptr<MaskCache> patterns_;  // shared with its clones
+  std::shared_ptr<MaskCache> patterns_;  // shared with all parsers of the language
   JsonMachine machine_;
   Count lent_work_ = 0;
   Masker masker_{machine_, vocabulary_, patterns_};
@@ -200,27 +206,22 @@ class JsonParser final : public Parser {
   TextDigest dropped_;             // leads to the first of `steps_`
 };
 
-/// JSON values that fit a plan, each between fixed texts. Only tool calls have such texts.
+/// The JSON values that fit a plan.
 class JsonLanguage final : public Language {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
-    auto envelope = std::make_shared<Envelope>();
-    envelope->max_calls = max_calls;
-    Status added = envelope->add(separator, vocabulary);
-    envelope->first_opening = std::ssize(envelope->symbols);
-    if (added) added = envelope->add(before, vocabulary);
-    envelope->value_at = std::ssize(envelope->symbols);
-    if (added) added = envelope->add(after, vocabulary);
-    if (!added) return added.error();
+    Result<std::shared_ptr<MaskCache>> patterns = patterns_.get(vocabulary, [&] {
+      return std::make_shared<MaskCache>(
+          MaskCache::capacity_of(plan.options.limits.cache_bytes, vocabulary.mask_words()));
+    });
     return std::unique_ptr<Parser>{
-        std::make_unique<JsonParser>(plan, std::move(envelope), vocabulary)};
+        std::make_unique<JsonParser>(plan, std::move(*patterns), vocabulary)};
   }
 
   SchemaPlan plan;
-  std::string separator;
-  std::string before;
-  std::string after;
-  Count max_calls = 1;
+
+ private:
+  mutable PerVocabulary<MaskCache> patterns_;
 };
 
 }  // namespace tokendraw::detail::schema

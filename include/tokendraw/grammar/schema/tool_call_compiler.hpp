@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,9 +8,8 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compiler.hpp"
-#include "tokendraw/json/write.hpp"
 
-// Tool calls are one schema with an alternative for each tool: an object whose first key holds the
+// A tool call is one schema with an alternative for each tool: an object whose first key holds the
 // tool's name and whose second holds its arguments. Each tool's schema is a document of its own, so
 // its references stay within it.
 
@@ -123,39 +119,12 @@ class ToolCallCompiler {
     return {};
   }
 
-  /// What ends the free text: the tag that `before` begins with, or all of it but trailing space.
-  /// Without either, it is the call's own start.
-  [[nodiscard]] std::string trigger() const {
-    std::string text = options_.before.substr(0, options_.before.find_last_not_of(" \n\t\r") + 1);
-    const std::size_t tag_end = text.find('>');
-    if (text.starts_with('<') && tag_end != std::string::npos) text.resize(tag_end + 1);
-    if (!text.empty()) return text;
-    text = options_.before + "{";
-    write_json_string(text, options_.name_key);
-    return text;
-  }
-
   Result<SharedLanguage> finish() {
     if (const Status checked = check_options(); !checked) return checked.error();
-    JsonLanguage& language = *compiler_.language;
-    language.before = options_.before;
-    language.after = options_.after;
-    language.separator = options_.separator;
-    language.max_calls =
-        std::min<Count>(options_.max_calls, (std::numeric_limits<std::uint32_t>::max)());
-    if (options_.choice == ToolChoice::automatic && options_.only.empty()) {
-      language.triggers.push_back(trigger());
-    }
-    for (const std::string* text : {&options_.before, &options_.after, &options_.separator,
-                                    &options_.name_key, &options_.arguments_key}) {
-      compiler_.add_to_fingerprint(*text);
-    }
-    compiler_.add_to_fingerprint(concat(language.max_calls, ' ', language.triggers.size()));
-
     const Status finished =
         compiler_.finish(compiler_.expander.adopt(std::move(calls_), last_root_));
     if (!finished && finished.error().code() != ErrorCode::unsatisfiable) return finished.error();
-    const Values& calls = *language.plan.root;
+    const Values& calls = *compiler_.language->plan.root;
     if (finished && calls.objects.size() == offered_.size())
       return SharedLanguage{compiler_.language};
     return make_error(ErrorCode::unsatisfiable, "tool calls: no object satisfies the schema of \"",

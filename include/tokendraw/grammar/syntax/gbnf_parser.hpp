@@ -12,6 +12,7 @@
 
 #include "tokendraw/grammar/base/source_reader.hpp"
 #include "tokendraw/grammar/rules/rule_set.hpp"
+#include "tokendraw/grammar/syntax/common.hpp"
 
 namespace tokendraw::detail {
 
@@ -27,7 +28,7 @@ class GbnfParser {
   Result<RuleSet> parse(std::vector<std::string>& notes) {
     for (skip_space(true); !in_.at_end(); skip_space(true)) read_rule(notes);
     if (!numbers_.contains("root")) in_.expected("a rule named root");
-    rules_.start = terms_.symbol(number_of("root", 0));
+    rules_.starts = {terms_.symbol(number_of("root", 0))};
     for (const Mention& rule : mentions_) {
       if (rule.is_defined) continue;
       in_.fail_at(rule.offset, ErrorCode::syntax, "expected a definition of the rule ", rule.name);
@@ -46,10 +47,6 @@ class GbnfParser {
     std::size_t offset;
     bool is_defined;
   };
-
-  static std::string_view without_byte_order_mark(std::string_view text) {
-    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
 
   std::uint32_t number_of(std::string_view name, std::size_t offset) {
     const auto [entry, is_new] = numbers_.emplace(name, mentions_.size());
@@ -200,15 +197,15 @@ class GbnfParser {
     return terms_.chars(negated ? set.complement() : set);
   }
 
-  /// `<name>` or `<[id]>`, after a `!` if any other token is meant.
+  /// `<name>` or `<[ids]>`, after a `!` if any other token is meant.
   Regex read_token() {
-    TokenSymbol symbol{.id = {}, .name = {}, .negated = in_.take("!")};
+    TokenSymbol symbol{.format = "gbnf"};
+    if (in_.take("!")) symbol.sense = TokenSymbol::Sense::other_text;
     in_.expect("<");
     if (in_.take("[")) {
-      symbol.id = static_cast<Token>((std::min)(in_.take_digits(10, 1, 20), 0x7FFFFFFFU));
-      in_.expect("]");
+      symbol.ranges = read_token_ranges(in_);
     } else {
-      symbol.name = concat("<", in_.take_until(">\r\n"), ">");
+      symbol.names = {concat("<", in_.take_until(">\r\n"), ">")};
     }
     in_.expect(">");
     rules_.tokens.push_back(std::move(symbol));

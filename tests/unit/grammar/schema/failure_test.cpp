@@ -141,9 +141,10 @@ TEST_CASE("a schema's parser pops and forgets without allocating, and catches up
   };
   for (const bool has_budget : {false, true}) {
     CAPTURE(has_budget);
-    td::detail::MatcherSetup setup{grammar, vocabulary};
-    if (has_budget) setup.budget = 500;
-    auto parser = setup.start().value();
+    td::MatcherOptions options;
+    if (has_budget) options.budget = td::FinishWithin{500};
+    const auto setup = td::detail::MatcherSetup::make(grammar, vocabulary, options).value();
+    auto parser = setup->start().value();
     for (const td::Token token : text) REQUIRE(push(*parser, token));
     CHECK(support::bytes_allocated_by([&] {
             parser->pop(1);

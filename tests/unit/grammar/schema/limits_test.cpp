@@ -250,7 +250,7 @@ TEST_CASE("work that a budget spends while it hears of groups stays spent") {
   };
   const td::Grammar grammar = td::Grammar::json();
   const td::Vocabulary& vocabulary = bytes();
-  const auto parser = detail::GrammarAccess::language(grammar).start(vocabulary).value();
+  const auto parser = detail::GrammarAccess::language(grammar)->start(vocabulary).value();
   REQUIRE(parser->push(detail::no_token, "\"").value());
   Spendthrift groups{parser->step_work()};
   CHECK_FALSE(parser->group_tokens(groups));

@@ -44,9 +44,6 @@ class Masker {
     std::fill(mask.begin(), mask.end(), 0);
     if (at.is_in_gap() || at.phase == JsonPhase::in_number) return add_structure(at, mask);
     Walker{machine_, trie_, mask}.walk(at);
-    const EnvelopeSymbol symbol = machine_.envelope->next_symbol(at);
-    if (symbol >= first_token_symbol)
-      allow_token(mask, static_cast<Token>(symbol - first_token_symbol));
   }
 
   InsideMasker inside;

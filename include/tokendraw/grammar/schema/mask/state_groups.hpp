@@ -72,11 +72,9 @@ class StateGroups {
   /// Writes `signature_`. False under `uniqueItems`, where the values themselves matter.
   bool sign(const Cursor& at) {
     if (at.frame->keeps_values && at.thread_count() > 0) return false;
-    Count progress = 0;  // through text that has only one spelling
-    if (at.phase == JsonPhase::in_envelope) progress = at.envelope_place;
-    if (at.is_in_gap() && machine_.has_fixed_spaces()) progress = at.spaces;
+    const Count fixed_spaces = at.is_in_gap() && machine_.has_fixed_spaces() ? at.spaces : 0;
     signature_.clear();
-    put({static_cast<Count>(at.phase), at.calls, progress, static_cast<Count>(at.thread_count())});
+    put({static_cast<Count>(at.phase), fixed_spaces, static_cast<Count>(at.thread_count())});
     for (const ScalarThread& thread : machine_.stacks.threads_of(at)) sign_thread(at, thread);
 
     // Each token makes its own new frames, so those are spelt out. An old one has its address.

@@ -60,22 +60,20 @@ class StructureTokens {
 
   static std::uint8_t group_of(std::string_view bytes) {
     constexpr std::uint8_t others = 2;
-    // After a closing brace, a quote may belong to the text around a tool call.
-    const std::size_t quote = bytes.find_first_of("\"}");
-    if (quote == std::string_view::npos || bytes[quote] != '"') return others;
+    const std::size_t quote = bytes.find('"');
+    if (quote == std::string_view::npos) return others;
     return StringToken{bytes.substr(quote + 1)}.stays_inside() ? stay_in_string.groups : others;
   }
 
-  /// Whether it is made of strings, literals, punctuation and parts of numbers, in any order. After
-  /// a closing brace any text may follow, as it does around a tool call.
+  /// Whether it is made of strings, literals, punctuation and parts of numbers, in any order.
   static bool could_be_json(std::string_view bytes) {
-    while (!bytes.empty() && bytes[0] != '}') {
+    while (!bytes.empty()) {
       std::size_t size = 1;
       if (bytes[0] == '"') {
         const StringToken string{bytes.substr(1)};
         if (string.outcome != StringDecoder::closed) return string.stays_inside();
         size = string.size + 2;
-      } else if (!consists_of(bytes.substr(0, 1), " \n\t\r{[],:+-.eE0123456789")) {
+      } else if (!consists_of(bytes.substr(0, 1), " \n\t\r{}[],:+-.eE0123456789")) {
         size = literal_size(bytes);
         if (size == 0) return false;
       }

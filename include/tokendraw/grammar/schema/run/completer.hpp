@@ -84,14 +84,8 @@ class Completer {
       case JsonPhase::in_key: return at_.is_between_chars() ? finish_string() : go_on_in_char();
       case JsonPhase::in_number: return finish_number();
       case JsonPhase::in_literal: return write(at_.rest_of_literal());
-      default: return write_symbol(machine_.envelope->next_symbol(at_));
+      default: return false;
     }
-  }
-
-  bool write_symbol(EnvelopeSymbol symbol) {
-    if (symbol < first_token_symbol) return write(static_cast<char>(symbol));
-    out_.add_token(static_cast<Token>(symbol - first_token_symbol));
-    return machine_.envelope->step(at_, symbol);
   }
 
   /// Closes the container, unless an alternative that needs more parts has a shorter ending.

@@ -81,7 +81,7 @@ enum class JsonPhase : std::uint8_t {
   in_key,
   in_number,
   in_literal,
-  in_envelope,  ///< The fixed text around a top-level value, or the end of the text.
+  at_end,  ///< After the top-level value, where nothing may come.
 };
 
 /// A place in the text.
@@ -132,15 +132,13 @@ struct Cursor {
   std::size_t text_end = 0;
   std::uint32_t frames_end = 0;
 
-  std::uint32_t calls = 0;  ///< Finished top-level values.
   JsonPhase phase = JsonPhase::value;
 
   // Each of these is valid only in its own phases.
   NumberSyntax number;
-  std::uint8_t literal = 0;          ///< Which of `literal_words`.
-  std::uint8_t literal_bytes = 0;    ///< How much of it has come.
-  std::uint16_t spaces = 0;          ///< Whitespace so far in a gap.
-  std::uint32_t envelope_place = 0;  ///< Of the next of `Envelope::symbols`.
+  std::uint8_t literal = 0;        ///< Which of `literal_words`.
+  std::uint8_t literal_bytes = 0;  ///< How much of it has come.
+  std::uint16_t spaces = 0;        ///< Whitespace so far in a gap.
   StringDecoder decoder;
   Count chars = 0;                ///< Whole characters so far in a string.
   std::size_t decoded_bytes = 0;  ///< Their size in UTF-8.

@@ -21,22 +21,19 @@ namespace tokendraw::detail::schema {
 
 class TextDigest {
  public:
-  /// Stands in the text for a special token of the envelope. UTF-8 never has this byte.
-  static constexpr char token_mark = '\xFF';
-
   [[nodiscard]] const std::string& text() const { return text_; }
 
   /// Adds a text, and moves `at`, where the digest so far leads, past it. False if it is not legal.
   bool add(JsonMachine& machine, Cursor& at, std::string_view text) {
     for (const char byte : text) {
       const Cursor before = at;
-      if (!step(machine, at, byte)) return false;
+      if (!machine.step(at, static_cast<std::uint8_t>(byte))) return false;
       text_ += byte;
       if (at.phase == JsonPhase::in_string) {
         if (before.phase != JsonPhase::in_string) marked_threads_.clear();
         cut_string_loop(at, machine.stacks.threads_of(at));
       } else if (!before.is_in_quotes()) {
-        follow_arrays(before, byte, at);
+        follow_arrays(byte, at);
       }
     }
     return true;
@@ -48,15 +45,9 @@ class TextDigest {
     std::size_t text_size = 0;
   };
 
-  static bool step(JsonMachine& machine, Cursor& at, char byte) {
-    if (byte != token_mark) return machine.step(at, static_cast<std::uint8_t>(byte));
-    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
-    return symbol >= first_token_symbol && machine.envelope->step(at, symbol);
-  }
-
-  void follow_arrays(const Cursor& before, char byte, const Cursor& at) {
+  void follow_arrays(char byte, const Cursor& at) {
     if (byte == '[' && at.phase == JsonPhase::first_item) commas_.emplace_back();
-    if (byte == ']' && before.phase != JsonPhase::in_envelope) commas_.pop_back();
+    if (byte == ']') commas_.pop_back();
     if (byte != ',' || at.phase != JsonPhase::value || !at.frame->is_array()) return;
     MarkedComma& marked = commas_.back();
     if (marked.frame && is_loop(*marked.frame, *at.frame)) {

@@ -48,11 +48,7 @@ inline std::optional<ByteSet> few_bytes(const JsonMachine& machine, const Cursor
     return bytes;
   };
   if (at.phase == JsonPhase::in_literal) return with(at.rest_of_literal().substr(0, 1));
-  if (at.phase == JsonPhase::in_envelope) {
-    const EnvelopeSymbol symbol = machine.envelope->next_symbol(at);
-    if (symbol >= 0 && symbol < first_token_symbol) bytes.add(static_cast<std::uint8_t>(symbol));
-    return with("{");  // the next call, if no text stands between two
-  }
+  if (at.phase == JsonPhase::at_end) return bytes;
   if (!at.is_in_quotes()) return std::nullopt;
   if (at.decoder.is_after_backslash()) return with("\"\\/bfnrtu");
   if (!at.decoder.is_between_chars()) {

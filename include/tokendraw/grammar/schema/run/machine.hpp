@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/run/containers.hpp"
-#include "tokendraw/grammar/schema/run/envelope.hpp"
 #include "tokendraw/grammar/schema/run/numbers.hpp"
 #include "tokendraw/grammar/schema/run/strings.hpp"
 
@@ -34,12 +33,11 @@ constexpr bool is_json_space(std::uint8_t byte) {
 /// may leave its cursor in any state, so callers step a copy.
 class JsonMachine {
  public:
-  JsonMachine(const SchemaPlan& given, std::shared_ptr<const Envelope> around)
-      : plan{given}, envelope{std::move(around)} {}
+  explicit JsonMachine(const SchemaPlan& given) : plan{given} {}
 
   /// The copy knows the cursors up to `last`, and has no limit on its work.
   JsonMachine(const JsonMachine& other, const Cursor& last)
-      : plan{other.plan}, envelope{other.envelope}, stacks{other.stacks, last} {}
+      : plan{other.plan}, stacks{other.stacks, last} {}
 
   JsonMachine(const JsonMachine&) = delete;
 
@@ -48,7 +46,6 @@ class JsonMachine {
     top->offers.push_back({plan.root});
     Cursor at;
     stacks.add_frame(at, std::move(top));
-    envelope->start_text(at);
     return at;
   }
 
@@ -59,7 +56,7 @@ class JsonMachine {
       case JsonPhase::in_key: return step_string(at, byte);
       case JsonPhase::in_number: return step_number(at, byte);
       case JsonPhase::in_literal: return step_literal(at, byte);
-      case JsonPhase::in_envelope: return step_envelope(at, byte);
+      case JsonPhase::at_end: return false;
       default: return step_gap(at, byte);
     }
   }
@@ -87,7 +84,7 @@ class JsonMachine {
   bool is_complete(Cursor at) {
     // No byte marks the end of a number that is the whole text.
     if (at.phase == JsonPhase::in_number && at.frame->is_top() && !end_number(at)) return false;
-    return envelope->is_at_end(at);
+    return at.phase == JsonPhase::at_end;
   }
 
   /// Ends the open number, if it is a legal one as it stands.
@@ -125,7 +122,6 @@ class JsonMachine {
   }
 
   const SchemaPlan& plan;
-  const std::shared_ptr<const Envelope> envelope;
   Stacks stacks;
   /// Once it has run out, no byte is taken, which brings every walk to a quick end.
   Work work;
@@ -281,17 +277,11 @@ class JsonMachine {
     return true;
   }
 
-  bool step_envelope(Cursor& at, std::uint8_t byte) {
-    if (!envelope->lets_value_follow(at)) return envelope->step(at, byte);
-    at.begin(JsonPhase::value);
-    return step(at, byte);
-  }
-
   /// Ends a value that met `met_offers_`. `value` is as for `after_value`.
   bool finish_value(Cursor& at, std::string_view value) {
     if (met_offers_.empty()) return false;
     if (at.frame->is_top()) {
-      envelope->end_value(at);
+      at.begin(JsonPhase::at_end);
       return true;
     }
     work.spend(at.frame->weight);

@@ -1,71 +1,21 @@
 #pragma once
 
-// Binds the markers of `Phases` to a vocabulary: which token stands for each, and which tokens hold
-// its text or end inside it. Finding those is one pass over the vocabulary, which a cache saves.
-
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/base/language.hpp"
-#include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/phases.hpp"
+#include "tokendraw/text/utf8.hpp"
 
-namespace tokendraw::detail {
-
-/// How the tokens of a vocabulary meet a marker's text.
-struct MarkerTokens {
-  std::string text;
-  std::vector<Token> holding;     ///< They hold the whole text.
-  std::vector<Token> unfinished;  ///< They end in a part of it, or of a character.
-};
-
-/// The `MarkerTokens` last asked for, since each takes a pass over the vocabulary.
-class MarkerCache {
- public:
-  explicit MarkerCache(const Vocabulary& /*vocabulary*/) {}
-
-  std::shared_ptr<const MarkerTokens> find(std::string_view text, const Vocabulary& vocabulary) {
-    const std::lock_guard lock{mutex_};
-    for (const auto& entry : entries_) {
-      if (entry->text == text) return entry;
-    }
-    if (entries_.size() == max_entries) entries_.erase(entries_.begin());
-    return entries_.emplace_back(std::make_shared<const MarkerTokens>(scan(text, vocabulary)));
-  }
-
- private:
-  static constexpr std::size_t max_entries = 128;
-
-  static MarkerTokens scan(std::string_view text, const Vocabulary& vocabulary) {
-    MarkerTokens found{std::string{text}, {}, {}};
-    for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
-      const std::string_view bytes = vocabulary.bytes(token);
-      bool unfinished = !is_valid_utf8(bytes);
-      for (std::size_t at = 0; at < bytes.size() && !text.empty(); ++at) {
-        if (bytes[at] != text[0]) continue;
-        if (bytes.substr(at).starts_with(text)) return found.holding.push_back(token);
-        unfinished = unfinished || text.starts_with(bytes.substr(at));
-      }
-      if (unfinished) found.unfinished.push_back(token);
-    });
-    return found;
-  }
-
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<const MarkerTokens>> entries_;
-};
+namespace tokendraw::detail::compose {
 
 /// A marker in one vocabulary. It has a text, a token or both.
 struct BoundMarker {
   std::string text;
   Token token = no_token;
-  std::shared_ptr<const MarkerTokens> tokens;
 };
 
 /// `Phases`, checked and bound to a vocabulary.
@@ -149,10 +99,9 @@ struct PhaseRules {
     const Token token =
         marker.token.value_or(vocabulary.find_special(marker.text).value_or(no_token));
     if (vocabulary.is_stop(token)) return refuse("the marker ", token, " is a stop id");
-    MarkerCache& cache = TokenIndex::table<MarkerCache>(vocabulary);
-    list.push_back({marker.text, token, cache.find(marker.text, vocabulary)});
+    list.push_back({marker.text, token});
     return {};
   }
 };
 
-}  // namespace tokendraw::detail
+}  // namespace tokendraw::detail::compose

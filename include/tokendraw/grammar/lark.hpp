@@ -1,0 +1,9 @@
+#pragma once
+
+// Provides `Grammar::lark`.
+
+#include "tokendraw/grammar/grammar.hpp"
+
+#ifndef TOKENDRAW_COMPILED
+#include "tokendraw/grammar/implementation/lark.hpp"
+#endif
