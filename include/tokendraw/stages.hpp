@@ -29,6 +29,7 @@
 #include "tokendraw/stages/sequence_bias.hpp"
 #include "tokendraw/stages/stop_boost.hpp"
 #include "tokendraw/stages/temperature.hpp"
+#include "tokendraw/stages/token_healing.hpp"
 #include "tokendraw/stages/top_h.hpp"
 #include "tokendraw/stages/top_k.hpp"
 #include "tokendraw/stages/top_n_sigma.hpp"

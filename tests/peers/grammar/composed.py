@@ -2,7 +2,7 @@
 
 Each generated grammar is tried on texts that the peer's masks lead to, on small changes of those,
 and on texts that our masks lead to. The generators avoid the known differences, which are listed in
-docs/composition.md and are checked here one by one.
+docs/notations.md and are checked here one by one.
 """
 
 import argparse
@@ -26,6 +26,7 @@ SCHEMAS = [
         "additionalProperties": False,
     },
 ]
+COMPACT = {"x-guidance": {"whitespace_flexible": False}}
 
 
 class Xgrammar:
@@ -200,7 +201,7 @@ def random_lark(dice):
         "lazy",
         "suffixed",
         '"(" r1? ")"',
-        f"%json {json.dumps(dice.choice(SCHEMAS[2:]))}",
+        f"%json {json.dumps(dice.choice(SCHEMAS[2:]) | COMPACT)}",
     ]
 
     def item(depth, rule):
@@ -232,6 +233,7 @@ def tag_of(**fields):
 DIFFERENCES = [
     ("lark", "start: /[0-9]+/ /[0-9]+/", "12", True),
     ("lark", 'start: "a" %json {"type": "object"}\n%ignore "/"', "a/{}", True),
+    ("lark", 'start: %json {"type": "array"}+ "!"', "[] []!", False),
     ("lark", 'start: x\nx: "(" x? ")"\n%ignore "/"', "()/", True),
     ("lark", 'start: x "!"\nx[max_tokens=2]: /[a-z]{3}/', "ab!", False),
     ("lark", 'start: x "!"\nx[max_tokens=2, suffix="."]: /[a-z]*/', "ab!", False),

@@ -5,6 +5,7 @@
 #include "support/data.hpp"
 #include "support/grammars.hpp"
 #include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
 #include "tokendraw/tokendraw.hpp"
 
 namespace grammar_test {
@@ -39,6 +40,15 @@ std::vector<td::Vocabulary> vocabularies_for(const Json& test) {
   return {{tokens, {stop_id}}};
 }
 
+td::Grammar grammar_of(std::string_view type, const Json& source) {
+  if (type == "choice") return td::Grammar::choice(strings_in(source));
+  if (type == "regex") return td::Grammar::regex(source.text());
+  if (type == "ebnf") return td::Grammar::ebnf(source.text());
+  if (type == "lark") return td::Grammar::lark(source.text());
+  if (type == "structural_tag") return td::Grammar::structural_tag(td::detail::write_json(source));
+  return td::Grammar::gbnf(source.text());
+}
+
 bool passes_masks(td::Matcher matcher, const std::string& text) {
   for (const td::Token token : longest_match(matcher.vocabulary(), text)) {
     if (!allows(matcher, token)) return false;
@@ -60,12 +70,7 @@ TEST_CASE("the shared cases of every kind of grammar but schemas") {
     const Json test = td::detail::parse_json(line).value();
     const std::string type = test.find("type")->text();
     if (type == "json_schema" || (type == "regex" && name[0] == 'r')) continue;
-    const Json& source = *test.find("grammar");
-    const td::Grammar grammar = type == "choice"  ? td::Grammar::choice(strings_in(source))
-                                : type == "ebnf"  ? td::Grammar::ebnf(source.text())
-                                : type == "lark"  ? td::Grammar::lark(source.text())
-                                : type == "regex" ? td::Grammar::regex(source.text())
-                                                  : td::Grammar::gbnf(source.text());
+    const td::Grammar grammar = grammar_of(type, *test.find("grammar"));
     for (const td::Vocabulary& vocabulary : vocabularies_for(test)) {
       for (const bool wanted : {true, false}) {
         for (const std::string& text : strings_in(*test.find(wanted ? "accept" : "refuse"))) {

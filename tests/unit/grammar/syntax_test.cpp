@@ -148,7 +148,7 @@ TEST_CASE("GBNF names tokens") {
   }
   CHECK(fails(td::Matcher::try_make(td::Grammar::gbnf("root ::= !<[0]>"), {{"a", ""}, {1}},
                                     td::FinishWithin{1}),
-              td::ErrorCode::bad_vocabulary, "no text token but <[0]>"));
+              td::ErrorCode::bad_vocabulary, "no text token but those"));
   CHECK(fails(td::Matcher::try_make(td::Grammar::gbnf("root ::= <[256]>"), vocabulary),
               td::ErrorCode::unsupported, "stop id"));
 }

@@ -75,9 +75,16 @@ class ExceptionFinder {
  private:
   /// Tokens that might cross the end of a part while it owes certain closers.
   struct Crossing {
+    /// Tokens with one first byte, and the token of that byte alone, if there is one.
+    struct Alike {
+      Token first_byte = no_token;
+      std::span<const Token> tokens;
+    };
+
     NodeId next = none;
     std::string closers;
     TokenLists::List tokens;
+    std::vector<Alike> groups{};
   };
 
   void allow(Token token) {
@@ -105,9 +112,14 @@ class ExceptionFinder {
     }
     if (!is_wide(places_, strand)) return walk(trie_.tokens_under(TokenTrie::root), 0);
     if (program_.first_bytes[node.next].empty()) return {};
-    const TokenLists::List tokens =
-        crossing(node.next, strand.run == none ? "" : places_.runs[strand.run].closers());
-    return walk(*tokens, 0);
+    const std::string closers =
+        strand.run == none ? std::string{} : places_.runs[strand.run].closers();
+    for (const auto& [first_byte, tokens] : crossing(node.next, closers).groups) {
+      // The part's own mask tells whether it can take that byte.
+      if (first_byte != no_token && !has_bit(words_, first_byte)) continue;
+      if (Status walked = walk(tokens, 0); !walked) return walked;
+    }
+    return {};
   }
 
   /// The tokens that are a part of `word` from its start, or hold all of it.
@@ -148,22 +160,37 @@ class ExceptionFinder {
   }
 
   /// The last few lists are kept here, to save the vocabulary's lock.
-  TokenLists::List crossing(NodeId next, const std::string& closers) {
+  const Crossing& crossing(NodeId next, const std::string& closers) {
     constexpr std::size_t most_kept = 16;
     for (const Crossing& known : crossings_) {
-      if (known.next == next && known.closers == closers) return known.tokens;
+      if (known.next == next && known.closers == closers) return known;
     }
     if (crossings_.size() == most_kept) crossings_.clear();
     const ByteSet& follow = program_.first_bytes[next];
-    crossings_.push_back(
-        {next, closers, program_.lists->crossing(closers, follow, places_.vocabulary)});
-    return crossings_.back().tokens;
+    Crossing found{next, closers, program_.lists->crossing(closers, follow, places_.vocabulary)};
+    for (std::span<const Token> rest = *found.tokens; !rest.empty();) {
+      const std::span<const Token> alike = first_alike(rest, 0);
+      const auto single =
+          trie_.tokens_at(trie_.find(places_.vocabulary.bytes(rest[0]).substr(0, 1)));
+      found.groups.push_back({single.empty() ? no_token : single[0], alike});
+      rest = rest.subspan(alike.size());
+    }
+    return crossings_.emplace_back(std::move(found));
+  }
+
+  /// Those of the sorted tokens that have the same byte at `depth` as the first.
+  [[nodiscard]] std::span<const Token> first_alike(std::span<const Token> tokens,
+                                                   std::size_t depth) const {
+    const Vocabulary& vocabulary = places_.vocabulary;
+    const char byte = vocabulary.bytes(tokens[0])[depth];
+    const auto is_alike = [&](Token token) { return vocabulary.bytes(token)[depth] == byte; };
+    const auto end = std::partition_point(tokens.begin(), tokens.end(), is_alike);
+    return tokens.first(static_cast<std::size_t>(end - tokens.begin()));
   }
 
   /// Adds the legal ones of `tokens`, which are sorted, and longer than the `depth` bytes that they
   /// share and that have led to the present place.
   Status walk(std::span<const Token> tokens, std::size_t depth) {
-    const Vocabulary& vocabulary = places_.vocabulary;
     if (tokens.size() > few_tokens && depth > 0) add_free_text(tokens, depth);
     places_.work.spend(tokens.size() / 16);
     while (!tokens.empty()) {
@@ -171,10 +198,7 @@ class ExceptionFinder {
         tokens = tokens.subspan(1);
         continue;
       }
-      const char byte = vocabulary.bytes(tokens[0])[depth];
-      const auto is_alike = [&](Token token) { return vocabulary.bytes(token)[depth] == byte; };
-      const auto end = std::partition_point(tokens.begin(), tokens.end(), is_alike);
-      const auto alike = tokens.first(static_cast<std::size_t>(end - tokens.begin()));
+      const std::span<const Token> alike = first_alike(tokens, depth);
       if (Status entered = enter(alike, depth); !entered) return entered;
       tokens = tokens.subspan(alike.size());
     }

@@ -56,8 +56,10 @@ class Masker {
 
   Status fill(std::span<std::uint32_t> words) {
     bool is_first = true;
+    bool has_text = false;  // All free text has the same ready mask.
     for (const Strand& strand : places_.strands()) {
       if (!is_wide(places_, strand)) continue;
+      if (places_.node_of(strand).kind == NodeKind::text && std::exchange(has_text, true)) continue;
       if (!is_first) scratch_.resize(words.size());
       if (Status filled = fill_inside(strand, is_first ? words : scratch_); !filled) return filled;
       if (!std::exchange(is_first, false)) unite_masks(words, scratch_);

@@ -86,6 +86,7 @@ class ComposedParser final : public Parser {
   }
 
   Result<bool> complete(Completion& completion) override {
+    if (places_.is_complete()) return true;
     if (const Strand* last = places_.last_part())
       return places_.ask(*last, [&](Parser& run) { return run.complete(completion); });
     return completer_.complete(completion);

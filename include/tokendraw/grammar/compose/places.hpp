@@ -133,6 +133,8 @@ class Places {
   void reserve(Count steps) {
     places_.reserve(static_cast<std::size_t>(steps) + 4);
     strands_.reserve(static_cast<std::size_t>(steps) + 64);
+    // Behind phases, the one part is most of the text. Elsewhere runs are many, and each is short.
+    if (program.parts.size() == 1) runs.reserve(0, steps + 4);
   }
 
   /// Frees the calls and marks that only forgotten places had, once they may be half of all.

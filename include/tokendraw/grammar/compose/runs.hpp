@@ -88,6 +88,14 @@ class Runs {
     if (--runs_[id].places == 0) drop(id);
   }
 
+  /// Makes room in the runs of a part, of which it starts one if it must.
+  void reserve(std::uint32_t part, Count steps) {
+    if (const Result<RunId> spare = take(part)) give_back(*spare);
+    for (const Run& run : runs_) {
+      if (run.parser && run.part == part) run.parser->reserve(steps);
+    }
+  }
+
  private:
   struct Run {
     std::unique_ptr<Parser> parser{};

@@ -163,7 +163,9 @@ class Stepper {
         places_.runs[touched.run].pop(1);
       }
     }
-    for (const RunId run : taken_) places_.runs.give_back(run);
+    for (const RunId run : taken_) {
+      if (run != none) places_.runs.give_back(run);
+    }
     touched_.clear();
     taken_.clear();
     places_.truncate();
@@ -226,10 +228,10 @@ class Stepper {
     if (strand.run == none) {
       const ByteSet& first = program_.parts[node.item].first_bytes;
       if (!bytes_.empty() && !first.contains(static_cast<std::uint8_t>(bytes_[at_]))) return {};
-      taken_.reserve(taken_.size() == taken_.capacity() ? 2 * taken_.size() + 4 : 0);
+      RunId& taken = taken_.emplace_back(none);  // First, so that no run can be lost.
       const Result<RunId> run = places_.runs.take(node.item);
       if (!run) return run.error();
-      taken_.push_back(strand.run = *run);
+      taken = strand.run = *run;
     }
     return is_last_byte() ? step_run(strand, node) : try_to_end(strand, node);
   }

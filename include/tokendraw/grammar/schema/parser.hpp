@@ -50,11 +50,12 @@ class JsonParser final : public Parser {
     return std::make_unique<JsonParser>(*this);
   }
 
-  Result<bool> push(Token /*token*/, std::string_view bytes) override {
+  Result<bool> push(Token token, std::string_view bytes) override {
     drop_forgotten_steps();
     Cursor next = here();
+    if (bytes.empty() && token != no_token) return false;
     start_meter();
-    const bool is_taken = !bytes.empty() && machine_.step(next, bytes);
+    const bool is_taken = machine_.step(next, bytes);
     if (const Status status = stop_meter(); !status) return status.error();
     if (!is_taken) return false;
     machine_.stacks.drop_between(here(), next);

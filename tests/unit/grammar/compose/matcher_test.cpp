@@ -3,6 +3,7 @@
 #include "composition.hpp"
 #include "support/allocations.hpp"
 #include "support/matcher_walk.hpp"
+#include "tokendraw/tokendraw.hpp"
 
 namespace compose_test {
 namespace {
@@ -175,6 +176,34 @@ TEST_CASE("healed bytes come first, before the phases and the grammar") {
   const td::Phases phases{.reasoning = td::Reasoning{}};
   td::Matcher phased{G::regex("1"), vocabulary, {.healed_bytes = "\xA9", .phases = phases}};
   CHECK((feed(phased, "\xA9<think>x</think>1") && phased.is_complete()));
+}
+
+TEST_CASE("without a grammar, a stage heals the prompt's end") {
+  const td::Vocabulary vocabulary{{"a", "ab", "abc", "abcd", "c", "cx", "x", ""}, {7}};
+  td::Sampler sampler{td::Pipeline{td::TokenHealing{vocabulary, "abc"}}, td::Philox{1}};
+  const auto kept = [&] {
+    Tokens tokens;
+    for (const auto& entry : sampler.distribution(std::vector<float>(8)))
+      tokens.push_back(entry.id);
+    std::sort(tokens.begin(), tokens.end());
+    return tokens;
+  };
+  sampler.prompt(Tokens{6, 0});
+  CHECK(kept() == Tokens{1, 2, 3});  // After "a", no token could spell the "b".
+  sampler.accept(1);
+  CHECK(kept() == Tokens{4, 5});
+  sampler.accept(5);
+  CHECK(kept().size() == 8);
+  sampler.rollback(1);
+  CHECK(kept() == Tokens{4, 5});
+  CHECK_FALSE(td::TokenHealing::check(vocabulary, times("a", 4097)));
+}
+
+TEST_CASE("a complete text needs no tokens, though one last part may follow") {
+  td::Matcher matcher{G::sequence({G::literal("a"), G::optional(G::regex("bc"))}),
+                      byte_vocabulary()};
+  matcher.advance('a');
+  CHECK(matcher.min_tokens() == 0);
 }
 
 TEST_CASE("a matcher's own stop ids take the place of the vocabulary's") {
