@@ -17,6 +17,7 @@
 
 #include "tokendraw/grammar/compose/analysis.hpp"
 #include "tokendraw/grammar/compose/stepper.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 
 namespace tokendraw::detail::compose {
 
@@ -80,12 +81,20 @@ class Completer {
     if (places_.is_complete()) return true;
     if (const Status prepared = prepare(); !prepared) return prepared.error();
     Way best;
+    std::vector<Way> of_runs;
     for (std::size_t at = 0; at < places_.strands().size(); ++at) {
       const Strand strand = places_.strands()[at];
       if (stepper_.is_short_of_tokens(strand)) return finish_char_first(strand, out);
       Result<Way> way = way_of(strand);
       if (!way) return way.error();
-      if (way->size < best.size && !runs_into_cut(*way, at)) best = std::move(*way);
+      if (at > 0 && runs_into_cut(*way)) continue;
+      if (strand.run != none && places_.strands().size() > 1) of_runs.push_back(*way);
+      if (way->size < best.size) best = std::move(*way);
+    }
+    // A run's bound on its completions counts tokens, so no way with more of those may beat its
+    // own.
+    for (Way& way : of_runs) {
+      if (tokens_of(way) < tokens_of(best)) best = std::move(way);
     }
     if (!write(best, out)) return false;
     if (const Status status = places_.work.status(); !status) return status.error();
@@ -200,6 +209,13 @@ class Completer {
     return *is_known ? way_after(strand, std::move(head)) : Way{};
   }
 
+  Count tokens_of(const Way& way) {
+    Completion text;
+    if (!write(way, text)) return unknown_size;
+    const auto tokens = spell(*program_.index, text, unknown_size, places_.work);
+    return tokens ? std::ssize(*tokens) : unknown_size;
+  }
+
   /// Bare bytes might be spelled in more tokens than the strand has left, so it names the token.
   Result<bool> finish_char_first(const Strand& strand, Completion& out) {
     const Result<Token> token = stepper_.token_to_finish(strand);
@@ -211,27 +227,19 @@ class Completer {
     return complete(out);
   }
 
-  /// Whether a strand before the one at `own` would read the way's first bytes, and then cut it
-  /// off.
-  bool runs_into_cut(const Way& way, std::size_t own) {
-    for (const Strand& rival : places_.strands().first(own)) {
-      const Node& node = places_.node_of(rival);
-      Completion text;
-      if (!program_.leads_to_cut(node) || !write(way, text)) continue;
-      if (node.kind == NodeKind::bytes) {
-        if (text.bytes.starts_with(std::string_view{program_.words[node.item]}.substr(rival.read)))
-          return true;
-        continue;
-      }
-      const Token token = program_.token_classes[node.item].example();
-      const std::string_view spelled = places_.vocabulary.bytes(token);
-      const bool begins_with_token = !text.tokens.empty() && text.tokens[0].offset == 0;
-      if (begins_with_token ? text.tokens[0].token == token
-                            : !spelled.empty() && text.bytes.starts_with(spelled)) {
-        return true;
-      }
-    }
-    return false;
+  /// Whether the marker that opens the reasoning would read the way's first bytes, and so cut it
+  /// off. That marker's strand is the first.
+  bool runs_into_cut(const Way& way) {
+    const Strand& first = places_.strands()[0];
+    const Node& node = places_.node_of(first);
+    Completion text;
+    if (!program_.leads_to_cut(node) || !write(way, text)) return false;
+    if (node.kind == NodeKind::bytes)
+      return text.bytes.starts_with(std::string_view{program_.words[node.item]}.substr(first.read));
+    const Token token = program_.token_classes[node.item].example();
+    if (!text.tokens.empty() && text.tokens[0].offset == 0) return text.tokens[0].token == token;
+    const std::string_view spelled = places_.vocabulary.bytes(token);
+    return !spelled.empty() && text.bytes.starts_with(spelled);
   }
 
   void write_rounds(Owed first, Completion& out) {
