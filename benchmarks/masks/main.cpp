@@ -1,0 +1,121 @@
+// Times mask plus accept on o200k, from a freshly built grammar. run.py drives it.
+//
+//   bench_masks o200k_base.tiktoken < jobs
+//
+// A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of tokens).
+// It may have "budget" for FinishWithin, and "threads", which share the grammar and the texts.
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <fstream>
+#include <iostream>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "../sampling/floor.hpp"
+#include "support/cpu_time.hpp"
+#include "tokendraw/grammar.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/json/write.hpp"
+
+namespace td = tokendraw;
+using td::detail::Json;
+
+namespace {
+
+td::Result<td::Grammar> grammar_of(const Json& job) {
+  const std::string& type = job.find("type")->text();
+  const std::string& source = job.find("grammar")->text();
+  if (type == "json_schema") return td::Grammar::try_json_schema(source);
+  return type == "regex" ? td::Grammar::try_regex(source) : td::Grammar::try_gbnf(source);
+}
+
+/// Nothing if the matcher refuses the text.
+std::optional<td::Count> time_text(td::Matcher matcher, const Json& text) {
+  std::vector<std::uint32_t> mask(static_cast<std::size_t>(matcher.vocabulary().mask_words()));
+  std::vector<td::Token> tokens;
+  for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
+  const td::Count start = support::cpu_nanoseconds();
+  for (const td::Token token : tokens) {
+    matcher.fill_mask(mask);
+    if (!td::detail::has_bit(mask, token) || !matcher.accept(token)) return std::nullopt;
+  }
+  const td::Count time = support::cpu_nanoseconds() - start;
+  return matcher.is_complete() ? std::optional{time} : std::nullopt;
+}
+
+/// The best of a few rounds, since the floor is a least time.
+td::Count time_one_read(std::span<const float> row) {
+  constexpr td::Count reads = 8;
+  td::Count best = td::unlimited;
+  for (int round = 0; round < 4; ++round) {
+    const td::Count start = support::cpu_nanoseconds();
+    for (td::Count read = 0; read < reads; ++read) bench::read_row(row.data(), row.size());
+    best = std::min(best, (support::cpu_nanoseconds() - start) / reads);
+  }
+  return best;
+}
+
+/// Empty if the grammar or one of the texts is refused.
+Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const float> row) {
+  Json report = Json::object();
+  const td::Result<td::Grammar> grammar = grammar_of(job);
+  if (!grammar) return report;
+  std::optional<td::FinishWithin> budget;
+  if (const Json* tokens = job.find("budget"); tokens != nullptr && tokens->is_number())
+    budget = td::FinishWithin{*tokens->to_int64()};
+  const td::Result<td::Matcher> matcher = td::Matcher::try_make(*grammar, vocabulary, {}, budget);
+  if (!matcher) return report;
+
+  const std::span<const Json> texts = job.find("texts")->items();
+  std::atomic<std::size_t> next = 0;
+  std::atomic<td::Count> cpu_time = 0;
+  std::atomic<bool> is_refused = false;
+  const auto take_texts = [&] {
+    for (std::size_t at = next++; at < texts.size(); at = next++) {
+      const std::optional<td::Count> time = time_text(*matcher, texts[at]);
+      cpu_time += time.value_or(0);
+      if (!time) is_refused = true;
+    }
+  };
+  const Json* threads = job.find("threads");
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<std::thread> others;
+  while (threads != nullptr && std::ssize(others) + 1 < *threads->to_int64())
+    others.emplace_back(take_texts);
+  take_texts();
+  for (std::thread& other : others) other.join();
+  const std::chrono::nanoseconds wall_time = std::chrono::steady_clock::now() - start;
+
+  if (is_refused) return report;
+  report.add("cpu_ns", Json::number(cpu_time.load()));
+  report.add("wall_ns", Json::number(td::Count{wall_time.count()}));
+  report.add("read_ns", Json::number(time_one_read(row)));
+  return report;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    std::cerr << "usage: bench_masks o200k_base.tiktoken < jobs\n";
+    return 2;
+  }
+  std::stringstream file;
+  file << std::ifstream{argv[1]}.rdbuf();
+  const td::Vocabulary vocabulary = td::parse_tiktoken(file.str(), {.stop_ids = {199'999}});
+  const std::vector<float> row(static_cast<std::size_t>(vocabulary.size()), 1.0F);
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json job = td::detail::parse_json(line).value();
+    // Empties the vocabulary's cache of masks, so that no job gains from those before it.
+    td::index_vocabulary(vocabulary, 0);
+    td::index_vocabulary(vocabulary);
+    std::cout << td::detail::write_json(run(job, vocabulary, row)) << "\n";
+  }
+}
