@@ -18,11 +18,11 @@ import judge
 DRAFTS = {"draft4": 1, "draft7": 3, "draft2020-12": 5}  # as in SchemaDraft
 
 # What docs/json-schema.md claims. A gain must be recorded in both places too.
-MASKBENCH_COUNTS = {"schemas": 5679, "built": 5606, "tested": 4884, "right": 4857}
+MASKBENCH_COUNTS = {"schemas": 5679, "built": 5620, "tested": 4884, "right": 4864}
 SUITE_COUNTS = {
     "draft4": {"tests": 597, "right": 597, "left out": 0},
     "draft7": {"tests": 900, "right": 900, "left out": 0},
-    "draft2020-12": {"tests": 1125, "right": 1125, "left out": 121},
+    "draft2020-12": {"tests": 1205, "right": 1205, "left out": 41},
 }
 
 
@@ -84,7 +84,7 @@ def suite(options):
         count = counts[group["draft"]]
         wrong = mistakes(group, report)
         is_refused = "error" in report and not report["unsatisfiable"]
-        if is_refused and re.search(r"unevaluated|\$dynamicRef", group["source"]):
+        if is_refused and re.search(r"\$dynamicRef", group["source"]):
             count["left out"] += len(group["tests"])
             continue
         show(options, group, report, wrong)
@@ -136,9 +136,10 @@ def generated(options):
     rng = random.Random(options.seed)
     groups = []
     for _ in range(options.schemas):
-        source = json.dumps(generate.schema(rng))
+        schema, values = generate.case(rng)
+        source = json.dumps(schema)
         validator = judge.validator_for(source)
-        texts = [json.dumps(generate.value(rng)) for _ in range(40)]
+        texts = [json.dumps(value) for value in values]
         tests = [{"text": text, "valid": validator.is_valid(judge.loads(text))} for text in texts]
         groups.append({"name": source, "source": source, "tests": tests})
     jobs = [{"schema": group["source"], "texts": corpus.tokens_of(group["tests"]), "seed": number,

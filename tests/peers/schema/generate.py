@@ -3,7 +3,7 @@
 KEYS = ["a", "b", "ab", "c", ""]
 STRINGS = [*KEYS, "ba", "abc", "é", "a\n", "1"]
 NUMBERS = [0, 1, 2, 3, 6, -1, 10, 0.5, 1.5, -2.5, 2.0, 1e-05]
-PATTERNS = ["^a", "b$", "^[ab]$", "^.?$", "a|c", "^(ab)*$", "^[^a]+$"]
+PATTERNS = ["^a", "b$", "^[ab]$", "^.?$", "a|c", "^(ab)*$", "^[^a]+$", "(?<!a)b", "^(.(?<=[ab]))+$"]
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 
 
@@ -14,6 +14,32 @@ def value(rng, depth=2):
     if kind == 3:
         return [value(rng, depth - 1) for _ in range(rng.randrange(4))]
     return {key: value(rng, depth - 1) for key in rng.sample(KEYS, rng.randrange(4))}
+
+
+def small_item(rng, depth=2):
+    """A schema with few values, and a function that draws one that often fits."""
+    kind = rng.randrange(5 if depth else 1)
+    if kind == 0:
+        members = rng.sample([None, True, 0, 1, 10, "", "a", "ab"], rng.randint(1, 2))
+        return {"enum": members}, lambda: rng.choice(members)
+    (first, draw_first), (second, draw_second) = small_item(rng, depth - 1), small_item(rng, depth - 1)
+    if kind == 1:
+        return {"anyOf": [first, second]}, lambda: rng.choice([draw_first, draw_second])()
+    if kind == 2:
+        bound = rng.choice([{"maxItems": 1}, {"maxItems": 2, "minItems": 1}, {"uniqueItems": True}])
+        return {"type": "array", "items": first} | bound, lambda: [draw_first() for _ in range(rng.randrange(3))]
+    closed = {"type": "object", "properties": {"a": first, "ab": second}, "additionalProperties": False}
+    closed |= rng.choice([{}, {"required": ["a"]}, {"required": ["a", "ab"]}, {"minProperties": 1}, {"maxProperties": 1}])
+    return closed, lambda: {key: draw() for key, draw in rng.sample([("a", draw_first), ("ab", draw_second)], rng.randint(1, 2))}
+
+
+def case(rng):
+    """A schema and 40 values. One in eight is an array of unique items that can run out."""
+    if rng.randrange(8):
+        return schema(rng), [value(rng) for _ in range(40)]
+    item, draw = small_item(rng)
+    arrays = [[draw() for _ in range(rng.randint(1, 4))] for _ in range(40)]
+    return {"type": "array", "uniqueItems": True, "items": item, "minItems": rng.randrange(3)}, arrays
 
 
 def schema(rng, depth=3, theme=None):

@@ -49,13 +49,43 @@ TEST_CASE("regex syntax") {
   }
 }
 
+TEST_CASE("a look-behind sees all the text before it") {
+  struct Case {
+    const char* pattern;
+    const char* member;
+    const char* stranger;
+  };
+  for (const Case& test : std::initializer_list<Case>{{R"([a-z ]{1,30}(?<! )\.)", "a b.", "a ."},
+                                                      {R"(([a-z-]+(?<!-)\.)+)", "a-b.c.", "a.b-."},
+                                                      {".*(?<=^a+b*)c", "aabbc", "abac"},
+                                                      {".*(?<=a(?=bc))..", "xabc", "xabd"},
+                                                      {R"(.*(?<!\bé)(?<=(?<!x).))", "yy", "xy"},
+                                                      {"(?=.*(?<=a)b).*", "cabc", "cbac"}}) {
+    CAPTURE(test.pattern);
+    const td::Grammar grammar = td::Grammar::regex(test.pattern);
+    CHECK(matches(grammar, test.member));
+    CHECK_FALSE(matches(grammar, test.stranger));
+  }
+  CHECK(fails(td::Grammar::try_regex("a(?<!a)b"), td::ErrorCode::unsatisfiable));
+}
+
+TEST_CASE("a state inside a look-behind can be saved") {
+  const td::Grammar grammar = td::Grammar::regex("[ab]*(?<=aba)c");
+  const td::Vocabulary vocabulary = byte_vocabulary();
+  td::Matcher matcher{grammar, vocabulary};
+  matcher.limit_rollback(0);
+  REQUIRE(feed(matcher, times("ab", 300)));
+  td::Matcher restored{grammar, vocabulary};
+  restored.restore(matcher.save());
+  CHECK(allowed(restored) == Tokens{'a', 'b'});
+  CHECK(feed(restored, "ac"));
+}
+
 TEST_CASE("regex forms that cannot be enforced are refused by name") {
   for (const auto& [pattern, name] : std::initializer_list<std::pair<const char*, const char*>>{
            {R"((a)\1)", "column 4: a back-reference"},
            {R"((?<x>a)\k<x>)", "back-reference"},
            {"(?P<x>a)(?P=x)", "back-reference"},
-           {"(?<=a)b", "look-behind"},
-           {"(?<!a)b", "look-behind"},
            {"(?>a*)a", "atomic"},
            {"a*+a", "possessive"},
            {"(a)(?(1)b)", "conditional"},

@@ -36,6 +36,7 @@ struct RegexFacts {
   std::uint8_t nullable = 0;        ///< The `Before` kinds after which the text may end here.
   bool asserts = false;             ///< It has assertions outside any scope.
   bool looks_behind = false;
+  bool follows_text = false;  ///< It has `after` terms outside any scope.
   bool needs_search = false;  ///< It may be empty without being `nothing`.
   bool has_symbols = false;
 };
@@ -175,6 +176,14 @@ class RegexAlgebra : public Terms {
   /// Matches no characters, after one of the `Before` kinds.
   Regex behind(unsigned kinds) { return make(TermKind::behind, {}, {kinds}); }
 
+  /// Matches no characters, where `search` could end, or where it could not. The search reads the
+  /// whole text from its start: each character moves it on, wherever in the regex it stands.
+  Regex after(Regex search, bool negated) {
+    if (search == any_text || search == nothing)
+      return (search == nothing) == negated ? empty_text : nothing;
+    return make(TermKind::after, {search}, {negated ? 1U : 0U});
+  }
+
   /// Makes a regex with assertions an ordinary set of texts, by fixing what comes before them.
   Regex scope(Regex body, Before before) {
     const RegexFacts known = facts(body);
@@ -228,6 +237,7 @@ class RegexAlgebra : public Terms {
       own.largest_count = (std::max)(own.largest_count, part.largest_count);
       own.asserts |= part.asserts;
       own.looks_behind |= part.looks_behind;
+      own.follows_text |= part.follows_text;
       own.needs_search |= part.needs_search;
       own.has_symbols |= part.has_symbols;
     }
@@ -287,8 +297,11 @@ class RegexAlgebra : public Terms {
       case TermKind::behind:
         own.asserts = own.looks_behind = own.needs_search = true;
         return set(value(regex), 0, 0, 0);
+      case TermKind::after:
+        own.asserts = own.follows_text = own.needs_search = true;
+        return set(value(regex) != 0 ? before_any ^ first.nullable : first.nullable, 0, 0, 0);
       case TermKind::scope:
-        own.asserts = own.looks_behind = false;
+        own.asserts = own.looks_behind = own.follows_text = false;
         return set((first.nullable & value(regex)) != 0 ? before_any : 0, first.min_bytes,
                    first.min_chars, first.max_chars);
       default: return set(0, unbounded, unbounded, 0);

@@ -189,15 +189,15 @@ class RegexParser {
 
   /// After the `(` at `start`.
   Regex read_group(std::size_t start, Count depth) {
-    if (in_.take("?<=") || in_.take("?<!")) chars_.refuse(start, "a look-behind");
     if (in_.take("?P=")) chars_.refuse(start, "a back-reference");
     if (in_.take("?>")) chars_.refuse(start, "an atomic group");
     if (in_.take("?(")) chars_.refuse(start, "a conditional group");
     if (in_.take("?R") || in_.take("?P>") || in_.take("?&")) chars_.refuse(start, "recursion");
     const RegexFlags outer = flags_;
-    const bool must_follow = in_.take("?=");
-    const bool must_not_follow = !must_follow && in_.take("?!");
-    if (!must_follow && !must_not_follow && in_.take("?") && !read_group_options()) {
+    const bool is_negated = in_.rest().starts_with("?!") || in_.rest().starts_with("?<!");
+    const bool looks_ahead = in_.take("?=") || in_.take("?!");
+    const bool looks_behind = !looks_ahead && (in_.take("?<=") || in_.take("?<!"));
+    if (!looks_ahead && !looks_behind && in_.take("?") && !read_group_options()) {
       if (start != flags_end_) {
         in_.fail_at(start, ErrorCode::syntax, "expected flags at the start, or as (?i:...)");
       }
@@ -207,8 +207,9 @@ class RegexParser {
     const Regex body = read_choices(depth + 1);
     in_.expect(")");
     flags_ = outer;
-    if (must_follow) return terms_.ahead(begins_with(body));
-    return must_not_follow ? terms_.ahead(terms_.complement(begins_with(body))) : body;
+    if (looks_behind) return terms_.after(terms_.concat(Regexes::any_text, body), is_negated);
+    if (!looks_ahead) return body;
+    return terms_.ahead(is_negated ? terms_.complement(begins_with(body)) : begins_with(body));
   }
 
   /// Reads a name or flags after `(?`. False if the group held flags alone, and has ended.

@@ -62,7 +62,8 @@ class Regexes : public RegexAlgebra {
       if (std::exchange(notes_[part].mark, mark) == mark) continue;
       if (link_count(part) == 0) {
         leaves_.push_back(part);
-      } else if (kind(part) == TermKind::concat && facts(link(part)).min_chars > 0) {
+      } else if (kind(part) == TermKind::concat && facts(link(part)).min_chars > 0 &&
+                 !facts(link(part, 1)).follows_text) {
         pending_.push_back(link(part));
       } else {
         pending_.insert(pending_.end(), links(part).begin(), links(part).end());
@@ -169,7 +170,47 @@ class Regexes : public RegexAlgebra {
         derive_choices(choice, code, before, mark, parts);
       }
     }
-    return scope(parts.size() == 1 ? parts[0] : either(std::move(parts)), kind_of(code));
+    return scope_after(parts.size() == 1 ? parts[0] : either(std::move(parts)), code, before);
+  }
+
+  /// Puts the derivative of a scope's body by `code` in a scope again.
+  Regex scope_after(Regex body, char32_t code, Before before) {
+    if (facts(body).follows_text) {
+      Memo moved;
+      body = move_searches(body, code, before, moved);
+    }
+    return scope(body, kind_of(code));
+  }
+
+  /// Lets the search of each look-behind in the regex read `code`.
+  Regex move_searches(Regex regex, char32_t code, Before before, Memo& moved) {
+    if (!facts(regex).follows_text || exhausted()) return regex;
+    if (const Regex known = moved.find(regex); known != Memo::missing) return known;
+    std::vector<Regex> parts{links(regex).begin(), links(regex).end()};
+    if (kind(regex) == TermKind::after) parts[0] = derive(parts[0], code, before);
+    // A chain may be longer than the call stack is deep.
+    while (kind(regex) == TermKind::concat && kind(parts.back()) == TermKind::concat &&
+           facts(parts.back()).follows_text) {
+      const Regex tail = std::exchange(parts.back(), link(parts.back()));
+      parts.push_back(link(tail, 1));
+    }
+    for (Regex& part : parts) part = move_searches(part, code, before, moved);
+    const Regex made = with_parts(regex, std::move(parts));
+    moved[regex] = made;
+    return made;
+  }
+
+  /// A regex of the same kind and values.
+  Regex with_parts(Regex regex, std::vector<Regex> parts) {
+    switch (kind(regex)) {
+      case TermKind::concat: return sequence(parts);
+      case TermKind::either: return either(std::move(parts));
+      case TermKind::both: return both(std::move(parts));
+      case TermKind::complement: return complement(parts[0]);
+      case TermKind::repeat: return repeat(parts[0], value(regex, 0), value(regex, 1));
+      case TermKind::ahead: return ahead(parts[0]);
+      default: return after(parts[0], value(regex) != 0);
+    }
   }
 
   std::vector<RegexEdge> find_edges(Regex regex) {
@@ -220,7 +261,8 @@ class Regexes : public RegexAlgebra {
       case TermKind::symbol: return value(regex) + first_symbol == code ? empty_text : nothing;
       case TermKind::complement: return complement(derive(link(regex), code, before));
       case TermKind::scope:
-        return scope(derive(link(regex), code, static_cast<Before>(value(regex))), kind_of(code));
+        before = static_cast<Before>(value(regex));
+        return scope_after(derive(link(regex), code, before), code, before);
       case TermKind::both:
         for (std::size_t at = 0; at < link_count(regex); ++at) {
           parts.push_back(derive(link(regex, at), code, before));
@@ -288,6 +330,11 @@ class Regexes : public RegexAlgebra {
     switch (kind(regex)) {
       case TermKind::ahead: return ahead(derive(link(regex), code, before));
       case TermKind::behind: return (value(regex) & before) != 0 ? empty_text : nothing;
+      case TermKind::after:
+        condition = condition_to_skip(link(regex), code, before);
+        if (value(regex) == 0) return condition;
+        if (condition == nothing) return empty_text;
+        return condition == empty_text ? nothing : ahead(complement(link(condition)));
       case TermKind::repeat:
         return value(regex) == 0 ? empty_text : condition_to_skip(link(regex), code, before);
       case TermKind::concat:

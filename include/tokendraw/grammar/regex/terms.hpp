@@ -37,6 +37,8 @@ enum class TermKind : std::uint8_t {
   labels,       // values: the first label of a choice that still fits, how many do, bytes read
   call,         // the threads that wait for a rule; rules/thread_terms.hpp has the layout
   items,        // the threads of a state, laid out likewise
+  // A regex again.
+  after,  // link: what is left of a look-behind's search of the text so far; value: 1 if negated
 };
 
 /// Names a term's structure in any store. Wide enough to be trusted as the term itself.

@@ -30,7 +30,9 @@ class LexemeCheck {
     if (terms_.exhausted() || known.depth > max_depth_) return false;
     if (known.has_symbols && known.needs_search) return false;
     const std::vector<Regex> links{terms_.links(term).begin(), terms_.links(term).end()};
-    const auto is_regex = [&](Term link) { return terms_.kind(link) < TermKind::inside_char; };
+    const auto is_regex = [&](Term link) {
+      return terms_.kind(link) < TermKind::inside_char || terms_.kind(link) == TermKind::after;
+    };
     return std::all_of(links.begin(), links.end(), is_regex) && is_normal(term, links);
   }
 
@@ -76,6 +78,7 @@ class LexemeCheck {
         return terms_.repeat(links[0], terms_.value(term, 0), terms_.value(term, 1)) == term;
       case TermKind::ahead: return terms_.ahead(links[0]) == term;
       case TermKind::behind: return terms_.value(term) <= before_any;
+      case TermKind::after: return terms_.after(links[0], terms_.value(term) != 0) == term;
       case TermKind::scope:
         return std::has_single_bit(terms_.value(term)) && terms_.value(term) <= before_other &&
                terms_.scope(links[0], static_cast<Before>(terms_.value(term))) == term;

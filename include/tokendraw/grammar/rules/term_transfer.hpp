@@ -78,6 +78,7 @@ inline bool has_layout(TermKind kind, std::size_t links, std::size_t values) {
     case TermKind::ahead: return links == 1 && values == 0;
     case TermKind::repeat: return links == 1 && values == 2;
     case TermKind::scope:
+    case TermKind::after:
     case TermKind::inside_char: return links == 1 && values == 1;
     case TermKind::labels: return links == 0 && values == 3;
     case TermKind::call:
@@ -105,7 +106,7 @@ inline std::optional<std::vector<Term>> import_terms(Terms& terms,
     return std::exchange(words, words.subspan(size)).first(size);
   };
   for (const std::uint32_t count = take(1)[0]; made.size() < count;) {
-    if (words.size() < 3 || words[0] > static_cast<std::uint32_t>(TermKind::items))
+    if (words.size() < 3 || words[0] > static_cast<std::uint32_t>(TermKind::after))
       return std::nullopt;
     const auto kind = static_cast<TermKind>(take(1)[0]);
     const std::uint32_t links = take(1)[0];

@@ -33,6 +33,9 @@ class SchemaCompiler {
                               static_cast<int>(options.key_order),
                               static_cast<int>(options.whitespace), int{options.formats},
                               int{options.lenient}, options.max_whitespace));
+    // Only when set, so that states saved without these options keep their fingerprint.
+    if (options.uuid_versions) add_to_fingerprint("uuid_versions");
+    if (options.nullable) add_to_fingerprint("nullable");
   }
 
   void add_to_fingerprint(std::string_view text) {

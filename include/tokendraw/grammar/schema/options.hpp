@@ -41,6 +41,10 @@ struct JsonOptions {
   /// Goes on past a keyword that cannot be enforced, and lists it in `Grammar::notes()`.
   bool lenient = false;
   SchemaLimits limits{};  ///< `RequestLimits::schema` suits a public server.
+  /// Enforces Pydantic's formats `uuid1` to `uuid5`, which are otherwise only noted.
+  bool uuid_versions = false;
+  /// Lets OpenAPI's `"nullable": true` allow null, whatever the keywords beside it say.
+  bool nullable = false;
 };
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.

@@ -1,3 +1,4 @@
+#include <catch2/generators/catch_generators.hpp>
 #include <fstream>
 #include <string>
 
@@ -10,7 +11,8 @@
 using namespace schema_test;
 
 TEST_CASE("the shared schema cases hold, however their texts are cut") {
-  std::ifstream file{support::shared_folder() / "cases" / "grammar.jsonl"};
+  const char* name = GENERATE("grammar.jsonl", "refused-grammars.jsonl");
+  std::ifstream file{support::shared_folder() / "cases" / name};
   if (!file) SKIP_OUTSIDE_CI("no shared cases");
   int cases = 0;
   for (std::string line; std::getline(file, line);) {

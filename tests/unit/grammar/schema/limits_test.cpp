@@ -165,7 +165,7 @@ TEST_CASE("the limits on alternatives and automata hold at their edges", "[heavy
   CHECK(build(combined("anyOf", 8192, branch)));
   CHECK(is_too_large(combined("anyOf", 8193, branch), "8192 alternatives"));
   CHECK(build("{'pattern':'^a{29999}$'}"));
-  for (const char* pattern : {"^a{30000}$", "^a{999999999}$", "a.{60}$"})
+  for (const char* pattern : {"^a{30000}b*c+$", "^a{999999999}$", "a.{60}$"})
     CHECK(is_too_large(concat("{'pattern':'", pattern, "'}"), "too large"));
   CHECK(build("{'pattern':'^a*$','minLength':8000000}"));  // two states and one edge
   for (const char* length : {"8000001", "1e30"})
@@ -212,6 +212,12 @@ TEST_CASE("large counts, enums and objects are cheap", "[heavy]") {
          {"{'a':1}"});
   expect(combined("enum", 100'000, [](int i) { return concat("'w", i, "'"); }), {"'w99999'"},
          {"'w100000'"});
+  const auto titled = [](int i) {
+    return concat("{'title':'t','const':", i % 2 == 0 ? concat(i) : concat("'", i, "'"), "}");
+  };
+  expect("{'oneOf':[{'const':2.0}," + listed(10'000, titled) + "]}", {"4", "'9999'"}, {"2", "1"});
+  expect("{'pattern':'^x(ab){2,40000}$'}", {"'x" + times("ab", 40'000) + "'"},
+         {"'xab'", "'x" + times("ab", 40'001) + "'"});
   expect("{'properties':{" +
              listed(50'000, [](int i) { return concat("'k", i, "':{'type':'null'}"); }) + "}}",
          {"{'k49999':null}"}, {"{'k49999':1}"});

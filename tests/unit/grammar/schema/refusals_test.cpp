@@ -12,15 +12,15 @@ TEST_CASE("a refusal names the keyword and its pointer") {
   CHECK(
       fails(build("{'$dynamicRef':'#a'}"), ErrorCode::unsupported, "$dynamicRef at #/$dynamicRef"));
   CHECK(fails(build("{'not':{'uniqueItems':true}}"), ErrorCode::unsupported, "#/not/uniqueItems"));
-  CHECK(fails(build("{'anyOf':[{'properties':{'a':{}}},true],'unevaluatedProperties':false}"),
-              ErrorCode::unsupported, "#/unevaluatedProperties"));
   CHECK(fails(build("{'$schema':'http://json-schema.org/draft-03/schema#'}"),
               ErrorCode::unsupported, "#/$schema"));
 }
 
 TEST_CASE("a refusal says what the sender can change") {
-  CHECK(fails(build("{'uniqueItems':true,'items':{'additionalProperties':false}}"),
-              ErrorCode::unsupported, "have any number of keys or items"));
+  CHECK(fails(build("{'uniqueItems':true,'items':{'maxProperties':1}}"), ErrorCode::unsupported,
+              "have any number of them"));
+  CHECK(fails(build("{'uniqueItems':true,'minItems':3,'items':{'enum':[[1],[2]]}}"),
+              ErrorCode::unsupported, "lower minItems"));
   CHECK(fails(build("{'maxItems':3,'contains':{'const':1},'allOf':[{'contains':{'const':2}}]}"),
               ErrorCode::unsupported, "with no maxItems"));
   CHECK(fails(build("{'maxProperties':2,'not':{'additionalProperties':{'type':'null'}}}"),
@@ -74,6 +74,35 @@ TEST_CASE("what means nothing in the draft is only a note") {
   CHECK(
       build("{'const':1}", {.draft = td::SchemaDraft::draft4})->notes()[0].starts_with("const at"));
   CHECK(build("{'title':'x','format':'date'}")->notes().empty());
+}
+
+TEST_CASE("a keyword that is null is absent, with a note") {
+  const td::Grammar grammar = *build("{'type':'object','required':null,'enum':null}");
+  expect(grammar, {"{}"}, {"null"});
+  REQUIRE(grammar.notes().size() == 2);
+  CHECK(grammar.notes()[0] == "required at #/required: it is null, and read as absent");
+  expect("{'const':null}", {"null"}, {"1"});
+}
+
+TEST_CASE("a POSIX class gets a note") {
+  const td::Grammar grammar = *build("{'pattern':'^[[:alpha:]]$'}");
+  expect(grammar, {"'a]'"}, {"'b'"});
+  REQUIRE(grammar.notes().size() == 1);
+  CHECK(grammar.notes()[0].starts_with("pattern at #/pattern: ECMAScript has no POSIX"));
+  CHECK(build("{'pattern':'[:a:]'}")->notes().empty());
+}
+
+TEST_CASE("options enforce nullable and the versions of a UUID") {
+  for (const char* schema : {"{'type':'string','nullable':true}", "{'enum':['a'],'nullable':true}",
+                             "{'oneOf':[{'const':'a'},{'const':'b','nullable':true}]}"}) {
+    expect(schema, {"'a'", "null"}, {"1"}, {.nullable = true});
+    expect(schema, {"'a'"}, {"null"});
+  }
+  const std::string_view fourth = "'f47ac10b-58cc-4372-a567-0e02b2c3d479'";
+  expect("{'format':'uuid4'}", {fourth}, {"'f47ac10b-58cc-4372-c567-0e02b2c3d479'", "'a'"},
+         {.uuid_versions = true});
+  expect("{'format':'uuid5'}", {}, {fourth}, {.uuid_versions = true});
+  expect("{'format':'uuid4'}", {"'a'"}, {});
 }
 
 TEST_CASE("every skipped keyword gets its note, also beside a reference") {

@@ -29,6 +29,10 @@ constexpr std::string_view awkward_schemas[] = {
     "{'type':'array','items':{'type':'object','required':['a','ab','b'],'maxProperties':5}}",
     "{'type':'array','uniqueItems':true,'items':{'type':'object'},'minItems':3}",
     "{'type':'array','uniqueItems':true,'items':{'type':'integer','minimum':-1,'maximum':11}}",
+    "{'type':'array','uniqueItems':true,'minItems':3,'items':{'type':'object','properties':{'a':{'"
+    "enum':['a','ab']},'b':{'const':[1]}},'additionalProperties':false}}",
+    "{'type':'array','uniqueItems':true,'items':{'type':'array','maxItems':1,'items':{'type':'"
+    "string','pattern':'^a?b?$'}}}",
     "{'type':'array','contains':{'type':'string','minLength':2},'maxContains':2,'maxItems':4}",
     "{'type':'array','items':{'type':'string','minLength':2,'maxLength':35}}",
     "{'type':'array','items':{'type':'string','pattern':'^[a-z]{2}-[a-zé0-9 "

@@ -110,7 +110,11 @@ class KeywordSet {
         continue;
       }
       const KeywordSpec& spec = keyword_table[at];
-      if (draft == SchemaDraft::detect || (spec.first <= draft && draft <= spec.last)) {
+      const bool is_known =
+          draft == SchemaDraft::detect || (spec.first <= draft && draft <= spec.last);
+      // SDKs write null for a field that is not set.
+      const bool is_unset = member.value.is_null() && spec.name != "const";
+      if (is_known && !is_unset) {
         values_[at] = &member.value;
         present_ |= std::uint64_t{1} << at;
       } else {
@@ -146,7 +150,7 @@ class KeywordSet {
   }
 
   SchemaNode node;
-  /// What the author may take for a constraint: `nullable`, and the keywords of other drafts.
+  /// What the author may take for a constraint: `nullable`, null values, other drafts' keywords.
   std::vector<const JsonMember*> skipped;
 
  private:

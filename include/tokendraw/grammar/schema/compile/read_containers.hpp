@@ -70,7 +70,7 @@ inline const Dfa* read_pattern_properties(KeywordReader& reader, ObjectShape& sh
   for (const auto& [source, subschema] : reader.members(Keyword::pattern_properties)) {
     const SchemaTerm value = reader.term(subschema);
     if (value == any_value && !needs_unmatched) continue;
-    const Dfa* keys = reader.pattern(Keyword::pattern_properties, object_type, source);
+    const Dfa* keys = reader.key_pattern(Keyword::pattern_properties, source);
     if (keys != nullptr && value != any_value) shape.rules.push_back({keys, value, place});
     if (needs_unmatched) unmatched = reader.context.automata.without(unmatched, keys);
   }

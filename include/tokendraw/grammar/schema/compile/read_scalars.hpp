@@ -104,7 +104,7 @@ inline StringShape read_format(KeywordReader& reader) {
   const Json* name = reader.context.options.formats ? reader.string(Keyword::format) : nullptr;
   if (name == nullptr) return {};
   const StringFormat* format = find_format(name->text());
-  if (format == nullptr) {
+  if (format == nullptr || (format->is_uuid_version() && !reader.context.options.uuid_versions)) {
     reader.context.note(reader.keywords.place(Keyword::format),
                         concat('"', name->text(), "\" is no format of the specification"));
     return {};
@@ -118,8 +118,9 @@ inline void read_string(KeywordReader& reader, std::vector<StringShape>& out) {
   StringShape shape{.min = reader.count(Keyword::min_length, 0),
                     .max = reader.count(Keyword::max_length, infinite)};
   if (const Json* source = reader.string(Keyword::pattern)) {
-    if (const Dfa* dfa = reader.pattern(Keyword::pattern, string_type, source->text()))
-      shape.dfa = dfa;
+    const StringShape matching = reader.string_pattern(source->text());
+    shape = {matching.dfa, (std::max)(shape.min, matching.min),
+             (std::min)(shape.max, matching.max)};
   }
   if (meet(reader.context, shape, read_format(reader), out)) return;
   reader.refuse(Keyword::format, string_type, "its automaton is too large beside the pattern",

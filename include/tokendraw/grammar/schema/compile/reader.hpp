@@ -77,12 +77,23 @@ class KeywordReader {
     return list;
   }
 
-  /// Null if it is refused.
-  const Dfa* pattern(Keyword keyword, JsonType type, const std::string& source) {
-    const Result<const Dfa*> dfa = context.automata.pattern(source);
-    if (dfa) return *dfa;
-    refuse(keyword, type, concat('"', source, "\": ", dfa.error().what()), dfa.error().code());
-    return nullptr;
+  /// The automaton of a pattern for keys. Null if it is refused.
+  const Dfa* key_pattern(Keyword keyword, const std::string& source) {
+    const std::optional<StringShape> shape = pattern(keyword, object_type, source);
+    if (!shape) return nullptr;
+    if (shape->min == 0 && shape->max == infinite) return shape->dfa;
+    Automata& automata = context.automata;
+    const Dfa* keys = automata.both(shape->dfa, automata.of_length(shape->min, shape->max));
+    if (keys == nullptr) {
+      refuse(keyword, object_type, concat('"', source, "\": its automaton is too large"),
+             ErrorCode::limit_exceeded);
+    }
+    return keys;
+  }
+
+  /// The strings that `pattern` allows; all if it is refused.
+  StringShape string_pattern(const std::string& source) {
+    return pattern(Keyword::pattern, string_type, source).value_or(StringShape{});
   }
 
   void malformed(Keyword keyword, std::string_view expected) {
@@ -102,6 +113,31 @@ class KeywordReader {
   CompileContext& context;
   const KeywordSet keywords;
   RefusalsByType refusals{};  ///< So far.
+
+ private:
+  static bool has_posix_class(std::string_view source) {
+    for (auto at = source.find("[:"); at != source.npos; at = source.find("[:", at + 1)) {
+      const std::size_t end = source.find_first_not_of("abcdefghilmnoprstuwx", at + 2);
+      if (end != source.npos && end >= at + 6 && source.substr(end).starts_with(":]")) return true;
+    }
+    return false;
+  }
+
+  std::optional<StringShape> pattern(Keyword keyword, JsonType type, const std::string& source) {
+    const Result<StringShape> shape = context.automata.pattern(source);
+    if (!shape) {
+      refuse(keyword, type, concat('"', source, "\": ", shape.error().what()),
+             shape.error().code());
+      return std::nullopt;
+    }
+    context.work.spend(source.size() / 64);
+    if (has_posix_class(source)) {
+      context.note(keywords.place(keyword),
+                   "ECMAScript has no POSIX classes, and reads [:alpha:] as a set of those "
+                   "characters; write a range such as A-Za-z");
+    }
+    return *shape;
+  }
 };
 
 }  // namespace tokendraw::detail::schema

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
+#include "tokendraw/grammar/schema/compile/constant_branches.hpp"
 #include "tokendraw/grammar/schema/compile/read_constants.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/read_scalars.hpp"
@@ -18,7 +20,8 @@
 // Works out the normal form of one subschema. Its own keywords give one shape for each type, and
 // every combinator is then an intersection, a union or a difference. What only narrows comes first,
 // so that the combinators that multiply alternatives start from as little as they can. A `oneOf`
-// subtracts each branch from every other, so it costs the square of their number.
+// subtracts each branch from every other that it may overlap, so it can cost the square of their
+// number.
 
 namespace tokendraw::detail::schema {
 
@@ -34,7 +37,10 @@ class Subschema {
     if (begin(Keyword::enumeration)) apply_enumeration();
     if (begin(Keyword::all_of)) apply_conjuncts(Keyword::all_of, reader_.terms(Keyword::all_of));
     if (begin(Keyword::ref)) apply_reference();
-    apply_unevaluated();
+    std::optional<Unevaluated> other_items =
+        begin_unevaluated(Keyword::unevaluated_items, array_type);
+    std::optional<Unevaluated> other_keys =
+        begin_unevaluated(Keyword::unevaluated_properties, object_type);
     if (begin(Keyword::any_of)) apply_alternatives(Keyword::any_of);
     if (begin(Keyword::one_of)) apply_alternatives(Keyword::one_of);
     if (begin(Keyword::negation)) remove(values_, reader_.term(Keyword::negation));
@@ -43,9 +49,12 @@ class Subschema {
          {Keyword::dependencies, Keyword::dependent_required, Keyword::dependent_schemas}) {
       if (begin(keyword)) apply_dependencies(keyword);
     }
+    if (other_items && begin(Keyword::unevaluated_items)) other_items->apply(values_);
+    if (other_keys && begin(Keyword::unevaluated_properties)) other_keys->apply(values_);
     for (const Keyword keyword : {Keyword::dynamic_ref, Keyword::recursive_ref}) {
       if (begin(keyword)) reader_.refuse_all(keyword, "dynamic references are not supported");
     }
+    if (is_nullable_) values_.literals |= null_bit;
     values_.mark_each(reader_.refusals);
     return std::move(values_);
   }
@@ -72,9 +81,16 @@ class Subschema {
 
   void note_what_is_skipped() {
     for (const JsonMember* member : keywords_.skipped) {
-      context_.note({member->key, &member->value, keywords_.node.scope->document},
-                    member->key == "nullable" ? "it has no effect; add \"null\" to type"
-                                              : "this draft has no such keyword");
+      const KeywordPlace place{member->key, &member->value, keywords_.node.scope->document};
+      if (member->key != "nullable") {
+        const bool is_unset = member->value.is_null() && member->key != "const";
+        context_.note(
+            place, is_unset ? "it is null, and read as absent" : "this draft has no such keyword");
+      } else if (context_.options.nullable) {
+        is_nullable_ = true;
+      } else {
+        context_.note(place, "it has no effect; add \"null\" to type");
+      }
     }
   }
 
@@ -120,24 +136,26 @@ class Subschema {
     }
   }
 
-  void apply_unevaluated() {
-    const bool for_items = begin(Keyword::unevaluated_items) && values_.has(array_type);
-    const bool for_keys = begin(Keyword::unevaluated_properties) && values_.has(object_type);
-    if (!for_items && !for_keys) return;
-    EvaluatedParts evaluated{reader_};
-    NormalForm allowed = NormalForm::everything();
-    if (for_items) evaluated.limit_items(allowed.arrays[0]);
-    if (for_keys) evaluated.limit_keys(allowed.objects[0]);
-    values_ = intersect(context_, values_, allowed);
+  /// Applies the keyword now, unless it has to wait for the branches; then it is given back.
+  std::optional<Unevaluated> begin_unevaluated(Keyword keyword, JsonType type) {
+    if (!begin(keyword) || !values_.has(type)) return std::nullopt;
+    Unevaluated unevaluated{reader_, type};
+    if (unevaluated.varies()) return unevaluated;
+    unevaluated.apply(values_);
+    return std::nullopt;
   }
 
   void apply_alternatives(Keyword keyword) {
     const std::vector<SchemaTerm> branches = reader_.terms(keyword);
     if (branches.empty()) return reader_.malformed(keyword, "an array of one or more schemas");
+    std::optional<ConstantBranches> exclusive;
+    if (keyword == Keyword::one_of) exclusive.emplace(context_, branches);
     NormalForm all;
     for (std::size_t at = 0; at < branches.size(); ++at) {
       NormalForm values = narrowed(values_, branches[at]);
-      for (std::size_t other = 0; keyword == Keyword::one_of && other < branches.size(); ++other) {
+      if (values.empty()) continue;
+      for (const std::size_t other :
+           exclusive ? exclusive->overlapping(at) : std::vector<std::uint32_t>{}) {
         if (values.empty() || context_.work.exhausted()) break;
         if (other != at) remove(values, branches[other]);
       }
@@ -199,6 +217,7 @@ class Subschema {
   KeywordReader reader_;
   const KeywordSet& keywords_;
   NormalForm values_;
+  bool is_nullable_ = false;
 };
 
 }  // namespace tokendraw::detail::schema

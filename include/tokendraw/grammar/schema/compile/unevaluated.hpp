@@ -2,126 +2,204 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "tokendraw/grammar/schema/compile/read_containers.hpp"
-#include "tokendraw/grammar/schema/compile/reader.hpp"
+#include "tokendraw/grammar/schema/compile/algebra.hpp"
+#include "tokendraw/grammar/schema/compile/coverage.hpp"
 
 // `unevaluatedProperties` and `unevaluatedItems` apply to what no other keyword has looked at, in
-// this subschema or in those that apply to the same value. One walk over them collects what is
-// always evaluated, and what only a branch evaluates. The keywords are enforced where the branches
-// add nothing, for then it does not matter which of them a value fits.
+// this subschema or in those that apply to the same value. If branches add nothing to that, they
+// are one more rule. Otherwise the values are divided into cases by the branches that they fit, and
+// each case gets its own rule. Cases may overlap: to evaluate more only allows more, so a value is
+// valid exactly if some case allows it.
 
 namespace tokendraw::detail::schema {
 
-class EvaluatedParts {
+/// One of the two keywords: `unevaluatedProperties` for objects, `unevaluatedItems` for arrays.
+class Unevaluated {
  public:
-  explicit EvaluatedParts(KeywordReader& reader) : reader_{reader}, context_{reader.context} {
-    visit(reader.keywords, false, 0);
-    sort_distinct(always_.keys);
+  Unevaluated(KeywordReader& reader, JsonType type)
+      : reader_{reader}, context_{reader.context}, type_{type} {
+    gather(reader.keywords, false, 0, always_);
+    always_.sort();
+    varies_ = adds_coverage(reader.keywords, 0);
   }
 
-  /// Narrows a shape that holds every object to what `unevaluatedProperties` allows.
-  void limit_keys(ObjectShape& shape) {
-    constexpr Keyword keyword = Keyword::unevaluated_properties;
-    if (always_.all_keys) return;
-    const Dfa* unmatched = &Dfa::any();
-    for (const JsonMember* member : patterns_) {
-      const Dfa* keys = reader_.pattern(keyword, object_type, member->key);
-      unmatched = context_.automata.without(unmatched, keys);
-    }
-    bool varies = unmatched == nullptr || in_branches_.all_keys;
-    for (const std::string_view key : in_branches_.keys)
-      varies |= !contains_sorted(always_.keys, key);
-    if (varies) return reader_.refuse(keyword, object_type, "the evaluated keys vary by branch");
-    for (const std::string_view key : always_.keys) shape.properties.push_back({key});
-    shape.rules.push_back({unmatched, reader_.term(keyword), reader_.keywords.place(keyword)});
-  }
+  /// Whether what is evaluated depends on the branches that a value fits.
+  [[nodiscard]] bool varies() const { return varies_; }
 
-  /// Narrows a shape that holds every array to what `unevaluatedItems` allows.
-  void limit_items(ArrayShape& shape) {
-    constexpr Keyword keyword = Keyword::unevaluated_items;
-    if (always_.items == infinite) return;
-    if (in_branches_.items > always_.items) {
-      return reader_.refuse(keyword, array_type, "the evaluated items vary by branch");
+  /// If it varies, `values` must obey all the other keywords already.
+  void apply(NormalForm& values) {
+    if (is_endless_) return reader_.refuse(keyword(), type_, "the references beside it never end");
+    if (!varies_) {
+      values = intersect(context_, values, allowed_by(always_));
+      return;
     }
-    shape.prefix.resize(index(always_.items));
-    shape.rest = reader_.term(keyword);
+    Cases cases(1);
+    cases[0].covered = always_;
+    if (type_ == object_type) cases[0].values.objects = values.objects;
+    if (type_ == array_type) cases[0].values.arrays = values.arrays;
+    divide(reader_.keywords, 0, cases);
+    if (cases.size() > max_alternatives) return values.mark(type_, context_.refuse_as_too_large());
+
+    if (type_ == object_type) values.objects.clear();
+    if (type_ == array_type) values.arrays.clear();
+    for (BranchCase& each : cases) {
+      each.covered.sort();
+      values.add(intersect(context_, each.values, allowed_by(each.covered)));
+    }
+    drop_covered(context_, values.objects);
+    drop_covered(context_, values.arrays);
+    if ((std::max)(values.objects.size(), values.arrays.size()) > max_listed_alternatives)
+      values.mark(type_, context_.refuse_as_too_large());
   }
 
  private:
-  struct Coverage {
-    WordViews keys;
-    bool all_keys = false;  // of branches: any keys that are not listed
-    Count items = 0;        // the leading ones
+  /// Values, and what is evaluated of each of them at the least.
+  struct BranchCase {
+    NormalForm values;
+    Coverage covered;
   };
 
-  void visit(const KeywordSet& keywords, bool in_branch, int depth) {
-    const bool is_dynamic =
-        keywords.has(Keyword::dynamic_ref) || keywords.has(Keyword::recursive_ref);
-    if (depth > max_applicator_depth || !context_.work.spend(8) || is_dynamic) {
-      in_branches_.all_keys = true;
-      in_branches_.items = infinite;
-      return;
-    }
-    note_keys(keywords, in_branch, depth > 0);
-    note_items(keywords, in_branch, depth > 0);
-    if (keywords.has(Keyword::ref)) {
-      if (const auto target = keywords.follow_ref()) descend(*target, in_branch, depth);
-    }
-    for (const Keyword keyword :
-         {Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::condition, Keyword::then,
-          Keyword::otherwise, Keyword::dependent_schemas, Keyword::dependencies}) {
-      const Json* value = keywords[keyword];
-      if (value == nullptr) continue;
-      if (keyword >= Keyword::condition) {
-        descend(keywords.enter(*value), true, depth);
-        continue;
-      }
-      const bool is_branch = in_branch || keyword != Keyword::all_of || value->is_object();
-      for (std::size_t at = 0; at < value->size(); ++at) {
-        descend(keywords.enter(value->child(at)), is_branch, depth);
-      }
-    }
+  using Cases = std::vector<BranchCase>;
+
+  [[nodiscard]] Keyword keyword() const {
+    return type_ == object_type ? Keyword::unevaluated_properties : Keyword::unevaluated_items;
   }
 
-  void descend(SchemaNode node, bool in_branch, int depth) {
+  NormalForm allowed_by(const Coverage& covered) {
+    NormalForm allowed = NormalForm::everything();
+    if (type_ == object_type) covered.limit_keys(reader_, allowed.objects[0]);
+    if (type_ == array_type) covered.limit_items(reader_, allowed.arrays[0]);
+    return allowed;
+  }
+
+  /// The subschemas in the array or the object that a keyword holds.
+  static std::vector<SchemaNode> listed(const KeywordSet& keywords, Keyword keyword) {
+    std::vector<SchemaNode> nodes;
+    const Json* list = keywords[keyword];
+    for (std::size_t at = 0; list != nullptr && at < list->size(); ++at)
+      nodes.push_back(keywords.enter(list->child(at)));
+    return nodes;
+  }
+
+  /// The subschemas that apply whenever this one does.
+  static std::vector<SchemaNode> conjuncts(const KeywordSet& keywords) {
+    std::vector<SchemaNode> nodes = listed(keywords, Keyword::all_of);
+    if (!keywords.has(Keyword::ref)) return nodes;
+    if (const auto target = keywords.follow_ref()) nodes.push_back(*target);
+    return nodes;
+  }
+
+  void gather(const KeywordSet& keywords, bool with_branches, int depth, Coverage& covered) {
     // Once given up, stop: a cycle of references would otherwise be walked along every path.
-    if (in_branches_.all_keys && in_branches_.items == infinite) return;
-    visit(KeywordSet{node}, in_branch, depth + 1);
-  }
-
-  void note_keys(const KeywordSet& keywords, bool in_branch, bool is_inner) {
-    Coverage& coverage = in_branch ? in_branches_ : always_;
-    coverage.all_keys |= keywords.has(Keyword::additional_properties);
-    coverage.all_keys |= is_inner && keywords.has(Keyword::unevaluated_properties);
-    if (const Json* declared = keywords[Keyword::properties]) {
-      context_.work.spend(2 * declared->members().size());
-      for (const JsonMember& member : declared->members()) coverage.keys.push_back(member.key);
+    is_endless_ |= depth > max_applicator_depth || !context_.work.spend(8);
+    if (is_endless_) return;
+    covered.add(context_, keywords, depth > 0);
+    const auto descend = [&](SchemaNode node) {
+      gather(KeywordSet{node}, with_branches, depth + 1, covered);
+    };
+    for (const SchemaNode node : conjuncts(keywords)) descend(node);
+    if (!with_branches) return;
+    for (const Keyword list :
+         {Keyword::any_of, Keyword::one_of, Keyword::dependent_schemas, Keyword::dependencies}) {
+      for (const SchemaNode node : listed(keywords, list)) descend(node);
     }
-    if (const Json* patterns = keywords[Keyword::pattern_properties]) {
-      context_.work.spend(2 * patterns->members().size());
-      for (const JsonMember& member : patterns->members()) patterns_.push_back(&member);
-      in_branches_.all_keys |= in_branch && !patterns->members().empty();
+    for (const Keyword one : {Keyword::condition, Keyword::then, Keyword::otherwise}) {
+      if (keywords.has(one)) descend(keywords.enter(*keywords[one]));
     }
   }
 
-  void note_items(const KeywordSet& keywords, bool in_branch, bool is_inner) {
-    const auto [leading, others] = item_keywords(keywords);
-    Count& count = in_branch ? in_branches_.items : always_.items;
-    if (const Json* list = keywords[leading])
-      count = std::max<Count>(count, std::ssize(list->items()));
-    if (keywords.has(others)) count = infinite;
-    if (is_inner && keywords.has(Keyword::unevaluated_items)) count = infinite;
-    if (keywords.has(Keyword::contains)) in_branches_.items = infinite;
+  /// Whether the subschema may evaluate something that is not always evaluated.
+  bool adds_coverage(const KeywordSet& keywords, int depth) {
+    Coverage most;
+    gather(keywords, true, depth, most);
+    most.sort();
+    return type_ == object_type ? !always_.has_keys_of(most)
+                                : !always_.has_items_of(most, context_.terms);
+  }
+
+  Cases within(const Cases& cases, const NormalForm& values) {
+    Cases narrowed;
+    for (const BranchCase& each : cases) {
+      if (!context_.work.spend(4 + each.covered.keys.size() + each.covered.patterns.size())) break;
+      NormalForm common = intersect(context_, each.values, values);
+      if (!common.empty()) narrowed.push_back({std::move(common), each.covered});
+    }
+    return narrowed;
+  }
+
+  const NormalForm& values_of(SchemaNode node) {
+    return context_.expand(context_.terms.of_subschema(node));
+  }
+
+  /// Credits cases that all fit the subschema with what it evaluates.
+  void credit(SchemaNode node, int depth, Cases& cases) {
+    const KeywordSet keywords{node};
+    for (BranchCase& each : cases) each.covered.add(context_, keywords, true);
+    divide(keywords, depth + 1, cases);
+  }
+
+  /// The part of the cases that is among `values`, credited with the branch.
+  Cases through(SchemaNode branch, const NormalForm& values, int depth, const Cases& cases) {
+    if (cases.size() > max_alternatives || !adds_coverage(KeywordSet{branch}, depth + 1)) return {};
+    Cases fitting = within(cases, values);
+    credit(branch, depth, fitting);
+    return fitting;
+  }
+
+  /// Adds a case for each choice of the branches inside a subschema that all the cases fit.
+  void divide(const KeywordSet& keywords, int depth, Cases& cases) {
+    if (cases.empty() || cases.size() > max_alternatives || !context_.work.spend(8)) return;
+    for (const SchemaNode node : conjuncts(keywords)) credit(node, depth, cases);
+    for (const SchemaNode branch : listed(keywords, Keyword::any_of)) {
+      Cases fitting = through(branch, values_of(branch), depth, cases);
+      move_all(fitting, cases);
+    }
+    divide_by_one_of(keywords, depth, cases);
+    divide_by_condition(keywords, depth, cases);
+    for (const Keyword list : {Keyword::dependent_schemas, Keyword::dependencies}) {
+      if (!keywords.has(list)) continue;
+      for (const auto& [name, consequence] : keywords[list]->members()) {
+        NormalForm present;
+        present.objects.emplace_back(ObjectShape{}).properties.push_back({name, any_value, true});
+        Cases fitting = through(keywords.enter(consequence), present, depth, cases);
+        move_all(fitting, cases);
+      }
+    }
+  }
+
+  /// No value fits two branches, so theirs need not be combined.
+  void divide_by_one_of(const KeywordSet& keywords, int depth, Cases& cases) {
+    Cases added;
+    for (const SchemaNode branch : listed(keywords, Keyword::one_of)) {
+      Cases fitting = through(branch, values_of(branch), depth, cases);
+      move_all(fitting, added);
+    }
+    move_all(added, cases);
+  }
+
+  void divide_by_condition(const KeywordSet& keywords, int depth, Cases& cases) {
+    if (!keywords.has(Keyword::condition) || cases.size() > max_alternatives) return;
+    const SchemaNode condition = keywords.enter(*keywords[Keyword::condition]);
+    Cases passing = within(cases, values_of(condition));
+    credit(condition, depth, passing);
+    if (keywords.has(Keyword::then))
+      credit(keywords.enter(*keywords[Keyword::then]), depth, passing);
+    if (keywords.has(Keyword::otherwise)) {
+      for (BranchCase& each : cases) subtract(context_, each.values, values_of(condition));
+      credit(keywords.enter(*keywords[Keyword::otherwise]), depth, cases);
+    }
+    move_all(passing, cases);
   }
 
   KeywordReader& reader_;
   CompileContext& context_;
+  JsonType type_;
   Coverage always_;
-  Coverage in_branches_;
-  std::vector<const JsonMember*> patterns_;
+  bool varies_ = false;
+  bool is_endless_ = false;
 };
 
 }  // namespace tokendraw::detail::schema

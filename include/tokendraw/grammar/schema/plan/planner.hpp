@@ -11,6 +11,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
+#include "tokendraw/grammar/schema/plan/unique_items.hpp"
 
 // The second half of planning. It finds the size of every rule's shortest text, and keeps only the
 // rules that have one, so that a parser never enters a value that it cannot finish.
@@ -34,6 +35,7 @@ class Planner {
       measure_all();
       if (context_.work.exhausted()) return out_of_work();
       for (const ValuesDraft& draft : drafts_) check(draft);
+      if (context_.work.exhausted()) return out_of_work();
     } while (lenient && has_dropped_);
     if (!plan_.root->exist()) {
       return make_error(ErrorCode::unsatisfiable, "JSON Schema: no value satisfies it");
@@ -138,40 +140,10 @@ class Planner {
 
   void check_unique(ArrayRule& rule, const ArrayShape& shape) {
     if (!rule.unique || rule.max <= 1) return;
-    const std::string_view reason = why_not_unique(rule);
+    const std::string_view reason = UniqueItemsCheck{context_.work}.obstacle(rule);
     if (reason.empty()) return;
     rule.unique = false;
     report(drop(shape.unique_place, reason));
-  }
-
-  /// Empty if `uniqueItems` can be enforced.
-  static std::string_view why_not_unique(const ArrayRule& rule) {
-    for (const ArrayRule::Position& position : rule.positions) {
-      if (can_always_differ(*position.item)) continue;
-      return "remove it, or let each item that is an object or an array have any number of keys or "
-             "items";
-    }
-    if (rule.min > max_counted_values) return "it cannot be enforced with minItems above 1000";
-    if (rule.min > 1 && rule.positions.size() > 1) {
-      return "it cannot be enforced on a tuple with minItems above 1";
-    }
-    return rule.tallies.empty() ? "" : "it cannot be enforced beside contains";
-  }
-
-  /// Whether an array or an object that is about to repeat an earlier one can go on instead.
-  static bool can_always_differ(const Values& item) {
-    for (const ArrayRule& rule : item.arrays) {
-      const bool can_grow = rule.max == infinite && !rule.unique && rule.tallies.empty();
-      if (rule.size < infinite && !can_grow) return false;
-    }
-    for (const ObjectRule& rule : item.objects) {
-      bool has_spare_keys = false;
-      for (const ObjectRule::KeyClass& others : rule.classes) {
-        has_spare_keys |= others.supply == plenty && others.slot.size < infinite;
-      }
-      if (rule.size < infinite && !(has_spare_keys && rule.max == infinite)) return false;
-    }
-    return true;
   }
 
   /// A need can be enforced if it can be met by one more key at the very end.

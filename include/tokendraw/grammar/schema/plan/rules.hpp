@@ -56,6 +56,9 @@ struct ArrayRule {
   /// The size of the items that must follow `done` items, or `infinite` if no ending is legal.
   [[nodiscard]] Count remaining(Count done, std::uint64_t kept) const;
 
+  /// Whether one more item may always follow, so that the array can differ from any others.
+  [[nodiscard]] bool can_grow() const { return max == infinite && !unique && tallies.empty(); }
+
   std::vector<Position> positions;  ///< The last stands for all later ones.
   std::vector<MatchRange> tallies;
   Count min = 0;
@@ -96,6 +99,14 @@ struct ObjectRule {
 
   /// Whether the required keys may not be enough, so that an ending has to choose others.
   [[nodiscard]] bool asks_for_more_keys() const { return min > required || !need_sizes.empty(); }
+
+  /// Whether one more key may always follow, so that the object can differ from any others.
+  [[nodiscard]] bool can_grow() const {
+    for (const KeyClass& others : classes) {
+      if (others.supply == plenty && others.slot.size < infinite) return max == infinite;
+    }
+    return false;
+  }
 
   std::vector<std::string_view> names;  ///< Sorted.
   std::vector<MemberSlot> slots;        ///< One for each name.

@@ -48,18 +48,13 @@ inline std::string unused_number(const NumberRule& rule, const TextSet& used, Wo
   return canonical(Decimal::parse(*text));
 }
 
-/// Whether there are `wanted` different values, by finding them. That is at most
-/// `max_counted_values`. An array or an object that may be a unique item has endless variants.
-inline bool has_distinct(const Values& values, Count wanted, Work& work) {
-  for (const ArrayRule& rule : values.arrays) {
-    if (rule.size < infinite) return true;
-  }
-  for (const ObjectRule& rule : values.objects) {
-    if (rule.size < infinite) return true;
-  }
-  wanted -= std::popcount(values.literals);
+/// How many different literals, strings and numbers there are, by finding them. It stops at
+/// `wanted`, which is about `max_counted_values` at most.
+inline Count count_scalars(const Values& values, Count wanted, Work& work) {
+  const Count literals = std::popcount(values.literals);
+  wanted -= literals;
   Count found = std::ssize(values.words);
-  if (found >= wanted) return true;
+  if (found >= wanted) return literals + found;
   TextSet used;
   for (const std::string_view word : values.words) used.insert(concat('"', word));
   const auto take = [&](const std::string& text) {
@@ -69,13 +64,24 @@ inline bool has_distinct(const Values& values, Count wanted, Work& work) {
     return true;
   };
   for (const StringRule& rule : values.strings) {
-    if (rule.is_roomy(rule.dfa->start(), 0)) return true;
+    if (rule.is_roomy(rule.dfa->start(), 0)) return literals + wanted;
     while (found < wanted && take(unused_string(rule, used))) ++found;
   }
   for (const NumberRule& rule : values.numbers) {
     while (found < wanted && take(unused_number(rule, used, work))) ++found;
   }
-  return found >= wanted;
+  return literals + found;
+}
+
+/// Whether there are `wanted` different values. Arrays and objects are left to `UniqueItemsCheck`.
+inline bool has_distinct(const Values& values, Count wanted, Work& work) {
+  for (const ArrayRule& rule : values.arrays) {
+    if (rule.size < infinite) return true;
+  }
+  for (const ObjectRule& rule : values.objects) {
+    if (rule.size < infinite) return true;
+  }
+  return count_scalars(values, wanted, work) >= wanted;
 }
 
 /// The size of an array or an object. That of its `parts` counts a comma before the first too.

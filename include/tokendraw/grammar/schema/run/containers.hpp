@@ -11,6 +11,7 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
+#include "tokendraw/grammar/schema/run/novelty.hpp"
 
 // How one frame leads to the next. An opening bracket, a key, an array's comma and a value each
 // make a new frame from the last one, in time linear in its alternatives.
@@ -38,6 +39,7 @@ class FrameBuilder {
     if (offer.after == infinite) return;
     const std::uint32_t place = place_of(offer);
     if (place == frame->offers.size()) frame->offers.push_back(offer);
+    if (offer.distinct) frame->offers[place].used = frame->seen;
     frame->offers[place].after = (std::min)(frame->offers[place].after, offer.after);
     const auto alternative = static_cast<std::uint32_t>(frame->alternatives.size() - 1);
     frame->links.push_back({alternative, place, gain});
@@ -95,7 +97,8 @@ class FrameBuilder {
 
 /// Gives `Frame::weight`.
 inline Count weight_of(const Frame& frame) {
-  Count weight = 1 + std::ssize(frame.links) + std::ssize(frame.used_names) / 4;
+  Count weight =
+      1 + std::ssize(frame.links) + std::ssize(frame.used_names) / 4 + std::ssize(frame.rivals);
   for (const Alternative& way : frame.alternatives) {
     weight += way.array != nullptr ? 1 + pairs_of(way.array->positions, way.array->tallies)
                                    : 1 + std::ssize(way.object->need_sizes) / 8;
@@ -186,6 +189,11 @@ inline std::shared_ptr<Frame> after_key(const Frame& frame, std::span<const KeyC
   return std::move(next.frame);
 }
 
+/// The label of the value that a compared frame has offers for.
+inline std::string next_label(const Frame& frame) {
+  return frame.is_array() ? concat(frame.count) : frame.key;
+}
+
 /// After a value that met these offers, which ascend and may repeat. Null if the frame would stay
 /// the same, as it usually does. `value` is the canonical text, for a frame that keeps values; as
 /// with a key, it is empty if not known.
@@ -210,8 +218,10 @@ inline std::shared_ptr<Frame> after_value(const Frame& frame, std::span<const st
   }
   if (frame.is_array() && frame.keeps_values && !value.empty()) next->seen.insert(value);
   if (frame.is_compared) {
-    const std::string label = frame.is_array() ? concat(frame.count) : frame.key;
-    next->parts.insert(concat(label.size(), ':', label, value.size(), ':', value));
+    const std::string label = next_label(frame);
+    next->parts.insert(labelled(label, value));
+    std::erase_if(next->rivals,
+                  [&](std::string_view rival) { return part_of(rival, label) != value; });
   }
   return next;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tokendraw/grammar/schema/plan/rules.hpp"
@@ -28,8 +29,10 @@ namespace tokendraw::detail::schema {
 /// Values that may come next.
 struct ValueOffer {
   const Values* values = nullptr;
-  bool distinct = false;  ///< The value must differ from the earlier items.
+  bool distinct = false;  ///< The value must differ from some others.
   Count after = 0;        ///< The size of a shortest ending after the value.
+  /// Those others: the earlier items, and what would make an item around it repeat an earlier one.
+  TextSet used{};
 };
 
 /// The alternative lives on if the next value meets the offer.
@@ -92,6 +95,9 @@ struct OpenContainer {
   /// What may not come again: items, if they are kept, and keys that some rule has no name for.
   TextSet seen{};
   TextSet parts{};  ///< If it is compared: each finished value, labelled by its key or position.
+  /// The used values that it may still come to equal, if that could leave it no ending. They point
+  /// into the parent's offers.
+  std::vector<std::string_view> rivals{};
 };
 
 /// One moment in an open array or object, or the top level. Once shared, a frame never changes, so
@@ -138,17 +144,24 @@ struct Frame : OpenContainer, std::enable_shared_from_this<Frame> {
            count + rule.ranks[slot.rank].supply >= rule.min;
   }
 
+  [[nodiscard]] bool has_used(const Alternative& alternative, std::size_t name) const {
+    return (used_names[alternative.names_begin + name / 64] >> (name % 64) & 1U) != 0;
+  }
+
   [[nodiscard]] bool admits_name(const Alternative& alternative, std::size_t name) const {
-    const bool is_used = (used_names[alternative.names_begin + name / 64] >> (name % 64) & 1U) != 0;
-    return !is_used && admits(alternative, alternative.object->slots[name]);
+    const bool is_barred =
+        !barred_names.empty() && barred_names[64 * alternative.names_begin + name];
+    return !has_used(alternative, name) && !is_barred &&
+           admits(alternative, alternative.object->slots[name]);
   }
 
   std::vector<Alternative> alternatives;
   std::vector<ValueOffer> offers;
   std::vector<OfferLink> links;           ///< In the order of their alternatives.
   std::vector<std::uint64_t> used_names;  ///< A bit for each name of each alternative.
-  std::string key;                        ///< If it is compared: the key of the next value.
-  Count weight = 0;                       ///< The work of one pass over its alternatives.
+  std::vector<bool> barred_names;  ///< Likewise, if it has rivals: those that lead only to one.
+  std::string key;                 ///< If it is compared: the key of the next value.
+  Count weight = 0;                ///< The work of one pass over its alternatives.
 };
 
 }  // namespace tokendraw::detail::schema

@@ -10,6 +10,7 @@
 #include "tokendraw/grammar/schema/run/containers.hpp"
 #include "tokendraw/grammar/schema/run/envelope.hpp"
 #include "tokendraw/grammar/schema/run/numbers.hpp"
+#include "tokendraw/grammar/schema/run/rivals.hpp"
 #include "tokendraw/grammar/schema/run/strings.hpp"
 
 // Reads JSON byte by byte against a plan, and takes a byte exactly when some instance of the schema
@@ -175,7 +176,9 @@ class JsonMachine {
   bool open_bracket(Cursor& at, FrameKind kind) {
     work.spend(at.frame->offers.size());
     if (!can_open(*at.frame, kind)) return false;
-    enter(at, open_container(*at.frame, kind));
+    std::shared_ptr<Frame> frame = open_container(*at.frame, kind);
+    if (frame->is_compared && !RivalFilter{*frame, work}.open()) return false;
+    enter(at, std::move(frame));
     at.begin(kind == FrameKind::array ? JsonPhase::first_item : JsonPhase::first_key);
     return true;
   }
@@ -206,7 +209,7 @@ class JsonMachine {
     for (const Alternative& alternative : frame.alternatives) {
       if (alternative.remaining(at.parts_done()) != 0) continue;
       const std::uint32_t offer = alternative.parent_offer;
-      if (parent.offers[offer].distinct && parent.seen.contains(value)) continue;
+      if (parent.offers[offer].used.contains(value)) continue;
       met_offers_.push_back(offer);
     }
     at.frame = &parent;
@@ -236,7 +239,7 @@ class JsonMachine {
     for (std::uint32_t place = 0; place < frame.offers.size(); ++place) {
       const ValueOffer& offer = frame.offers[place];
       if ((offer.values->literals >> at.literal & 1) == 0) continue;
-      if (offer.distinct && frame.seen.contains(literal_words[at.literal])) continue;
+      if (offer.used.contains(literal_words[at.literal])) continue;
       met_offers_.push_back(place);
     }
     return !met_offers_.empty();
@@ -303,6 +306,7 @@ class JsonMachine {
 
   /// Moves into a new frame, and pays for having made it. `kept` is a text that it may have copied.
   void enter(Cursor& at, std::shared_ptr<Frame> frame, std::string_view kept = {}) {
+    if (!frame->rivals.empty()) RivalFilter{*frame, work}.narrow();
     frame->weight = weight_of(*frame);
     const Count to_keep = kept.empty() ? 0 : 64 + std::ssize(kept) / 2;
     work.spend(32 + at.frame->weight + 8 * frame->weight + to_keep);

@@ -17,8 +17,7 @@ namespace tokendraw::detail::schema {
 
 /// The numbers that may not come again.
 inline const TextSet& used_numbers(const Cursor& at, const ScalarThread& thread) {
-  static const TextSet none;
-  return at.offer_of(thread).distinct ? at.frame->seen : none;
+  return at.offer_of(thread).used;
 }
 
 /// Whether the text so far is an integer, and the thread takes every integer.

@@ -27,7 +27,7 @@ inline bool avoids_used(const Cursor& at, const ScalarThread& thread) {
 
 inline UsedStrings used_strings(const Cursor& at, const ScalarThread& thread, Work& work) {
   if (at.is_in_key()) return {at.alternative_of(thread).object->names, &at.frame->seen, &work};
-  return {{}, avoids_used(at, thread) ? &at.frame->seen : nullptr, &work};
+  return {{}, &at.offer_of(thread).used, &work};
 }
 
 /// Whether the first of a thread's words may stand here: it is not used, nor a key out of turn.
@@ -37,7 +37,7 @@ inline bool admits_first_word(const Cursor& at, const ScalarThread& thread, Work
   if (!avoids_used(at, thread)) return true;
   const std::string text = concat('"', thread.words.front());
   work.spend(8 + text.size() / 32);
-  return !at.frame->seen.contains(text);
+  return !at.offer_of(thread).used.contains(text);
 }
 
 /// Drops words from the front until one may stand here. Whether any is left.

@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/regex/counts.hpp"
 #include "tokendraw/grammar/regex/parse.hpp"
 #include "tokendraw/grammar/regex/regexes.hpp"
 #include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
+#include "tokendraw/grammar/schema/text/pattern_lengths.hpp"
+#include "tokendraw/grammar/schema/text/string_rule.hpp"
 
 // Makes automata: from a pattern by its derivatives, from two automata by their product, from a
 // range of lengths, or from a list of words. Each state costs 12 units of work and one for each
@@ -73,8 +76,19 @@ class DfaExplorer {
   bool is_too_large_ = false;
 };
 
+/// Whether each value of a count gets states of its own, or as few as can be.
+enum class PatternCounts { unrolled, folded };
+
 /// Null if it is too large.
-inline const Dfa* explore(Regexes& regexes, Regex start, Work& work, DfaStore& store) {
+inline const Dfa* explore(Regexes& regexes, Regex start, PatternCounts counts, Work& work,
+                          DfaStore& store) {
+  Memo merged;
+  const auto state_of = [&](Regex target) {
+    if (counts == PatternCounts::unrolled) return target;
+    Regex& known = merged[target];
+    if (known == Memo::missing) known = merge_counts(regexes, target);
+    return known;
+  };
   DfaExplorer explorer{{start, 0}, work};
   while (explorer.has_next()) {
     if (regexes.exhausted()) {
@@ -83,14 +97,15 @@ inline const Dfa* explore(Regexes& regexes, Regex start, Work& work, DfaStore& s
     }
     const auto state = static_cast<Regex>(explorer.next().first);
     for (const RegexEdge& edge : regexes.edges(state))
-      explorer.add_edge(edge.low, edge.high, {edge.target, 0});
+      explorer.add_edge(edge.low, edge.high, {state_of(edge.target), 0});
     explorer.finish_state(regexes.is_nullable(state));
   }
   return regexes.exhausted() ? nullptr : explorer.finish(store);
 }
 
 /// The texts in which ECMAScript finds `pattern`.
-inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, DfaStore& store) {
+inline Result<StringShape> compile_pattern(std::string_view pattern, PatternCounts counts,
+                                           Work& work, DfaStore& store) {
   if (!work.spend(50 + 4 * pattern.size()))
     return make_error(ErrorCode::limit_exceeded, "it is too long");
   // In the units of the regex engine, three of which make one of ours.
@@ -98,11 +113,17 @@ inline Result<const Dfa*> compile_pattern(std::string_view pattern, Work& work, 
   Regexes regexes;
   regexes.allow_work(allowance);
   const Result<Regex> regex = parse_regex(regexes, pattern, RegexDialect::ecmascript_search);
-  const Dfa* dfa = regex ? explore(regexes, *regex, work, store) : nullptr;
+  StringShape shape{.dfa = nullptr};
+  if (regex && counts == PatternCounts::folded) {
+    const PatternLengths lengths{regexes, *regex};
+    shape = {explore(regexes, lengths.rest, counts, work, store), lengths.min, lengths.max};
+  } else if (regex) {
+    shape.dfa = explore(regexes, *regex, counts, work, store);
+  }
   work.spend((allowance - std::max<Count>(regexes.term_work().left(), 0)) / 3);
   if (!regex) return regex.error();
-  if (dfa == nullptr) return make_error(ErrorCode::limit_exceeded, "its automaton is too large");
-  return dfa;
+  if (shape.dfa != nullptr) return shape;
+  return make_error(ErrorCode::limit_exceeded, "its automaton is too large");
 }
 
 /// Makes the automata of one grammar, each pattern and each product once. Null stands for one that
@@ -111,12 +132,17 @@ class Automata {
  public:
   explicit Automata(Work& work) : work_{work} {}
 
-  Result<const Dfa*> pattern(const std::string& source) {
+  /// Counts are folded only where they cannot be unrolled, since a budget groups tokens by state.
+  Result<StringShape> pattern(const std::string& source) {
     if (const auto found = patterns_.find(source); found != patterns_.end())
-      return known_[found->second];
-    Result<const Dfa*> made = compile_pattern(source, work_, store);
-    if (made) patterns_[source] = remember(*made);
-    return made;
+      return pattern_shapes_[found->second];
+    Result<StringShape> made = compile_pattern(source, PatternCounts::unrolled, work_, store);
+    if (!made && made.error().code() == ErrorCode::limit_exceeded &&
+        source.find('{') != source.npos)
+      made = compile_pattern(source, PatternCounts::folded, work_, store);
+    if (!made) return made;
+    patterns_[source] = next_number(pattern_shapes_);
+    return pattern_shapes_.emplace_back(*made);
   }
 
   const Dfa* both(const Dfa* a, const Dfa* b) {
@@ -206,8 +232,9 @@ class Automata {
   }
 
   Work& work_;
-  std::vector<const Dfa*> known_;  // what the three tables point into
-  NumbersByText patterns_;
+  std::vector<StringShape> pattern_shapes_;
+  NumbersByText patterns_;         // into `pattern_shapes_`
+  std::vector<const Dfa*> known_;  // what the two tables below point into
   NumbersByPair intersections_;
   NumbersByPair differences_;
 };

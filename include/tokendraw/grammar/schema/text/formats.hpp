@@ -18,12 +18,14 @@
 namespace tokendraw::detail::schema {
 
 struct StringFormat {
+  [[nodiscard]] bool is_uuid_version() const { return name.starts_with("uuid") && name != "uuid"; }
+
   std::string_view name;
   std::string_view pattern{};  ///< Empty if we cannot enforce it.
   Count max_length = infinite;
 };
 
-inline constexpr std::array<StringFormat, 19> formats{{
+inline constexpr std::array<StringFormat, 24> formats{{
     // RFC 3339, with the true length of each month. A leap second has to be written in UTC.
     {"date-time", "<date>[Tt]<time>"},
     {"date", R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))"
@@ -49,6 +51,12 @@ inline constexpr std::array<StringFormat, 19> formats{{
      "|(<h>:){6}:((<h>(:<h>){0,0})?)"
      "|(<h>:){7}:())"},
     {"uuid", "[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"},
+    // Pydantic's names for RFC 4122's versions.
+    {"uuid1", "<uuid-head>1<uuid-tail>"},
+    {"uuid2", "<uuid-head>2<uuid-tail>"},
+    {"uuid3", "<uuid-head>3<uuid-tail>"},
+    {"uuid4", "<uuid-head>4<uuid-tail>"},
+    {"uuid5", "<uuid-head>5<uuid-tail>"},
     // RFC 3986 and RFC 3987.
     {"uri", "(<absolute>)<query>"},
     {"uri-reference", "(<absolute>|<relative>)<query>"},
@@ -66,7 +74,7 @@ inline constexpr std::array<StringFormat, 19> formats{{
 }};
 
 /// The rules that are no formats themselves.
-inline constexpr std::array<StringFormat, 21> format_parts{{
+inline constexpr std::array<StringFormat, 23> format_parts{{
     {"fourth", "(0[48]|[2468][048]|[13579][26])"},
     {"clock", R"(([01]\d|2[0-3]):[0-5]\d)"},
     {"hours", R"(T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S))"},
@@ -75,6 +83,8 @@ inline constexpr std::array<StringFormat, 21> format_parts{{
     {"label", "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"},
     {"octet", R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))"},
     {"h", "[0-9A-Fa-f]{1,4}"},
+    {"uuid-head", "[0-9A-Fa-f]{8}-[0-9A-Fa-f]{4}-"},
+    {"uuid-tail", "[0-9A-Fa-f]{3}-[89ABab][0-9A-Fa-f]{3}-[0-9A-Fa-f]{12}"},
     {"absolute", "[A-Za-z][A-Za-z0-9+.-]*:(<rooted>|<pchar>+<segments>)?"},
     {"relative", "(<rooted>|([<letters>@]|<escape>)+<segments>)?"},
     {"rooted", R"(//(([<letters>:]|<escape>)*@)?<host>(:\d*)?<segments>|/(<pchar>+<segments>)?)"},
@@ -132,7 +142,8 @@ inline const Dfa& automaton_of(const StringFormat& format) {
 
   Work work;
   DfaStore store;
-  compile_pattern(concat("^(", spell_out(format), ")$"), work, store).value();
+  compile_pattern(concat("^(", spell_out(format), ")$"), PatternCounts::unrolled, work, store)
+      .value();
   auto made = std::make_unique<Dfa>(std::move(store.front()));
   made->is_permanent = true;
   return shared.compare_exchange_strong(known, made.get()) ? *made.release() : *known;

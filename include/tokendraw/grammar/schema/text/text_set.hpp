@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace tokendraw::detail::schema {
 
@@ -39,6 +40,15 @@ class TextSet {
     root_ = with(root_.get(), text, std::hash<std::string_view>{}(text));
   }
 
+  [[nodiscard]] TextSet without(std::string_view text) const {
+    TextSet rest;
+    rest.root_ = without(root_, text);
+    return rest;
+  }
+
+  /// Appends views of the members that begin with `first`, which last as long as this set.
+  void list(char first, std::vector<std::string_view>& out) const { list(root_.get(), first, out); }
+
   /// Appends the members in order.
   void write(std::string& out) const { write(root_.get(), out); }
 
@@ -65,6 +75,35 @@ class TextSet {
     std::shared_ptr<TreapNode>& inner = goes_left ? risen->right : risen->left;
     side = std::exchange(inner, top);
     return risen;
+  }
+
+  using Tree = std::shared_ptr<TreapNode>;
+
+  static Tree without(const Tree& node, std::string_view text) {
+    if (!node) return node;
+    if (text == node->text) return joined(node->left, node->right);
+    auto top = std::make_shared<TreapNode>(*node);
+    Tree& side = text < top->text ? top->left : top->right;
+    side = without(side, text);
+    return top;
+  }
+
+  /// All of `low` is below all of `high`.
+  static Tree joined(const Tree& low, const Tree& high) {
+    if (!low || !high) return low ? low : high;
+    const bool low_is_top = low->priority > high->priority;
+    auto top = std::make_shared<TreapNode>(low_is_top ? *low : *high);
+    if (low_is_top) top->right = joined(low->right, high);
+    if (!low_is_top) top->left = joined(low, high->left);
+    return top;
+  }
+
+  static void list(const TreapNode* node, char first, std::vector<std::string_view>& out) {
+    for (; node != nullptr; node = node->right.get()) {
+      if (node->text[0] >= first) list(node->left.get(), first, out);
+      if (node->text[0] > first) return;
+      if (node->text[0] == first) out.emplace_back(node->text);
+    }
   }
 
   static void write(const TreapNode* node, std::string& out) {
