@@ -35,6 +35,8 @@ class FinishPlan {
 
   [[nodiscard]] std::span<const Token> tokens() const { return rest_; }
 
+  [[nodiscard]] bool begins_with(Token token) const { return !rest_.empty() && rest_[0] == token; }
+
   [[nodiscard]] FinishPlan after_first() const {
     FinishPlan next = *this;
     next.rest_ = rest_.subspan(1);
@@ -67,12 +69,16 @@ class Budget {
     return found;
   }
 
-  /// The parser's mask, less the tokens that leave too little room.
-  Status fill_mask(std::span<std::uint32_t> words, const FinishPlan& current) {
-    if (Status status = parser_.fill_mask(words); !status) return status;
-    const Result<bool> has_room = is_far_from_limit();
-    if (!has_room) return has_room.error();
-    if (*has_room) return {};
+  /// A bound on the completions after all legal tokens, if it shows that they all fit.
+  Result<std::optional<Count>> fitting_bound() {
+    if (!fits_as_bytes(0)) return std::optional<Count>{};
+    const Result<Count> bound = parser_.completion_bound();
+    if (!bound) return bound.error();
+    return fits_as_bytes(*bound) ? std::optional{*bound} : std::nullopt;
+  }
+
+  /// Takes the tokens that leave too little room out of the parser's mask. Whether there were any.
+  Result<bool> narrow(std::span<std::uint32_t> words) {
     MaskNarrower narrower{*this, words};
     Status status = group_tokens(narrower);
     for_each_bit(narrower.ungrouped, [&](Token token) {
@@ -81,19 +87,18 @@ class Budget {
       status = fits ? work_.status() : fits.error();
       if (fits && *fits) allow_token(narrower.fitting, token);
     });
-    intersect_masks(words, narrower.fitting);
-    if (!current.tokens().empty()) allow_token(words, current.tokens()[0]);
-    return status;
+    if (!status) return status.error();
+    intersect_masks(narrower.fitting, words);
+    if (std::equal(words.begin(), words.end(), narrower.fitting.begin())) return false;
+    std::copy(narrower.fitting.begin(), narrower.fitting.end(), words.begin());
+    return true;
   }
 
-  /// Takes a token exactly if `fill_mask` allows it, and gives the plan from there.
-  Result<std::optional<FinishPlan>> push(Token token, const FinishPlan& current) {
-    if (!current.tokens().empty() && current.tokens()[0] == token) {
-      return push_with(token, current.after_first());
-    }
-    const Result<bool> has_room = is_far_from_limit();
-    if (!has_room) return has_room.error();
-    if (*has_room) {
+  /// Takes a token exactly if it fits or the plan begins with it, and gives the plan from there.
+  /// `is_far` says that there is a `fitting_bound`.
+  Result<std::optional<FinishPlan>> push(Token token, const FinishPlan& current, bool is_far) {
+    if (current.begins_with(token)) return push_with(token, current.after_first());
+    if (is_far) {
       if (Result<std::optional<FinishPlan>> own = push_with(token, {}); !own || *own) return own;
     }
     PlanFinder finder{*this, token};
@@ -183,14 +188,6 @@ class Budget {
     Result<std::optional<FinishPlan>> own = plan();
     fits = own && *own;
     return own;
-  }
-
-  /// Whether every legal token's completion fits even at one token a byte.
-  Result<bool> is_far_from_limit() {
-    if (!fits_as_bytes(0)) return false;
-    const Result<Count> bound = parser_.completion_bound();
-    if (!bound) return bound.error();
-    return fits_as_bytes(*bound);
   }
 
   Result<bool> fits_after(Token token) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/schema/mask/ending_bound.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_groups.hpp"
@@ -110,7 +112,12 @@ class JsonParser final : public Parser {
     const Count ending =
         plus(here().frame->widest_ending(), std::ssize(machine_.envelope->symbols));
     const Count bound = plus(times(new_values, value_size), ending);
-    return bound < plenty ? bound : unknown_size;
+    const Count in_bytes = bound < plenty ? bound : unknown_size;
+    if (!machine_.envelope->symbols.empty() || machine_.envelope->max_calls > 1) return in_bytes;
+    start_meter();
+    const Count in_tokens = endings_.after_one_token(here());
+    if (const Status status = stop_meter(); !status) return status.error();
+    return (std::min)(in_bytes, in_tokens);
   }
 
   /// The tokens that stay inside a string are grouped in bulk, and the rest one by one.
@@ -194,6 +201,7 @@ class JsonParser final : public Parser {
   Count lent_work_ = 0;
   Masker masker_{machine_, vocabulary_, patterns_};
   PlaceGroups places_;
+  EndingBound endings_{machine_, vocabulary_};
   std::vector<TakenStep> steps_;   // the first is the oldest place, and has no token
   std::string bytes_;              // of the tokens of `steps_`
   std::size_t steps_to_drop_ = 0;  // forgotten, but still in `steps_`

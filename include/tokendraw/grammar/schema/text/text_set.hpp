@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -16,6 +17,9 @@ namespace tokendraw::detail::schema {
 class TextSet {
  public:
   [[nodiscard]] bool empty() const { return !root_; }
+
+  /// No member has more bytes.
+  [[nodiscard]] std::size_t longest() const { return longest_; }
 
   /// Sets that are alive at once and have the same identity have the same members.
   [[nodiscard]] const void* identity() const { return root_.get(); }
@@ -38,10 +42,11 @@ class TextSet {
 
   void insert(std::string_view text) {
     root_ = with(root_.get(), text, std::hash<std::string_view>{}(text));
+    longest_ = (std::max)(longest_, text.size());
   }
 
   [[nodiscard]] TextSet without(std::string_view text) const {
-    TextSet rest;
+    TextSet rest = *this;
     rest.root_ = without(root_, text);
     return rest;
   }
@@ -114,6 +119,7 @@ class TextSet {
   }
 
   std::shared_ptr<TreapNode> root_;
+  std::size_t longest_ = 0;
 };
 
 }  // namespace tokendraw::detail::schema

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tokendraw/grammar/schema/mask/rule_costs.hpp"
+#include "tokendraw/grammar/schema/run/lookahead.hpp"
+
+namespace tokendraw::detail::schema {
+
+/// Bounds the tokens of the ending after any one token, so that a budget with room need not look at
+/// the tokens at all. The ending is what each open container still owes, plus the dearest thing
+/// that one token can leave unfinished: the open value, or a new part of a container within reach.
+class EndingBound {
+ public:
+  EndingBound(JsonMachine& machine, const Vocabulary& vocabulary)
+      : machine_{machine}, costs_{vocabulary, machine.plan.options, machine.work} {}
+
+  /// `unknown_size` also where a budget's groups may have other endings than their tokens alone,
+  /// because it then takes its plan from the groups.
+  Count after_one_token(const Cursor& at) {
+    if (!groups_end_as_tokens(at)) return unknown_size;
+    follow(*at.frame);
+    const OpenLevel& here = levels_.back();
+    Count cost = plus(here.ending, open_part(at));
+    const Count reached = (std::min)(costs_.reach.most_exits + 1, Count{std::ssize(levels_)});
+    for (const OpenLevel& level : std::span{levels_}.last(index(reached)))
+      cost = (std::max)(cost, plus(level.ending, level.new_part));
+    if (costs_.meets_patterns) {
+      const Count typed = std::ssize(machine_.stacks.text_of(at)) + costs_.reach.longest_quoting;
+      const Count longest_used = (std::max)({here.longest_used, typed, costs_.longest_name});
+      cost = plus(cost, times(longest_used + 1, widest_char));
+    }
+    const bool is_known =
+        times(cost, RuleCosts::most_bytes_per_token) <= Count{Completion::max_bytes};
+    return is_known ? cost : unknown_size;
+  }
+
+ private:
+  /// The costs of one frame on the way from the top to the cursor.
+  struct OpenLevel {
+    std::shared_ptr<const Frame> frame;
+    Count ending = 0;    // of the whole text, after the frame's open part
+    Count new_part = 0;  // what a token may add by beginning another part
+    Count longest_used = 0;
+    bool makes_up_items = false;  // it or one around it owes items that must differ
+  };
+
+  /// Makes `levels_` end with the frame. Most of them are those of the last call.
+  void follow(const Frame& frame) {
+    constexpr std::size_t most_to_search = 8;
+    missing_.clear();
+    std::size_t kept = 0;
+    for (const Frame* next = &frame; next != nullptr && kept == 0; next = next->parent.get()) {
+      for (std::size_t end = levels_.size(); end > 0 && levels_.size() - end < most_to_search;
+           --end) {
+        if (levels_[end - 1].frame.get() == next) kept = end;
+      }
+      if (kept == 0) missing_.push_back(next);
+    }
+    levels_.resize(kept);
+    for (; !missing_.empty(); missing_.pop_back()) levels_.push_back(measure(*missing_.back()));
+  }
+
+  OpenLevel measure(const Frame& frame) {
+    if (frame.is_top()) return {frame.shared_from_this()};
+    const OpenLevel& outer = levels_.back();
+    OpenLevel level{frame.shared_from_this(), 0, 0,
+                    std::max<Count>(outer.longest_used, static_cast<Count>(frame.seen.longest())),
+                    outer.makes_up_items};
+    const Count brackets = costs_.reach.most_brackets;
+    machine_.work.spend(4 * frame.weight);
+    for (const Alternative& way : frame.alternatives) {
+      if (way.array != nullptr) {
+        const Count rest =
+            plus(costs_.rest(*way.array, frame.count + 1), costs_.growth(*way.array, frame.count));
+        level.ending = (std::max)(level.ending, rest);
+        level.new_part = (std::max)(level.new_part, costs_.new_item(*way.array, brackets));
+        level.makes_up_items |= way.array->unique && way.array->min > frame.count + 1;
+      } else {
+        const std::uint64_t* used = frame.used_names.data() + way.names_begin;
+        level.ending = (std::max)(level.ending, costs_.rest(*way.object, frame.count, used));
+        level.new_part = (std::max)(level.new_part, costs_.new_member(*way.object, brackets));
+      }
+    }
+    level.ending = machine_.work.exhausted() ? infinite : plus(level.ending, outer.ending);
+    return level;
+  }
+
+  /// What finishing the open key or value adds, wherever in it a token ends.
+  Count open_part(const Cursor& at) {
+    const Count brackets = costs_.reach.most_brackets;
+    Count cost = 0;
+    if (at.is_in_key()) {
+      for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
+        if (thread.is_text()) continue;  // counted as a new part
+        const ObjectRule& rule = *at.alternative_of(thread).object;
+        machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
+        for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
+          if (!at.is_between_chars() || costs_.can_close(rule.names[name].substr(at.decoded_bytes)))
+            cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets));
+        }
+      }
+      return cost;
+    }
+    if (at.phase == JsonPhase::after_value || at.phase == JsonPhase::in_envelope) return 0;
+    if (at.phase == JsonPhase::key || at.phase == JsonPhase::first_key) return 0;
+    machine_.work.spend(2 * at.frame->offers.size());
+    for (const ValueOffer& offer : at.frame->offers) {
+      cost = (std::max)(cost, costs_.scalar(*offer.values, offer.distinct));
+      if (at.is_in_gap()) cost = (std::max)(cost, costs_.inside(*offer.values, brackets));
+    }
+    return plus(cost, costs_.comma);
+  }
+
+  /// A group in a string ends by threads of one kind, and one in a number ends it as soon as it
+  /// can.
+  bool groups_end_as_tokens(const Cursor& at) {
+    if (!at.is_in_quotes()) {
+      const auto has_numbers = [](const ValueOffer& offer) {
+        return !offer.values->numbers.empty();
+      };
+      return at.phase == JsonPhase::after_value ||
+             std::count_if(at.frame->offers.begin(), at.frame->offers.end(), has_numbers) <= 1;
+    }
+    const std::span<const ScalarThread> threads = machine_.stacks.threads_of(at);
+    const auto text = std::find_if(threads.begin(), threads.end(),
+                                   [](const ScalarThread& each) { return each.is_text(); });
+    if (text == threads.end()) return true;
+    for (std::size_t place = 0; place < threads.size(); ++place) {
+      const ScalarThread& thread = threads[place];
+      // Tokens that lead towards a name are left out of the groups of its own alternative.
+      const bool is_beside_text =
+          at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
+      if (thread.is_text() ? !are_alike(thread, *text) : !is_beside_text) return false;
+      if (at.is_in_key() && at.alternative_of(thread).object->min > at.frame->count + 1 &&
+          at.alternative_of(thread).object->asks_for_more_keys())
+        return false;
+    }
+    follow(*at.frame);
+    return !levels_.back().makes_up_items;
+  }
+
+  JsonMachine& machine_;
+  RuleCosts costs_;
+  std::vector<OpenLevel> levels_;
+  std::vector<const Frame*> missing_;  // scratch
+};
+
+}  // namespace tokendraw::detail::schema
