@@ -18,7 +18,9 @@ namespace tokendraw::detail::schema {
 class EndingBound {
  public:
   EndingBound(JsonMachine& machine, const Vocabulary& vocabulary)
-      : machine_{machine}, costs_{vocabulary, machine.plan.options, machine.work} {}
+      : machine_{machine},
+        costs_{vocabulary, machine.plan.options, machine.work},
+        brackets_{TokenIndex::table<StructureTokens>(vocabulary).most_brackets} {}
 
   /// `unknown_size` also where a budget's groups may have other endings than their tokens alone,
   /// because it then takes its plan from the groups.
@@ -30,6 +32,9 @@ class EndingBound {
     const Count reached = (std::min)(costs_.reach.most_exits + 1, Count{std::ssize(levels_)});
     for (const OpenLevel& level : std::span{levels_}.last(index(reached)))
       cost = (std::max)(cost, plus(level.ending, level.new_part));
+    // The token may go on with an escape that has begun.
+    if (at.is_in_quotes() && !at.is_between_chars())
+      cost = plus(cost, TokenReach::longest_escape_rest);
     if (costs_.meets_patterns) {
       const Count typed = std::ssize(machine_.stacks.text_of(at)) + costs_.reach.longest_quoting;
       const Count longest_used = (std::max)({here.longest_used, typed, costs_.longest_name});
@@ -72,19 +77,18 @@ class EndingBound {
     OpenLevel level{frame.shared_from_this(), 0, 0,
                     std::max<Count>(outer.longest_used, static_cast<Count>(frame.seen.longest())),
                     outer.makes_up_items};
-    const Count brackets = costs_.reach.most_brackets;
     machine_.work.spend(4 * frame.weight);
     for (const Alternative& way : frame.alternatives) {
       if (way.array != nullptr) {
-        const Count rest =
-            plus(costs_.rest(*way.array, frame.count + 1), costs_.growth(*way.array, frame.count));
+        const Count rest = plus(costs_.rest(*way.array, frame.count + 1),
+                                costs_.growth(*way.array, frame.count, level.longest_used));
         level.ending = (std::max)(level.ending, rest);
-        level.new_part = (std::max)(level.new_part, costs_.new_item(*way.array, brackets));
+        level.new_part = (std::max)(level.new_part, costs_.new_item(*way.array, brackets_));
         level.makes_up_items |= way.array->unique && way.array->min > frame.count + 1;
       } else {
         const std::uint64_t* used = frame.used_names.data() + way.names_begin;
         level.ending = (std::max)(level.ending, costs_.rest(*way.object, frame.count, used));
-        level.new_part = (std::max)(level.new_part, costs_.new_member(*way.object, brackets));
+        level.new_part = (std::max)(level.new_part, costs_.new_member(*way.object, brackets_));
       }
     }
     level.ending = machine_.work.exhausted() ? infinite : plus(level.ending, outer.ending);
@@ -93,7 +97,6 @@ class EndingBound {
 
   /// What finishing the open key or value adds, wherever in it a token ends.
   Count open_part(const Cursor& at) {
-    const Count brackets = costs_.reach.most_brackets;
     Count cost = 0;
     if (at.is_in_key()) {
       for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
@@ -101,8 +104,9 @@ class EndingBound {
         const ObjectRule& rule = *at.alternative_of(thread).object;
         machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
         for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
-          if (!at.is_between_chars() || costs_.can_close(rule.names[name].substr(at.decoded_bytes)))
-            cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets));
+          if (!at.is_between_chars() ||
+              costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
+            cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
         }
       }
       return cost;
@@ -112,7 +116,7 @@ class EndingBound {
     machine_.work.spend(2 * at.frame->offers.size());
     for (const ValueOffer& offer : at.frame->offers) {
       cost = (std::max)(cost, costs_.scalar(*offer.values, offer.distinct));
-      if (at.is_in_gap()) cost = (std::max)(cost, costs_.inside(*offer.values, brackets));
+      if (at.is_in_gap()) cost = (std::max)(cost, costs_.inside(*offer.values, brackets_));
     }
     return plus(cost, costs_.comma);
   }
@@ -147,6 +151,7 @@ class EndingBound {
 
   JsonMachine& machine_;
   RuleCosts costs_;
+  Count brackets_;  // that one token can open
   std::vector<OpenLevel> levels_;
   std::vector<const Frame*> missing_;  // scratch
 };

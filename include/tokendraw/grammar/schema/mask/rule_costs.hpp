@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -26,10 +27,11 @@ class RuleCosts {
   static constexpr Count most_bytes_per_token = 8;
 
   RuleCosts(const Vocabulary& vocabulary, const JsonOptions& options, Work& work)
-      : reach{TokenIndex::table<StructureTokens>(vocabulary)},
+      : reach{TokenIndex::table<StructureTokens>(vocabulary).reach},
         comma{comma_size(options)},
         trie_{TokenIndex::of(vocabulary).trie()},
-        work_{work} {}
+        work_{work},
+        longest_token_{static_cast<Count>(TokenIndex::of(vocabulary).longest_token())} {}
 
   /// Of a value that the ending writes whole.
   Count whole(const Values& values) {
@@ -49,11 +51,14 @@ class RuleCosts {
 
   /// Of finishing a literal, a number or a string, which may have to be `distinct` from others.
   Count scalar(const Values& values, bool distinct) {
-    const Count cost =
-        remembered(&values, scalar_question, [&] { return scalar_rest(values, work_); });
+    const Count cost = remembered(&values, scalar_question,
+                                  [&] { return scalar_rest(values, reach.escape_rest, work_); });
     if (!distinct) return cost;
-    for (const StringRule& rule : values.strings) note_avoidance(rule);
-    return (std::max)(plus(cost, widest_char), values.numbers.empty() ? 0 : longest_number);
+    return remembered(&values, distinct_question, [&] {
+      Count extra = 0;
+      for (const StringRule& rule : values.strings) extra = (std::max)(extra, detour_of(rule));
+      return (std::max)(plus(cost, extra), values.numbers.empty() ? 0 : longest_number);
+    });
   }
 
   /// Of finishing a value from wherever a token that opens so many `brackets` may leave it.
@@ -63,7 +68,7 @@ class RuleCosts {
     return remembered(&values, inside_question + brackets, [&] {
       Count cost = inside(values, 0);
       for (const ArrayRule& rule : values.arrays) {
-        const Count items = plus(new_item(rule, brackets - 1), growth(rule, 0));
+        const Count items = plus(new_item(rule, brackets - 1), growth(rule, 0, 0));
         cost = (std::max)(cost, plus(plus(1, rest(rule, 0)), items));
       }
       for (const ObjectRule& rule : values.objects)
@@ -91,11 +96,11 @@ class RuleCosts {
     if (!rule.need_sizes.empty()) return infinite;
     Count cost = 1;
     work_.spend(1 + rule.slots.size() / 8);
-    const std::size_t names = rule.required > 0 ? spelled_names(rule) : 0;
+    if (!rule.classes.empty()) first_name(rule);  // for `longest_name`
     for (std::size_t at = 0; rule.required > 0 && at < rule.slots.size(); ++at) {
       if (!rule.slots[at].required || (used != nullptr && (used[at / 64] >> (at % 64) & 1U) != 0))
         continue;
-      cost = plus(cost, plus(whole(*rule.slots[at].value), name_costs_[names + at]));
+      cost = plus(cost, plus(name_cost(rule, at).whole, whole(*rule.slots[at].value)));
       ++count;
     }
     if (count >= rule.min) return cost;
@@ -118,20 +123,31 @@ class RuleCosts {
 
   /// What a member adds that a token begins, or whose key it goes on with.
   Count new_member(const ObjectRule& rule, Count brackets) {
+    brackets = (std::min)(brackets, reach.brackets_after_key);
     return remembered(&rule, inside_question + brackets, [&] {
-      const std::size_t names = spelled_names(rule);
       Count cost = 0;
+      // An ending takes an optional name only if that is shorter than to make up a key.
+      Count most_optional = infinite;
+      for (const ObjectRule::KeyClass& others : rule.classes) {
+        if (others.slot.size == infinite) continue;
+        const Count key = plus(made_up_key(others), reach.escape_rest - 1);
+        cost = (std::max)(
+            {cost, entered(others.slot, brackets), plus(key, whole(*others.slot.value))});
+        const bool is_always_open =
+            rule.can_grow() && rule.ranks.size() == 1 && others.keys.dfa->takes_all();
+        if (is_always_open && !rule.asks_for_more_keys())
+          most_optional = plus(key, others.slot.value->size);
+      }
+      if (most_optional < infinite) cost = (std::max)(cost, most_optional);
+      work_.spend(rule.slots.size());
       for (std::size_t at = 0; at < rule.slots.size(); ++at) {
         const ObjectRule::MemberSlot& slot = rule.slots[at];
         if (slot.size == infinite) continue;
-        if (can_close(rule.names[at])) cost = (std::max)(cost, entered(slot, brackets));
-        const Count member = slot.required ? 0 : plus(whole(*slot.value), name_costs_[names + at]);
-        cost = (std::max)(cost, plus(member, cut_costs_[names + at]));
-      }
-      for (const ObjectRule::KeyClass& others : rule.classes) {
-        if (others.slot.size == infinite) continue;
-        cost = (std::max)(cost, entered(others.slot, brackets));
-        cost = (std::max)(cost, plus(made_up_key(others), whole(*others.slot.value)));
+        if (reach.can_close(rule.names[at])) cost = (std::max)(cost, entered(slot, brackets));
+        if (!slot.required && most_optional < infinite) continue;
+        const NameCost name = name_cost(rule, at);
+        cost = (std::max)(cost,
+                          plus(name.cut, slot.required ? 0 : plus(name.whole, whole(*slot.value))));
       }
       return cost;
     });
@@ -143,33 +159,30 @@ class RuleCosts {
     return slot.required && cost < plenty ? cost - whole(*slot.value) : cost;
   }
 
-  /// Whether one token may write the rest of a key and its quote.
-  [[nodiscard]] bool can_close(std::string_view key_rest) const {
-    return std::ssize(key_rest) <= reach.longest_quoting &&
-           (reach.closes_words || !StructureTokens::has_letter(key_rest));
-  }
-
   /// What an array or an object may have to add to differ from the items before it, of which
-  /// `count` came before the token: one part for each.
-  Count growth(const ArrayRule& rule, Count count) {
+  /// `count` came before the token, none with a canonical text above `longest` bytes.
+  Count growth(const ArrayRule& rule, Count count, Count longest) {
     if (!rule.unique) return 0;
-    const Count part = remembered(&rule, growth_question, [&] {
-      Count cost = 0;
-      for (const ArrayRule::Position& position : rule.positions) {
-        for (const ArrayRule& inner : position.item->arrays)
-          cost = (std::max)(cost, inner.can_grow() ? new_item(inner, 0) : infinite);
-        for (const ObjectRule& inner : position.item->objects)
-          cost = (std::max)(cost, inner.can_grow() ? any_member(inner) : infinite);
-        // Where the scalars are used up, the ending turns to a container.
-        if (cost > 0 && position.item->size == whole_scalar(*position.item))
-          cost = plus(cost, inside(*position.item, 1));
+    Count cost = 0;
+    for (const ArrayRule::Position& position : rule.positions) {
+      const Values& item = *position.item;
+      if (item.arrays.empty() && item.objects.empty()) continue;
+      // One that can grow adds a part for each of them.
+      const Count part = remembered(&item, growth_question, [&] { return added_part(item); });
+      if (part < infinite) {
+        cost = (std::max)(cost, times(count + reach.most_commas + 1, part));
+        continue;
       }
-      return cost;
-    });
-    return times(count + reach.most_commas + 1, part);
+      // Any other follows one of them, and leaves it at some depth.
+      const Count depth = nesting(item);
+      if (depth > max_depth) return infinite;
+      const Count followed = times(longest + longest_token_, widest_char);
+      cost = (std::max)(cost, plus(plus(followed, longest_number), inside(item, depth)));
+    }
+    return cost;
   }
 
-  const StructureTokens& reach;
+  const TokenReach& reach;
   const Count comma;  ///< Or colon.
   /// Set once a cost has left out that a string of a pattern may have to pass a used one.
   bool meets_patterns = false;
@@ -181,9 +194,16 @@ class RuleCosts {
     scalar_question,
     member_question,
     growth_question,
+    distinct_question,
+    nesting_question,
     inside_question
   };
   static constexpr int max_depth = 64;
+
+  struct NameCost {
+    Count whole = 0;  // with the comma, the quotes and the colon
+    Count cut = 0;    // what it may cost more once a token has ended inside it
+  };
 
   /// A cycle, or a very deep schema, costs `infinite`.
   template <std::invocable Find>
@@ -217,58 +237,97 @@ class RuleCosts {
            std::all_of(item.strings.begin(), item.strings.end(), is_free);
   }
 
-  void note_avoidance(const StringRule& rule) { meets_patterns |= !rule.dfa->takes_all(); }
+  Count detour_of(const StringRule& rule) {
+    work_.spend(rule.dfa->edges().size() / 2);
+    const std::optional<Count> bytes = detour(rule);
+    meets_patterns |= !bytes;
+    return bytes.value_or(0);
+  }
 
   /// With the comma, the quotes and the colon.
   Count made_up_key(const ObjectRule::KeyClass& others) {
-    note_avoidance(others.keys);
-    work_.spend(others.keys.dfa->edges().size() / 4);
-    return plus(string_rest(others.keys), 2 * comma + widest_char);
+    return plus(plus(string_rest(others.keys), detour_of(others.keys)), 2 * comma + 1);
   }
 
   /// Of the dearest member that an ending may choose.
   Count any_member(const ObjectRule& rule) {
     return remembered(&rule, member_question, [&] {
-      const std::size_t names = spelled_names(rule);
       Count cost = 0;
       for (std::size_t at = 0; at < rule.slots.size(); ++at)
-        cost = (std::max)(cost, plus(whole(*rule.slots[at].value), name_costs_[names + at]));
+        cost = (std::max)(cost, plus(name_cost(rule, at).whole, whole(*rule.slots[at].value)));
       for (const ObjectRule::KeyClass& others : rule.classes)
         cost = (std::max)(cost, plus(made_up_key(others), whole(*others.slot.value)));
       return cost;
     });
   }
 
-  /// Where the rule's names begin in `name_costs_` and `cut_costs_`.
-  std::size_t spelled_names(const ObjectRule& rule) {
+  /// `infinite` unless all its arrays and objects can grow.
+  Count added_part(const Values& item) {
+    Count cost = 0;
+    for (const ArrayRule& rule : item.arrays)
+      cost = (std::max)(cost, rule.can_grow() ? new_item(rule, 0) : infinite);
+    for (const ObjectRule& rule : item.objects)
+      cost = (std::max)(cost, rule.can_grow() ? any_member(rule) : infinite);
+    // Where the scalars are used up, the ending turns to a container.
+    return item.size == whole_scalar(item) ? plus(cost, inside(item, 1)) : cost;
+  }
+
+  /// How deep containers that cannot grow lie inside one another, and one more.
+  Count nesting(const Values& values) {
+    return remembered(&values, nesting_question, [&] {
+      Count depth = 0;
+      for (const ArrayRule& rule : values.arrays) {
+        if (rule.can_grow()) continue;
+        for (const auto& position : rule.positions)
+          depth = (std::max)(depth, nesting(*position.item));
+      }
+      for (const ObjectRule& rule : values.objects) {
+        if (rule.can_grow()) continue;
+        for (const auto& slot : rule.slots) depth = (std::max)(depth, nesting(*slot.value));
+      }
+      return plus(depth, 1);
+    });
+  }
+
+  /// The rule's names in `names_`, which are spelled when they are first needed.
+  std::size_t first_name(const ObjectRule& rule) {
+    if (&rule == last_rule_) return last_first_name_;
     const NumberPair key{reinterpret_cast<std::uintptr_t>(&rule), 0};
-    if (const auto known = first_names_.find(key); known != first_names_.end())
-      return known->second;
-    const std::uint32_t first = next_number(name_costs_);
-    cut_costs_.resize(first);
-    for (const std::string_view name : rule.names) spell_name(name);
-    first_names_[key] = first;
-    return first;
+    if (!first_names_.contains(key)) {
+      names_.resize(names_.size() + rule.names.size());
+      first_names_[key] = static_cast<std::uint32_t>(names_.size() - rule.names.size());
+      for (const std::string_view name : rule.names)
+        longest_name = std::max<Count>(longest_name, std::ssize(name));
+    }
+    last_rule_ = &rule;
+    return last_first_name_ = first_names_[key];
+  }
+
+  NameCost name_cost(const ObjectRule& rule, std::size_t name) {
+    const std::size_t place = first_name(rule) + name;
+    if (names_[place].whole == 0) names_[place] = spell_name(rule.names[name]);
+    return names_[place];
+  }
+
+  NameCost spell_name(std::string_view name) {
+    work_.spend(1 + name.size() / 2);
+    const bool is_ascii =
+        std::all_of(name.begin(), name.end(), [](char byte) { return (byte & 0x80) == 0; });
+    if (!is_ascii || written_size(name) != std::ssize(name))
+      return {written_size(name) + marks_, reach.escape_rest + 1};
+    const NameCost pieces = pieces_of(name);
+    return {pieces.whole + marks_, pieces.cut + reach.escape_rest};
   }
 
   /// By the longest token each time. The fewest tokens can only be fewer.
-  void spell_name(std::string_view name) {
-    work_.spend(1 + name.size() / 2);
-    longest_name = std::max<Count>(longest_name, std::ssize(name));
-    const Count size = written_size(name);
-    const bool is_ascii =
-        std::all_of(name.begin(), name.end(), [](char byte) { return (byte & 0x80) == 0; });
-    Count tokens = size;
-    Count longest_piece = 1;
-    if (is_ascii && size == std::ssize(name)) {
-      for (tokens = 0; !name.empty(); ++tokens) {
-        const std::size_t piece = first_piece(name.substr(0, most_bytes_per_token));
-        longest_piece = (std::max)(longest_piece, static_cast<Count>(piece));
-        name.remove_prefix(piece);
-      }
+  [[nodiscard]] NameCost pieces_of(std::string_view text) const {
+    NameCost cost;
+    for (; !text.empty(); ++cost.whole) {
+      const std::size_t piece = first_piece(text.substr(0, most_bytes_per_token));
+      cost.cut = (std::max)(cost.cut, static_cast<Count>(piece));
+      text.remove_prefix(piece);
     }
-    cut_costs_.push_back(longest_piece + (is_ascii ? 4 : escape_rest));
-    name_costs_.push_back(tokens + 2 * comma + 2 - joined_marks_);
+    return cost;
   }
 
   [[nodiscard]] std::size_t first_piece(std::string_view text) const {
@@ -284,13 +343,16 @@ class RuleCosts {
 
   const TokenTrie& trie_;
   Work& work_;
-  const Count joined_marks_ =
-      first_piece("\":") == 2 ? 1 : 0;  // tokens saved on a quote and a colon
-  NumbersByPair places_;                // in `costs_`, by subject and question
+  const Count longest_token_;
+  /// The tokens of the comma, the quotes and the colon around a name.
+  const Count marks_ =
+      pieces_of(comma == 1 ? ",\"" : ", \"").whole + pieces_of(comma == 1 ? "\":" : "\": ").whole;
+  NumbersByPair places_;  // in `costs_`, by subject and question
   std::vector<Count> costs_;
   NumbersByPair first_names_;
-  std::vector<Count> name_costs_;  // with the comma, the quotes and the colon
-  std::vector<Count> cut_costs_;   // what a name may cost more once a token has ended inside it
+  std::vector<NameCost> names_;
+  const ObjectRule* last_rule_ = nullptr;
+  std::size_t last_first_name_ = 0;
   int depth_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
+#include "tokendraw/grammar/schema/mask/token_reach.hpp"
 #include "tokendraw/grammar/schema/run/cursor.hpp"
 
 namespace tokendraw::detail::schema {
@@ -24,7 +25,7 @@ class StructureTokens {
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
       const std::string_view bytes = vocabulary.bytes(token);
       most_brackets = (std::max)(most_brackets, brackets_in(bytes));
-      note_reach(bytes);
+      reach.add(bytes);
       if (consists_of(bytes, " \n\t\r")) {
         spaces.resize((std::max)(spaces.size(), bytes.size() + 1));
         spaces[bytes.size()].push_back(token);
@@ -44,35 +45,9 @@ class StructureTokens {
   TokenTrie mixed;                         ///< The others.
   Count most_digits = 0;                   ///< In one token of `digits`.
   Count most_brackets = 0;                 ///< Bounds the containers that any one token can open.
-  Count most_commas = 0;                   ///< Bounds the items that any one token can begin.
-  Count most_exits = 0;       ///< Bounds the containers that a token closes before a comma.
-  Count longest_quoting = 0;  ///< Bytes before the last quote of a token.
-  /// Whether some token has an ASCII letter before a quote. Most tokenizers split there, and then
-  /// no token writes a letter of a key and closes it too.
-  bool closes_words = false;
-
-  static bool has_letter(std::string_view bytes) {
-    const auto is_letter = [](char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; };
-    return std::any_of(bytes.begin(), bytes.end(), is_letter);
-  }
+  TokenReach reach;
 
  private:
-  void note_reach(std::string_view bytes) {
-    if (const std::size_t quote = bytes.rfind('"'); quote != std::string_view::npos) {
-      longest_quoting = (std::max)(longest_quoting, static_cast<Count>(quote));
-      closes_words = closes_words || has_letter(bytes.substr(0, quote));
-    }
-    // `,,` is never JSON, so a run of commas counts once.
-    Count commas = 0;
-    Count exits = 0;
-    for (; !bytes.empty(); bytes.remove_prefix(1)) {
-      if (bytes[0] == ']' || bytes[0] == '}') ++exits;
-      if (bytes[0] != ',' || bytes.starts_with(",,")) continue;
-      most_commas = (std::max)(most_commas, ++commas);
-      most_exits = (std::max)(most_exits, exits);
-    }
-  }
-
   static bool consists_of(std::string_view bytes, std::string_view allowed) {
     return bytes.find_first_not_of(allowed) == std::string_view::npos;
   }
