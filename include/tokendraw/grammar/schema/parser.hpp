@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/per_vocabulary.hpp"
+#include "tokendraw/grammar/schema/mask/ending_bound.hpp"
 #include "tokendraw/grammar/schema/mask/masker.hpp"
 #include "tokendraw/grammar/schema/mask/state_groups.hpp"
 #include "tokendraw/grammar/schema/mask/string_groups.hpp"
@@ -106,7 +108,11 @@ class JsonParser final : public Parser {
     const Count new_values = 2 * masker_.structure.most_brackets + 2;
     const Count value_size = plus(machine_.plan.widest, 4);
     const Count bound = plus(times(new_values, value_size), here().frame->widest_ending());
-    return bound < plenty ? bound : unknown_size;
+    const Count in_bytes = bound < plenty ? bound : unknown_size;
+    start_meter();
+    const Count in_tokens = endings_.after_one_token(here());
+    if (const Status status = stop_meter(); !status) return status.error();
+    return (std::min)(in_bytes, in_tokens);
   }
 
   /// The tokens that stay inside a string are grouped in bulk, and the rest one by one.
@@ -201,6 +207,7 @@ class JsonParser final : public Parser {
   Count lent_work_ = 0;
   Masker masker_{machine_, vocabulary_, patterns_};
   PlaceGroups places_;
+  EndingBound endings_{machine_, vocabulary_};
   std::vector<TakenStep> steps_;   // the first is the oldest place, and has no token
   std::string bytes_;              // of the tokens of `steps_`
   std::size_t steps_to_drop_ = 0;  // forgotten, but still in `steps_`

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
+#include "tokendraw/grammar/schema/mask/token_reach.hpp"
 #include "tokendraw/grammar/schema/run/cursor.hpp"
 
 namespace tokendraw::detail::schema {
@@ -24,6 +25,7 @@ class StructureTokens {
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {
       const std::string_view bytes = vocabulary.bytes(token);
       most_brackets = (std::max)(most_brackets, brackets_in(bytes));
+      reach.add(bytes);
       if (consists_of(bytes, " \n\t\r")) {
         spaces.resize((std::max)(spaces.size(), bytes.size() + 1));
         spaces[bytes.size()].push_back(token);
@@ -43,6 +45,7 @@ class StructureTokens {
   TokenTrie mixed;                         ///< The others.
   Count most_digits = 0;                   ///< In one token of `digits`.
   Count most_brackets = 0;                 ///< Bounds the containers that any one token can open.
+  TokenReach reach;
 
  private:
   static bool consists_of(std::string_view bytes, std::string_view allowed) {
