@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,7 +49,7 @@ class TokenHealing {
   void describe(Description& out) const {
     std::vector<Token> codes;
     for (const char byte : bytes_) codes.push_back(static_cast<std::uint8_t>(byte));
-    out.add_list("bytes", codes);
+    out.add_list("bytes", std::span<const Token>{codes});
   }
 
  private:

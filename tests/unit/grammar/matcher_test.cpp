@@ -194,6 +194,29 @@ TEST_CASE("matchers on many threads share a grammar and a vocabulary", "[threads
   }
 }
 
+TEST_CASE("matchers on many threads share a composed grammar", "[threads]") {
+  const auto make_grammar = [] {
+    const td::Grammar item = td::Grammar::one_of({td::Grammar::json(), td::Grammar::regex("a+")});
+    return td::Grammar::repeat(td::Grammar::sequence({td::Grammar::text({.max_tokens = 2}), item}),
+                               2, 3);
+  };
+  Dice dice{9};
+  const td::Vocabulary vocabulary = random_vocabulary(dice, 100, json_words);
+  const auto walk = [&](unsigned seed, const td::Grammar& grammar) {
+    const td::MatcherOptions options{.budget = td::FinishWithin{10},
+                                     .stop_ids = Tokens{stop_id, 357}};
+    return seeded_walk(seed, {grammar, vocabulary, options}, 10);
+  };
+  const td::Grammar shared = make_grammar();
+  std::vector<Tokens> walks(4);
+  std::vector<std::thread> threads;
+  for (unsigned seed = 0; seed < walks.size(); ++seed)
+    threads.emplace_back([&, seed] { walks[seed] = walk(seed, shared); });
+  for (std::thread& thread : threads) thread.join();
+  for (unsigned seed = 0; seed < walks.size(); ++seed)
+    CHECK(walks[seed] == walk(seed, make_grammar()));
+}
+
 TEST_CASE("GrammarMask conditions the distribution, before any cut") {
   const td::Vocabulary vocabulary{{"x", "a", "b", "ab", ""}, {4}};
   const td::Matcher matcher{td::Grammar::regex("ab?"), vocabulary};

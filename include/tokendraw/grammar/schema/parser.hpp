@@ -133,7 +133,7 @@ class JsonParser final : public Parser {
   /// The quote and the brackets that are owed, or the last few of them.
   std::string closers() override {
     constexpr std::size_t most = 3;
-    std::string owed = here().is_in_quotes() ? "\"" : "";
+    std::string owed(here().is_in_quotes() ? 1 : 0, '"');
     for (const Frame* frame = here().frame; !frame->is_top(); frame = frame->parent.get()) {
       if (owed.size() == most) owed.erase(0, 1);
       owed += frame->closing_bracket();

@@ -106,8 +106,10 @@ class EbnfMacro {
     require(flags.text.find_first_not_of("isu") == std::string::npos, flags.offset,
             "only the flags i, s and u");
     if (!require(patterns.size() == 1, offset_, "one pattern")) return {};
-    std::string prefix = flags.text.find('i') == std::string::npos ? "" : "(?i)";
-    if (flags.text.find('s') != std::string::npos) prefix += "(?s)";
+    std::string prefix;
+    for (const char flag : {'i', 's'}) {
+      if (flags.text.find(flag) != std::string::npos) prefix += {'(', '?', flag, ')'};
+    }
     Form form = book_.regex(prefix + patterns[0], RegexDialect::whole_text, offset_);
     if (!is_json_string) return form;
     Regexes& terms = book_.terms;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,8 +44,7 @@ class PartMaker {
   [[nodiscard]] Count work_left() const { return work_left_; }
 
   void note(std::string remark) {
-    if (std::find(notes_.begin(), notes_.end(), remark) == notes_.end())
-      notes_.push_back(std::move(remark));
+    if (noted_.insert(remark).second) notes_.push_back(std::move(remark));
   }
 
   void add_to_fingerprint(std::uint64_t part) {
@@ -80,6 +79,7 @@ class PartMaker {
   GrammarLimits limits_;
   Count work_left_;
   std::vector<std::string> notes_;
+  std::set<std::string> noted_;
   std::shared_ptr<RuleLanguage> lone_rules_;
 };
 

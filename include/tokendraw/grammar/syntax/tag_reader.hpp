@@ -79,7 +79,7 @@ class TagReader {
   Expr read_older_form(const TagNode& root) {
     const TagNode list = root["structures"].is_given() ? root["structures"] : root["tags"];
     compose::Text text{.loops = true};
-    const std::vector<std::string> triggers = texts_of(root["triggers"].some_items());
+    const std::vector<std::string> triggers = triggers_of(root);
     for (const TagNode& tag : list.some_items()) {
       const Expr schema = schema_part(tag["schema"], in_schema_order(true));
       const Expr whole =
@@ -166,14 +166,32 @@ class TagReader {
     return texts;
   }
 
-  static std::vector<std::string> excludes_of(const TagNode& node, const TagEnd& end) {
+  static std::vector<std::string> triggers_of(const TagNode& node) {
+    constexpr std::size_t max_triggers = 256;
+    const std::vector<TagNode> triggers = node["triggers"].some_items();
+    if (triggers.size() <= max_triggers) return texts_of(triggers);
+    node["triggers"].fail(ErrorCode::limit_exceeded, concat("there are more than ", max_triggers));
+    return {};
+  }
+
+  /// Each free part holds a copy of its tag's end, so a short source could fill the memory.
+  void count_copies(const TagNode& node, const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) copied_bytes_ += std::ssize(text);
+    if (copied_bytes_ <= GrammarLimits::max_source_bytes) return;
+    node.fail(ErrorCode::limit_exceeded,
+              concat("the ends that free parts must avoid have more than ",
+                     GrammarLimits::max_source_bytes, " bytes in all"));
+  }
+
+  std::vector<std::string> excludes_of(const TagNode& node, const TagEnd& end) {
+    count_copies(node, end.texts);
     std::vector<std::string> excludes = texts_of(node["excludes"].items_if_given());
     excludes.insert(excludes.end(), end.texts.begin(), end.texts.end());
     return excludes;
   }
 
-  static Expr other_token(const TagNode& node, const std::vector<TagNode>& triggers,
-                          const TagEnd& end) {
+  Expr other_token(const TagNode& node, const std::vector<TagNode>& triggers, const TagEnd& end) {
+    count_copies(node, end.other_tokens.names);
     TokenSymbol symbol = end.other_tokens;
     for (const TagNode& token : node["exclude_tokens"].items_if_given()) token.add_token_to(symbol);
     for (const TagNode& token : triggers) token.add_token_to(symbol);
@@ -283,7 +301,7 @@ class TagReader {
   }
 
   static std::string trigger_of(const TagNode& begin, const std::vector<std::string>& triggers) {
-    const std::string text = begin.text();
+    std::string text = begin.text();
     const auto fits = [&](const std::string& trigger) { return text.starts_with(trigger); };
     if (std::count_if(triggers.begin(), triggers.end(), fits) == 1)
       return *std::find_if(triggers.begin(), triggers.end(), fits);
@@ -309,7 +327,7 @@ class TagReader {
   }
 
   Expr read_triggered(const TagNode& node, const TagEnd& end) {
-    const std::vector<std::string> triggers = texts_of(node["triggers"].some_items());
+    const std::vector<std::string> triggers = triggers_of(node);
     const std::vector<TagNode> nodes = node["tags"].some_items();
     std::vector<Expr> tags = read_tags(nodes);
     compose::Text text{.excludes = excludes_of(node, end),
@@ -358,6 +376,7 @@ class TagReader {
   SchemaParts& schemas_;
   std::optional<Error> error_;
   Count depth_ = 0;
+  Count copied_bytes_ = 0;
 };
 
 }  // namespace tokendraw::detail

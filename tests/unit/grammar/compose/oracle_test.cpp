@@ -7,6 +7,13 @@
 namespace compose_test {
 namespace {
 
+/// Sanitizers make each round some twenty times slower.
+#ifdef TOKENDRAW_SANITIZED
+constexpr unsigned share = 10;
+#else
+constexpr unsigned share = 1;
+#endif
+
 /// The longer tokens, and the bytes that they are made of. The byte 0xFF is the judge's own.
 Tokens tokens_of_note(const td::Vocabulary& vocabulary) {
   Tokens tokens;
@@ -64,7 +71,7 @@ void check_saved_place(const G& grammar, const td::Matcher& matcher, const Token
 }  // namespace
 
 TEST_CASE("a composition's masks and captures are those of trying every cut") {
-  for (unsigned seed = 0; seed < rounds(150); ++seed) {
+  for (unsigned seed = 0; seed < rounds(150 / share); ++seed) {
     Dice dice{seed};
     const td::Vocabulary vocabulary = random_vocabulary(dice, 40, words, {special_name});
     const Part root = random_part(dice, 3, vocabulary);
@@ -94,7 +101,7 @@ TEST_CASE("a composition's masks and captures are those of trying every cut") {
 }
 
 TEST_CASE("recursive rules with captures have the masks of Earley's recogniser") {
-  for (unsigned seed = 0; seed < rounds(60); ++seed) {
+  for (unsigned seed = 0; seed < rounds(60 / share); ++seed) {
     Dice dice{seed};
     const std::vector<Tree> rules = random_rules(dice);
     std::string source = print_gbnf(rules);
@@ -133,7 +140,7 @@ TEST_CASE("recursive rules with captures have the masks of Earley's recogniser")
   }
 }
 
-TEST_CASE("under a budget, 10,000 of 10,000 walks through compositions end complete") {
+TEST_CASE("under a budget, 10,000 of 10,000 walks through compositions end complete", "[heavy]") {
   for (unsigned seed = 0; seed < rounds(500); ++seed) {
     Dice dice{seed};
     const td::Vocabulary vocabulary = random_vocabulary(dice, 40, words, {special_name});

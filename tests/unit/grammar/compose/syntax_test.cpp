@@ -212,6 +212,11 @@ TEST_CASE("the limits cover each reader") {
   CHECK(fails(G::try_lark(times("start: %lark {", 5000)), Code::limit_exceeded, "nesting"));
   CHECK(fails(try_tag(times("{'type': 'star', 'content': ", 300) + "{}" + times("}", 300)),
               Code::limit_exceeded, "nesting"));
+  const std::string texts = "{'type': 'or', 'elements': [" + times("{'type': 'any_text'},", 99) +
+                            "{'type': 'any_text'}]}";
+  CHECK(
+      fails(try_tag("{'begin': '', 'content': " + texts + ", 'end': '" + times("x", 50'000) + "'}"),
+            Code::limit_exceeded, "bytes in all"));
   std::string chain = "start: A5000\nA0: \"a\"\n";
   for (int at = 1; at <= 5000; ++at)
     chain += td::detail::concat("A", at, ": (A", at - 1, " \"b\")?\n");

@@ -111,7 +111,7 @@ class EndingBound {
       }
       return cost;
     }
-    if (at.phase == JsonPhase::after_value || at.phase == JsonPhase::in_envelope) return 0;
+    if (at.phase == JsonPhase::after_value || at.phase == JsonPhase::at_end) return 0;
     if (at.phase == JsonPhase::key || at.phase == JsonPhase::first_key) return 0;
     machine_.work.spend(2 * at.frame->offers.size());
     for (const ValueOffer& offer : at.frame->offers) {
