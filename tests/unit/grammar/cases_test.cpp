@@ -36,7 +36,7 @@ std::vector<td::Vocabulary> vocabularies_for(const Json& test) {
   if (test.find("grammar")->text().find("<[") == std::string::npos)
     return {byte_vocabulary(), vocabulary_of_pieces(test)};
   std::vector<std::string> tokens(stop_id + 1);
-  for (std::size_t id = 0; id < stop_id; ++id) tokens[id] = {static_cast<char>(id + '!')};
+  for (std::size_t id = 0; id < stop_id; ++id) tokens[id] += static_cast<char>(id + '!');
   return {{tokens, {stop_id}}};
 }
 

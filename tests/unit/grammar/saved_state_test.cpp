@@ -153,8 +153,8 @@ TEST_CASE("the bytes of a saved state stay as they are, for later releases to re
   for (const SavedCase& test : saved_cases())
     digests.push_back(td::detail::digest_of(saved_after(test.start, test.text)));
   CHECK(digests == std::vector<std::uint64_t>{0xd75b94a693b74803, 0x3f0e9033f2f9c6d9,
-                                              0x1c5594423ef24ca8, 0x0, 0x39b54eb51b6e4fd0,
-                                              0x03afab87b9912290});
+                                              0x1c5594423ef24ca8, 0x27af6c2061df5bac,
+                                              0x39b54eb51b6e4fd0, 0x03afab87b9912290});
 }
 
 TEST_CASE("a forged state is refused, or runs without a dead end and harms no other matcher") {
