@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokendraw/config/early_stopping.hpp"
+#include "tokendraw/config/grammar_syntax.hpp"
 #include "tokendraw/config/request_limits.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/history.hpp"
@@ -77,8 +78,8 @@ struct Origin {
 
 }  // namespace detail::configs
 
-/// The settings of a request. Every stage is off by default. Each member down to `stream`, and
-/// `draw_rule`, is a field of the native dialect, under the same name.
+/// The settings of a request. Every stage is off by default. Each member down to `stream`, and from
+/// `draw_rule` on, is a field of the native dialect, under the same name.
 struct Config {
   /// Reads a request. A field that it lacks takes the dialect's default.
   static Config parse(std::string_view json, Dialect dialect = Dialect::native) {
@@ -196,7 +197,7 @@ struct Config {
 
   std::string json_schema{};          ///< A JSON Schema.
   std::string regex{};                ///< A regular expression.
-  std::string grammar{};              ///< GBNF.
+  std::string grammar{};              ///< In `grammar_syntax`.
   std::vector<std::string> choice{};  ///< Labels, of which the output is one.
   bool schema_key_order = false;      ///< JSON keys come in the schema's order.
   bool fixed_whitespace = false;      ///< JSON has one space after `,` and `:`, no other.
@@ -238,6 +239,7 @@ struct Config {
   std::optional<RequestLimits> limits{};
 
   DrawRule draw_rule = DrawRule::cumulative;  ///< How `make_sampler`'s sampler picks its token.
+  GrammarSyntax grammar_syntax = GrammarSyntax::gbnf;  ///< How `grammar` is written.
 };
 
 }  // namespace tokendraw

@@ -16,7 +16,8 @@ namespace tokendraw::detail::configs {
 /// Settings that the request decides by naming another.
 inline void mark_implied(Config& request) {
   if (is_given(request, "json_schema") || !text_constraints(request).empty()) {
-    for (const std::string_view name : {"json_schema", "regex", "grammar", "choice"})
+    for (const std::string_view name :
+         {"json_schema", "regex", "grammar", "grammar_syntax", "choice"})
       mark_given(request, name);
   }
   if (request.dialect != Dialect::transformers && is_given(request, "temperature"))

@@ -6,11 +6,14 @@
 
 #include "tokendraw/config/make_sampler.hpp"
 #include "tokendraw/grammar/choice.hpp"
+#include "tokendraw/grammar/ebnf.hpp"
 #include "tokendraw/grammar/gbnf.hpp"
 #include "tokendraw/grammar/grammar_mask.hpp"
+#include "tokendraw/grammar/lark.hpp"
 #include "tokendraw/grammar/regex.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
 #include "tokendraw/grammar/schema/tool_calls.hpp"
+#include "tokendraw/grammar/structural_tag.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw {

@@ -102,6 +102,7 @@ inline std::span<const Setting> settings() {
       {"json_schema", at<&Config::json_schema>},
       {"regex", at<&Config::regex>},
       {"grammar", at<&Config::grammar>},
+      {"grammar_syntax", at<&Config::grammar_syntax>},
       {"choice", at<&Config::choice>},
       {"schema_key_order", at<&Config::schema_key_order>},
       {"fixed_whitespace", at<&Config::fixed_whitespace>},

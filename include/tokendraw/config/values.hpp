@@ -67,6 +67,12 @@ inline Names names_of(DrawRule /*type*/) {
   return names;
 }
 
+inline Names names_of(GrammarSyntax /*type*/) {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"gbnf", "ebnf", "lark", "structural_tag"});
+  return names;
+}
+
 template <class T>
 concept Named = std::is_enum_v<T>;
 

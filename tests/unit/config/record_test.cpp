@@ -105,6 +105,10 @@ TEST_CASE("a record of version 1 opens, and is written again as it was") {
   CHECK(config.logit_bias.at(1).bias == -HUGE_VAL);
   CHECK(Config::parse(R"({"version":1,"greedy":true,"regex":"a"})").regex == "a");
   CHECK(Config::parse(R"({"version":1,"grammar":"g"})").grammar == "g");
+  const Config lark = Config::parse(R"({"guided_grammar":"start: A"})", Dialect::vllm);
+  CHECK(Config::parse(lark.to_json()).grammar_syntax == td::GrammarSyntax::lark);
+  CHECK(Config::parse(R"({"grammar":"g"})", Dialect::native, lark).grammar_syntax ==
+        td::GrammarSyntax::gbnf);
   CHECK(Config::parse(R"({"version":1,"choice":["c"]})").choice == Texts{"c"});
 }
 

@@ -73,6 +73,14 @@ TEST_CASE("each dialect's structured output becomes a mask") {
                    R"({"text":{"format":{"type":"json_schema","schema":)" + pair_schema + "}}}",
                    in_order, "{}");
   check_constraint(Dialect::llama_cpp, R"({"json_schema":)" + pair_schema + "}", reversed, "{}");
+  check_constraint(Dialect::vllm, R"({"grammar":"start: \"a\"+ # not ::="})", "aa", "b");
+  check_constraint(Dialect::vllm, R"({"structured_outputs":{"grammar":"root ::= [^]"}})", "a",
+                   "aa");
+  check_constraint(Dialect::vllm,
+                   R"({"structured_outputs":{"structural_tag":"{\"value\":\"a\"}"}})", "a", "b");
+  check_constraint(Dialect::openai,
+                   R"({"response_format":{"type":"structural_tag","format":{"value":"a"}}})", "a",
+                   "b");
   check_constraint(Dialect::llama_cpp, R"({"grammar":"root ::= \"a\"+"})", "aa", "b");
   check_constraint(Dialect::vllm, R"({"structured_outputs":{"regex":"[0-9]{2}","json":null}})",
                    "42", "4");

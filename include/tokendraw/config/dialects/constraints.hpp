@@ -2,6 +2,7 @@
 
 // The fields that ask for structured output or tool calls, as OpenAI and its followers write them.
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -38,8 +39,36 @@ inline void read_regex(const Field& field, const AllowedRange& /*range*/, Config
   constrain(field, field.is("") ? "(?:)" : text_in(field), config.regex);
 }
 
-inline void read_grammar(const Field& field, const AllowedRange& /*range*/, Config& config) {
-  constrain(field, text_in(field), config.grammar);
+inline void constrain_by_grammar(const Field& field, std::string text, GrammarSyntax syntax,
+                                 Config& config) {
+  if (!text.empty()) config.grammar_syntax = syntax;
+  constrain(field, std::move(text), config.grammar);
+}
+
+/// vLLM takes a grammar for Lark unless it has a `::=` outside its comments.
+inline void read_vllm_grammar(const Field& field, const AllowedRange& /*range*/, Config& config) {
+  std::string text = text_in(field);
+  GrammarSyntax syntax = GrammarSyntax::lark;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (line.find("::=") < (std::min)(line.find('#'), line.find("//")))
+      syntax = GrammarSyntax::ebnf;
+    rest.remove_prefix((std::min)(line.size() + 1, rest.size()));
+  }
+  constrain_by_grammar(field, std::move(text), syntax, config);
+}
+
+inline void read_grammar(const Field& field, const AllowedRange& range, Config& config) {
+  if (config.dialect == Dialect::vllm) return read_vllm_grammar(field, range, config);
+  constrain_by_grammar(field, text_in(field), GrammarSyntax::gbnf, config);
+}
+
+/// A tag comes as JSON, or as a string that holds it.
+inline void read_structural_tag(const Field& field, const AllowedRange& /*range*/, Config& config) {
+  const Json& json = field.json();
+  if (!json.is_string() && !json.is_object()) field.refuse("a structural tag");
+  constrain_by_grammar(field, json.is_string() ? json.text() : write_json(json),
+                       GrammarSyntax::structural_tag, config);
 }
 
 inline void read_choice(const Field& field, const AllowedRange& range, Config& config) {
@@ -58,7 +87,8 @@ inline void read_format(const Field& format, const AllowedRange& range, Config& 
   static constexpr auto types =
       std::to_array<std::string_view>({"text", "json_object", "json_schema"});
   const Field type = format["type"];
-  if (type.is("structural_tag") || type.is("grammar")) return type.unsupported();
+  if (type.is("structural_tag")) return read_structural_tag(format, range, config);
+  if (type.is("grammar")) return type.unsupported();
   if (!format || format.json().members().empty()) return;
   // Even plain text is a choice, which sets aside a constraint of the defaults.
   mark_given(config, "json_schema");
@@ -79,11 +109,11 @@ inline void read_structured(const Field& field, const AllowedRange& /*range*/, C
   static constexpr auto rules = std::to_array<Rule>({
       {"json", "", {}, read_schema},
       {"regex", "", {}, read_regex},
-      {"grammar", "", {}, read_grammar},
+      {"grammar", "", {}, read_vllm_grammar},
+      {"structural_tag", "", {}, read_structural_tag},
       {"choice", "", {}, read_choice},
       {"json_object", "", {}, read_json_object},
       {"disable_any_whitespace", "fixed_whitespace"},
-      unsupported("structural_tag"),
       unsupported("whitespace_pattern"),
       unsupported("disable_additional_properties"),
   });
@@ -176,7 +206,8 @@ inline constexpr auto constraint_rules = std::to_array<Rule>({
     {"guided_decoding", "", {}, read_structured},
     {"guided_json", "", {}, read_schema},
     {"guided_regex", "", {}, read_regex},
-    {"guided_grammar", "", {}, read_grammar},
+    {"guided_grammar", "", {}, read_vllm_grammar},
+    {"structural_tag", "", {}, read_structural_tag},
     {"guided_choice", "", {}, read_choice},
     {"response_format", "", {}, read_format},
     {"output_format", "", {}, read_format},
@@ -188,7 +219,6 @@ inline constexpr auto constraint_rules = std::to_array<Rule>({
     {"tool_choice", "tool_choice", {}, read_tool_choice},
     {"function_call", "tool_choice", {}, read_tool_choice},
     unsupported("grammar_lazy"),
-    unsupported("structural_tag"),
     unsupported("guided_whitespace_pattern"),
 });
 

@@ -35,10 +35,21 @@ inline Result<Grammar> tool_grammar(const Config& config) {
                                   .json = json_options(config)});
 }
 
+inline Result<Grammar> written_grammar(const Config& config, const GrammarLimits& limits) {
+  switch (config.grammar_syntax) {
+    case GrammarSyntax::ebnf: return Grammar::try_ebnf(config.grammar, limits);
+    case GrammarSyntax::lark:
+      return Grammar::try_lark(config.grammar, limits, json_options(config));
+    case GrammarSyntax::structural_tag:
+      return Grammar::try_structural_tag(config.grammar, limits, json_options(config));
+    default: return Grammar::try_gbnf(config.grammar, limits);
+  }
+}
+
 inline Result<Grammar> text_grammar(const Config& config) {
   const GrammarLimits limits = config.limits ? config.limits->grammar : GrammarLimits{};
   if (!config.regex.empty()) return Grammar::try_regex(config.regex, limits);
-  if (!config.grammar.empty()) return Grammar::try_gbnf(config.grammar, limits);
+  if (!config.grammar.empty()) return written_grammar(config, limits);
   if (!config.choice.empty()) return Grammar::try_choice(config.choice, limits);
   return Grammar::try_json_schema(config.json_schema, json_options(config));
 }

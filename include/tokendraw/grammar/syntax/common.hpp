@@ -3,6 +3,7 @@
 // What the readers of GBNF, EBNF and Lark read alike.
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "tokendraw/grammar/base/source_reader.hpp"
 #include "tokendraw/grammar/base/token_symbol.hpp"
+#include "tokendraw/grammar/index/char_set.hpp"
 
 namespace tokendraw::detail {
 
@@ -24,10 +26,33 @@ inline bool take_closer_in_line(SourceReader& in, std::size_t start, std::string
   return true;
 }
 
-/// Adds a character of a string that was read at `offset`.
-inline void append_char(SourceReader& in, std::size_t offset, char32_t code, std::string& text) {
-  if (!is_surrogate(code)) return append_utf8(text, code);
-  in.fail_at(offset, ErrorCode::syntax, "expected a character, found a surrogate; write \\U");
+/// A string in double quotes, on one line. `read_char` reads a character or an escape.
+template <std::invocable ReadChar>
+std::string read_quoted_string(SourceReader& in, ReadChar read_char) {
+  const std::size_t start = in.offset();
+  in.expect("\"");
+  std::string text;
+  while (!take_closer_in_line(in, start, "\"")) {
+    const std::size_t at = in.offset();
+    const char32_t code = read_char();
+    if (is_surrogate(code)) {
+      in.fail_at(at, ErrorCode::syntax, "expected a character, found a surrogate; write \\U");
+    } else {
+      append_utf8(text, code);
+    }
+  }
+  return text;
+}
+
+/// A member of a class: a character, or a range such as `a-z`.
+template <std::invocable ReadChar>
+CharRange read_char_range(SourceReader& in, ReadChar read_char) {
+  const std::size_t start = in.offset();
+  const char32_t low = read_char();
+  const bool is_range = !in.rest().starts_with("-]") && in.take("-");
+  const char32_t high = is_range ? read_char() : low;
+  if (low > high) in.fail_at(start, ErrorCode::syntax, "expected a range in ascending order");
+  return {low, (std::max)(low, high)};
 }
 
 /// An id that is too large becomes one that no vocabulary has.

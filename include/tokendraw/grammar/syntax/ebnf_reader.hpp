@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -91,14 +90,8 @@ class EbnfReader {
     const std::size_t start = in_.offset();
     const std::string_view option = take_name();
     skip_space();
-    if (option == "lazy") {
-      rule.max_chars = 0;
-    } else if (option == "max_chars") {
-      rule.max_chars =
-          (std::min)(book_.read_option_count(), rule.max_chars.value_or(compose::none));
-    } else if (option == "max_tokens") {
-      rule.max_tokens = book_.read_option_count();
-    } else if (option == "capture") {
+    if (book_.read_limit(option, rule)) return;
+    if (option == "capture") {
       rule.capture = take("=") ? read_string() : std::string{rule.name};
     } else if (option.starts_with("capture_hidden_") || option == "stop_capture") {
       expect("=");
@@ -190,26 +183,14 @@ class EbnfReader {
   }
 
   std::string read_string() {
-    const std::size_t start = in_.offset();
-    in_.expect("\"");
-    std::string text;
-    while (!take_closer_in_line(in_, start, "\"")) {
-      const std::size_t at = in_.offset();
-      append_char(in_, at, read_char(), text);
-    }
-    return text;
+    return read_quoted_string(in_, [this] { return read_char(); });
   }
 
   Form read_class(std::size_t start) {
     const bool is_negated = in_.take("^");
     std::vector<CharRange> ranges;
     while (!take_closer_in_line(in_, start, "]")) {
-      const std::size_t at = in_.offset();
-      const char32_t low = read_char();
-      const bool is_range = !in_.rest().starts_with("-]") && in_.take("-");
-      const char32_t high = is_range ? read_char() : low;
-      if (low > high) in_.fail_at(at, ErrorCode::syntax, "expected a range in ascending order");
-      ranges.push_back({low, (std::max)(low, high)});
+      ranges.push_back(read_char_range(in_, [this] { return read_char(); }));
     }
     const CharSet set = CharSet::of(std::move(ranges));
     return {Form::Kind::regex, start, book_.terms.chars(is_negated ? set.complement() : set)};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -186,12 +185,7 @@ class GbnfParser {
     if (in_.take("]")) return Regexes::empty_text;  // As llama.cpp reads `[]` and `[^]`.
     std::vector<CharRange> ranges;
     while (!take_closer(start, "]")) {
-      const std::size_t at = in_.offset();
-      const char32_t low = read_char();
-      const bool is_range = !in_.rest().starts_with("-]") && in_.take("-");
-      const char32_t high = is_range ? read_char() : low;
-      if (low > high) in_.fail_at(at, ErrorCode::syntax, "expected a range in ascending order");
-      ranges.push_back({low, (std::max)(low, high)});
+      ranges.push_back(read_char_range(in_, [this] { return read_char(); }));
     }
     const CharSet set = CharSet::of(std::move(ranges));
     return terms_.chars(negated ? set.complement() : set);

@@ -23,14 +23,7 @@ class LarkLiterals {
       : in_{book.in}, book_{book}, schemas_{schemas} {}
 
   std::string read_string() {
-    const std::size_t start = in_.offset();
-    in_.expect("\"");
-    std::string text;
-    while (!take_closer_in_line(in_, start, "\"")) {
-      const std::size_t at = in_.offset();
-      append_char(in_, at, read_char(), text);
-    }
-    return text;
+    return read_quoted_string(in_, [this] { return read_char(); });
   }
 
   /// `"text"`, `"text"i` or `"a".."z"`.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -151,14 +150,8 @@ class LarkReader {
     const std::size_t start = in_.offset();
     const std::string_view option = take_name();
     skip_space(false);
-    if (option == "lazy") {
-      rule.max_chars = 0;
-    } else if (option == "max_chars") {
-      rule.max_chars =
-          (std::min)(book_.read_option_count(), rule.max_chars.value_or(compose::none));
-    } else if (option == "max_tokens") {
-      rule.max_tokens = book_.read_option_count();
-    } else if (option == "capture") {
+    if (book_.read_limit(option, rule)) return;
+    if (option == "capture") {
       rule.capture = take("=") ? literals_.read_string() : std::string{rule.name};
     } else if (option == "stop_capture") {
       expect("=");

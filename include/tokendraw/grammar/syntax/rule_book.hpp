@@ -164,13 +164,21 @@ class RuleBook {
     return terms.both(regex, terms.complement(longer));
   }
 
-  /// Reads `=` and a number for a rule's option.
-  std::uint32_t read_option_count() {
+  /// Reads the rest of a rule's option, if it is one of those that limit its text.
+  bool read_limit(std::string_view option, WrittenRule& rule) {
+    if (option == "lazy") rule.max_chars = 0;
+    if (option != "max_chars" && option != "max_tokens") return option == "lazy";
     in.expect("=");
     in.take_while(" \t");
     const std::optional<std::uint32_t> count = in.take_count();
-    if (!count) in.expected("a number");
-    return count.value_or(0);
+    if (!count) {
+      in.expected("a number");
+    } else if (option == "max_tokens") {
+      rule.max_tokens = *count;
+    } else {
+      rule.max_chars = (std::min)(*count, rule.max_chars.value_or(*count));
+    }
+    return true;
   }
 
   /// `{m}`, `{m,}`, `{,n}` or `{m,n}`, after its brace.
