@@ -33,6 +33,8 @@ struct Variant {
   Format format = Format::f32;
   std::size_t history = 0;
   td::DrawRule rule = td::DrawRule::cumulative;
+  td::Count logprobs = 0;  ///< How many raw alternatives each draw reports.
+  Caches caches = Caches::warm;
 };
 
 /// Steps by which a history grows before it is rolled back.
@@ -47,7 +49,7 @@ struct Runner {
 struct Chain {
   std::string name;
   /// Given the text, of which the last `stretch` tokens are still to come.
-  std::function<Runner(std::span<const td::Token>, td::DrawRule, const td::Kernels&)> ours;
+  std::function<Runner(std::span<const td::Token>, const Variant&, const td::Kernels&)> ours;
   /// Given the size of the vocabulary. Empty where llama.cpp is not run.
   std::function<std::vector<llama_sampler*>(int)> theirs;
 };
@@ -56,13 +58,14 @@ struct Chain {
 /// few rows would soon leave a history of a few ids.
 template <td::Stage Stages>
 Chain chain(std::string name, Stages stages, decltype(Chain::theirs) theirs = {}) {
-  const auto ours = [stages](std::span<const td::Token> text, td::DrawRule rule,
+  const auto ours = [stages](std::span<const td::Token> text, const Variant& variant,
                              const td::Kernels& kernels) {
     const auto sampler = std::make_shared<td::Sampler<Stages>>(stages, td::Philox{1}, kernels);
-    sampler->set_draw_rule(rule);
+    sampler->set_draw_rule(variant.rule);
     if (!text.empty()) sampler->prompt(text.first(text.size() - stretch));
-    const auto step = [sampler, text](const td::Logits& logits) {
-      const td::Token drawn = sampler->draw(logits);
+    const auto out = std::make_shared<td::Logprobs>(td::Logprobs{.top = variant.logprobs});
+    const auto step = [sampler, text, out](const td::Logits& logits) {
+      const td::Token drawn = out->top > 0 ? sampler->draw(logits, *out) : sampler->draw(logits);
       const td::History& history = sampler->history();
       sampler->accept(text.empty() ? drawn : text.begin()[history.size()]);
       if (!text.empty() && history.output_size() == stretch) sampler->rollback(stretch);
@@ -77,7 +80,7 @@ class Entry {
  public:
   Entry(const Chain& chain, const Rows& rows, Variant variant, const td::Kernels& kernels) {
     if (variant.history > 0) text_ = make_text(rows, variant.history + stretch);
-    runner_ = chain.ours(text_, variant.rule, kernels);
+    runner_ = chain.ours(text_, variant, kernels);
     halves_.reserve(rows.size());
     for (const std::vector<float>& row : rows) {
       if (variant.format == Format::f16) {
@@ -152,7 +155,7 @@ class Cases {
     contenders.emplace_back("floor", [&rows](std::size_t row) {
       benchmark::DoNotOptimize(read_row(rows[row].data(), rows[row].size()));
     });
-    take_turns(state, std::move(contenders), rows.size());
+    take_turns(state, std::move(contenders), rows.size(), variant.caches);
     const auto draws = static_cast<double>(ours.counts().draws);
     state.counters["refined_share"] = static_cast<double>(ours.counts().refined) / draws;
     state.counters["float64_share"] = static_cast<double>(ours.counts().float64) / draws;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "cases.hpp"
+#include "costly.hpp"
 #include "table.hpp"
 
 namespace bench {
@@ -16,6 +17,8 @@ constexpr const char* usage =
 
 A case is named group/chain/rows/size; choose some with --benchmark_filter=REGEX. The groups:
   core     the usual chains, on Zipf and real rows
+  costly   wide cuts, edits before an uncut draw, and logprobs
+  evicted  the same, with the caches emptied before each step and each read
   stage    each stage that llama.cpp has, then the draw
   own      the other stages, then the draw
   history  100,000 tokens of history; the baseline is 10,000
@@ -178,6 +181,7 @@ void add_cliffs(Cases& cases) {
 void add_all(Cases& cases) {
   const RowSet usual = zipf("peaked", support::peaked);
   add_core(cases);
+  add_costly(cases);
   add_stages(cases, usual);
   if (const auto real = real_sets(); !real.empty()) add_stages(cases, real.front());
   add_own_stages(cases, usual);
