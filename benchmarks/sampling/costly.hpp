@@ -37,7 +37,8 @@ inline void add_costly(Cases& cases, const RowSet& set, const std::string& tempe
     for (Setting& setting : costly_settings(std::stod(temperature))) {
       setting.variant.caches = caches;
       cases.add(caches == Caches::warm ? "costly" : "evicted",
-                chain<td::AnyStage>(setting.name + "/T" + temperature, setting.stages), set, setting.variant);
+                chain<td::AnyStage>(setting.name + "/T" + temperature, setting.stages), set,
+                setting.variant);
     }
   }
 }

@@ -87,8 +87,8 @@ class Contender {
 };
 
 /// One iteration is one turn each. The benchmark's own time is the first contender's, a step.
-inline void take_turns(benchmark::State& state, std::vector<Contender> contenders,
-                       std::size_t rows, Caches caches = Caches::warm) {
+inline void take_turns(benchmark::State& state, std::vector<Contender> contenders, std::size_t rows,
+                       Caches caches = Caches::warm) {
   // A first step allocates.
   if (caches == Caches::evicted) contenders[0].step(0);
   while (state.KeepRunning()) {

@@ -5,8 +5,10 @@
 // x / y into x * (1 / y). Most results can bear that; ranks, ties and bounds cannot.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <limits>
 
 #include "tokendraw/simd/compiler.hpp"
@@ -31,6 +33,20 @@ TOKENDRAW_INLINE double quotient(double dividend, double divisor) {
 /// A sum that overflows must be an error, where -inf would pass for a mask.
 inline double add_to_logit(double logit, double amount) {
   return logit + amount == -infinity ? infinity : logit + amount;
+}
+
+/// The logit of a token that has occurred `count` > 0 times.
+inline double penalized(double logit, const CountPenalty& penalty, double count) {
+  if (penalty.ratio != 1)
+    logit = logit > 0 ? quotient(logit, penalty.ratio) : opaque(logit * penalty.ratio);
+  return logit - opaque(penalty.per_count * count + penalty.once);
+}
+
+/// For `power` <= 0: from 0.1% to 6.4% over 2^power, and never under 2^-1000. The bits of a number
+/// rise in a straight line between powers of two.
+inline double exp2_from_above(double power) {
+  const double bits = ((std::max)(power, -1000.0) + 1023.003) * 0x1p52;
+  return std::bit_cast<double>(static_cast<std::int64_t>(bits));
 }
 
 /// The `Exponent::scale` of a temperature. It stays finite, so that the top token's 0 stays 0.

@@ -14,6 +14,8 @@
 
 namespace tokendraw::detail {
 
+inline std::size_t block_of(Token id) { return static_cast<std::size_t>(id) / block_size; }
+
 /// False for an id outside the words, a negative one included.
 inline bool has_bit(std::span<const std::uint32_t> words, Token id) {
   const auto at = static_cast<std::uint32_t>(id);
@@ -22,8 +24,8 @@ inline bool has_bit(std::span<const std::uint32_t> words, Token id) {
 
 inline void put_bit(std::span<std::uint32_t> words, Token id, bool value) {
   const auto at = static_cast<std::uint32_t>(id);
-  const std::uint32_t bit = 1U << (at % 32);
-  words[at / 32] = value ? words[at / 32] | bit : words[at / 32] & ~bit;
+  const std::uint32_t others = words[at / 32] & ~(1U << (at % 32));
+  words[at / 32] = others | static_cast<std::uint32_t>(value) << (at % 32);
 }
 
 /// Calls `visit(id)` for each set bit, in order. `visit` may clear that bit.

@@ -104,9 +104,9 @@ class Candidates {
   /// Changes the logits of `ids`, once for each time that an id is listed.
   template <LogitFunction Function>
   void edit(std::span<const Token> ids, const Function& function) {
-    if (ids.empty() || !pool_.commit()) return;
+    if (ids.empty() || !pool_.begin_edits()) return;
     for (const Token id : ids) {
-      const double logit = pool_.value(id);
+      const double logit = pool_.value_to_edit(id);
       if (logit != -detail::infinity) {
         store(id, call(function, id, logit));
       } else if (pool_.unlisted() && id >= 0) {
@@ -121,7 +121,7 @@ class Candidates {
   /// `ids` and what it points to must last for the step.
   template <detail::DeferrableEdit Function>
   void lower(std::span<const Token> ids, const Function& function) {
-    if (pool_.commit()) pool_.lower(detail::PendingEdit::lowering(ids, function));
+    pool_.lower(detail::PendingEdit::lowering(ids, function));
   }
 
   /// Changes every logit.
@@ -257,8 +257,9 @@ class Candidates {
   }
 
   void store(Token id, double logit) {
-    if (!detail::is_legal_logit(logit)) return pool_.fail_overflow(id);
-    pool_.set(id, logit);
+    if (detail::is_legal_logit(logit)) return pool_.set(id, logit);
+    // A bad logit elsewhere in the row is the earlier fault.
+    if (pool_.ready()) pool_.fail_overflow(id);
   }
 
   detail::Step& step_;

@@ -9,6 +9,7 @@
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/core/state.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/simd/kernels.hpp"
 
 namespace tokendraw::detail {
 
@@ -89,7 +90,8 @@ class HistoryLog : public History {
     for (CountedWindow& counted : windows_) {
       // A token enters a window before the oldest one leaves.
       const Count distinct = (std::min)((std::min)(tokens, counted.window) + 1, vocabulary);
-      counted.counts.reserve(static_cast<std::size_t>(distinct));
+      counted.counts.reserve(static_cast<std::size_t>(distinct),
+                             blocks_for(static_cast<std::size_t>(vocabulary)) * block_size);
     }
   }
 

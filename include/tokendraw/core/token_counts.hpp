@@ -12,77 +12,107 @@
 
 namespace tokendraw::detail {
 
-/// How often each token occurs. A hash table, so that its size follows the history, not the
-/// vocabulary; a flat one, so that a step allocates nothing.
+/// How often each token occurs. A list with a hash table, so that its size follows the history, not
+/// the vocabulary; a flat one, so that a step allocates nothing.
 class TokenCounts {
  public:
-  /// Every token that occurs, once, in no order. Entries of -1 stand among them.
-  [[nodiscard]] std::span<const Token> ids() const { return ids_; }
+  /// Every token that occurs, once, in no order.
+  [[nodiscard]] std::span<const Token> ids() const { return std::span{ids_}.first(size_); }
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
-  Count operator[](Token id) const { return empty() ? 0 : counts_[slot_of(id)]; }
+  Count operator[](Token id) const {
+    const std::uint32_t entry = empty() ? vacant : slots_[slot_of(id)];
+    return entry == vacant ? 0 : counts_[entry];
+  }
 
-  void reserve(std::size_t distinct) {
-    if (holds(distinct)) return;
-    const std::size_t slots = std::bit_ceil(distinct * 3 / 2 + 1);
-    std::vector<Token> ids(slots, vacant);
-    std::vector<std::uint32_t> counts(slots);
-    ids.swap(ids_);
-    counts.swap(counts_);
-    for (std::size_t old = 0; old < ids.size(); ++old) {
-      if (ids[old] == vacant) continue;
-      const std::size_t slot = slot_of(ids[old]);
-      ids_[slot] = ids[old];
-      counts_[slot] = counts[old];
+  /// The counts of the ids below `size` as a plain array, which follows them from then on. Empty if
+  /// so few tokens occur that going through `ids` is quicker.
+  [[nodiscard]] std::span<const std::int32_t> by_id(std::size_t size) const {
+    if (size > longest_array(size_)) return {};
+    if (by_id_.size() < size) {
+      by_id_.resize(size);
+      for (std::size_t entry = 0; entry < size_; ++entry) mirror(ids_[entry], counts_[entry]);
     }
+    return std::span{by_id_}.first(size);
+  }
+
+  /// After this, nothing allocates for so many tokens, nor does `by_id(size)`.
+  void reserve(std::size_t distinct, std::size_t size) {
+    grow(distinct);
+    by_id_.reserve((std::min)(size, longest_array(distinct)));
   }
 
   /// After this, `add(id)` allocates nothing.
   void make_room_for(Token id) {
-    if (!holds(size_ + 1) && (*this)[id] == 0) reserve(size_ + 1);
+    if (size_ == ids_.size() && (*this)[id] == 0) grow(size_ + 1);
   }
 
   void add(Token id) {
-    if ((*this)[id] == 0) {
-      reserve(size_ + 1);
-      ++size_;
+    make_room_for(id);
+    std::uint32_t& entry = slots_[slot_of(id)];
+    if (entry == vacant) {
+      entry = static_cast<std::uint32_t>(size_++);
+      ids_[entry] = id;
+      counts_[entry] = 0;
     }
-    const std::size_t slot = slot_of(id);
-    ids_[slot] = id;
-    ++counts_[slot];
+    mirror(id, ++counts_[entry]);
   }
 
   /// The token must occur.
   void remove(Token id) {
-    std::size_t hole = slot_of(id);
-    if (--counts_[hole] > 0) return;
-    --size_;
-    // Moves back each later entry that the hole would hide from its search.
-    for (std::size_t slot = wrap(hole + 1); ids_[slot] != vacant; slot = wrap(slot + 1)) {
-      if (wrap(slot - home(ids_[slot])) < wrap(slot - hole)) continue;
-      ids_[hole] = ids_[slot];
-      counts_[hole] = std::exchange(counts_[slot], 0);
-      hole = slot;
-    }
-    ids_[hole] = vacant;
+    const std::size_t slot = slot_of(id);
+    const std::uint32_t entry = slots_[slot];
+    mirror(id, --counts_[entry]);
+    if (counts_[entry] > 0) return;
+    vacate(slot);
+    if (entry == --size_) return;
+    // The last entry fills the gap.
+    slots_[slot_of(ids_[size_])] = entry;
+    ids_[entry] = ids_[size_];
+    counts_[entry] = counts_[size_];
   }
 
   void clear() {
-    std::fill(ids_.begin(), ids_.end(), vacant);
-    std::fill(counts_.begin(), counts_.end(), 0);
+    std::fill(slots_.begin(), slots_.end(), vacant);
+    by_id_.clear();
     size_ = 0;
   }
 
  private:
-  static constexpr Token vacant = -1;
+  static constexpr std::uint32_t vacant = ~0U;
 
-  /// At most two thirds of the slots are ever taken.
-  [[nodiscard]] bool holds(std::size_t distinct) const {
-    return std::uint64_t{distinct} * 3 <= std::uint64_t{ids_.size()} * 2;
+  /// An array pays once it has a token in every 32 places; a short list is quick anyway.
+  static std::size_t longest_array(std::size_t distinct) {
+    return distinct < 1536 ? 0 : 32 * std::min<std::size_t>(distinct, 1U << 26U);
   }
 
-  [[nodiscard]] std::size_t wrap(std::size_t slot) const { return slot & (ids_.size() - 1); }
+  /// At most two thirds of the slots are ever taken.
+  void grow(std::size_t distinct) {
+    if (distinct <= ids_.size()) return;
+    std::vector<std::uint32_t> slots(std::bit_ceil(distinct * 3 / 2 + 1), vacant);
+    const std::size_t entries = (std::max)(distinct, (std::min)(2 * size_, slots.size() / 3 * 2));
+    counts_.resize((std::max)(entries, counts_.size()));
+    ids_.resize(entries);
+    slots_.swap(slots);
+    for (std::uint32_t entry = 0; entry < size_; ++entry) slots_[slot_of(ids_[entry])] = entry;
+  }
+
+  void mirror(Token id, std::int32_t count) const {
+    if (static_cast<std::size_t>(id) < by_id_.size()) by_id_[static_cast<std::size_t>(id)] = count;
+  }
+
+  /// Moves back each later entry that the hole would hide from its search.
+  void vacate(std::size_t hole) {
+    for (std::size_t slot = wrap(hole + 1); slots_[slot] != vacant; slot = wrap(slot + 1)) {
+      if (wrap(slot - home(ids_[slots_[slot]])) < wrap(slot - hole)) continue;
+      slots_[hole] = slots_[slot];
+      hole = slot;
+    }
+    slots_[hole] = vacant;
+  }
+
+  [[nodiscard]] std::size_t wrap(std::size_t slot) const { return slot & (slots_.size() - 1); }
 
   /// Where the search for a token begins.
   [[nodiscard]] std::size_t home(Token id) const {
@@ -93,13 +123,15 @@ class TokenCounts {
   /// The token's slot, or the vacant one where it would go.
   [[nodiscard]] std::size_t slot_of(Token id) const {
     std::size_t slot = home(id);
-    while (ids_[slot] != id && ids_[slot] != vacant) slot = wrap(slot + 1);
+    while (slots_[slot] != vacant && ids_[slots_[slot]] != id) slot = wrap(slot + 1);
     return slot;
   }
 
+  std::vector<std::uint32_t> slots_;  ///< Each is vacant, or a place in the two lists.
   std::vector<Token> ids_;
-  std::vector<std::uint32_t> counts_;
-  std::size_t size_ = 0;
+  std::vector<std::int32_t> counts_;
+  std::size_t size_ = 0;  ///< How much of the lists is in use.
+  mutable std::vector<std::int32_t> by_id_;
 };
 
 }  // namespace tokendraw::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 // Logprobs and distributions, read from a step whose stages have run. A raw or a tempered logprob
-// loads the row again, which costs one more scan, and so uses up the step.
+// goes back to the row as it was given, and so uses up the step.
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +18,7 @@ namespace tokendraw::detail {
 inline void rewind_to(LogprobKind kind, Step& step) {
   if (kind == LogprobKind::final || !step.pool.ok()) return;
   const double temperature = (std::min)(step.total_temperature, largest_double);
-  step.reload(step.row());
+  step.rewind();
   step.pool.set_stage(kind == LogprobKind::raw ? "a raw logprob" : "a tempered logprob");
   if (kind == LogprobKind::tempered) Candidates{step}.temper(temperature);
   step.finish();

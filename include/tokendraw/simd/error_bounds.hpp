@@ -14,6 +14,9 @@ inline constexpr double fine_exp_error = 4e-7;
 inline constexpr double crude_sum_error = 0.0311;
 inline constexpr double fine_sum_error = 8e-6;
 
+/// What penalties in float32 add to those, if no |logit * scale| near the top is above `offset`.
+constexpr double penalty_error(double offset) { return 16 * 0x1p-24 * (offset + 64); }
+
 /// What a token far below the top may add to those, where the top token weighs 1.
 inline constexpr double deep_token_error = 1e-17;
 

@@ -134,6 +134,20 @@ struct Buckets {
   double last;
 };
 
+/// What a token loses by having occurred `count` > 0 times: a positive logit is divided by `ratio`
+/// and any other multiplied, and then `per_count` * count + `once` is taken off.
+struct CountPenalty {
+  double ratio = 1;
+  double per_count = 0;
+  double once = 0;
+};
+
+/// The weight of some tokens, split at a floor.
+struct SplitWeight {
+  double reaching;
+  double all;
+};
+
 using BlockCounts = std::array<std::int64_t, block_size>;
 using BlockValues = std::array<double, block_size>;
 
@@ -142,6 +156,8 @@ struct RowKernels {
   /// The maximum of each block from `first` on, -inf past the row. `maxima` is whole groups.
   Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
   std::size_t (*count_at_least)(const Row& row, float floor);
+  /// Sets a bit for each logit that reaches `floor`, clears the others, and gives their number.
+  std::size_t (*mark)(const Row& row, float floor, std::span<std::uint32_t> words);
   /// The place of the first value that reaches `floor`, or 0. They come in whole blocks.
   std::size_t (*first_at_least)(std::span<const float> values, float floor);
   /// Gathers, in id order from `hits.next_block` on, the logits that reach `floor` and those whose
@@ -157,6 +173,13 @@ struct RowKernels {
   /// in the `weights` of an unmasked row if given room.
   double (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
                       std::span<double> sums, std::span<float> weights);
+  /// In float64, the weight of each block's logits that reach `floor`. It gives that of all logits.
+  double (*split_sums)(const Row& row, Exponent<double> exponent, double floor,
+                       std::span<double> sums);
+  /// The logits from the block `first` on, unmasked, after a penalty in float32. `counts` and `out`
+  /// start at that block, and `out` may be the row itself.
+  void (*penalize_roughly)(const Row& row, std::size_t first, std::span<const std::int32_t> counts,
+                           const CountPenalty& penalty, std::span<float> out);
 };
 
 /// The passes over plain lists of any length, in which -inf is a missing entry.
@@ -164,6 +187,10 @@ struct ListKernels {
   /// `weights` may be `values` itself.
   WeightSums (*weigh)(std::span<const double> values, Exponent<double> exponent,
                       std::span<double> weights);
+  SplitWeight (*weigh_split)(const BlockValues& values, Exponent<double> exponent, double floor);
+  /// To the last bit as `penalized` does it. A value that would overflow stays as it is.
+  void (*penalize)(std::span<const std::int32_t, block_size> counts, const CountPenalty& penalty,
+                   BlockValues& values);
   PowerSums (*power_sums)(std::span<const double> values, double center);
   ValueRange (*range)(std::span<const double> values);
   /// Of finite values.
@@ -177,6 +204,10 @@ struct ListKernels {
   /// for all; it may overlap `in` if it starts no later.
   std::size_t (*filter)(const Entries& in, Order order, double low, double high,
                         const Entries& out);
+  /// The places of the bits in which `words` differ from `others`, or from 0 if that is empty. It
+  /// gives their number, and needs room for 64 more.
+  std::size_t (*list_bits)(std::span<const std::uint32_t> words,
+                           std::span<const std::uint32_t> others, std::span<std::int32_t> out);
   /// The nearest bucket of each value. There is at most a block of them.
   void (*bucket)(std::span<const double> values, const Buckets& buckets, BlockCounts& out);
   /// For each value, how many have a larger key. There is at most a block of them.

@@ -192,6 +192,26 @@ inline std::size_t filter(const Entries& in, Order order, double low, double hig
   return size;
 }
 
+inline std::size_t list_bits(std::span<const std::uint32_t> words,
+                             std::span<const std::uint32_t> others, std::span<std::int32_t> out) {
+  const auto pair_at = [](std::span<const std::uint32_t> from, std::size_t at) TOKENDRAW_LAMBDA {
+    return from.empty() ? 0 : from[at] | std::uint64_t{from[at + 1]} << 32U;
+  };
+  std::size_t size = 0;
+  for (std::size_t word = 0; word < words.size() && size + 64 <= out.size(); word += 2) {
+    std::uint64_t bits = pair_at(words, word) ^ pair_at(others, word);
+    std::int32_t* next = out.data() + size;
+    size += static_cast<std::size_t>(std::popcount(bits));
+    // Four at a time, needed or not: a branch for each bit would be mispredicted in each word.
+    do {
+      TOKENDRAW_UNROLL(4)
+      for (int step = 0; step < 4; ++step, bits &= bits - 1)
+        *next++ = static_cast<std::int32_t>(word * 32) + std::countr_zero(bits);
+    } while (bits != 0);
+  }
+  return size;
+}
+
 inline void log_weights(const BlockValues& values, Exponent<double> exponent, double offset,
                         std::span<float, block_size> out) {
   alignas(64) BlockValues logs;

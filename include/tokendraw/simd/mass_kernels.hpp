@@ -1,10 +1,10 @@
 #pragma once
 
-// The float32 passes that weigh a row.
+// The passes that weigh a row.
 
+#include <array>
 #include <cstddef>
 #include <span>
-#include <utility>
 
 #include "tokendraw/simd/arch.hpp"
 #include "tokendraw/simd/block.hpp"
@@ -33,25 +33,84 @@ inline Scan crude_sums(const Row& source, Exponent<float> exponent, std::span<do
   return {xsimd::reduce_max(exp2.ceiling(heaviest)), !xsimd::all(watch < float_infinity)};
 }
 
+/// A vector whose lanes add up to a block's weight. The weights go to `out`, unless that is null.
+TOKENDRAW_INLINE Floats weigh_finely(Block block, Exponent<float> exponent, float* out) {
+  Floats sum{0};
+  if (block.empty) return sum;
+  BlockBuffer buffer;
+  const BlockReader<Format::f32> read = block.unpack(buffer);
+  TOKENDRAW_UNROLL(2)
+  for (std::size_t at = 0; at < block_size; at += lanes) {
+    const Floats weight = fine_exp2((read(at) - exponent.top) * exponent.scale);
+    if (out != nullptr) weight.store_unaligned(out + at);
+    sum += weight;
+  }
+  return sum;
+}
+
 inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t first,
                         std::span<double> sums, std::span<float> weights) {
   const Row row = source;
-  BlockBuffer buffer;
-  double total = 0;
-  for (std::size_t index = 0; index < sums.size(); ++index) {
-    Block block{row, first + index};
-    sums[index] = 0;
-    if (block.empty) continue;
-    const BlockReader<Format::f32> read = block.unpack(buffer);
-    float* out = weights.empty() ? buffer.data() : weights.data() + index * block_size;
-    const auto weigh = [&](Floats logits) TOKENDRAW_LAMBDA {
-      const Floats weight = fine_exp2((logits - exponent.top) * exponent.scale);
-      weight.store_unaligned(std::exchange(out, out + lanes));
-      return weight;
-    };
-    total += sums[index] = xsimd::reduce_add(join_all<Sum>(read, weigh));
+  std::size_t index = 0;
+  Doubles grouped{0};
+  for (; weights.empty() && index + lanes <= sums.size(); index += lanes) {
+    std::array<Floats, lanes> vectors;
+    TOKENDRAW_UNROLL(1)
+    for (std::size_t at = 0; at < lanes; ++at)
+      vectors[at] = weigh_finely({row, first + index + at}, exponent, nullptr);
+    const auto halves = xsimd::widen(fold<Sum, lanes>(vectors.data()));
+    halves[0].store_unaligned(sums.data() + index);
+    halves[1].store_unaligned(sums.data() + index + Doubles::size);
+    grouped += halves[0] + halves[1];
+  }
+  double total = index == 0 ? 0 : xsimd::reduce_add(grouped);
+  for (; index < sums.size(); ++index) {
+    float* out = weights.empty() ? nullptr : weights.data() + index * block_size;
+    total += sums[index] = xsimd::reduce_add(weigh_finely({row, first + index}, exponent, out));
   }
   return total;
+}
+
+/// Adds up float64 weights: all of them, and apart those whose logit reaches a floor.
+struct SplitSum {
+  TOKENDRAW_INLINE void add(Doubles logits) {
+    const Doubles weight = exact_exp2(
+        (xsimd::max)((logits - exponent.top) * exponent.scale, Doubles{exact_underflow}));
+    all += weight;
+    reaching = xsimd::select(logits >= floor, reaching + weight, reaching);
+  }
+
+  Exponent<double> exponent;
+  double floor;
+  Doubles all{0};
+  Doubles reaching{0};
+};
+
+inline double split_sums(const Row& source, Exponent<double> exponent, double floor,
+                         std::span<double> sums) {
+  const Row row = source;
+  BlockBuffer buffer;
+  Doubles all{0};
+  for (std::size_t index = 0; index < row.blocks; ++index) {
+    const BlockReader<Format::f32> read = Block{row, index}.unpack(buffer);
+    SplitSum sum{exponent, floor};
+    TOKENDRAW_UNROLL(2)
+    for (std::size_t at = 0; at < block_size; at += lanes) {
+      const auto halves = xsimd::widen(read(at));
+      sum.add(halves[0]);
+      sum.add(halves[1]);
+    }
+    sums[index] = xsimd::reduce_add(sum.reaching);
+    all += sum.all;
+  }
+  return xsimd::reduce_add(all);
+}
+
+inline SplitWeight weigh_split(const BlockValues& values, Exponent<double> exponent, double floor) {
+  SplitSum sum{exponent, floor};
+  for (std::size_t at = 0; at < block_size; at += Doubles::size)
+    sum.add(Doubles::load_unaligned(values.data() + at));
+  return {xsimd::reduce_add(sum.reaching), xsimd::reduce_add(sum.all)};
 }
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -74,6 +74,32 @@ struct BlockBits {
   std::uint64_t high;
 };
 
+/// The bits of the logits that reach `floor` and that the mask allows. It unpacks the block.
+TOKENDRAW_INLINE BlockBits bits_reaching(Block& block, BlockBuffer& buffer, Floats floor) {
+  const std::uint32_t* words = std::exchange(block.words, nullptr);
+  const BlockReader<Format::f32> read = block.unpack(buffer);
+  const BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
+  if (words == nullptr) return bits;
+  return {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};
+}
+
+inline std::size_t mark(const Row& source, float floor, std::span<std::uint32_t> words) {
+  const Row row = source;
+  BlockBuffer buffer;
+  int count = 0;
+  for (std::size_t index = 0; index < row.blocks; ++index) {
+    Block block{row, index};
+    const BlockBits bits = bits_reaching(block, buffer, Floats{floor});
+    std::uint32_t* word = words.data() + index * block_words;
+    for (const std::uint64_t half : {bits.low, bits.high}) {
+      *word++ = static_cast<std::uint32_t>(half);
+      *word++ = static_cast<std::uint32_t>(half >> 32U);
+      count += std::popcount(half);
+    }
+  }
+  return static_cast<std::size_t>(count);
+}
+
 alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
@@ -107,16 +133,12 @@ TOKENDRAW_INLINE std::size_t collect_block(const Row& row, std::size_t index,
                                            Hits& hits, std::size_t size) {
   BlockBuffer buffer;
   Block block{row, index};
-  const std::uint32_t* words = std::exchange(block.words, nullptr);
-  const BlockReader<Format::f32> read = block.unpack(buffer);
-  BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
-  if (words != nullptr)
-    bits = {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};
+  BlockBits bits = bits_reaching(block, buffer, floor);
   if (!also.empty()) {
     const BlockBits more = BlockBits::of(also.data() + index * block_words);
     bits = {bits.low | more.low, bits.high | more.high};
   }
-  return append_hits(read, static_cast<std::int32_t>(index * block_size), bits, hits, size);
+  return append_hits({block.data}, static_cast<std::int32_t>(index * block_size), bits, hits, size);
 }
 
 inline void collect(const Row& source, std::span<const float> maxima,

@@ -4,6 +4,7 @@
 #include "tokendraw/simd/kernels.hpp"
 #include "tokendraw/simd/list_kernels.hpp"
 #include "tokendraw/simd/mass_kernels.hpp"
+#include "tokendraw/simd/penalty_kernels.hpp"
 #include "tokendraw/simd/scan_kernel.hpp"
 #include "tokendraw/simd/select_kernels.hpp"
 
@@ -11,9 +12,10 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 
 /// The kernels, built for whatever the including file's flags allow.
 inline constexpr Kernels table{
-    {{block_maxima, count_at_least, first_at_least, collect, widen, crude_sums, fine_sums},
-     {weigh, power_sums, range, sum, multiply<double>, multiply<float>, reaching, filter, bucket,
-      count_larger, log_weights}},
+    {{block_maxima, count_at_least, mark, first_at_least, collect, widen, crude_sums, fine_sums,
+      split_sums, penalize_roughly},
+     {weigh, weigh_split, penalize, power_sums, range, sum, multiply<double>, multiply<float>,
+      reaching, filter, list_bits, bucket, count_larger, log_weights}},
     TOKENDRAW_TEXT(TOKENDRAW_VECTORS)};
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

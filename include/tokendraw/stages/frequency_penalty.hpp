@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/helpers/penalty.hpp"
 
@@ -23,11 +22,7 @@ class FrequencyPenalty : public detail::Penalty {
     check(strength, window).value();
   }
 
-  void apply(Candidates& candidates) const {
-    penalize(candidates, 0, [](double logit, double strength, double seen) {
-      return logit - detail::opaque(strength * seen);
-    });
-  }
+  void apply(Candidates& candidates) const { penalize(candidates, 0, {.per_count = strength()}); }
 };
 
 }  // namespace tokendraw

@@ -22,9 +22,7 @@ class PresencePenalty : public detail::Penalty {
     check(strength, window).value();
   }
 
-  void apply(Candidates& candidates) const {
-    penalize(candidates, 0, [](double logit, double strength, double) { return logit - strength; });
-  }
+  void apply(Candidates& candidates) const { penalize(candidates, 0, {.once = strength()}); }
 };
 
 }  // namespace tokendraw

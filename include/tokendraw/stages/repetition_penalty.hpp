@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/helpers/penalty.hpp"
 
@@ -23,11 +22,7 @@ class RepetitionPenalty : public detail::Penalty {
     check(strength, window).value();
   }
 
-  void apply(Candidates& candidates) const {
-    penalize(candidates, 1, [](double logit, double strength, double) {
-      return logit > 0 ? detail::quotient(logit, strength) : logit * strength;
-    });
-  }
+  void apply(Candidates& candidates) const { penalize(candidates, 1, {.ratio = strength()}); }
 };
 
 }  // namespace tokendraw

@@ -15,6 +15,7 @@
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/token.hpp"
+#include "tokendraw/core/token_counts.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/simd/kernels.hpp"
 
@@ -32,6 +33,7 @@ struct PendingEdit {
   static PendingEdit affine(double divisor, double shift) {
     PendingEdit edit;
     edit.lower = nullptr;
+    edit.counts = nullptr;
     edit.divisor = divisor;
     edit.shift = opaque(shift);
     return edit;
@@ -72,11 +74,15 @@ struct PendingEdit {
   std::span<const Token> ids;
   double (*lower)(const void* closure, Token, double);  ///< Null for a map.
   alignas(8) std::array<std::byte, 48> closure;
+  const TokenCounts* counts;  ///< If not null, the lowering is `penalty` by these counts.
+  CountPenalty penalty;
 };
 
 /// The edits between a row's raw logits and the candidates' values, in order.
 class PendingEdits {
  public:
+  static constexpr std::size_t capacity = 8;
+
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] bool full() const { return size_ == edits_.size(); }
   [[nodiscard]] bool maps() const { return maps_ != 0; }
@@ -88,14 +94,6 @@ class PendingEdits {
   void push(const PendingEdit& edit) {
     edits_[size_++] = edit;
     if (edit.lower == nullptr) ++maps_;
-  }
-
-  void drop_lowerings() {
-    std::size_t kept = 0;
-    for (const PendingEdit& edit : all()) {
-      if (edit.lower == nullptr) edits_[kept++] = edit;
-    }
-    size_ = kept;
   }
 
   /// A raw logit after all edits. A masked one stays masked.
@@ -142,7 +140,7 @@ class PendingEdits {
   }
 
  private:
-  std::array<PendingEdit, 8> edits_;
+  std::array<PendingEdit, capacity> edits_;
   std::size_t size_ = 0;
   std::size_t maps_ = 0;  ///< How many of the edits are affine maps.
 };

@@ -29,6 +29,7 @@
 #include "tokendraw/core/candidates/view.hpp"
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/logits.hpp"
+#include "tokendraw/simd/error_bounds.hpp"
 
 namespace tokendraw::detail {
 
@@ -44,24 +45,31 @@ class Pool : public StepStatus {
 
   /// Starts over on `logits`, which must outlive the step.
   void load(const Logits& logits) {
-    clear_status();
-    unlisted_.reset();
-    temperature_ = 1;
-    repairs_ = scanned_ = masks_ended_ = has_only_avoided_ = false;
-    values_changed();
+    start_over();
     if (const Status shape = check_shape(logits); !shape) return fail(shape.error());
     const auto size = static_cast<std::size_t>(logits.size());
     scratch_.reserve(size);
     scratch_.avoided.clear();
     list_ = Survivors{scratch_.list.first(size)};
     head_ = Survivors{scratch_.head.first(Scratch::head_size(size))};
-    lazy_ = !logits.is_sparse();
+    lazy_ = has_view_ = !logits.is_sparse();
     if (lazy_) return view_.load(logits);
     load_list(data_of(logits));
   }
 
+  /// Starts over on the same row, if its scan still serves. Otherwise `load` must follow.
+  bool rewind() {
+    if (!ok() || !scanned_ || !has_view_ || !view_.rewind()) return false;
+    const bool repairs = repairs_;
+    start_over();
+    list_.clear();
+    lazy_ = scanned_ = true;
+    repairs_ = repairs;
+    return true;
+  }
+
   /// Checks the row for NaN and +inf, unless that is done. False if the step has failed.
-  /// All below but the masks and `temper` needs a pool that is ready.
+  /// All below but the masks and the edits needs a pool that is ready.
   bool ready(Need need = Need::ranks) {
     if (!scanned_ && ok()) scan(need);
     return ok();
@@ -133,6 +141,23 @@ class Pool : public StepStatus {
     return ok();
   }
 
+  /// As `commit`, for edits of single tokens. A view's scan can wait for those, until it is known
+  /// whether weights are needed, and at which temperature.
+  bool begin_edits() {
+    if (scanned_ || !lazy_ || !masks_ended_ || !scratch_.avoided.empty()) return commit();
+    if (temperature_ == 1) return ok();
+    // No float32 overflows at such a temperature.
+    if (!view_.is_raw() || !fits_float(temperature_)) return commit();
+    defer(PendingEdit::affine(std::exchange(temperature_, 1), 0));
+    return ok();
+  }
+
+  /// As `value`, but a bad logit has the row checked at once. -inf if the step has failed.
+  double value_to_edit(Token id) {
+    if (!scanned_ && view_.is_plain(id) && !is_legal_logit(view_.raw(id))) ready();
+    return ok() ? value(id) : -infinity;
+  }
+
   /// Changes a candidate's value; -inf removes it. A run of these ends with `finish_edits`.
   void set(Token id, double value) {
     if (lazy_) {
@@ -154,6 +179,7 @@ class Pool : public StepStatus {
 
   /// Applies an edit that raises no value. A view does so only when it looks at a token.
   void lower(const PendingEdit& edit) {
+    if (!begin_edits()) return;
     if (unlisted_) unlisted_->exact = false;
     defer(edit);
   }
@@ -218,6 +244,26 @@ class Pool : public StepStatus {
     values_changed();  // The top token may be gone.
   }
 
+  /// Sets a bit for each token of the view that reaches `floor`, and gives their number.
+  std::size_t mark(double floor, std::span<std::uint32_t> words) {
+    crude_top_.reset();
+    return view_.mark(floor, words);
+  }
+
+  /// Cuts the view to the tokens whose bit is set, of which the top token is one.
+  void keep_marked(std::span<const std::uint32_t> words) {
+    view_.allow(words);
+    weights_changed();
+  }
+
+  /// As above, but makes them the list. They are far fewer than the row.
+  void list_marked(std::span<const std::uint32_t> words) {
+    list_.resize(lists().list_bits(words, {}, list_.room().ids));
+    view_.read_values(list_.entries());
+    lazy_ = false;
+    weights_changed();
+  }
+
   // The leaders: the whole list, or what was last gathered from the view.
 
   [[nodiscard]] const Survivors& leaders() const { return lazy_ ? head_ : list_; }
@@ -264,6 +310,12 @@ class Pool : public StepStatus {
     return fits;
   }
 
+  /// Gathers the view's tokens whose bit is set in just one of two sets, if `can_gather` so many.
+  void gather_differing(std::span<const std::uint32_t> one, std::span<const std::uint32_t> other) {
+    head_.resize(lists().list_bits(one, other, head_.room().ids));
+    view_.read_values(head_.entries());
+  }
+
   /// Drops all but the leaders.
   void keep_leaders() {
     if (lazy_) list_.append(head_.entries());
@@ -302,13 +354,17 @@ class Pool : public StepStatus {
 
   [[nodiscard]] const Kernels& kernels() const { return kernels_; }
   [[nodiscard]] const ListKernels& lists() const { return kernels_.lists; }
+  [[nodiscard]] Scratch& scratch() const { return scratch_; }
   [[nodiscard]] bool is_lazy() const { return lazy_; }
 
   /// After the pool has become a list, the view still gives the values that it had not stored.
   [[nodiscard]] const View& view() const { return view_; }
 
-  /// Carries out the view's pending lowerings, which the weighing kernels cannot see.
-  void settle_view() { view_.settle(); }
+  /// Has the view store some blocks' lowered values, which the weighing kernels cannot see.
+  void settle(std::size_t first, std::size_t count) {
+    crude_top_.reset();
+    view_.settle(first, count);
+  }
 
   /// The list's length, or the row's.
   [[nodiscard]] std::size_t size() const { return lazy_ ? list_.capacity() : list_.size(); }
@@ -360,7 +416,7 @@ class Pool : public StepStatus {
   /// A block's values, -inf where masked, in `buffer` or in place.
   std::span<const double> block_values(std::size_t block, BlockValues& buffer) {
     if (!lazy_) return list_.values().subspan(block * block_size, block_length(block));
-    view_.settle();
+    crude_top_.reset();
     view_.expand(block, buffer);
     return buffer;
   }
@@ -377,11 +433,19 @@ class Pool : public StepStatus {
   /// Changes whenever a block's weight does.
   [[nodiscard]] std::size_t version() const { return version_; }
 
-  /// If the scan has left crude weights in `Scratch::sums` that still hold: the logit that
+  /// If the scan has left crude weights in `Scratch::sums` that still hold: the raw logit that
   /// weighs 1.
   [[nodiscard]] std::optional<float> crude_top() const { return crude_top_; }
 
  private:
+  void start_over() {
+    clear_status();
+    unlisted_.reset();
+    temperature_ = 1;
+    repairs_ = scanned_ = masks_ended_ = has_only_avoided_ = false;
+    values_changed();
+  }
+
   void weights_changed() {
     ++version_;
     crude_top_.reset();
@@ -398,9 +462,12 @@ class Pool : public StepStatus {
   TOKENDRAW_COLD void fail_empty() { unlisted_ ? fail_truncated() : fail(no_candidates()); }
 
   void defer(const PendingEdit& edit) {
-    if (lazy_ && view_.pending().full()) materialize();
+    if (lazy_ && view_.pending().full()) {
+      if (!ready()) return;
+      materialize();
+    }
     if (lazy_) {
-      view_.defer(edit);
+      view_.defer(edit, scanned_);
     } else {
       const Entries all = list_.entries();
       for (std::size_t at = 0; at < all.size(); ++at)
@@ -476,6 +543,7 @@ class Pool : public StepStatus {
   std::optional<double> top_;  ///< The highest value, once it is known.
   std::optional<float> crude_top_;
   std::size_t version_ = 0;
+  bool has_view_ = true;  ///< The logits are a whole row.
   bool lazy_ = true;
   bool repairs_ = false;
   bool scanned_ = false;

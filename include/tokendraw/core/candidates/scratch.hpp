@@ -50,7 +50,7 @@ struct EntryBuffer {
   Buffer<double> values;
 };
 
-/// A step's memory: about 14.5 bytes for each logit, and 12 more with `prior`.
+/// A step's memory: about 15 bytes for each logit, and 12 more with `prior`.
 struct Scratch {
   /// Room for the leading tokens of a row, found without giving up the lazy view.
   static std::size_t head_size(std::size_t logits) {
@@ -73,11 +73,13 @@ struct Scratch {
     prior_capacity = capacity;
   }
 
-  std::size_t capacity = 0;  ///< In logits.
-  EntryBuffer list;  ///< The survivors. Before that, its values hold the view's edits by id.
-  EntryBuffer head;  ///< The view's leaders.
+  std::size_t capacity = 0;      ///< In logits.
+  EntryBuffer list;              ///< The survivors. Before that, it holds the view's edits.
+  EntryBuffer head;              ///< The view's leaders.
   Buffer<std::uint32_t> plain;   ///< A bit for each token of the view that is read from the row.
   Buffer<std::uint32_t> edited;  ///< A bit for each token of the view whose value is stored.
+  Buffer<std::uint32_t> listed;  ///< A bit for each token that a pending lowering lists.
+  Buffer<std::uint32_t> marks;   ///< Two sets of bits, for a wide cut.
   Buffer<float> maxima;          ///< Of each block of the row.
   Buffer<double> sums;           ///< The weight of each block.
   Buffer<double> errors;         ///< A bound on the error of each sum.
@@ -95,6 +97,8 @@ struct Scratch {
     head.allocate(head_size(logits));
     plain.allocate(blocks * block_words);
     edited.allocate(blocks * block_words);
+    listed.allocate(blocks * block_words);
+    marks.allocate(2 * blocks * block_words);
     maxima.allocate(maxima_size(logits));
     sums.allocate(in_groups(blocks));
     errors.allocate(blocks);

@@ -29,9 +29,7 @@ class Step {
   /// Starts, or starts over, on `row`.
   void load(const Logits& row) {
     row_ = &row;
-    total_temperature = 1;
-    prior_.reset();
-    mask_applied_ = guidance_read = false;
+    start_over();
     pool.load(row);
   }
 
@@ -40,6 +38,12 @@ class Step {
     const bool repairs = pool.repairs();
     load(row);
     if (repairs) pool.repair();
+  }
+
+  /// As `reload` on the same row, but a scan that saw all of it is not made again.
+  void rewind() {
+    if (pool.rewind()) return start_over();
+    reload(*row_);
   }
 
   [[nodiscard]] const Logits& row() const { return *row_; }
@@ -108,6 +112,12 @@ class Step {
     double temperature;
     double total;
   };
+
+  void start_over() {
+    total_temperature = 1;
+    prior_.reset();
+    mask_applied_ = guidance_read = false;
+  }
 
   const Logits* row_ = nullptr;
   bool mask_applied_ = false;

@@ -3,16 +3,20 @@
 // Cuts by rank, by value and by mass. Each takes a pool that is ready.
 //
 // None sorts. A cut of a view first tries to gather just the leading tokens and to find its
-// boundary among them, which costs little beyond the scan. If they are too many, it lists the row.
+// boundary among them, which costs little beyond the scan. If they are too many, it is a
+// `WideCut`; failing that, it lists the row.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <span>
 
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
 #include "tokendraw/core/candidates/selection.hpp"
+#include "tokendraw/core/candidates/wide_cut.hpp"
 #include "tokendraw/core/cuts.hpp"
 #include "tokendraw/core/token.hpp"
 
@@ -36,6 +40,9 @@ inline void cut_at(Pool& pool, Boundary last, Ties ties, Order order = {}) {
 }
 
 inline void keep_top(Pool& pool, std::size_t count, Ties ties) {
+  // From here on the block maxima no longer tell where the cut falls.
+  const bool is_wide = pool.is_lazy() && count > pool.blocks() / 2 && count < pool.size();
+  if (is_wide && WideCut{pool, ties}.keep_top(count)) return;
   if (pool.can_gather(count)) {
     pool.gather_leaders(count);
     if (!pool.ok()) return;
@@ -113,6 +120,19 @@ inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal
   return false;
 }
 
+/// Whether most blocks weigh more than their share of what a top-p drops. It then keeps a token of
+/// most blocks, and so a thousand or more.
+inline bool is_wide(const Pool& pool, const Mass& mass, double share) {
+  const std::span<const double> sums = mass.sums();
+  const double even = (1 - share) * mass.total() / static_cast<double>(sums.size());
+  std::size_t heavier = 0;
+  for (std::size_t first = 0; first < sums.size(); first += 64) {
+    const auto part = sums.subspan(first, std::min<std::size_t>(64, sums.size() - first));
+    heavier += static_cast<std::size_t>(std::popcount(pool.lists().reaching(part, even)));
+  }
+  return 2 * heavier > sums.size();
+}
+
 /// Where the mass of the unlisted tokens is known only within bounds, both must give the same cut.
 /// `goal.mass` comes as a share.
 inline void keep_mass_of_sparse(Pool& pool, double listed, CutGoal goal, Order order, Ties ties) {
@@ -132,8 +152,11 @@ inline void keep_mass(Pool& pool, Mass& mass, double share, Order order, Cut cut
   CutGoal goal{candidate_count(cut.min_keep), share, pool.exponent()};
   if (!pool.ok()) return;
   if (pool.unlisted()) return keep_mass_of_sparse(pool, mass.exact_total(), goal, order, cut.ties);
-  const bool may_stay_lazy = pool.is_lazy() && order.is_by_logit();
-  if (may_stay_lazy && keep_mass_of_view(pool, mass, share, goal, cut.ties)) return;
+  if (pool.is_lazy() && order.is_by_logit()) {
+    mass.refine(tolerances[0]);
+    if (!is_wide(pool, mass, share) && keep_mass_of_view(pool, mass, share, goal, cut.ties)) return;
+    if (WideCut{pool, cut.ties}.keep_mass(mass, goal)) return;
+  }
   pool.materialize();
   goal.is_share = true;
   cut_at(pool, boundary_of(pool, goal, order), cut.ties, order);

@@ -7,7 +7,7 @@
 // about k of them. Masks are bits, and edits are stored by id or wait in `PendingEdits`.
 
 #include <algorithm>
-#include <concepts>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -17,6 +17,7 @@
 #include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/core/candidates/pending_edits.hpp"
 #include "tokendraw/core/candidates/scratch.hpp"
+#include "tokendraw/core/candidates/stored_edits.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
 #include "tokendraw/core/function_ref.hpp"
 #include "tokendraw/core/logits.hpp"
@@ -39,34 +40,73 @@ class View {
     data_ = &data_of(logits);
     size_ = static_cast<std::size_t>(logits.size());
     row_.load(logits);
-    plain_ = edited_ = {};
     maxima_ = scratch_.maxima.first(Scratch::maxima_size(size_));
-    stored_ = scratch_.list.values.first(size_);
-    pending_.clear();
+    whole_scan_.reset();
+    drop_changes();
+  }
+
+  /// Goes back to the row as it was loaded. True if the last scan still serves.
+  bool rewind() {
+    drop_changes();
+    if (whole_scan_) top_ = *whole_scan_;
+    return whole_scan_.has_value();
   }
 
   [[nodiscard]] std::size_t blocks() const { return row_.blocks; }
   [[nodiscard]] const Row& row() const { return row_; }
   [[nodiscard]] const PendingEdits& pending() const { return pending_; }
-  [[nodiscard]] bool has_edits() const { return !edited_.empty(); }
+  [[nodiscard]] bool has_edits() const { return !edits_.is_unused(); }
+  [[nodiscard]] const StoredEdits& edits() const { return edits_; }
+
+  /// Whether each value is still the row's own.
+  [[nodiscard]] bool is_raw() const { return !has_edits() && pending_.empty(); }
+
+  [[nodiscard]] bool is_plain(Token id) const {
+    return static_cast<std::size_t>(id) < size_ && (plain_.empty() || has_bit(plain_, id));
+  }
+
+  /// The logit of a plain token before any edit.
+  [[nodiscard]] float raw(Token id) const { return (*data_)[static_cast<std::size_t>(id)]; }
+
+  /// No plain token has a higher raw logit.
+  [[nodiscard]] float raw_ceiling() const { return top_.ceiling; }
+
+  /// The counts by id that the kernels take, if a pending lowering is a penalty on many tokens.
+  [[nodiscard]] std::span<const std::int32_t> dense_counts(const PendingEdit& edit) const {
+    if (edit.counts == nullptr) return {};
+    return edit.counts->by_id(blocks() * block_size);
+  }
+
+  [[nodiscard]] bool has_dense_penalty() const {
+    return std::any_of(pending_.all().begin(), pending_.all().end(),
+                       [this](const PendingEdit& edit) { return !dense_counts(edit).empty(); });
+  }
+
+  /// Visits the lists of ids of the other lowerings. Penalties often share one, which comes once.
+  void for_each_lowered_list(FunctionRef<void(std::span<const Token>)> visit) const {
+    std::span<const Token> last;
+    for (const PendingEdit& edit : pending_.all()) {
+      const bool is_last = edit.ids.data() == last.data() && edit.ids.size() == last.size();
+      if (!edit.ids.empty() && !is_last && dense_counts(edit).empty()) visit(last = edit.ids);
+    }
+  }
 
   /// An upper bound on the values in a block.
   [[nodiscard]] double ceiling(std::size_t block) const {
     return maxima_[block] < largest_float ? pending_.ceiling(maxima_[block]) : infinity;
   }
 
-  [[nodiscard]] bool is_allowed(Token id) const { return is_plain(id) || has_bit(edited_, id); }
+  [[nodiscard]] bool is_allowed(Token id) const { return is_plain(id) || edits_.has(id); }
 
   /// -inf for a masked token, and for an id outside the row.
   [[nodiscard]] double value(Token id) const {
-    const auto at = static_cast<std::size_t>(id);
-    if (has_bit(edited_, id)) return stored_[at];
-    return is_plain(id) ? pending_.value(id, (*data_)[at]) : -infinity;
+    if (edits_.has(id)) return edits_[id];
+    return is_plain(id) ? pending_.value(id, raw(id)) : -infinity;
   }
 
-  /// Ids past the end of `words` are masked. Needs a new `scan`.
+  /// Ids past the end of `words` are masked. The maxima stay, as bounds.
   void allow(std::span<const std::uint32_t> words) {
-    max_is_top_ = false;
+    top_.is_exact = false;
     words = words.first((std::min)(words.size(), blocks() * block_words));
     if (plain_.empty()) {
       row_.mask = plain_ = scratch_.plain.first(blocks() * block_words);
@@ -74,7 +114,7 @@ class View {
       std::fill(rest, plain_.end(), 0);
       return;
     }
-    for (const std::span<std::uint32_t> bits : {plain_, edited_}) {
+    for (const std::span<std::uint32_t> bits : {plain_, edits_.words()}) {
       for (std::size_t at = 0; at < bits.size(); ++at)
         bits[at] &= at < words.size() ? words[at] : 0;
     }
@@ -82,15 +122,12 @@ class View {
 
   /// Gives an allowed token a new value; -inf masks it. Before a `scan` there are no maxima to
   /// keep.
-  void set_value(Token id, double value, bool scanned = true) {
+  void set_value(Token id, double value, bool scanned) {
     if (plain_.empty()) row_.mask = plain_ = filled(scratch_.plain, ~0U);
     put_bit(plain_, id, false);
-    max_is_top_ = false;
-    const bool kept = value != -infinity;
-    if (kept && !has_edits()) edited_ = filled(scratch_.edited, 0);
-    if (has_edits()) put_bit(edited_, id, kept);
-    if (!kept) return;
-    stored_[static_cast<std::size_t>(id)] = value;
+    top_.is_exact = false;
+    if (value == -infinity) return edits_.erase(id);
+    edits_.put(id, value);
     if (scanned) raise_maximum(id);
   }
 
@@ -106,57 +143,57 @@ class View {
   }
 
   /// `pending()` must have room.
-  void defer(const PendingEdit& edit) {
+  void defer(const PendingEdit& edit, bool scanned) {
     pending_.push(edit);
-    for_each_bit(edited_, [&](Token id) { set_value(id, edit(id, value(id))); });
+    listed_ = {};
+    edits_.for_each([&](Token id, double value) { set_value(id, edit(id, value), scanned); });
   }
 
-  /// Carries out the pending lowerings, which the weighing kernels cannot see.
-  void settle() {
+  /// Stores the values of the lowered tokens in some blocks, since the kernels cannot see those
+  /// edits; but not the values under a dense penalty.
+  void settle(std::size_t first, std::size_t count = 1) {
     if (!pending_.lowers()) return;
-    for (const PendingEdit& edit : pending_.all()) {
-      for (const Token id : edit.ids) {
-        if (is_plain(id)) set_value(id, value(id));
-      }
-    }
-    pending_.drop_lowerings();
+    if (listed_.empty()) list_lowered();
+    for_each_bit(listed_.subspan(first * block_words, count * block_words), [&](Token place) {
+      const Token id = static_cast<Token>(first * block_size) + place;
+      if (is_plain(id)) set_value(id, value(id), false);
+    });
   }
 
   /// The one pass that every step makes. False if `for_each_illegal` may have something to report.
   bool scan() {
     const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(in_groups(blocks())));
-    pad_maxima();
-    max_ = found.max;
-    max_is_top_ = !has_edits();
-    for_each_bit(edited_, [this](Token id) { raise_maximum(id); });
+    finish_scan({.near = found.max, .ceiling = found.max, .is_exact = !has_edits()});
     return !found.suspect;
   }
 
-  /// In place of `scan`, where the weights are needed anyway: puts crude ones into `Scratch::sums`,
-  /// and reads the blocks' ceilings off them. The top logit is not known yet, so it aims well above
-  /// the first blocks. Gives the logit that weighs 1, or nothing if `scan` must run after all.
-  std::optional<float> scan_by_weight(double scale) {
-    if (!is_raw()) return std::nullopt;
+  /// In place of `scan`, where the weights are needed anyway: puts crude ones of the plain tokens
+  /// into `Scratch::sums`, and reads the blocks' ceilings off them. The top logit is not known yet,
+  /// so it aims well above the first blocks; less so if a lowering may sink the top. Gives the raw
+  /// logit that weighs 1, or nothing if `scan` must run after all.
+  std::optional<float> scan_by_weight(double value_scale) {
+    if (has_dense_penalty()) return std::nullopt;
+    const double scale = quotient(value_scale, pending_.divisor());
     const Scan early = kernels_.rows.block_maxima(row_, 0, maxima_.first(group_size));
-    const double aim = early.max + crude_headroom / scale;
+    const double aim = early.max + (crude_headroom - (pending_.lowers() ? 24 : 2)) / scale;
     if (early.suspect || !fits_crude(aim, scale)) return std::nullopt;
     const Exponent<float> exponent{static_cast<float>(aim), static_cast<float>(scale)};
     const Scan found =
         kernels_.rows.crude_sums(row_, exponent, scratch_.sums.first(in_groups(blocks())), maxima_);
     if (found.suspect || found.max > exponent.top) return std::nullopt;
-    pad_maxima();
     // The heaviest block holds the top logit, or one near it.
+    pad_maxima();
     BlockValues values;
     kernels_.rows.widen(row_, kernels_.rows.first_at_least(maxima_, found.max), values);
-    max_ = static_cast<float>(kernels_.lists.range(values).max);
-    max_is_top_ = false;
+    finish_scan(
+        {.near = static_cast<float>(kernels_.lists.range(values).max), .ceiling = found.max});
     return exponent.top;
   }
 
   /// The highest value, if that is known without opening a block.
   [[nodiscard]] std::optional<double> known_top() const {
-    if (!max_is_top_ || pending_.lowers()) return std::nullopt;
-    return pending_.ceiling(max_);
+    if (!top_.is_exact || pending_.lowers()) return std::nullopt;
+    return pending_.ceiling(top_.near);
   }
 
   /// Visits the plain tokens whose raw logit is NaN or +inf, while `visit` returns true.
@@ -168,7 +205,7 @@ class View {
   }
 
   /// Right after `scan`: whether any token has a finite value.
-  [[nodiscard]] bool found_any() const { return max_ > -float_infinity; }
+  [[nodiscard]] bool found_any() const { return top_.near > -float_infinity; }
 
   /// Hands over the tokens whose value reaches `floor`, in id order, under two blocks' worth at a
   /// time. `take` gives the floor for the rest, which may be higher.
@@ -176,7 +213,7 @@ class View {
     float raw_floor = pending_.lowest_raw_reaching(floor);
     Hits hits;
     for (hits.next_block = 0; hits.next_block < blocks();) {
-      kernels_.rows.collect(row_, maxima_, edited_, raw_floor, hits);
+      kernels_.rows.collect(row_, maxima_, edits_.words(), raw_floor, hits);
       Survivors found{{hits.ids, hits.values}, hits.size};
       if (!is_raw()) apply_edits(found.entries());
       if (!is_raw() || raw_floor < floor) found.keep_between(kernels_.lists, floor);
@@ -197,29 +234,88 @@ class View {
     return floor ? (std::max)(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
-  /// The values of one block, -inf where masked. The view must be settled.
-  void expand(std::size_t block, BlockValues& values) const {
+  /// The values of one block, -inf where masked.
+  void expand(std::size_t block, BlockValues& values) {
+    settle(block);
     kernels_.rows.widen(row_, block, values);
-    for (const PendingEdit& edit : pending_.all()) edit.map(values);
-    for_each_edit(block, [&](std::size_t at, double value) { values[at] = value; });
-  }
-
-  /// Visits each edited token of a block, by its place in the block.
-  template <std::invocable<std::size_t, double> Visit>
-  void for_each_edit(std::size_t block, const Visit& visit) const {
-    if (!has_edits()) return;
-    for_each_bit(edited_.subspan(block * block_words, block_words), [&](Token place) {
-      const auto at = static_cast<std::size_t>(place);
-      visit(at, stored_[block * block_size + at]);
+    for (const PendingEdit& edit : pending_.all()) {
+      if (edit.lower == nullptr) {
+        edit.map(values);
+      } else if (const std::span<const std::int32_t> counts = dense_counts(edit); !counts.empty()) {
+        kernels_.lists.penalize(counts.subspan(block * block_size).first<block_size>(),
+                                edit.penalty, values);
+      }
+    }
+    edits_.for_each_in(block, 1, [&](Token id, double value) {
+      values[static_cast<std::size_t>(id) % block_size] = value;
     });
   }
 
- private:
-  /// Whether each value is still the row's own.
-  [[nodiscard]] bool is_raw() const { return !has_edits() && pending_.empty(); }
+  /// Fills in the values of tokens that are allowed.
+  void read_values(Entries tokens) const {
+    const LogitData data = *data_;
+    if (is_raw()) {
+      for (std::size_t at = 0; at < tokens.size(); ++at)
+        tokens.values[at] = data[static_cast<std::size_t>(tokens.ids[at])];
+    } else {
+      for (std::size_t at = 0; at < tokens.size(); ++at) tokens.values[at] = value(tokens.ids[at]);
+    }
+  }
 
-  [[nodiscard]] bool is_plain(Token id) const {
-    return static_cast<std::size_t>(id) < size_ && (plain_.empty() || has_bit(plain_, id));
+  /// Sets a bit for each token that reaches `floor`, clears the others, and gives their number.
+  std::size_t mark(double floor, std::span<std::uint32_t> words) {
+    if (has_dense_penalty()) return mark_by_blocks(floor, words);
+    settle(0, blocks());
+    const float raw_floor = pending_.lowest_raw_reaching(floor);
+    std::size_t count = kernels_.rows.mark(
+        row_, pending_.ceiling(raw_floor) >= floor ? raw_floor : float_infinity, words);
+    edits_.for_each([&](Token id, double value) {
+      put_bit(words, id, value >= floor);
+      count += value >= floor ? 1 : 0;
+    });
+    return count;
+  }
+
+ private:
+  /// What a scan has found out about the highest raw logit.
+  struct RawTop {
+    float near = 0;         ///< At or near it. An edited token counts by its value.
+    float ceiling = 0;      ///< No plain token is higher.
+    bool is_exact = false;  ///< `near` is the top token's, lowerings aside.
+  };
+
+  void drop_changes() {
+    row_.mask = plain_ = listed_ = {};
+    edits_ = {scratch_.list.first(size_), scratch_.edited.first(blocks() * block_words)};
+    pending_.clear();
+  }
+
+  void finish_scan(RawTop top) {
+    pad_maxima();
+    top_ = top;
+    whole_scan_ = plain_.empty() ? std::optional{top} : std::nullopt;
+    edits_.for_each([this](Token id, double) { raise_maximum(id); });
+  }
+
+  void list_lowered() {
+    listed_ = filled(scratch_.listed, 0);
+    for_each_lowered_list([this](std::span<const Token> ids) {
+      for (const Token id : ids) {
+        if (static_cast<std::size_t>(id) < size_) put_bit(listed_, id, true);
+      }
+    });
+  }
+
+  std::size_t mark_by_blocks(double floor, std::span<std::uint32_t> words) {
+    std::size_t count = 0;
+    BlockValues values;
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      if (word % block_words == 0) expand(word / block_words, values);
+      words[word] = static_cast<std::uint32_t>(
+          kernels_.lists.reaching(std::span{values}.subspan(word % block_words * 32, 32), floor));
+      count += static_cast<std::size_t>(std::popcount(words[word]));
+    }
+    return count;
   }
 
   [[nodiscard]] std::span<std::uint32_t> filled(const Buffer<std::uint32_t>& buffer,
@@ -236,34 +332,32 @@ class View {
 
   /// Keeps the ceiling of an edited token's block above its value.
   void raise_maximum(Token id) {
-    const auto at = static_cast<std::size_t>(id);
-    float& maximum = maxima_[at / block_size];
-    if (pending_.ceiling(maximum) >= stored_[at]) return;
-    maximum = pending_.lowest_raw_reaching(stored_[at]);
-    max_ = (std::max)(max_, maximum);
+    float& maximum = maxima_[static_cast<std::size_t>(id) / block_size];
+    if (pending_.ceiling(maximum) >= edits_[id]) return;
+    maximum = pending_.lowest_raw_reaching(edits_[id]);
+    top_.near = (std::max)(top_.near, maximum);
   }
 
-  void apply_edits(Entries raw) const {
-    for (std::size_t at = 0; at < raw.size(); ++at) {
-      const Token id = raw.ids[at];
-      raw.values[at] = has_bit(edited_, id) ? stored_[static_cast<std::size_t>(id)]
-                                            : pending_.value(id, raw.values[at]);
+  void apply_edits(Entries found) const {
+    for (std::size_t at = 0; at < found.size(); ++at) {
+      const Token id = found.ids[at];
+      found.values[at] = edits_.has(id) ? edits_[id] : pending_.value(id, found.values[at]);
     }
   }
 
   /// A floor that `count` values of `row` reach, and few more. It steps down from the maximum, then
   /// bisects; each try is a pass. Gives nothing if too few values are finite.
   [[nodiscard]] std::optional<float> search(const Row& row, std::size_t count) const {
-    if (count == 1) return max_;
+    if (count == 1) return top_.near;
     const std::size_t enough = count + count / 8;
-    float high = max_;
-    float low = max_;
+    float high = top_.near;
+    float low = top_.near;
     std::size_t reached = 0;
     for (float depth = 8; reached < count; depth *= depth < 100 ? 2 : depth) {
       if (depth == 32 && kernels_.rows.count_at_least(row, -largest_float) < count)
         return std::nullopt;
       high = low;
-      low = (std::max)(max_ - depth, -largest_float);
+      low = (std::max)(top_.near - depth, -largest_float);
       reached = kernels_.rows.count_at_least(row, low);
     }
     for (int round = 0; round < 12 && reached > enough; ++round) {
@@ -285,11 +379,11 @@ class View {
   std::size_t size_ = 0;
   BlockedRow row_;
   std::span<std::uint32_t> plain_;   ///< Empty while every token is plain.
-  std::span<std::uint32_t> edited_;  ///< Empty until a token is edited.
-  std::span<double> stored_;         ///< The edited values, by id.
+  std::span<std::uint32_t> listed_;  ///< The tokens that `settle` is for; empty until it runs.
   std::span<float> maxima_;          ///< A raw logit for each block.
-  float max_ = 0;                    ///< A raw logit at or near the top.
-  bool max_is_top_ = false;          ///< `max_` is the raw logit of the top token, lowerings aside.
+  RawTop top_;
+  std::optional<RawTop> whole_scan_;  ///< Set if the last scan saw every token of the row.
+  StoredEdits edits_;
   PendingEdits pending_;
 };
 

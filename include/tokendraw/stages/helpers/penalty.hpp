@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cmath>
-#include <concepts>
 #include <limits>
 #include <string_view>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/stage.hpp"
 #include "tokendraw/stages/helpers/token_lists.hpp"
 
@@ -30,24 +30,25 @@ class Penalty {
                        : bad_parameter(concat("the window of ", name), window, "at least 0");
   }
 
-  /// Gives each token in the window the logit `rule(logit, strength, times seen)`. A strength above
-  /// `neutral` lowers logits, and that can wait; unless it might overflow, which must be reported.
-  template <std::invocable<double, double, double> Rule>
-  void penalize(Candidates& candidates, double neutral, Rule rule) const {
+  [[nodiscard]] double strength() const { return strength_; }
+
+  /// Applies `penalty` to each token in the window. A strength above `neutral` lowers logits, and
+  /// that can wait; unless it might overflow, which must be reported.
+  void penalize(Candidates& candidates, double neutral, const CountPenalty& penalty) const {
     if (strength_ == neutral) return;
     const TokenCounts& counts = candidates.history().counts(window_, prompt_);
     if (counts.empty()) return;
-    const auto penalized = [&counts, rule, strength = strength_](Token id, double logit) {
+    const auto rule = [&counts, penalty](Token id, double logit) {
       const Count seen = counts[id];
       if (seen == 0) return logit;
-      const double result = rule(logit, strength, static_cast<double>(seen));
+      const double result = penalized(logit, penalty, static_cast<double>(seen));
       return std::isinf(result) ? std::numeric_limits<double>::quiet_NaN() : result;
     };
-    if (strength_ > neutral && strength_ < 1e30) {
-      candidates.lower(counts.ids(), penalized);
-    } else {
-      candidates.edit(counts.ids(), penalized);
-    }
+    if (strength_ < neutral || strength_ >= 1e30) return candidates.edit(counts.ids(), rule);
+    PendingEdit lowering = PendingEdit::lowering(counts.ids(), rule);
+    lowering.counts = &counts;
+    lowering.penalty = penalty;
+    step_of(candidates).pool.lower(lowering);
   }
 
  private:
