@@ -42,6 +42,10 @@ inline double penalized(double logit, const CountPenalty& penalty, double count)
   return logit - opaque(penalty.per_count * count + penalty.once);
 }
 
+inline double weight_at(double value, Exponent<double> exponent) {
+  return std::exp2((value - exponent.top) * exponent.scale);
+}
+
 /// For `power` <= 0: from 0.1% to 6.4% over 2^power, and never under 2^-1000. The bits of a number
 /// rise in a straight line between powers of two.
 inline double exp2_from_above(double power) {

@@ -31,8 +31,10 @@ inline void put_bit(std::span<std::uint32_t> words, Token id, bool value) {
 /// Calls `visit(id)` for each set bit, in order. `visit` may clear that bit.
 template <std::invocable<Token> Visit>
 void for_each_bit(std::span<const std::uint32_t> words, const Visit& visit) {
-  for (std::size_t word = 0; word < words.size(); ++word) {
-    for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
+  // Two words at a time, which halves the branches that are mispredicted.
+  for (std::size_t word = 0; word < words.size(); word += 2) {
+    const std::uint64_t high = word + 1 < words.size() ? words[word + 1] : 0;
+    for (std::uint64_t bits = high << 32U | words[word]; bits != 0; bits &= bits - 1) {
       visit(static_cast<Token>(word * 32) + std::countr_zero(bits));
     }
   }

@@ -31,7 +31,7 @@ concept LogitFunction = std::is_invocable_r_v<double, const Function&, Token, do
 /// nothing, so a stage need not check for one.
 class Candidates {
  public:
-  explicit Candidates(detail::Step& step) : step_{step}, pool_{step.pool} {}
+  explicit Candidates(detail::Step& step) : step_{step} {}
   Candidates(const Candidates&) = delete;
   Candidates& operator=(const Candidates&) = delete;
 
@@ -57,36 +57,37 @@ class Candidates {
   }
 
   /// The sampler's, to pass on to `softmax` and its kin.
-  [[nodiscard]] const Kernels& kernels() const { return pool_.kernels(); }
+  [[nodiscard]] const Kernels& kernels() const { return step_.pool.kernels(); }
   /// False once the step has failed.
-  [[nodiscard]] bool ok() const { return pool_.ok(); }
+  [[nodiscard]] bool ok() const { return step_.pool.ok(); }
 
   /// Ends the step with an error of the stage's own.
-  void fail(Error error) { pool_.fail(error); }  // NOLINT(performance-unnecessary-value-param)
+  void fail(Error error) { step_.pool.fail(error); }  // NOLINT(performance-unnecessary-value-param)
 
   /// Fails unless every id is in the vocabulary. For ids that a user has set.
   void require_ids(std::span<const Token> ids) {
     const Count size = vocabulary_size();
     for (const Token id : ids) {
       if (id >= 0 && id < size) continue;
-      return pool_.fail(detail::make_error(ErrorCode::bad_token, pool_.stage(), " names token ", id,
-                                           ", but the vocabulary has ", size, " tokens"));
+      return step_.pool.fail(detail::make_error(ErrorCode::bad_token, step_.pool.stage(),
+                                                " names token ", id, ", but the vocabulary has ",
+                                                size, " tokens"));
     }
   }
 
   // Masks. They read no logit, so called from a stage's `mask` they can hide a bad one.
 
   /// Keeps the tokens whose bit is set. Ids past the last word are removed.
-  void allow(std::span<const std::uint32_t> words) { pool_.allow(words); }
+  void allow(std::span<const std::uint32_t> words) { pool().allow(words); }
 
   /// Removes the tokens.
-  void ban(std::span<const Token> ids) { pool_.ban(ids); }
+  void ban(std::span<const Token> ids) { pool().ban(ids); }
 
   /// Bans the tokens after all other masks, unless that would leave none.
-  void avoid(std::span<const Token> ids) { pool_.avoid(ids); }
+  void avoid(std::span<const Token> ids) { pool().avoid(ids); }
 
   /// From `mask`: reads NaN as 0 and +inf as the largest float, where they would be errors.
-  void repair() { pool_.repair(); }
+  void repair() { pool().repair(); }
 
   // Changes.
 
@@ -95,25 +96,25 @@ class Candidates {
     if (!is_within("temperature", temperature, detail::largest_double)) return;
     step_.total_temperature *= temperature;
     if (temperature == 0) return keep_top(1);
-    pool_.temper(temperature);
+    pool().temper(temperature);
   }
 
   /// Adds the same amount to every logit.
-  void shift(double amount) { pool_.commit(amount); }
+  void shift(double amount) { pool().commit(amount); }
 
   /// Changes the logits of `ids`, once for each time that an id is listed.
   template <LogitFunction Function>
   void edit(std::span<const Token> ids, const Function& function) {
-    if (ids.empty() || !pool_.begin_edits()) return;
+    if (ids.empty() || !pool().begin_edits()) return;
     for (const Token id : ids) {
-      const double logit = pool_.value_to_edit(id);
+      const double logit = pool().value_to_edit(id);
       if (logit != -detail::infinity) {
         store(id, call(function, id, logit));
-      } else if (pool_.unlisted() && id >= 0) {
-        pool_.edit_unlisted(call(function, id, pool_.unlisted()->ceiling));
+      } else if (pool().unlisted() && id >= 0) {
+        pool().edit_unlisted(call(function, id, pool().unlisted()->ceiling));
       }
     }
-    pool_.finish_edits();
+    pool().finish_edits();
   }
 
   /// As `edit`, for a `function(id, logit)` that never raises a logit and leaves ids outside `ids`
@@ -121,16 +122,16 @@ class Candidates {
   /// `ids` and what it points to must last for the step.
   template <detail::DeferrableEdit Function>
   void lower(std::span<const Token> ids, const Function& function) {
-    pool_.lower(detail::PendingEdit::lowering(ids, function));
+    pool().lower(detail::PendingEdit::lowering(ids, function));
   }
 
   /// Changes every logit.
   template <LogitFunction Function>
   void transform(const Function& function) {
-    if (!pool_.commit() || !pool_.require_listed()) return;
-    pool_.materialize();
+    if (!pool().commit() || !pool().require_listed()) return;
+    pool().materialize();
     if (!ok()) return;
-    pool_.rewrite_list([&](detail::Entries block) {
+    pool().rewrite_list([&](detail::Entries block) {
       for (std::size_t at = 0; at < block.size(); ++at)
         block.values[at] = call(function, block.ids[at], block.values[at]);
     });
@@ -142,7 +143,7 @@ class Candidates {
     if (!sees_all()) return;
     const std::optional<double> total = step_.weigh_all();
     if (!total) return;
-    pool_.rewrite_list([function, scale = 1 / *total](detail::Entries block) {
+    pool().rewrite_list([function, scale = 1 / *total](detail::Entries block) {
       // Runs of a fixed length, which compilers vectorise at -O2.
       std::size_t at = 0;
       for (; at + 8 <= block.size(); at += 8) {
@@ -156,34 +157,34 @@ class Candidates {
 
   /// Keeps the `count` top-ranked tokens.
   void keep_top(Count count, Ties ties = Ties::lower_id) {
-    if (sees_all()) detail::keep_top(pool_, detail::candidate_count(count), ties);
+    if (sees_all()) detail::keep_top(pool(), detail::candidate_count(count), ties);
   }
 
   /// Keeps the fewest tokens that hold `share` * (1 - 1e-6) of the mass, taking first the highest
   /// logits, or those nearest to a finite `center`. A share of 1 keeps all.
   void keep_mass(double share, double center = detail::infinity, Cut cut = {}) {
     if (!is_within("a share of the mass", share, 1) || share == 1 || !is_number(center)) return;
-    const detail::Order order{std::isfinite(center) ? pool_.value_of(center) : detail::infinity};
+    const detail::Order order{std::isfinite(center) ? pool().value_of(center) : detail::infinity};
     if (sees_all(order.is_by_logit() ? detail::Need::mass : detail::Need::ranks))
-      detail::keep_mass(pool_, step_.mass, share * (1 - detail::cut_slack), order, cut);
+      step_.keep_mass(share * (1 - detail::cut_slack), order, cut);
   }
 
   /// Keeps the logits from `low` to `high`; if those are too few, the top-ranked `cut.min_keep`.
   void keep_between(double low, double high, Cut cut = {}) {
     if (!is_number(low) || !is_number(high) || !sees_all()) return;
-    const double lowest = detail::value_reaching(pool_, low);
-    const double highest = -detail::value_reaching(pool_, -high);
-    detail::keep_between(pool_, lowest, highest, cut);
+    const double lowest = detail::value_reaching(pool(), low);
+    const double highest = -detail::value_reaching(pool(), -high);
+    detail::keep_between(pool(), lowest, highest, cut);
   }
 
   /// Keeps the logits that are at most `gap` below the highest: the tokens at least e^-gap times as
   /// likely. Unlike `keep_between`, it is exact at any temperature.
   void keep_within(double gap, Cut cut = {}) {
     if (!is_number(gap) || !sees_all()) return;
-    const double top = pool_.top_value();
+    const double top = pool().top_value();
     // A gap too small to move the top logit still has a sign.
-    const double floor = gap < 0 ? detail::infinity : top - pool_.value_of(gap);
-    detail::keep_between(pool_, floor, detail::infinity, cut);
+    const double floor = gap < 0 ? detail::infinity : top - pool().value_of(gap);
+    detail::keep_between(pool(), floor, detail::infinity, cut);
   }
 
   // Reads. After an error they give zeros.
@@ -192,43 +193,47 @@ class Candidates {
   std::span<const Candidate> top(Count count) {
     if (count <= 0 || !sees_all()) return {};
     const std::span<Candidate> best =
-        detail::ranked(pool_, detail::candidate_count(count), step_.scratch.ranked);
+        detail::ranked(pool(), detail::candidate_count(count), step_.scratch.ranked);
     if (!ok()) return {};
-    pool_.require_listed(std::cmp_less(best.size(), count) ? -detail::infinity : best.back().logit);
-    for (Candidate& candidate : best) candidate.logit = pool_.logit_of(candidate.logit);
+    pool().require_listed(std::cmp_less(best.size(), count) ? -detail::infinity
+                                                            : best.back().logit);
+    for (Candidate& candidate : best) candidate.logit = pool().logit_of(candidate.logit);
     return best;
   }
 
   /// How many candidates there are, or how many have a logit of at least `floor`.
   Count count(double floor = -detail::infinity) {
     if (!is_number(floor) || !sees_all()) return 0;
-    const double value = (std::max)(detail::value_reaching(pool_, floor), detail::lowest_double);
-    pool_.require_listed(value);
-    if (!pool_.is_lazy() && value == detail::lowest_double) return static_cast<Count>(pool_.size());
-    return detail::count_between(pool_, value, detail::infinity);
+    const double value = (std::max)(detail::value_reaching(pool(), floor), detail::lowest_double);
+    pool().require_listed(value);
+    if (!pool().is_lazy() && value == detail::lowest_double)
+      return static_cast<Count>(pool().size());
+    return detail::count_between(pool(), value, detail::infinity);
   }
 
   /// -inf if the token is no candidate.
-  double logit(Token id) { return sees_all() ? pool_.logit_of(pool_.value(id)) : 0; }
+  double logit(Token id) { return sees_all() ? pool().logit_of(pool().value(id)) : 0; }
 
   /// The mean and the deviation of the logits.
-  Moments moments() { return sees_all() ? detail::moments(pool_) : Moments{}; }
+  Moments moments() { return sees_all() ? detail::moments(pool()) : Moments{}; }
 
   /// The log total and the entropy. It visits every candidate in float64.
   SoftmaxSummary softmax() {
-    return sees_all() ? detail::summarize(pool_, step_.mass) : SoftmaxSummary{};
+    return sees_all() ? detail::summarize(pool(), step_.mass) : SoftmaxSummary{};
   }
 
   /// `softmax().top_logprob` alone, which a sparse list with its row's log-sum-exp can give too.
   double top_logprob() {
     if (!sees_all()) return 0;
     const double total = step_.mass.exact_total();
-    return ok() ? -std::log(total + detail::exact_unlisted_mass(pool_)) : 0;
+    return ok() ? -std::log(total + detail::exact_unlisted_mass(pool())) : 0;
   }
 
   friend detail::Step& step_of(const Candidates& candidates) { return candidates.step_; }
 
  private:
+  detail::Pool& pool() { return step_.current_pool(); }
+
   template <LogitFunction Function>
   static double call(const Function& function, Token id, double logit) {
     if constexpr (std::is_invocable_v<const Function&, Token, double>) {
@@ -240,30 +245,29 @@ class Candidates {
 
   /// For a cut or a read, whose result depends on the other tokens. False if the step has failed.
   bool sees_all(detail::Need need = detail::Need::ranks) {
-    if (step_.sees_slice) pool_.fail_on_slice();
-    return pool_.ready(need);
+    if (step_.sees_slice) step_.pool.fail_on_slice();
+    return pool().ready(need);
   }
 
   bool is_within(std::string_view name, double value, double most) {
-    if (!(value >= 0 && value <= most)) pool_.fail(detail::out_of_range(name, value, 0, most));
+    if (!(value >= 0 && value <= most)) step_.pool.fail(detail::out_of_range(name, value, 0, most));
     return ok();
   }
 
   bool is_number(double bound) {
     if (std::isnan(bound))
-      pool_.fail(
-          detail::make_error(ErrorCode::bad_parameter, pool_.stage(), " gave NaN as a bound"));
+      step_.pool.fail(
+          detail::make_error(ErrorCode::bad_parameter, step_.pool.stage(), " gave NaN as a bound"));
     return ok();
   }
 
   void store(Token id, double logit) {
-    if (detail::is_legal_logit(logit)) return pool_.set(id, logit);
+    if (detail::is_legal_logit(logit)) return pool().set(id, logit);
     // A bad logit elsewhere in the row is the earlier fault.
-    if (pool_.ready()) pool_.fail_overflow(id);
+    if (pool().ready()) pool().fail_overflow(id);
   }
 
   detail::Step& step_;
-  detail::Pool& pool_;
 };
 
 }  // namespace tokendraw

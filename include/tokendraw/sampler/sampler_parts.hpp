@@ -44,6 +44,7 @@ struct SamplerParts {
     Step current = step(inputs);
     current.wants_prior = chain.traits.learns;
     if (source.races() && !plan.pick) current.draw_need = Need::ranks;
+    current.only_draws = !source.races() && !plan.pick && !plan.score && !chain.traits.learns;
     if (!chain.run(current, logits)) return current.pool.error();
 
     const double u = source.races() ? 0 : source.next();
@@ -51,6 +52,7 @@ struct SamplerParts {
       if (!source.races()) source.take_back(u);
       counts = counts_before;
     }};
+    current.finish_cut(u);
     const Token token = source.races() ? pick_by_race(current, plan) : pick(current, plan, u);
     const std::optional<Drawn> drawn = chain.review(current, token);
     if (plan.score) {

@@ -26,7 +26,7 @@ inline void rewind_to(LogprobKind kind, Step& step) {
 
 /// ln of the total weight. The draw is among the listed tokens, so a final one counts no others.
 inline double log_mass(LogprobKind kind, Step& step) {
-  const double listed = step.mass.total_within(logprob_error);
+  const double listed = step.mass.reported_total();
   return std::log(kind == LogprobKind::final ? listed : listed + exact_unlisted_mass(step.pool));
 }
 

@@ -37,10 +37,10 @@ TOKENDRAW_INLINE Floats apply_mask(Floats logits, const std::uint32_t* words, st
 #endif
 }
 
-/// The logits of one mask word, with -inf where its bit is clear.
-template <std::invocable<std::size_t> Read>
+/// The logits of one mask word, or of a block's, with -inf where a bit is clear.
+template <std::invocable<std::size_t> Read, std::size_t logits = 32>
 struct WordReader {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = logits;
 
   TOKENDRAW_INLINE Floats operator()(std::size_t at) const {
     return apply_mask(read(at), word, at);
@@ -87,13 +87,12 @@ struct Block {
  private:
   TOKENDRAW_NOINLINE static void copy(Block block, BlockBuffer& buffer) {
     read_as(block.format, block.data, [&](auto read) TOKENDRAW_LAMBDA {
-      for (std::size_t at = 0; at < block_size; at += lanes)
-        read(at).store_aligned(buffer.data() + at);
+      TOKENDRAW_UNROLL(2)
+      for (std::size_t at = 0; at < block_size; at += lanes) {
+        (block.words != nullptr ? apply_mask(read(at), block.words, at) : read(at))
+            .store_aligned(buffer.data() + at);
+      }
     });
-    for (std::size_t at = 0; block.words != nullptr && at < block_size; at += lanes) {
-      apply_mask(Floats::load_aligned(buffer.data() + at), block.words, at)
-          .store_aligned(buffer.data() + at);
-    }
   }
 };
 

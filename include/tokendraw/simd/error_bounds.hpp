@@ -8,11 +8,15 @@ namespace tokendraw::detail {
 
 /// Relative errors of 2^t for a float32 t in [-125, 0].
 inline constexpr double crude_exp_error = 0.0299;
+inline constexpr double quick_exp_error = 3.1e-6;
 inline constexpr double fine_exp_error = 4e-7;
 
 /// Errors of a block's sum, as a share of the computed sum.
 inline constexpr double crude_sum_error = 0.0311;
 inline constexpr double fine_sum_error = 8e-6;
+
+/// The error of a whole row's quick total, as a share of it.
+inline constexpr double total_error = 9e-6;
 
 /// What penalties in float32 add to those, if no |logit * scale| near the top is above `offset`.
 constexpr double penalty_error(double offset) { return 16 * 0x1p-24 * (offset + 64); }

@@ -1,6 +1,6 @@
 #pragma once
 
-// 2^t for t <= 0 at three precisions. Each gives exactly 0 for -inf and for results that underflow.
+// 2^t for t <= 0 at four precisions. Each gives exactly 0 for -inf and for results that underflow.
 // Their bounds hold whether or not the compiler fuses a multiply and an add, or regroups sums.
 
 #include <cstdint>
@@ -83,6 +83,29 @@ TOKENDRAW_INLINE Floats fine_exp2(Floats t) {
   p = xsimd::fma(f, p, Floats{1});
   return p * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<std::int32_t>(rounded) << 23);
 }
+
+/// 2^(distance * scale) for a distance <= 0, within `quick_exp_error`, in two thirds of the
+/// instructions of `fine_exp2`.
+class QuickExp2 {
+ public:
+  TOKENDRAW_INLINE explicit QuickExp2(float scale) : scale_{scale}, lowest_{-127 / scale} {}
+
+  TOKENDRAW_INLINE Floats operator()(Floats distance) const {
+    distance = (xsimd::max)(opaque(distance), lowest_);
+    const Floats rounder{0x1.8p23F + 127};
+    const Floats rounded = opaque(xsimd::fma(distance, scale_, rounder));
+    const Floats f = xsimd::fma(distance, scale_, opaque(rounder - rounded));
+    Floats p = xsimd::fma(f, Floats{0.009582838F}, Floats{0.055906583F});
+    p = xsimd::fma(f, p, Floats{0.24024099F});
+    p = xsimd::fma(f, p, Floats{0.6931242F});
+    p = xsimd::fma(f, p, Floats{1});
+    return p * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<std::int32_t>(rounded) << 23);
+  }
+
+ private:
+  Floats scale_;
+  Floats lowest_;
+};
 
 /// The lowest input of `exact_exp2`, which gives 0.
 inline constexpr double exact_underflow = -1023;

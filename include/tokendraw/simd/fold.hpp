@@ -89,8 +89,8 @@ TOKENDRAW_INLINE Floats fold(const Floats* vectors) {
   }
 }
 
-/// Lane i joins the lanes of `vector_of(reader)` over the readers of block `first + i`: one for a
-/// plain block, else one for each mask word that allows a token. Neither loop has a branch in it,
+/// Lane i joins the lanes of `vector_of(reader)` over the readers of block `first + i`: one for the
+/// block, or under a sparse mask one for each word that allows a token. No loop has a branch in it,
 /// which would hold up the loads.
 template <Reduction By, std::invocable<BlockReader<Format::f32>> VectorOf>
 TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const VectorOf& vector_of) {
@@ -100,6 +100,14 @@ TOKENDRAW_INLINE Floats fold_blocks(const Row& row, std::size_t first, const Vec
   if (!in_place || !row.mask.empty()) {
     const GroupMask mask{row, first};
     if (mask.live() == 0) return Floats{By::nothing};
+    if (in_place && !mask.full() && row.format == Format::f32 && mask.is_dense()) {
+      using Masked = WordReader<BlockReader<Format::f32>, block_size>;
+      const BlockReader<Format::f32> read{row.whole.data() + first * block_size * width};
+      TOKENDRAW_UNROLL(1)
+      for (std::size_t at = 0; at < lanes; ++at)
+        vectors[at] = vector_of(Masked{read.from(at * block_size), mask.word(at * block_words)});
+      return fold<By, lanes>(vectors.data());
+    }
     if (!in_place || !mask.full()) {
       TOKENDRAW_UNROLL(8)
       for (Floats& vector : vectors) vector = Floats{By::nothing};

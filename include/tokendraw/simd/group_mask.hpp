@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -36,6 +37,10 @@ class GroupMask {
   }
   /// A bit for each word that allows a token.
   [[nodiscard]] TOKENDRAW_INLINE std::uint64_t live() const { return live_; }
+  /// Whether reading every word is quicker than going from one live word to the next.
+  [[nodiscard]] TOKENDRAW_INLINE bool is_dense() const {
+    return static_cast<std::size_t>(std::popcount(live_)) > size / 2;
+  }
   [[nodiscard]] TOKENDRAW_INLINE bool full() const { return full_; }
 
  private:

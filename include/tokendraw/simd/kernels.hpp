@@ -145,7 +145,7 @@ struct CountPenalty {
 /// The weight of some tokens, split at a floor.
 struct SplitWeight {
   double reaching;
-  double all;
+  double below;
 };
 
 using BlockCounts = std::array<std::int64_t, block_size>;
@@ -173,9 +173,15 @@ struct RowKernels {
   /// in the `weights` of an unmasked row if given room.
   double (*fine_sums)(const Row& row, Exponent<float> exponent, std::size_t first,
                       std::span<double> sums, std::span<float> weights);
-  /// In float64, the weight of each block's logits that reach `floor`. It gives that of all logits.
-  double (*split_sums)(const Row& row, Exponent<double> exponent, double floor,
+  /// The weight of the whole row, within `total_error`. `exponent.top` is its highest logit.
+  double (*quick_total)(const Row& row, Exponent<float> exponent);
+  /// The weight of each block's logits that reach `floor`, as finely as `fine_sums`. It gives the
+  /// weight of all the others.
+  double (*fine_split)(const Row& row, Exponent<float> exponent, float floor,
                        std::span<double> sums);
+  /// The same in float64.
+  double (*exact_split)(const Row& row, Exponent<double> exponent, double floor,
+                        std::span<double> sums);
   /// The logits from the block `first` on, unmasked, after a penalty in float32. `counts` and `out`
   /// start at that block, and `out` may be the row itself.
   void (*penalize_roughly)(const Row& row, std::size_t first, std::span<const std::int32_t> counts,

@@ -2,7 +2,7 @@
 
 // The passes that weigh a row.
 
-#include <array>
+#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -33,84 +33,106 @@ inline Scan crude_sums(const Row& source, Exponent<float> exponent, std::span<do
   return {xsimd::reduce_max(exp2.ceiling(heaviest)), !xsimd::all(watch < float_infinity)};
 }
 
-/// A vector whose lanes add up to a block's weight. The weights go to `out`, unless that is null.
-TOKENDRAW_INLINE Floats weigh_finely(Block block, Exponent<float> exponent, float* out) {
-  Floats sum{0};
-  if (block.empty) return sum;
-  BlockBuffer buffer;
-  const BlockReader<Format::f32> read = block.unpack(buffer);
-  TOKENDRAW_UNROLL(2)
-  for (std::size_t at = 0; at < block_size; at += lanes) {
-    const Floats weight = fine_exp2((read(at) - exponent.top) * exponent.scale);
-    if (out != nullptr) weight.store_unaligned(out + at);
-    sum += weight;
-  }
-  return sum;
-}
-
 inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t first,
                         std::span<double> sums, std::span<float> weights) {
   const Row row = source;
-  std::size_t index = 0;
-  Doubles grouped{0};
-  for (; weights.empty() && index + lanes <= sums.size(); index += lanes) {
-    std::array<Floats, lanes> vectors;
-    TOKENDRAW_UNROLL(1)
-    for (std::size_t at = 0; at < lanes; ++at)
-      vectors[at] = weigh_finely({row, first + index + at}, exponent, nullptr);
-    const auto halves = xsimd::widen(fold<Sum, lanes>(vectors.data()));
-    halves[0].store_unaligned(sums.data() + index);
-    halves[1].store_unaligned(sums.data() + index + Doubles::size);
-    grouped += halves[0] + halves[1];
-  }
-  double total = index == 0 ? 0 : xsimd::reduce_add(grouped);
-  for (; index < sums.size(); ++index) {
+  BlockBuffer buffer;
+  double total = 0;
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    Block block{row, first + index};
+    sums[index] = 0;
+    if (block.empty) continue;
+    const BlockReader<Format::f32> read = block.unpack(buffer);
     float* out = weights.empty() ? nullptr : weights.data() + index * block_size;
-    total += sums[index] = xsimd::reduce_add(weigh_finely({row, first + index}, exponent, out));
+    Floats sum{0};
+    TOKENDRAW_UNROLL(8)
+    for (std::size_t at = 0; at < block_size; at += lanes) {
+      const Floats weight = fine_exp2((read(at) - exponent.top) * exponent.scale);
+      if (out != nullptr) weight.store_unaligned(out + at);
+      sum += weight;
+    }
+    total += sums[index] = xsimd::reduce_add(sum);
   }
   return total;
 }
 
-/// Adds up float64 weights: all of them, and apart those whose logit reaches a floor.
+/// Adds a block's lanes to a float64 total.
+TOKENDRAW_INLINE void add_widened(Doubles& total, Floats sum) {
+  const auto halves = xsimd::widen(sum);
+  total += halves[0] + halves[1];
+}
+
+inline double quick_total(const Row& source, Exponent<float> exponent) {
+  const Row row = source;
+  const QuickExp2 exp2{exponent.scale};
+  BlockBuffer buffer;
+  Doubles total{0};
+  for (std::size_t index = 0; index < row.blocks; ++index) {
+    Block block{row, index};
+    if (block.empty) continue;
+    const BlockReader<Format::f32> read = block.unpack(buffer);
+    Floats sum{0};
+    TOKENDRAW_UNROLL(8)
+    for (std::size_t at = 0; at < block_size; at += lanes) sum += exp2(read(at) - exponent.top);
+    add_widened(total, sum);
+  }
+  return xsimd::reduce_add(total);
+}
+
+/// Adds up weights in two parts: those whose logit reaches a floor, and the others.
+template <std::floating_point Real>
 struct SplitSum {
-  TOKENDRAW_INLINE void add(Doubles logits) {
-    const Doubles weight = exact_exp2(
-        (xsimd::max)((logits - exponent.top) * exponent.scale, Doubles{exact_underflow}));
-    all += weight;
-    reaching = xsimd::select(logits >= floor, reaching + weight, reaching);
+  using Vector = xsimd::batch<Real, Arch>;
+
+  TOKENDRAW_INLINE void add(Vector logits) {
+    const Vector t = (logits - exponent.top) * exponent.scale;
+    Vector weight;
+    if constexpr (std::same_as<Real, float>) {
+      weight = fine_exp2(t);
+    } else {
+      weight = exact_exp2((xsimd::max)(t, Doubles{exact_underflow}));
+    }
+    const auto reaches = logits >= floor;
+    reaching = xsimd::select(reaches, reaching + weight, reaching);
+    below = xsimd::select(reaches, below, below + weight);
   }
 
-  Exponent<double> exponent;
-  double floor;
-  Doubles all{0};
-  Doubles reaching{0};
+  Exponent<Real> exponent;
+  Real floor;
+  Vector reaching{0};
+  Vector below{0};
 };
 
-inline double split_sums(const Row& source, Exponent<double> exponent, double floor,
-                         std::span<double> sums) {
+template <std::floating_point Real>
+double split_sums(const Row& source, Exponent<Real> exponent, Real floor, std::span<double> sums) {
   const Row row = source;
   BlockBuffer buffer;
-  Doubles all{0};
+  Doubles below{0};
   for (std::size_t index = 0; index < row.blocks; ++index) {
     const BlockReader<Format::f32> read = Block{row, index}.unpack(buffer);
-    SplitSum sum{exponent, floor};
-    TOKENDRAW_UNROLL(2)
-    for (std::size_t at = 0; at < block_size; at += lanes) {
-      const auto halves = xsimd::widen(read(at));
-      sum.add(halves[0]);
-      sum.add(halves[1]);
+    SplitSum<Real> sum{exponent, floor};
+    if constexpr (std::same_as<Real, float>) {
+      TOKENDRAW_UNROLL(4)
+      for (std::size_t at = 0; at < block_size; at += lanes) sum.add(read(at));
+      add_widened(below, sum.below);
+    } else {
+      for (std::size_t at = 0; at < block_size; at += lanes) {
+        const auto halves = xsimd::widen(read(at));
+        sum.add(halves[0]);
+        sum.add(halves[1]);
+      }
+      below += sum.below;
     }
     sums[index] = xsimd::reduce_add(sum.reaching);
-    all += sum.all;
   }
-  return xsimd::reduce_add(all);
+  return xsimd::reduce_add(below);
 }
 
 inline SplitWeight weigh_split(const BlockValues& values, Exponent<double> exponent, double floor) {
-  SplitSum sum{exponent, floor};
+  SplitSum<double> sum{exponent, floor};
   for (std::size_t at = 0; at < block_size; at += Doubles::size)
     sum.add(Doubles::load_unaligned(values.data() + at));
-  return {xsimd::reduce_add(sum.reaching), xsimd::reduce_add(sum.all)};
+  return {xsimd::reduce_add(sum.reaching), xsimd::reduce_add(sum.below)};
 }
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "tokendraw/simd/arch.hpp"
@@ -47,12 +48,13 @@ inline void widen(const Row& row, std::size_t index, BlockValues& values) {
   widen_block(Block{row, index}.unpack(buffer), values.data());
 }
 
-/// One bit for each of 64 values, set if it reaches `floor`.
+/// One bit for each of `size` values, set if it reaches `floor`.
+template <std::size_t size = 64>
 TOKENDRAW_INLINE std::uint64_t bits_at_least(BlockReader<Format::f32> read, std::size_t first,
                                              Floats floor) {
   std::uint64_t bits = 0;
   TOKENDRAW_UNROLL(8)
-  for (std::size_t at = 0; at < 64; at += lanes) bits |= (read(first + at) >= floor).mask() << at;
+  for (std::size_t at = 0; at < size; at += lanes) bits |= (read(first + at) >= floor).mask() << at;
   return bits;
 }
 
@@ -74,28 +76,29 @@ struct BlockBits {
   std::uint64_t high;
 };
 
-/// The bits of the logits that reach `floor` and that the mask allows. It unpacks the block.
-TOKENDRAW_INLINE BlockBits bits_reaching(Block& block, BlockBuffer& buffer, Floats floor) {
-  const std::uint32_t* words = std::exchange(block.words, nullptr);
-  const BlockReader<Format::f32> read = block.unpack(buffer);
-  const BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
-  if (words == nullptr) return bits;
-  return {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};
-}
-
 inline std::size_t mark(const Row& source, float floor, std::span<std::uint32_t> words) {
+  // A vector's bits go straight to memory, which takes half the steps of joining them.
+  using Piece = std::conditional_t<lanes == 16, std::uint16_t, std::uint8_t>;
+  constexpr std::size_t piece_size = 8 * sizeof(Piece);
   const Row row = source;
+  Row unmasked = row;
+  unmasked.mask = {};
   BlockBuffer buffer;
-  int count = 0;
+  std::byte* out = std::as_writable_bytes(words).data();
   for (std::size_t index = 0; index < row.blocks; ++index) {
-    Block block{row, index};
-    const BlockBits bits = bits_reaching(block, buffer, Floats{floor});
-    std::uint32_t* word = words.data() + index * block_words;
-    for (const std::uint64_t half : {bits.low, bits.high}) {
-      *word++ = static_cast<std::uint32_t>(half);
-      *word++ = static_cast<std::uint32_t>(half >> 32U);
-      count += std::popcount(half);
+    const BlockReader<Format::f32> read = Block{unmasked, index}.unpack(buffer);
+    TOKENDRAW_UNROLL(16)
+    for (std::size_t first = 0; first < block_size; first += piece_size, out += sizeof(Piece)) {
+      const auto piece = static_cast<Piece>(bits_at_least<piece_size>(read, first, Floats{floor}));
+      std::memcpy(out, &piece, sizeof piece);
     }
+  }
+  int count = 0;
+  for (std::size_t word = 0; word < words.size(); word += block_words) {
+    for (std::size_t at = 0; !row.mask.empty() && at < block_words; ++at)
+      words[word + at] &= row.mask[word + at];
+    const BlockBits bits = BlockBits::of(words.data() + word);
+    count += std::popcount(bits.low) + std::popcount(bits.high);
   }
   return static_cast<std::size_t>(count);
 }
@@ -133,12 +136,16 @@ TOKENDRAW_INLINE std::size_t collect_block(const Row& row, std::size_t index,
                                            Hits& hits, std::size_t size) {
   BlockBuffer buffer;
   Block block{row, index};
-  BlockBits bits = bits_reaching(block, buffer, floor);
+  const std::uint32_t* words = std::exchange(block.words, nullptr);
+  const BlockReader<Format::f32> read = block.unpack(buffer);
+  BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
+  if (words != nullptr)
+    bits = {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};
   if (!also.empty()) {
     const BlockBits more = BlockBits::of(also.data() + index * block_words);
     bits = {bits.low | more.low, bits.high | more.high};
   }
-  return append_hits({block.data}, static_cast<std::int32_t>(index * block_size), bits, hits, size);
+  return append_hits(read, static_cast<std::int32_t>(index * block_size), bits, hits, size);
 }
 
 inline void collect(const Row& source, std::span<const float> maxima,

@@ -22,6 +22,7 @@
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/penalized_sums.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/candidates/raw_exponent.hpp"
 #include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/simd/error_bounds.hpp"
 #include "tokendraw/simd/kernels.hpp"
@@ -34,9 +35,6 @@ inline constexpr std::array<double, 8> tolerances{1e-4, 2e-5, 4e-6, 8e-7, 1.5e-7
 
 /// Below this, nearly every block would be weighed again, and a crude pass would only cost time.
 inline constexpr double crude_tolerance = 3e-6;
-
-/// The error that a logprob's total may have: under the promised 1e-5, within float32's reach.
-inline constexpr double logprob_error = 9e-6;
 
 /// The top token weighs 1. It starts over by itself when the pool has changed.
 class Mass {
@@ -73,6 +71,16 @@ class Mass {
       refine(tolerance);
     }
     return total_;
+  }
+
+  /// The total for a logprob: within `total_error`, which is under the promised 1e-5.
+  double reported_total() {
+    const View& view = pool_.view();
+    if (version_ != pool_.version() && pool_.is_lazy() && view.is_raw()) {
+      if (const std::optional<RawExponent> raw = raw_exponent(view.pending(), pool_.exponent()))
+        return pool_.kernels().rows.quick_total(view.row(), *raw);
+    }
+    return total_within(total_error);
   }
 
   double exact_total() { return total_within(1e-12); }
@@ -117,40 +125,18 @@ class Mass {
     return all;
   }
 
-  // For a cut that leaves most of the row in the view: the weighing that finds the cut also serves
-  // the draw.
+  /// The scratch holds sums that are not the pool's.
+  void forget() { version_ = 0; }
 
-  /// Weighs the view in float64, and keeps the sums of the tokens that reach `floor`.
-  SplitWeight split_at(double floor) {
+  /// Takes on the sums and errors that a cut has left in the scratch: fine or exact ones.
+  void adopt(bool are_exact) {
     exponent_ = pool_.exponent();
     bind();
-    version_ = 0;  // The sums are not the pool's until `adopt_split`.
-    const View& view = pool_.view();
-    if (view.pending().maps() || view.has_dense_penalty()) return split_by_blocks(floor);
-    pool_.settle(0, sums_.size());
-    double all = pool_.kernels().rows.split_sums(view.row(), exponent_, floor, sums_);
-    view.edits().for_each([&](Token id, double value) {
-      const double weight = weight_of(value);
-      all += weight;
-      sums_[block_of(id)] += value >= floor ? weight : 0;
-    });
-    return {lists().sum(sums_), all};
-  }
-
-  /// Moves a token's weight into those sums, or out of them if negative. No token that stays
-  /// weighs less than `lightest`, so a sum far under that is only rounding.
-  void move_across_split(Token id, double weight, double lightest) {
-    double& sum = sums_[block_of(id)];
-    sum = sum + weight < lightest / 2 ? 0 : sum + weight;
-  }
-
-  /// The pool has been cut to the tokens of those sums.
-  void adopt_split() {
-    bind();
-    std::fill(errors_.begin(), errors_.end(), 0);
+    if (!are_exact) aim_float_kernels();
     total_ = lists().sum(sums_);
-    error_ = tolerance_ = 0;
-    exact_blocks_ = sums_.size();
+    error_ = lists().sum(errors_);
+    tolerance_ = are_exact ? 0 : fine_sum_error;
+    exact_blocks_ = are_exact ? sums_.size() : 0;
   }
 
  private:
@@ -196,23 +182,15 @@ class Mass {
     } else {
       pool_.kernels().rows.crude_sums(view.row(), raw_exponent_, groups, {});
     }
-    take_crude_sums(raw_factor_);
+    take_crude_sums(raw_exponent_.factor);
     return true;
   }
 
   /// Expresses the exponent in raw logits. False if float32 cannot hold it within the bounds.
   bool aim_float_kernels() {
-    const PendingEdits& pending = pool_.view().pending();
-    const double scale = exponent_.scale / pending.divisor();
-    float top = pending.lowest_raw_reaching(exponent_.top);
-    if (pending.ceiling(top) > exponent_.top) top = (std::max)(next_below(top), -largest_float);
-    const double offset = (pending.ceiling(top) - exponent_.top) * exponent_.scale;
-    // The kernels skip the pending maps, so those must round away nothing that counts.
-    const bool faithful = !pending.maps() || (std::abs(exponent_.top) * exponent_.scale < 1e6 &&
-                                              std::abs(top) * scale < 1e6);
-    if (!(fits_float(scale) && offset <= 0 && faithful)) return false;
-    raw_exponent_ = {top, static_cast<float>(scale)};
-    raw_factor_ = offset == 0 ? 1 : std::exp2(offset);
+    const std::optional<RawExponent> raw = raw_exponent(pool_.view().pending(), exponent_);
+    if (!raw) return false;
+    raw_exponent_ = *raw;
     penalized_.reset();
     if (!pool_.view().has_dense_penalty()) return true;
     return penalized_.emplace(pool_.kernels().rows, pool_.view()).aim(raw_exponent_);
@@ -233,25 +211,35 @@ class Mass {
     lists().multiply(sums_, factor, sums_);
     // The kernels see an edited token as masked.
     pool_.view().edits().for_each(
-        [&](Token id, double value) { sums_[block_of(id)] += weight_of(value); });
+        [&](Token id, double value) { sums_[block_of(id)] += weight_at(value, exponent_); });
     lists().multiply(sums_, with_penalties(crude_sum_error), errors_);
     if (pool_.view().pending().lowers()) doubt_lowered();
   }
 
-  /// Adds each lowered token's raw weight to the error of its block.
+  /// Adds each lowered token's raw weight to the error of its block. For a heavy one, it is
+  /// quicker to correct the sum than to weigh the block again.
   void doubt_lowered() {
-    const View& view = pool_.view();
     const Exponent<double> raw{raw_exponent_.top, raw_exponent_.scale};
-    view.for_each_lowered_list([&view, raw, errors = errors_](std::span<const Token> ids) {
-      for (const Token id : ids) {
-        if (!view.is_plain(id)) continue;
-        const double power = (view.raw(id) - raw.top) * raw.scale;
-        double& error = errors[block_of(id)];
-        error = power > 0 ? infinity : error + exp2_from_above(power);
+    const double heavy = penalized_ ? 0 : -15;  // Dense penalties have changed the weight.
+    pool_.for_each_lowered([this, raw, heavy, errors = errors_](Token id, float logit) {
+      const double power = (logit - raw.top) * raw.scale;
+      if (power <= heavy) [[likely]] {
+        errors[block_of(id)] += exp2_from_above(power);
+      } else if (power <= 0) {
+        correct_lowered(id, logit);
+      } else {
+        errors[block_of(id)] = infinity;
       }
     });
     // No bound covers a raw logit above the top.
     for_each_reaching(lists(), errors_, infinity, [&](std::size_t block) { weigh_exactly(block); });
+  }
+
+  void correct_lowered(Token id, float logit) {
+    const PendingEdits& pending = pool_.view().pending();
+    const double lost = weight_at(pending.ceiling(logit), exponent_) -
+                        weight_at(pending.value(id, logit), exponent_);
+    sums_[block_of(id)] = (std::max)(sums_[block_of(id)] - lost, 0.0);
   }
 
   void weigh_finely(std::size_t first, std::size_t count) {
@@ -262,23 +250,12 @@ class Mass {
     } else {
       pool_.kernels().rows.fine_sums(pool_.view().row(), raw_exponent_, first, sums, {});
     }
-    if (raw_factor_ != 1) lists().multiply(sums, raw_factor_, sums);
-    pool_.view().edits().for_each_in(
-        first, count, [&](Token id, double value) { sums_[block_of(id)] += weight_of(value); });
+    if (raw_exponent_.factor != 1) lists().multiply(sums, raw_exponent_.factor, sums);
+    pool_.view().edits().for_each_in(first, count, [&](Token id, double value) {
+      sums_[block_of(id)] += weight_at(value, exponent_);
+    });
     const double error = with_penalties(fine_sum_error);
     for (std::size_t at = 0; at < count; ++at) errors_[first + at] = sums[at] * error;
-  }
-
-  SplitWeight split_by_blocks(double floor) {
-    double all = 0;
-    BlockValues values;
-    for (std::size_t block = 0; block < sums_.size(); ++block) {
-      pool_.block_values(block, values);
-      const SplitWeight part = lists().weigh_split(values, exponent_, floor);
-      sums_[block] = part.reaching;
-      all += part.all;
-    }
-    return {lists().sum(sums_), all};
   }
 
   void weigh_exactly(std::size_t block) {
@@ -288,16 +265,11 @@ class Mass {
     ++exact_blocks_;
   }
 
-  [[nodiscard]] double weight_of(double value) const {
-    return std::exp2((value - exponent_.top) * exponent_.scale);
-  }
-
   Pool& pool_;
   Scratch& scratch_;
   std::size_t version_ = 0;  ///< Of the pool, when it was weighed.
   Exponent<double> exponent_{};
-  Exponent<float> raw_exponent_{};  ///< For the kernels, which read the row without its edits.
-  double raw_factor_ = 1;           ///< The weight of the raw logit `raw_exponent_.top`.
+  RawExponent raw_exponent_{};
   std::optional<PenalizedSums> penalized_;  ///< In place of the plain kernels, if need be.
   std::span<double> sums_;
   std::span<double> errors_;

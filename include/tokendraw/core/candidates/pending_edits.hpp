@@ -12,6 +12,7 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/token.hpp"
@@ -27,8 +28,8 @@ concept DeferrableEdit = std::is_invocable_r_v<double, const Function&, Token, d
                              std::is_trivially_copyable_v<Function> && sizeof(Function) <= 48 &&
                          alignof(Function) <= 8;
 
-/// An edit that waits until a token is looked at: an affine map of every logit, or a function that
-/// lowers those of `ids`.
+/// An edit that waits until a token is looked at: an affine map of every logit, or a lowering
+/// of those of `ids`, by a function or by a penalty.
 struct PendingEdit {
   static PendingEdit affine(double divisor, double shift) {
     PendingEdit edit;
@@ -50,6 +51,23 @@ struct PendingEdit {
     return edit;
   }
 
+  /// `penalty` lowers logits.
+  static PendingEdit lowering(const TokenCounts& counts, const CountPenalty& penalty) {
+    PendingEdit edit = affine(1, 0);
+    edit.ids = counts.ids();
+    edit.counts = &counts;
+    edit.penalty = penalty;
+    return edit;
+  }
+
+  [[nodiscard]] bool is_map() const { return lower == nullptr && counts == nullptr; }
+
+  /// A logit that would overflow stays as it is.
+  [[nodiscard]] double penalize(double logit, Count seen) const {
+    const double lowered = seen == 0 ? logit : penalized(logit, penalty, static_cast<double>(seen));
+    return lowered > -infinity ? lowered : logit;
+  }
+
   [[nodiscard]] double map(double logit) const { return opaque(quotient(logit, divisor) + shift); }
 
   /// As above, in a loop that compilers vectorise. They cannot see that the divisors are all one
@@ -63,6 +81,7 @@ struct PendingEdit {
   }
 
   double operator()(Token id, double logit) const {
+    if (counts != nullptr) return penalize(logit, (*counts)[id]);
     if (lower == nullptr) return map(logit);
     // A function that breaks its promise must not break the bounds that rest on it.
     const double lowered = lower(closure.data(), id, logit);
@@ -72,9 +91,9 @@ struct PendingEdit {
   double divisor;  ///< 1 for a lowering.
   double shift;    ///< 0 for a lowering.
   std::span<const Token> ids;
-  double (*lower)(const void* closure, Token, double);  ///< Null for a map.
+  double (*lower)(const void* closure, Token, double);  ///< Null unless it is a function.
   alignas(8) std::array<std::byte, 48> closure;
-  const TokenCounts* counts;  ///< If not null, the lowering is `penalty` by these counts.
+  const TokenCounts* counts;  ///< Null unless it is a penalty.
   CountPenalty penalty;
 };
 
@@ -93,12 +112,19 @@ class PendingEdits {
 
   void push(const PendingEdit& edit) {
     edits_[size_++] = edit;
-    if (edit.lower == nullptr) ++maps_;
+    if (edit.is_map()) ++maps_;
   }
 
   /// A raw logit after all edits. A masked one stays masked.
   [[nodiscard]] double value(Token id, double raw) const {
-    for (const PendingEdit& edit : all()) raw = raw > -infinity ? edit(id, raw) : raw;
+    const TokenCounts* counts = nullptr;
+    Count seen = 0;  // Penalties often share their counts, and then one search serves.
+    for (const PendingEdit& edit : all()) {
+      if (!(raw > -infinity)) break;
+      if (edit.counts != nullptr && edit.counts != std::exchange(counts, edit.counts))
+        seen = (*counts)[id];
+      raw = edit.counts != nullptr ? edit.penalize(raw, seen) : edit(id, raw);
+    }
     return raw;
   }
 

@@ -250,14 +250,21 @@ class Pool : public StepStatus {
     return view_.mark(floor, words);
   }
 
-  /// Cuts the view to the tokens whose bit is set, of which the top token is one.
-  void keep_marked(std::span<const std::uint32_t> words) {
+  /// Cuts the view to the `count` tokens whose bit is set, of which the top token is one.
+  void keep_marked(std::span<const std::uint32_t> words, std::size_t count) {
     view_.allow(words);
+    is_thin_ = count <= size() / 4;
     weights_changed();
+  }
+
+  /// Before a read of every token in float64, which a list of the few that are left makes quicker.
+  void list_if_thin() {
+    if (lazy_ && is_thin_) materialize();
   }
 
   /// As above, but makes them the list. They are far fewer than the row.
   void list_marked(std::span<const std::uint32_t> words) {
+    // The list overwrites the view's edits, but only those of ids that have been read.
     list_.resize(lists().list_bits(words, {}, list_.room().ids));
     view_.read_values(list_.entries());
     lazy_ = false;
@@ -366,6 +373,11 @@ class Pool : public StepStatus {
     view_.settle(first, count);
   }
 
+  template <std::invocable<Token, float> Visit>
+  void for_each_lowered(const Visit& visit) {
+    view_.for_each_lowered(visit);
+  }
+
   /// The list's length, or the row's.
   [[nodiscard]] std::size_t size() const { return lazy_ ? list_.capacity() : list_.size(); }
 
@@ -442,7 +454,7 @@ class Pool : public StepStatus {
     clear_status();
     unlisted_.reset();
     temperature_ = 1;
-    repairs_ = scanned_ = masks_ended_ = has_only_avoided_ = false;
+    repairs_ = scanned_ = masks_ended_ = has_only_avoided_ = is_thin_ = false;
     values_changed();
   }
 
@@ -545,6 +557,7 @@ class Pool : public StepStatus {
   std::size_t version_ = 0;
   bool has_view_ = true;  ///< The logits are a whole row.
   bool lazy_ = true;
+  bool is_thin_ = false;  ///< A cut has masked most of the view.
   bool repairs_ = false;
   bool scanned_ = false;
   bool masks_ended_ = false;

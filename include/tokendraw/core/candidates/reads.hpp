@@ -33,6 +33,7 @@ inline double value_reaching(const Pool& pool, double logit) {
 
 inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
   if (!pool.require_listed()) return {};
+  pool.list_if_thin();
   const WeightSums sums = mass.exact_sums();
   if (!pool.ok()) return {};
   const double log_mass = std::log(sums.mass);
@@ -42,6 +43,7 @@ inline SoftmaxSummary summarize(Pool& pool, Mass& mass) {
 inline Moments moments(Pool& pool) {
   const double top = pool.top_value();
   if (!pool.require_listed()) return {};
+  pool.list_if_thin();
   // Each block's own mean and squares are merged, so no large sums cancel.
   double count = 0;
   double mean = top;

@@ -7,6 +7,8 @@
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/candidates/truncation.hpp"
+#include "tokendraw/core/cuts.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/step.hpp"
@@ -55,9 +57,32 @@ class Step {
     return pool.ok();
   }
 
+  /// A top-p. If it turns out to be the last stage, it need only be precise enough for the one
+  /// token that is drawn; so where `only_draws` allows, it waits to see.
+  void keep_mass(double share, Order order, Cut cut) {
+    if (only_draws && pool.is_lazy() && order.is_by_logit()) {
+      waiting_cut_ = {share, cut};
+    } else {
+      detail::keep_mass(pool, mass, share, order, cut);
+    }
+  }
+
+  /// Makes a cut that has waited. With `u`, only the draw at that number follows.
+  void finish_cut(std::optional<double> u = std::nullopt) {
+    if (const std::optional<WaitingCut> waiting = std::exchange(waiting_cut_, std::nullopt))
+      detail::keep_mass(pool, mass, waiting->share, {}, waiting->cut, u);
+  }
+
+  /// The pool as the stages so far have left it.
+  Pool& current_pool() {
+    if (waiting_cut_) finish_cut();
+    return pool;
+  }
+
   /// `Bitmask` only says where among the masks this happens; without one the mask still applies.
   void apply_given_mask() {
-    if (!std::exchange(mask_applied_, true) && !inputs.mask.empty()) pool.allow(inputs.mask);
+    if (!std::exchange(mask_applied_, true) && !inputs.mask.empty())
+      current_pool().allow(inputs.mask);
   }
 
   /// ln(weight), where the top token weighs 1.
@@ -102,7 +127,8 @@ class Step {
   bool guidance_read = false;    ///< Whether a stage has looked at the inputs.
   bool wants_prior = false;      ///< Has the first `weigh_all` keep what `prior_probability` needs.
   bool sees_slice = false;       ///< The other shards' logits are missing, though they count.
-  Need draw_need = Need::mass;   ///< What the draw will want of the scan, if no stage starts it.
+  bool only_draws = false;  ///< After the stages come `finish_cut(u)`, that draw, and nothing else.
+  Need draw_need = Need::mass;  ///< What the draw will want of the scan, if no stage starts it.
 
  private:
   /// The distribution that a `reweigh` has overwritten.
@@ -113,7 +139,13 @@ class Step {
     double total;
   };
 
+  struct WaitingCut {
+    double share;
+    Cut cut;
+  };
+
   void start_over() {
+    waiting_cut_.reset();
     total_temperature = 1;
     prior_.reset();
     mask_applied_ = guidance_read = false;
@@ -122,6 +154,7 @@ class Step {
   const Logits* row_ = nullptr;
   bool mask_applied_ = false;
   std::optional<Prior> prior_;
+  std::optional<WaitingCut> waiting_cut_;
 };
 
 }  // namespace tokendraw::detail

@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "tokendraw/core/candidates/mass.hpp"
@@ -97,9 +98,33 @@ inline bool gather_mass(Pool& pool, const CutGoal& goal, double total) {
   return false;
 }
 
+/// Whether the draw at `u` gives one token from the leaders up to `last` and from every shorter
+/// prefix that weighs `least` or more.
+inline bool draws_alike(const Pool& pool, Boundary last, Exponent<double> exponent, double least,
+                        double u) {
+  const double total = last.mass_before + weight_at(last.key, exponent);
+  // Weight that is dropped before the token moves the target by 1 - u of itself; after it, by u.
+  const double doubt = total - least;
+  const double low = u * total - u * doubt - 1e-11 * total;
+  const double high = u * total + (1 - u) * doubt + 1e-11 * total;
+  const Entries all = pool.leaders().entries();
+  double cumulative = 0;
+  BlockValues weights;
+  for (std::size_t first = 0; first < all.size(); first += block_size) {
+    const Entries part = all.from(first).first((std::min)(block_size, all.size() - first));
+    pool.lists().weigh(part.values, exponent, weights);
+    for (std::size_t at = 0; at < part.size(); ++at) {
+      cumulative += weights[at] * static_cast<double>(last.keeps(part.values[at], part.ids[at]));
+      if (cumulative > low) return low > 0 && cumulative > high;
+    }
+  }
+  return false;
+}
+
 /// Top-p on a view's leaders, with a total that is only as precise as the decision needs: the cut
 /// is certain once the highest and the lowest possible total give the same. False if it gives up.
-inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal, Ties ties) {
+inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal, Ties ties,
+                              std::optional<double> u) {
   double gathered = -1;
   for (const double tolerance : tolerances) {
     mass.refine(tolerance);
@@ -112,7 +137,11 @@ inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal
       return goal.count > 1 && boundary_of(pool, {.count = goal.count}).last_id == last.last_id;
     };
     const double lowest_goal = share * (mass.total() - mass.error());
-    if (mass.is_exact() || last.mass_before < lowest_goal || is_set_by_count()) {
+    const auto is_enough_for_draw = [&] {
+      return u && ties == Ties::lower_id && draws_alike(pool, last, goal.exponent, lowest_goal, *u);
+    };
+    if (mass.is_exact() || last.mass_before < lowest_goal || is_set_by_count() ||
+        is_enough_for_draw()) {
       cut_at(pool, last, ties);
       return true;
     }
@@ -147,15 +176,18 @@ inline void keep_mass_of_sparse(Pool& pool, double listed, CutGoal goal, Order o
   cut_at(pool, last, ties, order);
 }
 
-/// Keeps the shortest prefix, in `order`, that holds `share` of the mass.
-inline void keep_mass(Pool& pool, Mass& mass, double share, Order order, Cut cut) {
+/// Keeps the shortest prefix, in `order`, that holds `share` of the mass. If all that follows is a
+/// draw at `u`, it may keep a few tokens more, where they do not change that draw.
+inline void keep_mass(Pool& pool, Mass& mass, double share, Order order, Cut cut,
+                      std::optional<double> u = std::nullopt) {
   CutGoal goal{candidate_count(cut.min_keep), share, pool.exponent()};
   if (!pool.ok()) return;
   if (pool.unlisted()) return keep_mass_of_sparse(pool, mass.exact_total(), goal, order, cut.ties);
   if (pool.is_lazy() && order.is_by_logit()) {
     mass.refine(tolerances[0]);
-    if (!is_wide(pool, mass, share) && keep_mass_of_view(pool, mass, share, goal, cut.ties)) return;
-    if (WideCut{pool, cut.ties}.keep_mass(mass, goal)) return;
+    if (!is_wide(pool, mass, share) && keep_mass_of_view(pool, mass, share, goal, cut.ties, u))
+      return;
+    if (WideCut{pool, cut.ties}.keep_mass(mass, goal, u)) return;
   }
   pool.materialize();
   goal.is_share = true;

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
@@ -82,13 +84,32 @@ class View {
                        [this](const PendingEdit& edit) { return !dense_counts(edit).empty(); });
   }
 
-  /// Visits the lists of ids of the other lowerings. Penalties often share one, which comes once.
-  void for_each_lowered_list(FunctionRef<void(std::span<const Token>)> visit) const {
+  /// Visits once, with its raw logit, each plain token that one of the other lowerings lists.
+  template <std::invocable<Token, float> Visit>
+  void for_each_lowered(const Visit& visit) {
+    // Copies, which no store can alias.
+    const std::span<std::uint32_t> listed = listed_ = filled(scratch_.listed, 0);
+    const std::span<const std::uint32_t> plain = plain_;
+    const LogitData data = *data_;
+    const std::size_t size = size_;
     std::span<const Token> last;
     for (const PendingEdit& edit : pending_.all()) {
+      // Penalties often share one list.
       const bool is_last = edit.ids.data() == last.data() && edit.ids.size() == last.size();
-      if (!edit.ids.empty() && !is_last && dense_counts(edit).empty()) visit(last = edit.ids);
+      if (edit.ids.empty() || is_last || !dense_counts(edit).empty()) continue;
+      for (const Token id : last = edit.ids) {
+        const auto at = static_cast<std::size_t>(id);
+        if (at >= size || (!plain.empty() && !has_bit(plain, id))) continue;
+        const std::uint32_t bit = 1U << at % 32;
+        if ((std::exchange(listed[at / 32], listed[at / 32] | bit) & bit) == 0) visit(id, data[at]);
+      }
     }
+  }
+
+  /// A plain token's value reaches `floor`, lowerings aside, if its raw logit reaches this.
+  [[nodiscard]] float raw_floor(double floor) const {
+    const float lowest = pending_.lowest_raw_reaching(floor);
+    return pending_.ceiling(lowest) >= floor ? lowest : float_infinity;
   }
 
   /// An upper bound on the values in a block.
@@ -153,7 +174,7 @@ class View {
   /// edits; but not the values under a dense penalty.
   void settle(std::size_t first, std::size_t count = 1) {
     if (!pending_.lowers()) return;
-    if (listed_.empty()) list_lowered();
+    if (listed_.empty()) for_each_lowered([](Token, float) {});
     for_each_bit(listed_.subspan(first * block_words, count * block_words), [&](Token place) {
       const Token id = static_cast<Token>(first * block_size) + place;
       if (is_plain(id)) set_value(id, value(id), false);
@@ -210,16 +231,16 @@ class View {
   /// Hands over the tokens whose value reaches `floor`, in id order, under two blocks' worth at a
   /// time. `take` gives the floor for the rest, which may be higher.
   void visit(double floor, FunctionRef<double(Entries)> take) const {
-    float raw_floor = pending_.lowest_raw_reaching(floor);
+    float lowest_raw = pending_.lowest_raw_reaching(floor);
     Hits hits;
     for (hits.next_block = 0; hits.next_block < blocks();) {
-      kernels_.rows.collect(row_, maxima_, edits_.words(), raw_floor, hits);
+      kernels_.rows.collect(row_, maxima_, edits_.words(), lowest_raw, hits);
       Survivors found{{hits.ids, hits.values}, hits.size};
       if (!is_raw()) apply_edits(found.entries());
-      if (!is_raw() || raw_floor < floor) found.keep_between(kernels_.lists, floor);
+      if (!is_raw() || lowest_raw < floor) found.keep_between(kernels_.lists, floor);
       const double next = take(found.entries());
       if (next == infinity) return;
-      if (next != floor) raw_floor = pending_.lowest_raw_reaching(next);
+      if (next != floor) lowest_raw = pending_.lowest_raw_reaching(next);
       floor = next;
     }
   }
@@ -239,7 +260,7 @@ class View {
     settle(block);
     kernels_.rows.widen(row_, block, values);
     for (const PendingEdit& edit : pending_.all()) {
-      if (edit.lower == nullptr) {
+      if (edit.is_map()) {
         edit.map(values);
       } else if (const std::span<const std::int32_t> counts = dense_counts(edit); !counts.empty()) {
         kernels_.lists.penalize(counts.subspan(block * block_size).first<block_size>(),
@@ -266,9 +287,7 @@ class View {
   std::size_t mark(double floor, std::span<std::uint32_t> words) {
     if (has_dense_penalty()) return mark_by_blocks(floor, words);
     settle(0, blocks());
-    const float raw_floor = pending_.lowest_raw_reaching(floor);
-    std::size_t count = kernels_.rows.mark(
-        row_, pending_.ceiling(raw_floor) >= floor ? raw_floor : float_infinity, words);
+    std::size_t count = kernels_.rows.mark(row_, raw_floor(floor), words);
     edits_.for_each([&](Token id, double value) {
       put_bit(words, id, value >= floor);
       count += value >= floor ? 1 : 0;
@@ -295,15 +314,6 @@ class View {
     top_ = top;
     whole_scan_ = plain_.empty() ? std::optional{top} : std::nullopt;
     edits_.for_each([this](Token id, double) { raise_maximum(id); });
-  }
-
-  void list_lowered() {
-    listed_ = filled(scratch_.listed, 0);
-    for_each_lowered_list([this](std::span<const Token> ids) {
-      for (const Token id : ids) {
-        if (static_cast<std::size_t>(id) < size_) put_bit(listed_, id, true);
-      }
-    });
   }
 
   std::size_t mark_by_blocks(double floor, std::span<std::uint32_t> words) {

@@ -10,7 +10,6 @@
 // The sample decides only the time that this takes: a band that misses the cut is made wider.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -21,63 +20,13 @@
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/candidates/row_sample.hpp"
 #include "tokendraw/core/candidates/selection.hpp"
+#include "tokendraw/core/candidates/split_mass.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
 #include "tokendraw/core/cuts.hpp"
 
 namespace tokendraw::detail {
-
-/// Candidates from evenly spread places in a view. Each stands for `stride()` tokens.
-class RowSample {
- public:
-  explicit RowSample(const Pool& pool)
-      : lists_{pool.lists()}, stride_{(std::max)(block_size, pool.size() / most + 1)} {
-    const std::size_t places = pool.size() / stride_;
-    std::size_t size = 0;
-    for (std::size_t at = 0; at < places; ++at) {
-      // The offset varies, so that no period in the row can match the stride.
-      ids_[size] = static_cast<Token>(at * stride_ + at * 37 % block_size);
-      size += pool.view().is_allowed(ids_[size]) ? 1 : 0;
-    }
-    tokens_.resize(size);
-    pool.view().read_values(tokens_.entries());
-    tokens_.keep_between(lists_, lowest_double);
-  }
-  RowSample(const RowSample&) = delete;
-  RowSample& operator=(const RowSample&) = delete;
-
-  [[nodiscard]] std::size_t size() const { return tokens_.size(); }
-  [[nodiscard]] double stride() const { return static_cast<double>(stride_); }
-
-  /// The value at a rank, from 1. Before the first it is above all, and after the last below all.
-  [[nodiscard]] double value_at(double rank) const {
-    if (rank < 1) return infinity;
-    if (rank > static_cast<double>(size())) return lowest_double;
-    return tokens_.boundary(lists_, {.count = static_cast<std::size_t>(rank)}).key;
-  }
-
-  /// A value below which the row's tokens weigh about `tail`. A few tokens hold most of the weight,
-  /// and a sample misses them; but it does know the many light ones.
-  [[nodiscard]] double value_above_tail(double tail, Exponent<double> exponent) const {
-    const double head = weight_of(lists_, tokens_.values(), exponent) - tail / stride();
-    return tokens_.boundary(lists_, {.mass = (std::max)(head, 0.0), .exponent = exponent}).key;
-  }
-
-  [[nodiscard]] double count_reaching(double floor) const {
-    std::size_t count = 0;
-    for (const double value : tokens_.values()) count += value >= floor ? 1 : 0;
-    return static_cast<double>(count);
-  }
-
- private:
-  static constexpr std::size_t most = 1024;
-
-  const ListKernels& lists_;
-  std::size_t stride_;
-  std::array<Token, most> ids_;
-  std::array<double, most> values_;
-  Survivors tokens_{{ids_, values_}};
-};
 
 /// Both cuts take a view that is ready. They give false, and leave its tokens as they were, if the
 /// row is too short, too masked or too tied for this to pay.
@@ -97,31 +46,41 @@ class WideCut {
     if (!mark_at(sample_.value_at((std::max)(rank, 1.0)))) return false;
     const std::optional<Boundary> last = find_boundary();
     if (!last) return false;
+    const std::size_t kept = move_marks(changing_sides(*last).ids);
     // A short list is quicker to weigh than a masked row.
-    if (move_marks(*last) <= pool_.size() / 6) {
+    if (kept <= pool_.size() / 32) {
       pool_.list_marked(marks_);
     } else {
-      pool_.keep_marked(marks_);
+      pool_.keep_marked(marks_, kept);
     }
     return true;
   }
 
-  /// `goal.mass` comes as a share, and `mass` has a rough total.
-  bool keep_mass(Mass& mass, const CutGoal& goal) {
+  /// `goal.mass` comes as a share, and `mass` has a rough total. `u` is as for `keep_mass`.
+  bool keep_mass(Mass& mass, const CutGoal& goal, std::optional<double> u) {
     goal_ = goal;
-    if (sample_.size() < least_sample) return false;
-    if (!mark_at(sample_.value_above_tail((1 - goal.mass) * mass.total(), goal.exponent)))
+    const double share = goal.mass;
+    const double tail = (1 - share) * mass.total();
+    if (sample_.size() < least_sample || !mark_at(sample_.value_above_tail(tail, goal.exponent)))
       return false;
-    const SplitWeight row = mass.split_at(pivot_);
-    goal_.mass *= row.all;
-    marked_.mass = row.reaching;
-    const std::optional<Boundary> last = find_boundary();
-    if (!last) return false;
-    move_weights(mass, *last);
-    move_marks(*last);
-    pool_.keep_marked(marks_);
-    mass.adopt_split();
-    return true;
+    mass.forget();
+    SplitMass split{pool_};
+    // Float32 seldom settles the cut itself if the tokens there weigh about as much as its error.
+    const bool may_do = u || weight_at(pivot_, goal.exponent) > 8 * fine_sum_error * tail;
+    const std::optional<SplitWeight> fine = may_do ? split.weigh_finely(pivot_) : std::nullopt;
+    if (fine) {
+      // The goal is met where (1 - share) * kept >= share * dropped, so those are its errors too.
+      const double error = fine_sum_error * ((1 - share) * fine->reaching + share * fine->below) +
+                           2 * split.deep_error();
+      const std::optional<Cutoff> cut = find_cutoff(split, *fine, share, error);
+      if (!cut) return false;
+      const double least = goal_.mass - 2 * error;
+      if (cut->last.mass_before < least ||
+          (u && ties_ == Ties::lower_id && split.draws_alike(cut->last, least, *u)))
+        return commit(*cut, mass, false);
+    }
+    const std::optional<Cutoff> cut = find_cutoff(split, split.weigh_exactly(pivot_), share, 0);
+    return cut && commit(*cut, mass, true);
   }
 
  private:
@@ -133,14 +92,32 @@ class WideCut {
     double mass = 0;
   };
 
+  struct Cutoff {
+    Boundary last;
+    std::span<const Token> moved;  ///< The tokens between it and the pivot.
+  };
+
+  /// Where a top-p ends at the latest, if its goal may be off by `error`. `split` moves there.
+  std::optional<Cutoff> find_cutoff(SplitMass& split, SplitWeight row, double share, double error) {
+    goal_.mass = share * (row.reaching + row.below) + error;
+    marked_.mass = row.reaching;
+    const std::optional<Boundary> last = find_boundary();
+    if (!last) return std::nullopt;
+    const Entries moved = changing_sides(*last);
+    split.move_floor(*last, moved, meets_goal(marked_) ? -1 : 1);
+    return Cutoff{*last, moved.ids};
+  }
+
+  bool commit(const Cutoff& cut, Mass& mass, bool is_exact) {
+    pool_.keep_marked(marks_, move_marks(cut.moved));
+    mass.adopt(is_exact);
+    return true;
+  }
+
   [[nodiscard]] std::size_t words() const { return pool_.blocks() * block_words; }
 
   [[nodiscard]] bool meets_goal(Prefix prefix) const {
     return prefix.count >= goal_.count && prefix.mass >= goal_.mass;
-  }
-
-  [[nodiscard]] double weight_at(double value) const {
-    return std::exp2((value - goal_.exponent.top) * goal_.exponent.scale);
   }
 
   /// False if the tokens that tie with the pivot would crowd the band by themselves.
@@ -157,7 +134,8 @@ class WideCut {
   [[nodiscard]] double distance() const {
     const double by_count = static_cast<double>(goal_.count) - static_cast<double>(marked_.count);
     if (goal_.mass == 0) return std::abs(by_count);
-    const double by_mass = (goal_.mass - marked_.mass) / (std::max)(weight_at(pivot_), 1e-300);
+    const double by_mass =
+        (goal_.mass - marked_.mass) / (std::max)(weight_at(pivot_, goal_.exponent), 1e-300);
     return std::abs((std::max)(by_count, by_mass));
   }
 
@@ -166,7 +144,7 @@ class WideCut {
     const bool is_above = meets_goal(marked_);
     const double ranks = distance() / sample_.stride();
     // The sample's count of a stretch of the row errs by about its square root.
-    for (double reach = ranks + 2 * std::sqrt(ranks) + 2;; reach *= 2) {
+    for (double reach = ranks + 1.5 * std::sqrt(ranks) + 1.5;; reach *= 2) {
       const double edge = sample_.value_at(is_above ? pivot_rank_ - reach : pivot_rank_ + reach);
       const std::size_t at_edge = pool_.mark(edge, band_marks_);
       const std::size_t size = is_above ? marked_.count - at_edge : at_edge - marked_.count;
@@ -179,7 +157,8 @@ class WideCut {
       const bool holds_cut =
           is_above ? !meets_goal(before) : meets_goal({at_edge, marked_.mass + mass});
       if (holds_cut) return boundary_after(before);
-      if (edge == lowest_double) return Boundary{lowest_double};  // The whole row falls short.
+      // The whole row falls short.
+      if (edge == lowest_double) return Boundary{.key = lowest_double, .mass_before = infinity};
     }
   }
 
@@ -187,37 +166,31 @@ class WideCut {
     const CutGoal rest{goal_.count > before.count ? goal_.count - before.count : 1,
                        (std::max)(goal_.mass - before.mass, 0.0), goal_.exponent};
     Boundary last = pool_.leaders().boundary(pool_.lists(), rest);
+    last.mass_before += before.mass;
     // The band ends at values, so it has all the tokens that tie.
     if (ties_ == Ties::keep_all) last.last_id = (std::numeric_limits<Token>::max)();
     return last;
   }
 
-  /// Moves the split of `mass` from the pivot to the boundary.
-  void move_weights(Mass& mass, Boundary last) const {
+  /// The tokens between the pivot and the boundary, in the band's place.
+  Entries changing_sides(Boundary last) {
     const Entries band = pool_.leaders().entries();
-    const double lightest = weight_at(last.key);
-    BlockValues weights;
-    for (std::size_t first = 0; first < band.size(); first += block_size) {
-      const Entries part = band.from(first).first((std::min)(block_size, band.size() - first));
-      pool_.lists().weigh(part.values, goal_.exponent, weights);
-      for (std::size_t at = 0; at < part.size(); ++at) {
-        const int change = static_cast<int>(last.keeps(part.values[at], part.ids[at])) -
-                           static_cast<int>(part.values[at] >= pivot_);
-        mass.move_across_split(part.ids[at], change * weights[at], lightest);
-      }
+    const bool were_marked = meets_goal(marked_);
+    std::size_t size = 0;
+    // Without a branch, which would be mispredicted.
+    for (std::size_t at = 0; at < band.size(); ++at) {
+      const Token id = band.ids[size] = band.ids[at];
+      const double value = band.values[size] = band.values[at];
+      size += static_cast<std::size_t>(last.keeps(value, id) != were_marked);
     }
+    return band.first(size);
   }
 
-  /// Moves the marks from the pivot to the boundary, and gives their number.
-  std::size_t move_marks(Boundary last) {
-    const Entries band = pool_.leaders().entries();
-    std::size_t count = marked_.count;
-    for (std::size_t at = 0; at < band.size(); ++at) {
-      const bool kept = last.keeps(band.values[at], band.ids[at]);
-      put_bit(marks_, band.ids[at], kept);
-      count += static_cast<std::size_t>(kept) - static_cast<std::size_t>(band.values[at] >= pivot_);
-    }
-    return count;
+  /// Gives the number of marks.
+  std::size_t move_marks(std::span<const Token> ids) {
+    const bool were_marked = meets_goal(marked_);
+    for (const Token id : ids) put_bit(marks_, id, !were_marked);
+    return were_marked ? marked_.count - ids.size() : marked_.count + ids.size();
   }
 
   Pool& pool_;

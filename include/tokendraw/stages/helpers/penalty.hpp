@@ -38,17 +38,12 @@ class Penalty {
     if (strength_ == neutral) return;
     const TokenCounts& counts = candidates.history().counts(window_, prompt_);
     if (counts.empty()) return;
-    const auto rule = [&counts, penalty](Token id, double logit) {
-      const Count seen = counts[id];
-      if (seen == 0) return logit;
-      const double result = penalized(logit, penalty, static_cast<double>(seen));
+    if (strength_ > neutral && strength_ < 1e30)
+      return step_of(candidates).current_pool().lower(PendingEdit::lowering(counts, penalty));
+    candidates.edit(counts.ids(), [&](Token id, double logit) {
+      const double result = penalized(logit, penalty, static_cast<double>(counts[id]));
       return std::isinf(result) ? std::numeric_limits<double>::quiet_NaN() : result;
-    };
-    if (strength_ < neutral || strength_ >= 1e30) return candidates.edit(counts.ids(), rule);
-    PendingEdit lowering = PendingEdit::lowering(counts.ids(), rule);
-    lowering.counts = &counts;
-    lowering.penalty = penalty;
-    step_of(candidates).pool.lower(lowering);
+    });
   }
 
  private:
