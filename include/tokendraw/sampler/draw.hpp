@@ -33,16 +33,18 @@ inline Token draw_token(Pool& pool, Mass& mass, double u, DrawCounts& counts) {
     mass.exact_weights(block, weights);
     return std::span{weights}.first(pool.block_length(block));
   };
-  for (std::size_t round = 0;; ++round) {
-    mass.refine(tolerances[round]);
-    const BlockWeights row{mass.sums(), mass.errors(), mass.total(), mass.error(),
-                           mass.deep_error()};
-    const RowPlace found = row_place_of(pool.lists(), row, u, weigh);
-    if (!found.certain) continue;
-    if (round > 0) ++counts.refined;
-    if (round > 0 && mass.is_mostly_exact()) ++counts.float64;
-    return pool.id_at(found.block, found.index);
-  }
+  const auto look = [&](double tolerance) {
+    mass.refine(tolerance);
+    return row_place_of(
+        pool.lists(),
+        {mass.sums(), mass.errors(), mass.total(), mass.error(), mass.unplaced_error()}, u, weigh);
+  };
+  RowPlace found = look(glance_tolerance);
+  std::size_t rounds = 0;
+  while (!found.certain) found = look(tolerances[rounds++]);
+  if (rounds > 1) ++counts.refined;
+  if (rounds > 1 && mass.is_mostly_exact()) ++counts.float64;
+  return pool.id_at(found.block, found.index);
 }
 
 }  // namespace detail

@@ -142,6 +142,12 @@ struct CountPenalty {
   double once = 0;
 };
 
+/// A penalty, with the count of each token that it is to run on.
+struct DensePenalty {
+  std::span<const std::int32_t> counts;
+  CountPenalty penalty;
+};
+
 /// The weight of some tokens, split at a floor.
 struct SplitWeight {
   double reaching;
@@ -182,10 +188,13 @@ struct RowKernels {
   /// The same in float64.
   double (*exact_split)(const Row& row, Exponent<double> exponent, double floor,
                         std::span<double> sums);
-  /// The logits from the block `first` on, unmasked, after a penalty in float32. `counts` and `out`
-  /// start at that block, and `out` may be the row itself.
-  void (*penalize_roughly)(const Row& row, std::size_t first, std::span<const std::int32_t> counts,
-                           const CountPenalty& penalty, std::span<float> out);
+  /// The logits from the block `first` on, after a penalty in float32. The counts and `out` start
+  /// at that block, and `out` may be the row itself.
+  void (*penalize_roughly)(const Row& row, std::size_t first, const DensePenalty& dense,
+                           std::span<float> out);
+  /// As `crude_sums`, after such a penalty.
+  void (*penalized_sums)(const Row& row, const DensePenalty& dense, Exponent<float> exponent,
+                         std::span<double> sums);
 };
 
 /// The passes over plain lists of any length, in which -inf is a missing entry.

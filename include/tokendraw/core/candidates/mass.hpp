@@ -7,9 +7,9 @@
 // float64. A caller asks for ever smaller tolerances until its decision is beyond doubt; as a rule
 // the first is enough. A list is short, and is weighed in float64 at once.
 //
-// The crude pass sees no lowering, such as a penalty on a thousand tokens. Each of those may weigh
-// anything from nothing to what the pass gave it, so that weight joins its block's error, and the
-// penalty itself runs only in the blocks that are weighed again.
+// The crude pass sees no lowering, such as a penalty on a thousand tokens. Each of those weighs
+// anything from nothing to what the pass gave it, so that weight counts as error. The penalty
+// itself runs only on the heavy ones, and in the blocks that are weighed again.
 
 #include <algorithm>
 #include <array>
@@ -33,6 +33,9 @@ namespace tokendraw::detail {
 /// throughout.
 inline constexpr std::array<double, 8> tolerances{1e-4, 2e-5, 4e-6, 8e-7, 1.5e-7, 1e-8, 1e-10, 0};
 
+/// Before those, a draw tries its luck with hardly a block weighed again.
+inline constexpr double glance_tolerance = 2e-3;
+
 /// Below this, nearly every block would be weighed again, and a crude pass would only cost time.
 inline constexpr double crude_tolerance = 3e-6;
 
@@ -46,17 +49,11 @@ class Mass {
     if (version_ != pool_.version()) start(tolerance);
     if (tolerance >= tolerance_ || !pool_.ok()) return;
     tolerance_ = tolerance;
+    if (unplaced_ > 0 && tolerance < 1e-5) place_light_tokens();
     // Lowered tokens can make the first total far too high.
     for (double assumed = infinity; total_ < 0.75 * assumed;) {
       assumed = total_;
-      const double limit = tolerance * assumed;
-      for_each_reaching(lists(), errors_, limit, [&](std::size_t block) {
-        if (sums_[block] * with_penalties(fine_sum_error) < limit) {
-          weigh_finely(block, 1);
-        } else {
-          weigh_exactly(block);
-        }
-      });
+      weigh_again(tolerance * assumed);
       total_ = lists().sum(sums_);
     }
     error_ = lists().sum(errors_);
@@ -86,18 +83,21 @@ class Mass {
   double exact_total() { return total_within(1e-12); }
 
   [[nodiscard]] double total() const { return total_; }
-  [[nodiscard]] double error() const { return error_ + deep_error(); }
+  [[nodiscard]] double error() const { return error_ + unplaced_error(); }
   [[nodiscard]] bool is_exact() const { return tolerance_ == 0; }
   [[nodiscard]] std::span<const double> sums() const { return sums_; }
 
-  /// The bound for each block, without its part of `deep_error`.
+  /// The bound for each block, without its part of `unplaced_error`.
   [[nodiscard]] std::span<const double> errors() const { return errors_; }
 
   [[nodiscard]] bool is_mostly_exact() const { return 2 * exact_blocks_ > sums_.size(); }
 
-  /// A bound on the weight of the tokens so far down that float32 cannot weigh them.
-  [[nodiscard]] double deep_error() const {
-    return is_exact() ? 0 : deep_token_error * static_cast<double>(sums_.size() * block_size);
+  /// The part of the error that may lie in any block, such as the weight of the tokens so far down
+  /// that float32 cannot weigh them.
+  [[nodiscard]] double unplaced_error() const {
+    return is_exact()
+               ? 0
+               : unplaced_ + deep_token_error * static_cast<double>(sums_.size() * block_size);
   }
 
   /// A block's float64 weights, at the front of `weights`, and their sums.
@@ -140,6 +140,8 @@ class Mass {
   }
 
  private:
+  static constexpr double light_power = -22;
+
   [[nodiscard]] const ListKernels& lists() const { return pool_.lists(); }
 
   /// Takes room for the pool's blocks as they are now.
@@ -148,6 +150,7 @@ class Mass {
     sums_ = scratch_.sums.first(pool_.blocks());
     errors_ = scratch_.errors.first(pool_.blocks());
     exact_blocks_ = 0;
+    unplaced_ = 0;
   }
 
   /// The first weighing, as crude as `tolerance` makes worthwhile.
@@ -160,6 +163,7 @@ class Mass {
     }
     bind();
     if (!weigh_crudely(tolerance)) weigh_finely(0, sums_.size());
+    if (pool_.view().pending().lowers()) weigh_unbounded();
     total_ = lists().sum(sums_);
     tolerance_ = infinity;
   }
@@ -216,36 +220,78 @@ class Mass {
     if (pool_.view().pending().lowers()) doubt_lowered();
   }
 
-  /// Adds each lowered token's raw weight to the error of its block. For a heavy one, it is
-  /// quicker to correct the sum than to weigh the block again.
-  void doubt_lowered() {
-    const Exponent<double> raw{raw_exponent_.top, raw_exponent_.scale};
-    const double heavy = penalized_ ? 0 : -15;  // Dense penalties have changed the weight.
-    pool_.for_each_lowered([this, raw, heavy, errors = errors_](Token id, float logit) {
-      const double power = (logit - raw.top) * raw.scale;
-      if (power <= heavy) [[likely]] {
-        errors[block_of(id)] += exp2_from_above(power);
-      } else if (power <= 0) {
-        correct_lowered(id, logit);
-      } else {
-        errors[block_of(id)] = infinity;
-      }
-    });
-    // No bound covers a raw logit above the top.
-    for_each_reaching(lists(), errors_, infinity, [&](std::size_t block) { weigh_exactly(block); });
+  /// A raw logit that weighs 2^`power` at most, and lies just under that.
+  [[nodiscard]] float raw_logit_at(double power) const {
+    return next_below(static_cast<float>(raw_exponent_.top + power / raw_exponent_.scale));
   }
 
+  /// The heavy lowered tokens get their true weights. The light ones are many, and only counted.
+  void doubt_lowered() {
+    // A dense penalty has changed the weight, so that only a bound on it is known.
+    const float heavy = penalized_ ? raw_exponent_.top : raw_logit_at(-15);
+    const std::size_t light =
+        pool_.for_each_lowered(raw_logit_at(light_power), [&](Token id, float logit) {
+          logit > heavy ? correct_lowered(id, logit) : doubt(id, logit);
+        });
+    unplaced_ = static_cast<double>(light) * exp2_from_above(light_power);
+  }
+
+  void place_light_tokens() {
+    const float light = raw_logit_at(light_power);
+    pool_.for_each_lowered(-largest_float, [&](Token id, float logit) {
+      if (logit < light) doubt(id, logit);
+    });
+    unplaced_ = 0;
+  }
+
+  void doubt(Token id, float logit) {
+    errors_[block_of(id)] +=
+        exp2_from_above((double{logit} - raw_exponent_.top) * raw_exponent_.scale);
+  }
+
+  /// Its block's error stays that of the sum with the raw logit in it.
   void correct_lowered(Token id, float logit) {
+    if (logit > raw_exponent_.top) {
+      errors_[block_of(id)] = infinity;  // No bound covers a logit above the top.
+      return;
+    }
     const PendingEdits& pending = pool_.view().pending();
     const double lost = weight_at(pending.ceiling(logit), exponent_) -
                         weight_at(pending.value(id, logit), exponent_);
     sums_[block_of(id)] = (std::max)(sums_[block_of(id)] - lost, 0.0);
   }
 
+  void weigh_unbounded() {
+    for_each_reaching(lists(), errors_, infinity, [&](std::size_t block) { weigh_exactly(block); });
+  }
+
+  /// Brings every block's error under `limit`, or to 0.
+  void weigh_again(double limit) {
+    const double fine_error = with_penalties(fine_sum_error);
+    // Neighbours are weighed in one call, which on a flat row saves a fifth of the time.
+    std::size_t first = 0;
+    std::size_t end = 0;
+    const auto weigh_run = [&] {
+      if (first < end) weigh_finely(first, end - first);
+      for (; first < end; ++first) {
+        if (errors_[first] >= limit) weigh_exactly(first);
+      }
+    };
+    for_each_reaching(lists(), errors_, limit, [&](std::size_t block) {
+      if (!(sums_[block] * fine_error < limit)) return weigh_exactly(block);
+      if (block != end) {
+        weigh_run();
+        first = block;
+      }
+      end = block + 1;
+    });
+    weigh_run();
+  }
+
   void weigh_finely(std::size_t first, std::size_t count) {
-    pool_.settle(first, count);
     const std::span<double> sums = sums_.subspan(first, count);
     if (penalized_) {
+      pool_.settle(first, count);
       penalized_->fine_sums(first, sums);
     } else {
       pool_.kernels().rows.fine_sums(pool_.view().row(), raw_exponent_, first, sums, {});
@@ -256,6 +302,8 @@ class Mass {
     });
     const double error = with_penalties(fine_sum_error);
     for (std::size_t at = 0; at < count; ++at) errors_[first + at] = sums[at] * error;
+    pool_.for_each_lowered_in(first, count,
+                              [this](Token id, float logit) { correct_lowered(id, logit); });
   }
 
   void weigh_exactly(std::size_t block) {
@@ -277,6 +325,8 @@ class Mass {
   double tolerance_ = 0;  ///< The least that `refine` has met.
   double total_ = 1;
   double error_ = 0;
+  double unplaced_ =
+      0;  ///< What the light lowered tokens may weigh, until each is in its block's error.
 };
 
 }  // namespace tokendraw::detail

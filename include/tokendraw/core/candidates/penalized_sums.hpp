@@ -3,8 +3,9 @@
 // The float32 weights of a row under penalties on a long history.
 //
 // Such a history holds every fifth id or so, which is too many to visit one by one. So the counts
-// are a row themselves: a few blocks at a time are penalised in float32, on the stack, and weighed
-// there. docs/exactness.md derives the error that this adds.
+// are a row themselves, which the crude pass reads beside the logits. For a finer pass, or for
+// several rows of counts, a few blocks at a time are penalised on the stack and weighed there.
+// docs/exactness.md derives the error that this adds.
 
 #include <algorithm>
 #include <array>
@@ -38,6 +39,7 @@ class PenalizedSums {
 
   /// Of the plain tokens in every block. `sums` is whole groups.
   void crude_sums(std::span<double> sums) const {
+    if (size_ == 1) return kernels_.penalized_sums(view_.row(), layers_[0], exponent_, sums);
     for_each_stretch(0, view_.blocks(), [&](const Row& part, std::size_t first) {
       kernels_.crude_sums(part, exponent_, sums.subspan(first, in_groups(part.blocks)), {});
     });
@@ -53,12 +55,6 @@ class PenalizedSums {
  private:
   static constexpr std::size_t stretch = group_size;  ///< Blocks that stay in the nearest cache.
 
-  /// One pass over the logits, in raw units.
-  struct Layer {
-    std::span<const std::int32_t> counts;
-    CountPenalty penalty;
-  };
-
   /// Visits the penalised blocks, a few at a time, with the number of the first.
   void for_each_stretch(std::size_t first, std::size_t end,
                         FunctionRef<void(const Row&, std::size_t)> visit) const {
@@ -67,13 +63,12 @@ class PenalizedSums {
     for (; first < end; first += stretch) {
       const std::size_t blocks = (std::min)(stretch, end - first);
       const std::span<float> logits = std::span{buffer}.first(blocks * block_size);
-      Row part{std::as_bytes(logits), {}, {}, blocks};
+      const Row part{std::as_bytes(logits), {}, {}, blocks};
       for (std::size_t at = 0; at < size_; ++at) {
-        kernels_.penalize_roughly(at == 0 ? row : part, at == 0 ? first : 0,
-                                  layers_[at].counts.subspan(first * block_size),
-                                  layers_[at].penalty, logits);
+        const DensePenalty layer{layers_[at].counts.subspan(first * block_size),
+                                 layers_[at].penalty};
+        kernels_.penalize_roughly(at == 0 ? row : part, at == 0 ? first : 0, layer, logits);
       }
-      if (!row.mask.empty()) part.mask = row.mask.subspan(first * block_words);
       visit(part, first);
     }
   }
@@ -102,7 +97,7 @@ class PenalizedSums {
 
   const RowKernels& kernels_;
   const View& view_;
-  std::array<Layer, PendingEdits::capacity> layers_;
+  std::array<DensePenalty, PendingEdits::capacity> layers_;  ///< In raw units.
   std::size_t size_ = 0;
   Exponent<float> exponent_{};
   double error_ = 0;

@@ -374,8 +374,13 @@ class Pool : public StepStatus {
   }
 
   template <std::invocable<Token, float> Visit>
-  void for_each_lowered(const Visit& visit) {
-    view_.for_each_lowered(visit);
+  std::size_t for_each_lowered(float floor, const Visit& visit) {
+    return view_.for_each_lowered(floor, visit);
+  }
+
+  template <std::invocable<Token, float> Visit>
+  void for_each_lowered_in(std::size_t first, std::size_t count, const Visit& visit) {
+    view_.for_each_lowered_in(first, count, visit);
   }
 
   /// The list's length, or the row's.
@@ -428,7 +433,6 @@ class Pool : public StepStatus {
   /// A block's values, -inf where masked, in `buffer` or in place.
   std::span<const double> block_values(std::size_t block, BlockValues& buffer) {
     if (!lazy_) return list_.values().subspan(block * block_size, block_length(block));
-    crude_top_.reset();
     view_.expand(block, buffer);
     return buffer;
   }

@@ -84,26 +84,42 @@ class View {
                        [this](const PendingEdit& edit) { return !dense_counts(edit).empty(); });
   }
 
-  /// Visits once, with its raw logit, each plain token that one of the other lowerings lists.
+  /// Visits once, with its raw logit, each plain token that one of the other lowerings lists, if
+  /// that logit reaches `floor`. Gives a bound on the number of those that do not.
   template <std::invocable<Token, float> Visit>
-  void for_each_lowered(const Visit& visit) {
+  std::size_t for_each_lowered(float floor, const Visit& visit) {
     // Copies, which no store can alias.
     const std::span<std::uint32_t> listed = listed_ = filled(scratch_.listed, 0);
-    const std::span<const std::uint32_t> plain = plain_;
     const LogitData data = *data_;
     const std::size_t size = size_;
+    std::size_t count = 0;
     std::span<const Token> last;
     for (const PendingEdit& edit : pending_.all()) {
       // Penalties often share one list.
       const bool is_last = edit.ids.data() == last.data() && edit.ids.size() == last.size();
       if (edit.ids.empty() || is_last || !dense_counts(edit).empty()) continue;
+      count += edit.ids.size();
       for (const Token id : last = edit.ids) {
         const auto at = static_cast<std::size_t>(id);
-        if (at >= size || (!plain.empty() && !has_bit(plain, id))) continue;
+        if (at >= size) continue;
         const std::uint32_t bit = 1U << at % 32;
-        if ((std::exchange(listed[at / 32], listed[at / 32] | bit) & bit) == 0) visit(id, data[at]);
+        const std::uint32_t before = std::exchange(listed[at / 32], listed[at / 32] | bit);
+        if (data[at] >= floor && (before & bit) == 0 && is_plain(id)) [[unlikely]]
+          visit(id, data[at]);
       }
     }
+    return count;
+  }
+
+  /// The same tokens, whatever their logits, in `count` blocks from `first` on.
+  template <std::invocable<Token, float> Visit>
+  void for_each_lowered_in(std::size_t first, std::size_t count, const Visit& visit) {
+    if (!pending_.lowers()) return;
+    if (listed_.empty()) for_each_lowered(float_infinity, [](Token, float) {});
+    for_each_bit(listed_.subspan(first * block_words, count * block_words), [&](Token place) {
+      const Token id = static_cast<Token>(first * block_size) + place;
+      if (is_plain(id)) visit(id, raw(id));
+    });
   }
 
   /// A plain token's value reaches `floor`, lowerings aside, if its raw logit reaches this.
@@ -172,12 +188,9 @@ class View {
 
   /// Stores the values of the lowered tokens in some blocks, since the kernels cannot see those
   /// edits; but not the values under a dense penalty.
-  void settle(std::size_t first, std::size_t count = 1) {
-    if (!pending_.lowers()) return;
-    if (listed_.empty()) for_each_lowered([](Token, float) {});
-    for_each_bit(listed_.subspan(first * block_words, count * block_words), [&](Token place) {
-      const Token id = static_cast<Token>(first * block_size) + place;
-      if (is_plain(id)) set_value(id, value(id), false);
+  void settle(std::size_t first, std::size_t count) {
+    for_each_lowered_in(first, count, [this](Token id, float logit) {
+      set_value(id, pending_.value(id, logit), false);
     });
   }
 
@@ -257,7 +270,6 @@ class View {
 
   /// The values of one block, -inf where masked.
   void expand(std::size_t block, BlockValues& values) {
-    settle(block);
     kernels_.rows.widen(row_, block, values);
     for (const PendingEdit& edit : pending_.all()) {
       if (edit.is_map()) {
@@ -267,9 +279,12 @@ class View {
                                 edit.penalty, values);
       }
     }
-    edits_.for_each_in(block, 1, [&](Token id, double value) {
+    const auto put = [&](Token id, double value) {
       values[static_cast<std::size_t>(id) % block_size] = value;
-    });
+    };
+    for_each_lowered_in(block, 1,
+                        [&](Token id, float logit) { put(id, pending_.value(id, logit)); });
+    edits_.for_each_in(block, 1, put);
   }
 
   /// Fills in the values of tokens that are allowed.
@@ -359,7 +374,7 @@ class View {
   /// bisects; each try is a pass. Gives nothing if too few values are finite.
   [[nodiscard]] std::optional<float> search(const Row& row, std::size_t count) const {
     if (count == 1) return top_.near;
-    const std::size_t enough = count + count / 8;
+    const std::size_t enough = count + count / 8 + 2;
     float high = top_.near;
     float low = top_.near;
     std::size_t reached = 0;
@@ -389,7 +404,7 @@ class View {
   std::size_t size_ = 0;
   BlockedRow row_;
   std::span<std::uint32_t> plain_;   ///< Empty while every token is plain.
-  std::span<std::uint32_t> listed_;  ///< The tokens that `settle` is for; empty until it runs.
+  std::span<std::uint32_t> listed_;  ///< The lowered tokens; empty until they are needed.
   std::span<float> maxima_;          ///< A raw logit for each block.
   RawTop top_;
   std::optional<RawTop> whole_scan_;  ///< Set if the last scan saw every token of the row.
