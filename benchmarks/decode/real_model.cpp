@@ -72,6 +72,26 @@ Pick through_llama(llama_sampler* sampler) {
   };
 }
 
+/// `llama_sampler_sample` keeps its array of records only for a chain.
+llama_sampler* in_chain(llama_sampler* sampler) {
+  llama_sampler* chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
+  llama_sampler_chain_add(chain, sampler);
+  return chain;
+}
+
+/// It reads nothing, and so shows what llama.cpp spends on any sampler.
+llama_sampler* idle_sampler() {
+  static llama_sampler_i table = [] {
+    llama_sampler_i made{};
+    made.name = [](const llama_sampler*) { return "idle"; };
+    made.apply = [](llama_sampler*, llama_token_data_array* array) {
+      array->selected = std::int64_t{1000} % static_cast<std::int64_t>(array->size);
+    };
+    return made;
+  }();
+  return llama_sampler_init(&table, nullptr);
+}
+
 /// llama-server's default chain, less the stages that are off.
 llama_sampler* their_chain(std::int32_t top_k, llama_sampler* grammar, std::uint32_t seed) {
   llama_sampler* chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
@@ -154,7 +174,17 @@ class Bench {
                         return retrying(their_chain(setting.top_k, nullptr, seed), their_grammar());
                       }});
     }
-    ways.push_back({"ours, adapter", [this, setting](std::uint32_t seed) {
+    if (!setting.json && setting.top_k != 0) {
+      ways.push_back({"no work, in a chain",
+                      [](std::uint32_t) { return through_llama(in_chain(idle_sampler())); }});
+      ways.push_back(
+          {"no work, alone", [](std::uint32_t) { return through_llama(idle_sampler()); }});
+    }
+    ways.push_back({"ours, adapter in a chain", [this, setting](std::uint32_t seed) {
+                      return through_llama(
+                          in_chain(td::to_llama_sampler(our_sampler(setting, seed))));
+                    }});
+    ways.push_back({"ours, adapter alone", [this, setting](std::uint32_t seed) {
                       return through_llama(td::to_llama_sampler(our_sampler(setting, seed)));
                     }});
     ways.push_back({"ours, direct", [this, setting](std::uint32_t seed) -> Pick {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "adapter.hpp"
 #include "cases.hpp"
 #include "costly.hpp"
 #include "table.hpp"
@@ -19,6 +20,7 @@ A case is named group/chain/rows/size; choose some with --benchmark_filter=REGEX
   core     the usual chains, on Zipf and real rows
   costly   wide cuts, edits before an uncut draw, and logprobs
   evicted  the same, with the caches emptied before each step and each read
+  adapter  tokendraw as a llama_sampler, at llama.cpp's defaults
   stage    each stage that llama.cpp has, then the draw
   own      the other stages, then the draw
   history  100,000 tokens of history; the baseline is 10,000
@@ -182,6 +184,7 @@ void add_all(Cases& cases) {
   const RowSet usual = zipf("peaked", support::peaked);
   add_core(cases);
   add_costly(cases);
+  add_adapter(cases);
   add_stages(cases, usual);
   if (const auto real = real_sets(); !real.empty()) add_stages(cases, real.front());
   add_own_stages(cases, usual);

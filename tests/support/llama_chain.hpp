@@ -58,7 +58,8 @@ class LlamaChain {
   }
 
   /// Fills the array of candidates and runs the chain. The result lasts until the next call.
-  llama_token_data_array apply(std::span<const float> logits) {
+  /// It is never inlined, so that benchmarks give both sides the same filling code.
+  [[gnu::noinline]] llama_token_data_array apply(std::span<const float> logits) {
     records_.resize(logits.size());
     for (std::size_t id = 0; id < logits.size(); ++id) {
       records_[id] = {static_cast<llama_token>(id), logits[id], 0};

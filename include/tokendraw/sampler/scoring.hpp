@@ -73,17 +73,22 @@ inline Status find_logprobs(Step& step, Token token, Logprobs& out, FoundLogprob
 }
 
 /// The candidates in id order, with float64 probabilities. The step has run without an error.
-inline std::vector<TokenProbability> distribution_of(Step& step) {
+inline void list_distribution(Step& step, std::vector<TokenProbability>& out) {
   Pool& pool = step.pool;
   pool.materialize();
   const double scale = 1 / step.mass.exact_total();
-  std::vector<TokenProbability> out;
+  out.clear();
   out.reserve(pool.size());
   BlockValues weights;
   for (std::size_t at = 0; at < pool.size(); ++at) {
     if (at % block_size == 0) step.mass.exact_weights(at / block_size, weights);
     out.push_back({pool.leaders().ids()[at], weights[at % block_size] * scale});
   }
+}
+
+inline std::vector<TokenProbability> distribution_of(Step& step) {
+  std::vector<TokenProbability> out;
+  list_distribution(step, out);
   return out;
 }
 

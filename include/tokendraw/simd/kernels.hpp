@@ -154,6 +154,18 @@ struct SplitWeight {
   double below;
 };
 
+/// A token as llama.cpp lists it.
+struct Record {
+  std::int32_t id;
+  float logit;
+  float probability;
+};
+
+struct RecordTraits {
+  bool in_order;  ///< Each id is its record's place.
+  bool cleared;   ///< Each probability is +0.
+};
+
 using BlockCounts = std::array<std::int64_t, block_size>;
 using BlockValues = std::array<double, block_size>;
 
@@ -231,6 +243,8 @@ struct ListKernels {
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,
                       std::span<float, block_size> out);
+  /// Copies the logits out of as many `Record`s.
+  RecordTraits (*unpack_records)(std::span<const std::byte> records, std::span<float> logits);
 };
 
 struct Passes {

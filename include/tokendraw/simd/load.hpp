@@ -14,6 +14,9 @@
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
+alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 /// A vector from bytes at any alignment.
 template <std::semiregular Vector>
 TOKENDRAW_INLINE Vector load_bytes(const std::byte* source) {

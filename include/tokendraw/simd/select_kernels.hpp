@@ -103,9 +103,6 @@ inline std::size_t mark(const Row& source, float floor, std::span<std::uint32_t>
   return static_cast<std::size_t>(count);
 }
 
-alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
-    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
 /// Appends the logits of a block whose bits are set. Gives the new number of hits.
 TOKENDRAW_INLINE std::size_t append_hits(BlockReader<Format::f32> read, std::int32_t first_id,
                                          BlockBits bits, Hits& hits, std::size_t size) {

@@ -5,6 +5,7 @@
 #include "tokendraw/simd/list_kernels.hpp"
 #include "tokendraw/simd/mass_kernels.hpp"
 #include "tokendraw/simd/penalty_kernels.hpp"
+#include "tokendraw/simd/record_kernel.hpp"
 #include "tokendraw/simd/scan_kernel.hpp"
 #include "tokendraw/simd/select_kernels.hpp"
 
@@ -15,7 +16,7 @@ inline constexpr Kernels table{
     {{block_maxima, count_at_least, mark, first_at_least, collect, widen, crude_sums, fine_sums,
       quick_total, split_sums<float>, split_sums<double>, penalize_roughly, penalized_sums},
      {weigh, weigh_split, penalize, power_sums, range, sum, multiply<double>, multiply<float>,
-      reaching, filter, list_bits, bucket, count_larger, log_weights}},
+      reaching, filter, list_bits, bucket, count_larger, log_weights, unpack_records}},
     TOKENDRAW_TEXT(TOKENDRAW_VECTORS)};
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

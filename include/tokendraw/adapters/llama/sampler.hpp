@@ -25,18 +25,17 @@ namespace detail {
 class LlamaRecords {
  public:
   /// Also clears each `p`. The result lasts until the next call.
-  Logits read(std::span<llama_token_data> records) {
+  Logits read(std::span<llama_token_data> records, const Kernels& kernels) {
+    static_assert(sizeof(llama_token_data) == sizeof(Record) &&
+                  offsetof(llama_token_data, id) == offsetof(Record, id) &&
+                  offsetof(llama_token_data, logit) == offsetof(Record, logit));
     logits_.resize(records.size());
-    float* logit = logits_.data();
-    Token place = 0;
-    Token out_of_place = 0;
-    for (llama_token_data& record : records) {
-      *logit++ = record.logit;
-      out_of_place |= record.id ^ place++;
-      record.p = 0;
+    const RecordTraits traits = kernels.lists.unpack_records(std::as_bytes(records), logits_);
+    if (!traits.cleared) {
+      for (llama_token_data& record : records) record.p = 0;
     }
     // A few records in order may be what a filter left, and then tell no vocabulary's size.
-    whole_row_ = out_of_place == 0 && records.size() >= 256;
+    whole_row_ = traits.in_order && records.size() >= 256;
     if (whole_row_) return logits_;
     ids_.clear();
     for (const llama_token_data& record : records) ids_.push_back(record.id);
@@ -132,12 +131,16 @@ class LlamaAdapter {
       prompt_.clear();
     }
     in_prompt_ = false;
-    const Logits row = records_.read({array.data, array.size});
-    const Result<std::vector<TokenProbability>> kept = sampler_.try_distribution(row);
-    if (!kept) return kept.error();
-    const Result<Token> token = sampler_.try_draw(row);
+    const Logits row = records_.read({array.data, array.size}, sampler_.kernels());
+    // One run of the stages gives both the token and the probabilities.
+    const auto list_kept = [this](Step& step, Token /*token*/) {
+      list_distribution(step, kept_);
+      return Status{};
+    };
+    const Result<Token> token =
+        parts_of(sampler_).choose(row, {}, {.accepts = false, .score = list_kept});
     if (!token) return token.error();
-    array.selected = records_.write({array.data, array.size}, *kept, *token);
+    array.selected = records_.write({array.data, array.size}, kept_, *token);
     return {};
   }
 
@@ -177,6 +180,7 @@ class LlamaAdapter {
   bool fell_back_ = false;  ///< The last `apply` failed, and its token is not to be accepted.
   std::vector<Token> prompt_;
   LlamaRecords records_;
+  std::vector<TokenProbability> kept_;  ///< Of the last step; a member only to save its allocation.
   /// Made beforehand, as copying an error takes no memory.
   Error out_of_memory_{ErrorCode::limit_exceeded, "out of memory"};
   std::optional<Error> error_;
