@@ -22,8 +22,8 @@ class TokenCounts {
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
   Count operator[](Token id) const {
-    const std::uint32_t entry = empty() ? vacant : slots_[slot_of(id)];
-    return entry == vacant ? 0 : counts_[entry];
+    const std::uint32_t word = empty() ? vacant : slots_[slot_of(id)];
+    return word == vacant ? 0 : counts_[wrap(word)];
   }
 
   /// The counts of the ids below `size` as a plain array, which follows them from then on. Empty if
@@ -50,25 +50,25 @@ class TokenCounts {
 
   void add(Token id) {
     make_room_for(id);
-    std::uint32_t& entry = slots_[slot_of(id)];
-    if (entry == vacant) {
-      entry = static_cast<std::uint32_t>(size_++);
-      ids_[entry] = id;
-      counts_[entry] = 0;
+    std::uint32_t& word = slots_[slot_of(id)];
+    if (word == vacant) {
+      word = word_of(id, size_);
+      ids_[size_] = id;
+      counts_[size_++] = 0;
     }
-    mirror(id, ++counts_[entry]);
+    mirror(id, ++counts_[wrap(word)]);
   }
 
   /// The token must occur.
   void remove(Token id) {
     const std::size_t slot = slot_of(id);
-    const std::uint32_t entry = slots_[slot];
+    const std::size_t entry = wrap(slots_[slot]);
     mirror(id, --counts_[entry]);
     if (counts_[entry] > 0) return;
     vacate(slot);
     if (entry == --size_) return;
     // The last entry fills the gap.
-    slots_[slot_of(ids_[size_])] = entry;
+    slots_[slot_of(ids_[size_])] = word_of(ids_[size_], entry);
     ids_[entry] = ids_[size_];
     counts_[entry] = counts_[size_];
   }
@@ -95,7 +95,8 @@ class TokenCounts {
     counts_.resize((std::max)(entries, counts_.size()));
     ids_.resize(entries);
     slots_.swap(slots);
-    for (std::uint32_t entry = 0; entry < size_; ++entry) slots_[slot_of(ids_[entry])] = entry;
+    for (std::size_t entry = 0; entry < size_; ++entry)
+      slots_[slot_of(ids_[entry])] = word_of(ids_[entry], entry);
   }
 
   void mirror(Token id, std::int32_t count) const {
@@ -105,7 +106,7 @@ class TokenCounts {
   /// Moves back each later entry that the hole would hide from its search.
   void vacate(std::size_t hole) {
     for (std::size_t slot = wrap(hole + 1); slots_[slot] != vacant; slot = wrap(slot + 1)) {
-      if (wrap(slot - home(ids_[slots_[slot]])) < wrap(slot - hole)) continue;
+      if (wrap(slot - hash(ids_[wrap(slots_[slot])])) < wrap(slot - hole)) continue;
       slots_[hole] = slots_[slot];
       hole = slot;
     }
@@ -114,20 +115,28 @@ class TokenCounts {
 
   [[nodiscard]] std::size_t wrap(std::size_t slot) const { return slot & (slots_.size() - 1); }
 
-  /// Where the search for a token begins.
-  [[nodiscard]] std::size_t home(Token id) const {
-    return wrap(
-        static_cast<std::size_t>(static_cast<std::uint64_t>(id) * 0x9e3779b97f4a7c15U >> 32U));
+  /// Its low bits say where the search for the token begins.
+  static std::uint32_t hash(Token id) {
+    return static_cast<std::uint32_t>(static_cast<std::uint64_t>(id) * 0x9e3779b97f4a7c15U >> 32U);
+  }
+
+  /// What a slot holds: a place in the lists, under the hash's other bits. Those spare most
+  /// searches a look at the lists.
+  [[nodiscard]] std::uint32_t word_of(Token id, std::size_t entry) const {
+    return static_cast<std::uint32_t>(hash(id) - wrap(hash(id)) + entry);
   }
 
   /// The token's slot, or the vacant one where it would go.
   [[nodiscard]] std::size_t slot_of(Token id) const {
-    std::size_t slot = home(id);
-    while (slots_[slot] != vacant && ids_[slots_[slot]] != id) slot = wrap(slot + 1);
+    const auto ends_search = [&](std::uint32_t word) {
+      return word == vacant || (word == word_of(id, wrap(word)) && ids_[wrap(word)] == id);
+    };
+    std::size_t slot = wrap(hash(id));
+    while (!ends_search(slots_[slot])) slot = wrap(slot + 1);
     return slot;
   }
 
-  std::vector<std::uint32_t> slots_;  ///< Each is vacant, or a place in the two lists.
+  std::vector<std::uint32_t> slots_;
   std::vector<Token> ids_;
   std::vector<std::int32_t> counts_;
   std::size_t size_ = 0;  ///< How much of the lists is in use.

@@ -43,13 +43,20 @@ inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t
     sums[index] = 0;
     if (block.empty) continue;
     const BlockReader<Format::f32> read = block.unpack(buffer);
-    float* out = weights.empty() ? nullptr : weights.data() + index * block_size;
+    const auto weigh = [&](std::size_t at) TOKENDRAW_LAMBDA {
+      return fine_exp2((read(at) - exponent.top) * exponent.scale);
+    };
     Floats sum{0};
-    TOKENDRAW_UNROLL(8)
-    for (std::size_t at = 0; at < block_size; at += lanes) {
-      const Floats weight = fine_exp2((read(at) - exponent.top) * exponent.scale);
-      if (out != nullptr) weight.store_unaligned(out + at);
-      sum += weight;
+    if (weights.empty()) {
+      TOKENDRAW_UNROLL(4)
+      for (std::size_t at = 0; at < block_size; at += lanes) sum += weigh(at);
+    } else {
+      TOKENDRAW_UNROLL(4)
+      for (std::size_t at = 0; at < block_size; at += lanes) {
+        const Floats weight = weigh(at);
+        weight.store_unaligned(weights.data() + index * block_size + at);
+        sum += weight;
+      }
     }
     total += sums[index] = xsimd::reduce_add(sum);
   }

@@ -35,6 +35,11 @@ TEST_CASE("Window counts follow pushes and pops, with and without limits") {
       for (td::Token id = 0; id < 50; ++id)
         right =
             right && history.counts(window, prompt)[id] == std::count(seen.begin(), seen.end(), id);
+      std::vector<td::Token> distinct(seen.begin(), seen.end());
+      std::sort(distinct.begin(), distinct.end());
+      distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+      const std::span<const td::Token> ids = history.counts(window, prompt).ids();
+      REQUIRE(std::is_permutation(ids.begin(), ids.end(), distinct.begin(), distinct.end()));
       REQUIRE(right);
     }
   }

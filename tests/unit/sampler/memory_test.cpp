@@ -37,6 +37,20 @@ TEST_CASE("After reserve, a step allocates nothing") {
   }
 }
 
+TEST_CASE("Nor does a history that grows long enough for a row of counts") {
+  const Row row = zipf_row(20000, peaked, 1);
+  td::AnySampler sampler = sampler_of(td::FrequencyPenalty{0.1}, td::TopP{0.9999});
+  sampler.reserve(20000, 3000);
+  CHECK(bytes_allocated_by([&] {
+          for (td::Token id = 0; id < 3000; ++id) {
+            if (id % 250 == 0) sampler.draw(row);
+            sampler.accept(id * 6);
+          }
+          sampler.rollback(2000);
+          sampler.draw(row);
+        }) == 0);
+}
+
 TEST_CASE("Scratch takes at most 16 bytes a token; a copy and a borrower take none") {
   for (const std::size_t size : {4096, 32000, 262144, 2621440}) {
     const Row row = zipf_row(size, size < 1000000 ? flat : 2 * peaked, 2);

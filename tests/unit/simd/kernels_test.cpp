@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
 #include "tokendraw/simd/default_kernels.hpp"
@@ -113,6 +114,65 @@ void check_selection(const td::detail::RowKernels& kernels, const Sample& sample
     }
     CHECK((found == wanted));
     CHECK(kernels.count_at_least(sample.row, floor) == wanted.size());
+    std::vector<std::uint32_t> marks(sample.row.blocks * 4, 0x5a5a5a5a);
+    CHECK(kernels.mark(sample.row, floor, marks) == wanted.size());
+    CHECK(std::all_of(wanted.begin(), wanted.end(),
+                      [&](const auto& hit) { return td::detail::has_bit(marks, hit.first); }));
+  }
+}
+
+void check_splits(const td::detail::RowKernels& kernels, const Sample& sample) {
+  const double top = *std::max_element(sample.expected.begin(), sample.expected.end());
+  if (top == -infinity) return;
+  const td::detail::Exponent<float> exponent{static_cast<float>(top), 1.8125F};
+  std::vector<double> fine(sample.row.blocks);
+  std::vector<double> exact(sample.row.blocks);
+  const double fine_below = kernels.fine_split(sample.row, exponent, 4, fine);
+  const double exact_below = kernels.exact_split(sample.row, {top, 1.8125}, 4, exact);
+  double below = 0;
+  double total = 0;
+  for (std::size_t index = 0; index < sample.row.blocks; ++index) {
+    double sum = 0;
+    for (const double value : sample.block(index))
+      (value >= 4 ? sum : below) += std::exp2((value - top) * 1.8125);
+    REQUIRE(std::abs(fine[index] - sum) <= sum * td::detail::fine_sum_error);
+    REQUIRE(std::abs(exact[index] - sum) <= sum * 1e-13);
+    total += sum;
+  }
+  total += below;
+  CHECK(std::abs(fine_below - below) <= below * td::detail::fine_sum_error + 1e-15);
+  CHECK(std::abs(exact_below - below) <= below * 1e-13);
+  CHECK(std::abs(kernels.quick_total(sample.row, exponent) - total) <=
+        total * td::detail::total_error);
+}
+
+void check_penalty(const td::Kernels& kernels, const Sample& sample,
+                   const td::detail::CountPenalty& penalty) {
+  std::vector<std::int32_t> counts(sample.expected.size());
+  for (std::size_t at = 0; at < counts.size(); ++at)
+    counts[at] = static_cast<std::int32_t>(at * at % 7);
+  std::vector<float> rough(counts.size());
+  std::vector<double> sums(td::detail::in_groups(sample.row.blocks));
+  kernels.rows.penalize_roughly(sample.row, 0, {counts, penalty}, rough);
+  kernels.rows.penalized_sums(sample.row, {counts, penalty}, {17, 1}, sums);
+  for (std::size_t index = 0; index < sample.row.blocks; ++index) {
+    td::detail::BlockValues values;
+    kernels.rows.widen(sample.row, index, values);
+    kernels.lists.penalize(std::span{counts}.subspan(index * block_size).first<block_size>(),
+                           penalty, values);
+    double sum = 0;
+    bool right = true;
+    for (std::size_t at = index * block_size; at < (index + 1) * block_size; ++at) {
+      const double logit = sample.expected[at];
+      const double wanted =
+          counts[at] == 0 ? logit : td::detail::penalized(logit, penalty, counts[at]);
+      right = right && values[at % block_size] == wanted &&
+              (rough[at] == wanted || std::abs(rough[at] - wanted) < 1e-5);
+      sum += std::exp2(wanted - 17);
+    }
+    REQUIRE(right);
+    REQUIRE(std::abs(sums[index] - sum) <=
+            sums[index] * (td::detail::crude_sum_error + td::detail::penalty_error(17)));
   }
 }
 
@@ -151,6 +211,10 @@ TEST_CASE("Row kernels match plain loops") {
           const Sample sample{format, size, masked, bits};
           check_selection(kernels->rows, sample);
           for (const double scale : {0.01, 1.8034, 13.1}) check_sums(kernels->rows, sample, scale);
+          check_splits(kernels->rows, sample);
+          check_penalty(*kernels, sample, {.ratio = 1.3});
+          check_penalty(*kernels, sample, {.per_count = 0.3});
+          check_penalty(*kernels, sample, {.once = 0.7});
         }
       }
     }
@@ -276,6 +340,46 @@ TEST_CASE("List kernels match plain loops") {
       CHECK(std::abs(sums.mass - mass) <= 1e-14 * mass);
       CHECK(kernels->lists.power_sums(values, -3).count == static_cast<double>(size - 1));
       CHECK(std::abs(kernels->lists.power_sums(values, -3).second - squares) <= 1e-14 * squares);
+    }
+  }
+}
+
+TEST_CASE("Differing bits are listed in order, at any density") {
+  std::mt19937_64 bits{3};
+  std::vector<std::uint32_t> words(40, ~0U);
+  std::vector<std::uint32_t> others(40);
+  std::vector<std::int32_t> wanted;
+  for (std::size_t word = 0; word < 34; ++word) {
+    for (std::size_t round = 0; round < word % 7; ++round)
+      words[word] &= static_cast<std::uint32_t>(bits());
+    if (word % 3 == 0) others[word] = words[word];
+  }
+  for (td::Token id = 0; id < 40 * 32; ++id) {
+    if (td::detail::has_bit(words, id) != td::detail::has_bit(others, id)) wanted.push_back(id);
+  }
+  for (const td::Kernels* kernels : all_sets()) {
+    std::vector<std::int32_t> found(wanted.size() + 64);
+    found.resize(kernels->lists.list_bits(words, others, found));
+    CHECK(found == wanted);
+  }
+}
+
+TEST_CASE("Records give their logits, and any one that is misplaced or not cleared is noticed") {
+  constexpr std::int32_t size = 37;
+  for (const td::Kernels* kernels : all_sets()) {
+    for (std::int32_t odd = 0; odd <= 2 * size; ++odd) {
+      std::vector<td::detail::Record> records;
+      std::vector<float> wanted;
+      for (std::int32_t id = 0; id < size; ++id) {
+        wanted.push_back(static_cast<float>(id) - 9.5F);
+        records.push_back({id == odd ? id + 1 : id, wanted.back(), id + size == odd ? 0.5F : 0});
+      }
+      std::vector<float> logits(size);
+      const td::detail::RecordTraits traits =
+          kernels->lists.unpack_records(std::as_bytes(std::span{records}), logits);
+      REQUIRE(logits == wanted);
+      REQUIRE(traits.in_order == (odd >= size));
+      REQUIRE(traits.cleared == (odd < size || odd == 2 * size));
     }
   }
 }

@@ -17,6 +17,7 @@
 
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
+#include "tokendraw/core/candidates/floor_search.hpp"
 #include "tokendraw/core/candidates/pending_edits.hpp"
 #include "tokendraw/core/candidates/scratch.hpp"
 #include "tokendraw/core/candidates/stored_edits.hpp"
@@ -264,27 +265,15 @@ class View {
     // The k-th largest block maximum is a lower bound on the k-th largest logit.
     const Row maxima{std::as_bytes(maxima_), {}, {}, maxima_.size() / block_size};
     // If too few blocks hold a token, opening them all costs less than searching the row.
-    const std::optional<float> floor = search(count <= blocks() / 2 ? maxima : row_, count);
+    const std::optional<float> floor =
+        search_floor(kernels_.rows, count <= blocks() / 2 ? maxima : row_, top_.near, count);
     return floor ? (std::max)(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
   /// The values of one block, -inf where masked.
   void expand(std::size_t block, BlockValues& values) {
     kernels_.rows.widen(row_, block, values);
-    for (const PendingEdit& edit : pending_.all()) {
-      if (edit.is_map()) {
-        edit.map(values);
-      } else if (const std::span<const std::int32_t> counts = dense_counts(edit); !counts.empty()) {
-        kernels_.lists.penalize(counts.subspan(block * block_size).first<block_size>(),
-                                edit.penalty, values);
-      }
-    }
-    const auto put = [&](Token id, double value) {
-      values[static_cast<std::size_t>(id) % block_size] = value;
-    };
-    for_each_lowered_in(block, 1,
-                        [&](Token id, float logit) { put(id, pending_.value(id, logit)); });
-    edits_.for_each_in(block, 1, put);
+    if (!is_raw()) apply_edits(block, values);
   }
 
   /// Fills in the values of tokens that are allowed.
@@ -363,39 +352,28 @@ class View {
     top_.near = (std::max)(top_.near, maximum);
   }
 
+  void apply_edits(std::size_t block, BlockValues& values) {
+    for (const PendingEdit& edit : pending_.all()) {
+      if (edit.is_map()) {
+        edit.map(values);
+      } else if (const std::span<const std::int32_t> counts = dense_counts(edit); !counts.empty()) {
+        kernels_.lists.penalize(counts.subspan(block * block_size).first<block_size>(),
+                                edit.penalty, values);
+      }
+    }
+    const auto put = [&](Token id, double value) {
+      values[static_cast<std::size_t>(id) % block_size] = value;
+    };
+    for_each_lowered_in(block, 1,
+                        [&](Token id, float logit) { put(id, pending_.value(id, logit)); });
+    edits_.for_each_in(block, 1, put);
+  }
+
   void apply_edits(Entries found) const {
     for (std::size_t at = 0; at < found.size(); ++at) {
       const Token id = found.ids[at];
       found.values[at] = edits_.has(id) ? edits_[id] : pending_.value(id, found.values[at]);
     }
-  }
-
-  /// A floor that `count` values of `row` reach, and few more. It steps down from the maximum, then
-  /// bisects; each try is a pass. Gives nothing if too few values are finite.
-  [[nodiscard]] std::optional<float> search(const Row& row, std::size_t count) const {
-    if (count == 1) return top_.near;
-    const std::size_t enough = count + count / 8 + 2;
-    float high = top_.near;
-    float low = top_.near;
-    std::size_t reached = 0;
-    for (float depth = 8; reached < count; depth *= depth < 100 ? 2 : depth) {
-      if (depth == 32 && kernels_.rows.count_at_least(row, -largest_float) < count)
-        return std::nullopt;
-      high = low;
-      low = (std::max)(top_.near - depth, -largest_float);
-      reached = kernels_.rows.count_at_least(row, low);
-    }
-    for (int round = 0; round < 12 && reached > enough; ++round) {
-      const float middle = low / 2 + high / 2;
-      const std::size_t above = kernels_.rows.count_at_least(row, middle);
-      if (above >= count) {
-        low = middle;
-        reached = above;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
   }
 
   const Kernels& kernels_;
