@@ -167,7 +167,8 @@ struct RecordTraits {
 };
 
 using BlockCounts = std::array<std::int64_t, block_size>;
-using BlockValues = std::array<double, block_size>;
+/// Aligned, since a vector that straddles two cache lines takes twice as long to store.
+struct alignas(64) BlockValues : std::array<double, block_size> {};
 
 /// The passes over a row.
 struct RowKernels {

@@ -143,7 +143,7 @@ inline void bucket(std::span<const double> values, const Buckets& source, BlockC
 }
 
 inline void count_larger(std::span<const double> values, Order order, BlockCounts& out) {
-  alignas(64) BlockValues keys;
+  BlockValues keys;
   std::size_t padded = 0;
   for_each_vector(values, values[0], [&](Doubles value) TOKENDRAW_LAMBDA {
     keys_of(value, order).store_aligned(keys.data() + padded);
@@ -214,7 +214,7 @@ inline std::size_t list_bits(std::span<const std::uint32_t> words,
 
 inline void log_weights(const BlockValues& values, Exponent<double> exponent, double offset,
                         std::span<float, block_size> out) {
-  alignas(64) BlockValues logs;
+  BlockValues logs;
   for (std::size_t at = 0; at < block_size; at += Doubles::size) {
     const Doubles distance = Doubles::load_unaligned(values.data() + at) - exponent.top;
     (distance * exponent.scale - offset).store_aligned(logs.data() + at);

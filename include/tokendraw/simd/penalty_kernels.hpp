@@ -81,7 +81,7 @@ inline void penalized_sums(const Row& source, const DensePenalty& dense, Exponen
 inline void penalize(std::span<const std::int32_t, block_size> counts, const CountPenalty& source,
                      BlockValues& values) {
   const CountPenalty penalty = source;
-  alignas(64) BlockValues times;
+  BlockValues times;
   for (std::size_t at = 0; at < block_size; ++at) times[at] = counts[at];
   for (std::size_t at = 0; at < block_size; at += Doubles::size) {
     const Doubles seen = Doubles::load_aligned(times.data() + at);

@@ -198,7 +198,7 @@ class View {
   /// The one pass that every step makes. False if `for_each_illegal` may have something to report.
   bool scan() {
     const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(in_groups(blocks())));
-    finish_scan({.near = found.max, .ceiling = found.max, .is_exact = !has_edits()});
+    finish_scan({.estimate = found.max, .ceiling = found.max, .is_exact = !has_edits()});
     return !found.suspect;
   }
 
@@ -221,14 +221,14 @@ class View {
     BlockValues values;
     kernels_.rows.widen(row_, kernels_.rows.first_at_least(maxima_, found.max), values);
     finish_scan(
-        {.near = static_cast<float>(kernels_.lists.range(values).max), .ceiling = found.max});
+        {.estimate = static_cast<float>(kernels_.lists.range(values).max), .ceiling = found.max});
     return exponent.top;
   }
 
   /// The highest value, if that is known without opening a block.
   [[nodiscard]] std::optional<double> known_top() const {
     if (!top_.is_exact || pending_.lowers()) return std::nullopt;
-    return pending_.ceiling(top_.near);
+    return pending_.ceiling(top_.estimate);
   }
 
   /// Visits the plain tokens whose raw logit is NaN or +inf, while `visit` returns true.
@@ -240,7 +240,7 @@ class View {
   }
 
   /// Right after `scan`: whether any token has a finite value.
-  [[nodiscard]] bool found_any() const { return top_.near > -float_infinity; }
+  [[nodiscard]] bool found_any() const { return top_.estimate > -float_infinity; }
 
   /// Hands over the tokens whose value reaches `floor`, in id order, under two blocks' worth at a
   /// time. `take` gives the floor for the rest, which may be higher.
@@ -266,7 +266,7 @@ class View {
     const Row maxima{std::as_bytes(maxima_), {}, {}, maxima_.size() / block_size};
     // If too few blocks hold a token, opening them all costs less than searching the row.
     const std::optional<float> floor =
-        search_floor(kernels_.rows, count <= blocks() / 2 ? maxima : row_, top_.near, count);
+        search_floor(kernels_.rows, count <= blocks() / 2 ? maxima : row_, top_.estimate, count);
     return floor ? (std::max)(pending_.ceiling(*floor), lowest_double) : lowest_double;
   }
 
@@ -302,9 +302,9 @@ class View {
  private:
   /// What a scan has found out about the highest raw logit.
   struct RawTop {
-    float near = 0;         ///< At or near it. An edited token counts by its value.
+    float estimate = 0;     ///< At or near it. An edited token counts by its value.
     float ceiling = 0;      ///< No plain token is higher.
-    bool is_exact = false;  ///< `near` is the top token's, lowerings aside.
+    bool is_exact = false;  ///< `estimate` is the top token's, lowerings aside.
   };
 
   void drop_changes() {
@@ -349,7 +349,7 @@ class View {
     float& maximum = maxima_[static_cast<std::size_t>(id) / block_size];
     if (pending_.ceiling(maximum) >= edits_[id]) return;
     maximum = pending_.lowest_raw_reaching(edits_[id]);
-    top_.near = (std::max)(top_.near, maximum);
+    top_.estimate = (std::max)(top_.estimate, maximum);
   }
 
   void apply_edits(std::size_t block, BlockValues& values) {
