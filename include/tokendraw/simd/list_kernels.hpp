@@ -93,6 +93,13 @@ inline ValueRange range(std::span<const double> values) {
 
 inline double sum(std::span<const double> values) {
   Doubles total{0};
+  // Four vectors for each addition to the total, on which the next one has to wait.
+  for (; values.size() >= 4 * Doubles::size; values = values.subspan(4 * Doubles::size)) {
+    const auto at = [&](std::size_t vector) TOKENDRAW_LAMBDA {
+      return Doubles::load_unaligned(values.data() + vector * Doubles::size);
+    };
+    total += (at(0) + at(1)) + (at(2) + at(3));
+  }
   for_each_vector(values, 0, [&](Doubles value) TOKENDRAW_LAMBDA { total += value; });
   return xsimd::reduce_add(total);
 }

@@ -26,6 +26,8 @@ inline std::optional<float> search_floor(const RowKernels& kernels, const Row& r
   for (int round = 0; round < 12 && reached > enough; ++round) {
     const float middle = low / 2 + high / 2;
     const std::size_t above = kernels.count_at_least(row, middle);
+    // No bisection gets past tokens that tie with the top.
+    if (round == 0 && above == reached && kernels.count_at_least(row, top) >= count) return top;
     if (above >= count) {
       low = middle;
       reached = above;

@@ -195,6 +195,7 @@ class Mass {
     const std::optional<RawExponent> raw = raw_exponent(pool_.view().pending(), exponent_);
     if (!raw) return false;
     raw_exponent_ = *raw;
+    if (pool_.view().pending().lowers()) light_ = raw_logit_at(light_power);
     penalized_.reset();
     if (!pool_.view().has_dense_penalty()) return true;
     return penalized_.emplace(pool_.kernels().rows, pool_.view()).aim(raw_exponent_);
@@ -229,17 +230,15 @@ class Mass {
   void doubt_lowered() {
     // A dense penalty has changed the weight, so that only a bound on it is known.
     const float heavy = penalized_ ? raw_exponent_.top : raw_logit_at(-15);
-    const std::size_t light =
-        pool_.for_each_lowered(raw_logit_at(light_power), [&](Token id, float logit) {
-          logit > heavy ? correct_lowered(id, logit) : doubt(id, logit);
-        });
+    const std::size_t light = pool_.for_each_lowered(light_, [&](Token id, float logit) {
+      logit > heavy ? correct_lowered(id, logit) : doubt(id, logit);
+    });
     unplaced_ = static_cast<double>(light) * exp2_from_above(light_power);
   }
 
   void place_light_tokens() {
-    const float light = raw_logit_at(light_power);
     pool_.for_each_lowered(-largest_float, [&](Token id, float logit) {
-      if (logit < light) doubt(id, logit);
+      if (logit < light_) doubt(id, logit);
     });
     unplaced_ = 0;
   }
@@ -302,8 +301,9 @@ class Mass {
     });
     const double error = with_penalties(fine_sum_error);
     for (std::size_t at = 0; at < count; ++at) errors_[first + at] = sums[at] * error;
-    pool_.for_each_lowered_in(first, count,
-                              [this](Token id, float logit) { correct_lowered(id, logit); });
+    pool_.for_each_lowered_in(first, count, [this](Token id, float logit) {
+      logit < light_ ? doubt(id, logit) : correct_lowered(id, logit);
+    });
   }
 
   void weigh_exactly(std::size_t block) {
@@ -318,6 +318,7 @@ class Mass {
   std::size_t version_ = 0;  ///< Of the pool, when it was weighed.
   Exponent<double> exponent_{};
   RawExponent raw_exponent_{};
+  float light_ = 0;  ///< A lowered token with a raw logit under this weighs next to nothing.
   std::optional<PenalizedSums> penalized_;  ///< In place of the plain kernels, if need be.
   std::span<double> sums_;
   std::span<double> errors_;
