@@ -5,7 +5,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "adapter.hpp"
 #include "cases.hpp"
+#include "costly.hpp"
 #include "table.hpp"
 
 namespace bench {
@@ -16,6 +18,9 @@ constexpr const char* usage =
 
 A case is named group/chain/rows/size; choose some with --benchmark_filter=REGEX. The groups:
   core     the usual chains, on Zipf and real rows
+  costly   wide cuts, edits before an uncut draw, and logprobs
+  evicted  the same, with the caches emptied before each step and each read
+  adapter  tokendraw as a llama_sampler, at llama.cpp's defaults
   stage    each stage that llama.cpp has, then the draw
   own      the other stages, then the draw
   history  100,000 tokens of history; the baseline is 10,000
@@ -178,6 +183,8 @@ void add_cliffs(Cases& cases) {
 void add_all(Cases& cases) {
   const RowSet usual = zipf("peaked", support::peaked);
   add_core(cases);
+  add_costly(cases);
+  add_adapter(cases);
   add_stages(cases, usual);
   if (const auto real = real_sets(); !real.empty()) add_stages(cases, real.front());
   add_own_stages(cases, usual);

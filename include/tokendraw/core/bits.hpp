@@ -14,6 +14,8 @@
 
 namespace tokendraw::detail {
 
+inline std::size_t block_of(Token id) { return static_cast<std::size_t>(id) / block_size; }
+
 /// False for an id outside the words, a negative one included.
 inline bool has_bit(std::span<const std::uint32_t> words, Token id) {
   const auto at = static_cast<std::uint32_t>(id);
@@ -22,15 +24,17 @@ inline bool has_bit(std::span<const std::uint32_t> words, Token id) {
 
 inline void put_bit(std::span<std::uint32_t> words, Token id, bool value) {
   const auto at = static_cast<std::uint32_t>(id);
-  const std::uint32_t bit = 1U << (at % 32);
-  words[at / 32] = value ? words[at / 32] | bit : words[at / 32] & ~bit;
+  const std::uint32_t others = words[at / 32] & ~(1U << (at % 32));
+  words[at / 32] = others | static_cast<std::uint32_t>(value) << (at % 32);
 }
 
 /// Calls `visit(id)` for each set bit, in order. `visit` may clear that bit.
 template <std::invocable<Token> Visit>
 void for_each_bit(std::span<const std::uint32_t> words, const Visit& visit) {
-  for (std::size_t word = 0; word < words.size(); ++word) {
-    for (std::uint32_t bits = words[word]; bits != 0; bits &= bits - 1) {
+  // Two words at a time, which halves the branches that are mispredicted.
+  for (std::size_t word = 0; word < words.size(); word += 2) {
+    const std::uint64_t high = word + 1 < words.size() ? words[word + 1] : 0;
+    for (std::uint64_t bits = high << 32U | words[word]; bits != 0; bits &= bits - 1) {
       visit(static_cast<Token>(word * 32) + std::countr_zero(bits));
     }
   }

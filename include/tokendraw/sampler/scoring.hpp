@@ -1,7 +1,7 @@
 #pragma once
 
 // Logprobs and distributions, read from a step whose stages have run. A raw or a tempered logprob
-// loads the row again, which costs one more scan, and so uses up the step.
+// goes back to the row as it was given, and so uses up the step.
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +18,7 @@ namespace tokendraw::detail {
 inline void rewind_to(LogprobKind kind, Step& step) {
   if (kind == LogprobKind::final || !step.pool.ok()) return;
   const double temperature = (std::min)(step.total_temperature, largest_double);
-  step.reload(step.row());
+  step.rewind();
   step.pool.set_stage(kind == LogprobKind::raw ? "a raw logprob" : "a tempered logprob");
   if (kind == LogprobKind::tempered) Candidates{step}.temper(temperature);
   step.finish();
@@ -26,7 +26,7 @@ inline void rewind_to(LogprobKind kind, Step& step) {
 
 /// ln of the total weight. The draw is among the listed tokens, so a final one counts no others.
 inline double log_mass(LogprobKind kind, Step& step) {
-  const double listed = step.mass.total_within(logprob_error);
+  const double listed = step.mass.reported_total();
   return std::log(kind == LogprobKind::final ? listed : listed + exact_unlisted_mass(step.pool));
 }
 
@@ -73,17 +73,22 @@ inline Status find_logprobs(Step& step, Token token, Logprobs& out, FoundLogprob
 }
 
 /// The candidates in id order, with float64 probabilities. The step has run without an error.
-inline std::vector<TokenProbability> distribution_of(Step& step) {
+inline void list_distribution(Step& step, std::vector<TokenProbability>& out) {
   Pool& pool = step.pool;
   pool.materialize();
   const double scale = 1 / step.mass.exact_total();
-  std::vector<TokenProbability> out;
+  out.clear();
   out.reserve(pool.size());
   BlockValues weights;
   for (std::size_t at = 0; at < pool.size(); ++at) {
     if (at % block_size == 0) step.mass.exact_weights(at / block_size, weights);
     out.push_back({pool.leaders().ids()[at], weights[at % block_size] * scale});
   }
+}
+
+inline std::vector<TokenProbability> distribution_of(Step& step) {
+  std::vector<TokenProbability> out;
+  list_distribution(step, out);
   return out;
 }
 

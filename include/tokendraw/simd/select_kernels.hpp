@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "tokendraw/simd/arch.hpp"
@@ -47,12 +48,13 @@ inline void widen(const Row& row, std::size_t index, BlockValues& values) {
   widen_block(Block{row, index}.unpack(buffer), values.data());
 }
 
-/// One bit for each of 64 values, set if it reaches `floor`.
+/// One bit for each of `size` values, set if it reaches `floor`.
+template <std::size_t size = 64>
 TOKENDRAW_INLINE std::uint64_t bits_at_least(BlockReader<Format::f32> read, std::size_t first,
                                              Floats floor) {
   std::uint64_t bits = 0;
   TOKENDRAW_UNROLL(8)
-  for (std::size_t at = 0; at < 64; at += lanes) bits |= (read(first + at) >= floor).mask() << at;
+  for (std::size_t at = 0; at < size; at += lanes) bits |= (read(first + at) >= floor).mask() << at;
   return bits;
 }
 
@@ -74,8 +76,32 @@ struct BlockBits {
   std::uint64_t high;
 };
 
-alignas(64) inline constexpr std::array<std::int32_t, 16> lane_numbers{
-    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+inline std::size_t mark(const Row& source, float floor, std::span<std::uint32_t> words) {
+  // A vector's bits go straight to memory, which takes half the steps of joining them.
+  using Piece = std::conditional_t<lanes == 16, std::uint16_t, std::uint8_t>;
+  constexpr std::size_t piece_size = 8 * sizeof(Piece);
+  const Row row = source;
+  Row unmasked = row;
+  unmasked.mask = {};
+  BlockBuffer buffer;
+  std::byte* out = std::as_writable_bytes(words).data();
+  for (std::size_t index = 0; index < row.blocks; ++index) {
+    const BlockReader<Format::f32> read = Block{unmasked, index}.unpack(buffer);
+    TOKENDRAW_UNROLL(16)
+    for (std::size_t first = 0; first < block_size; first += piece_size, out += sizeof(Piece)) {
+      const auto piece = static_cast<Piece>(bits_at_least<piece_size>(read, first, Floats{floor}));
+      std::memcpy(out, &piece, sizeof piece);
+    }
+  }
+  int count = 0;
+  for (std::size_t word = 0; word < words.size(); word += block_words) {
+    for (std::size_t at = 0; !row.mask.empty() && at < block_words; ++at)
+      words[word + at] &= row.mask[word + at];
+    const BlockBits bits = BlockBits::of(words.data() + word);
+    count += std::popcount(bits.low) + std::popcount(bits.high);
+  }
+  return static_cast<std::size_t>(count);
+}
 
 /// Appends the logits of a block whose bits are set. Gives the new number of hits.
 TOKENDRAW_INLINE std::size_t append_hits(BlockReader<Format::f32> read, std::int32_t first_id,

@@ -7,6 +7,8 @@
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
+#include "tokendraw/core/candidates/truncation.hpp"
+#include "tokendraw/core/cuts.hpp"
 #include "tokendraw/core/history.hpp"
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/step.hpp"
@@ -29,9 +31,7 @@ class Step {
   /// Starts, or starts over, on `row`.
   void load(const Logits& row) {
     row_ = &row;
-    total_temperature = 1;
-    prior_.reset();
-    mask_applied_ = guidance_read = false;
+    start_over();
     pool.load(row);
   }
 
@@ -40,6 +40,12 @@ class Step {
     const bool repairs = pool.repairs();
     load(row);
     if (repairs) pool.repair();
+  }
+
+  /// As `reload` on the same row, but a scan that saw all of it is not made again.
+  void rewind() {
+    if (pool.rewind()) return start_over();
+    reload(*row_);
   }
 
   [[nodiscard]] const Logits& row() const { return *row_; }
@@ -51,9 +57,32 @@ class Step {
     return pool.ok();
   }
 
+  /// A top-p. If it turns out to be the last stage, it need only be precise enough for the one
+  /// token that is drawn; so where `only_draws` allows, it waits to see.
+  void keep_mass(double share, Order order, Cut cut) {
+    if (only_draws && pool.is_lazy() && order.is_by_logit()) {
+      waiting_cut_ = {share, cut};
+    } else {
+      detail::keep_mass(pool, mass, share, order, cut);
+    }
+  }
+
+  /// Makes a cut that has waited. With `u`, only the draw at that number follows.
+  void finish_cut(std::optional<double> u = std::nullopt) {
+    if (const std::optional<WaitingCut> waiting = std::exchange(waiting_cut_, std::nullopt))
+      detail::keep_mass(pool, mass, waiting->share, {}, waiting->cut, u);
+  }
+
+  /// The pool as the stages so far have left it.
+  Pool& current_pool() {
+    if (waiting_cut_) finish_cut();
+    return pool;
+  }
+
   /// `Bitmask` only says where among the masks this happens; without one the mask still applies.
   void apply_given_mask() {
-    if (!std::exchange(mask_applied_, true) && !inputs.mask.empty()) pool.allow(inputs.mask);
+    if (!std::exchange(mask_applied_, true) && !inputs.mask.empty())
+      current_pool().allow(inputs.mask);
   }
 
   /// ln(weight), where the top token weighs 1.
@@ -98,7 +127,8 @@ class Step {
   bool guidance_read = false;    ///< Whether a stage has looked at the inputs.
   bool wants_prior = false;      ///< Has the first `weigh_all` keep what `prior_probability` needs.
   bool sees_slice = false;       ///< The other shards' logits are missing, though they count.
-  Need draw_need = Need::mass;   ///< What the draw will want of the scan, if no stage starts it.
+  bool only_draws = false;  ///< After the stages come `finish_cut(u)`, that draw, and nothing else.
+  Need draw_need = Need::mass;  ///< What the draw will want of the scan, if no stage starts it.
 
  private:
   /// The distribution that a `reweigh` has overwritten.
@@ -109,9 +139,22 @@ class Step {
     double total;
   };
 
+  struct WaitingCut {
+    double share;
+    Cut cut;
+  };
+
+  void start_over() {
+    waiting_cut_.reset();
+    total_temperature = 1;
+    prior_.reset();
+    mask_applied_ = guidance_read = false;
+  }
+
   const Logits* row_ = nullptr;
   bool mask_applied_ = false;
   std::optional<Prior> prior_;
+  std::optional<WaitingCut> waiting_cut_;
 };
 
 }  // namespace tokendraw::detail
