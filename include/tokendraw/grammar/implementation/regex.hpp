@@ -21,6 +21,7 @@ TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_regex(std::string_view patter
   const bool is_live = regexes.is_live(*regex);
   if (regexes.exhausted()) return language->out_of_work("finding a text that the regex matches");
   if (!is_live) return detail::make_error(ErrorCode::unsatisfiable, "regex: no text matches");
+  regexes.drop_covered_tails();
   language->rules.start = *regex;
   language->fingerprint = detail::hash_bytes(pattern, detail::hash_bytes("regex"));
   return detail::GrammarAccess::make(std::move(language));

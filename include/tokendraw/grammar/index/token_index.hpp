@@ -26,10 +26,11 @@ namespace tokendraw::detail {
 /// What both engines need to know of a vocabulary, built once: a trie of the text tokens (neither
 /// special nor stop), and ready masks by alphabet and length.
 ///
-/// There are seven alphabets, from `[a-z]` to all that a quoted string may hold. A token belongs to
-/// the group of the first that holds all its characters; an unfinished last character counts as
-/// one, and must be in the alphabet however it ends. A state that takes any n characters of an
-/// alphabet takes that group's tokens up to length n, so a walk of the trie can pass over them.
+/// There are seven groups, with alphabets from `[a-z]` to all that a quoted string may hold; three
+/// are for words after a space. A token belongs to the first that holds all its characters; an
+/// unfinished last character counts as one, and must be in the alphabet however it ends. A state
+/// that takes any n characters of an alphabet takes that group's tokens up to length n, so a walk
+/// of the trie can pass over them.
 class TokenIndex {
  public:
   static constexpr std::size_t group_count = 7;
@@ -83,6 +84,11 @@ class TokenIndex {
   /// The alphabet of the group whose bit is `1 << group`. None holds a surrogate.
   [[nodiscard]] const CharSet& alphabet(std::size_t group) const { return alphabets_[group]; }
 
+  /// Whether the group's tokens begin with a space, which is not in its alphabet.
+  static constexpr bool follows_space(std::size_t group) {
+    return (spaced_groups >> group & 1U) != 0;
+  }
+
   /// Overwrites `words` with the tokens that a walk may skip. The length is `TrieSkip::any_length`,
   /// or at most `ReadyMasks::max_length`.
   void fill_ready(std::span<std::uint32_t> words, TrieSkip skip) const {
@@ -114,11 +120,10 @@ class TokenIndex {
   }
 
  private:
+  static constexpr unsigned spaced_groups = 0b0101010;
+  static constexpr unsigned last_group = 1U << (group_count - 1);
+
   static std::array<CharSet, group_count> make_alphabets() {
-    const auto with_space = [](CharSet set) {
-      set.add(' ', ' ');
-      return set;
-    };
     const CharSet lower{{'a', 'z'}};
     const CharSet letters{{'A', 'Z'}, {'a', 'z'}};
     CharSet no_letters = unicode_spaces();
@@ -127,13 +132,7 @@ class TokenIndex {
     wide.add(letters);
     const CharSet quoting{{0, 0x1F},    {'"', '"'},       {'\\', '\\'},
                           {0x7F, 0x7F}, {0x2028, 0x2029}, {first_surrogate, last_surrogate}};
-    return {lower,
-            with_space(lower),
-            letters,
-            with_space(letters),
-            wide,
-            with_space(wide),
-            quoting.complement()};
+    return {lower, lower, letters, letters, wide, wide, quoting.complement()};
   }
 
   /// A bit for each alphabet that holds the whole range.
@@ -148,10 +147,11 @@ class TokenIndex {
   /// Notes a text token in each table, and gives its entry for the trie.
   TrieEntry file_token(Token token, std::string_view bytes,
                        const std::array<std::uint8_t, 128>& ascii_groups) {
-    unsigned groups = 0xFF;
-    Count length = 0;
+    const bool is_spaced = bytes.starts_with(' ');
+    unsigned groups = is_spaced ? spaced_groups | last_group : 0xFFU & ~spaced_groups;
+    Count length = is_spaced ? 1 : 0;
     bool valid = true;
-    for (std::size_t at = 0; at < bytes.size(); ++length) {
+    for (auto at = static_cast<std::size_t>(length); at < bytes.size(); ++length) {
       const Utf8Char next = read_utf8(bytes.substr(at));
       valid = valid && next.kind != Utf8Char::invalid;
       groups &= next.high < 128 ? ascii_groups[next.high] : groups_holding(next.low, next.high);

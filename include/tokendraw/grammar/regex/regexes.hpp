@@ -36,6 +36,10 @@ class Regexes : public RegexAlgebra {
     return found;
   }
 
+  /// From now on, of choices such as `.{0,5}|.{0,9}` only the longest stays in a state. The order
+  /// of a grammar's threads depends on their terms, so this is for a regex that stands alone.
+  void drop_covered_tails() { drops_covered_tails_ = true; }
+
   /// The edges from the first that reaches `code` or lies above it.
   std::span<const RegexEdge> edges_from(Regex regex, char32_t code) {
     const std::span<const RegexEdge> all = edges(regex);
@@ -213,6 +217,26 @@ class Regexes : public RegexAlgebra {
     }
   }
 
+  /// Such a choice may end wherever it is alive, so no shortest ending depends on it.
+  Regex without_covered_tails(Regex regex) {
+    if (!drops_covered_tails_ || kind(regex) != TermKind::either || facts(regex).needs_search)
+      return regex;
+    std::vector<Regex> choices;
+    Regex longest = nothing;
+    for (Regex choice : links(regex)) {
+      const bool is_tail = kind(choice) == TermKind::repeat && value(choice) == 0 &&
+                           kind(link(choice)) == TermKind::chars;
+      if (!is_tail || (longest != nothing && link(choice) != link(longest))) {
+        choices.push_back(choice);
+      } else if (longest == nothing || value(choice, 1) > value(longest, 1)) {
+        longest = choice;
+      }
+    }
+    if (choices.size() + 1 >= link_count(regex)) return regex;
+    choices.push_back(longest);
+    return either(std::move(choices));
+  }
+
   std::vector<RegexEdge> find_edges(Regex regex) {
     find_boundaries(regex);
     const ByChar index = index_choices(without_scope(regex));
@@ -225,7 +249,7 @@ class Regexes : public RegexAlgebra {
       if (low == points_[at + 1].first || is_surrogate(low)) continue;
       if (signature == 0 && !facts(regex).needs_search) continue;
       Regex& target = by_signature_[signature >> 1];
-      if (target == Memo::missing) target = derive_state(regex, index, low);
+      if (target == Memo::missing) target = without_covered_tails(derive_state(regex, index, low));
       if (target == nothing) continue;
       const bool extends =
           !found.empty() && found.back().target == target && found.back().high + 1 == low;
@@ -404,6 +428,7 @@ class Regexes : public RegexAlgebra {
   PerTerm<PartNote> notes_;
   std::uint64_t last_mark_ = 0;
   std::uint64_t round_ = 0;
+  bool drops_covered_tails_ = false;
   // Scratch.
   std::vector<Regex> pending_;
   std::vector<Regex> leaves_;

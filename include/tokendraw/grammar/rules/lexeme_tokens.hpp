@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -48,6 +49,18 @@ struct LexemeTokens {
     std::string path;                      ///< Bytes that lead to that exit.
     std::vector<TokenTrie::Node> nodes;    ///< Each one byte past the exit, by label.
     std::vector<TokenTrie::Node> parents;  ///< Nodes at the exit with too much below to list.
+    std::vector<std::uint8_t> depths;      ///< For each of `nodes`, the characters before the exit.
+
+    /// Without the nodes that leave after more than so many characters.
+    [[nodiscard]] Exit within(std::uint8_t chars) const {
+      Exit kept{path, {}, parents, {}};
+      for (std::size_t at = 0; at < nodes.size(); ++at) {
+        if (depths[at] > chars) continue;
+        kept.nodes.push_back(nodes[at]);
+        kept.depths.push_back(depths[at]);
+      }
+      return kept;
+    }
   };
 
   std::vector<Inside> inside;  ///< All in one, unless they were sorted by completion.
@@ -59,7 +72,8 @@ struct LexemeTokens {
       total += sizeof(Inside) + group.path.size() + group.tokens.memory();
     }
     for (const Exit& exit : exits) {
-      total += sizeof(Exit) + exit.path.size() + (exit.nodes.capacity() + exit.parents.size()) * 4;
+      total += sizeof(Exit) + exit.path.size() + exit.depths.size() +
+               (exit.nodes.capacity() + exit.parents.size()) * 4;
     }
     return total;
   }

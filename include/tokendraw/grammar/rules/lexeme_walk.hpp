@@ -13,6 +13,7 @@
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
+#include "tokendraw/grammar/rules/widening.hpp"
 
 namespace tokendraw::detail {
 
@@ -47,17 +48,38 @@ class LexemeWalk {
       found_.inside[0].tokens.words.resize(index_.mask_words());
       index_.fill_ready(found_.inside[0].tokens.words, skip_);
     }
+    return std::move(*this).walk();
+  }
+
+  /// The same from the answer for a wider lexeme, which differs only past `length` characters.
+  /// Only the longer tokens are walked.
+  LexemeTokens narrow(const LexemeTokens& wider, std::uint8_t length) && {
+    terms_.spend_on_step((step_slots + wider.memory() / 4) / 32);
+    found_.inside = wider.inside;
+    PackedTokens& inside = found_.inside[0].tokens;
+    inside.words.resize(index_.mask_words());
+    allow_tokens(inside.words, std::exchange(inside.list, {}));
+    skip_ = {.groups = 0xFF, .max_length = length};
+    is_narrowing_ = true;
+    LexemeTokens found = std::move(*this).walk();
+    for (const LexemeTokens::Exit& exit : wider.exits) {
+      if (chars_in(exit.path) <= length) found.exits.push_back(exit.within(length));
+    }
+    return found;
+  }
+
+ private:
+  using Node = TokenTrie::Node;
+
+  LexemeTokens walk() && {
     const ByteSet first = terms_.front(query_.lexeme).bytes;
     for (Node at = trie_.first_child(query_.node); at != trie_.end_child(query_.node); ++at) {
       if (first.contains(trie_.label(at))) enter(at, 1, query_.lexeme);
     }
     for (LexemeTokens::Inside& group : found_.inside) group.tokens.compact(index_.mask_words());
-    for (LexemeTokens::Exit& exit : found_.exits) sort_by_label(exit.nodes);
+    for (LexemeTokens::Exit& exit : found_.exits) sort_by_label(exit);
     return std::move(found_);
   }
-
- private:
-  using Node = TokenTrie::Node;
 
   static constexpr std::size_t step_slots = 4096;
 
@@ -86,9 +108,9 @@ class LexemeWalk {
   }
 
   /// A length up to which every text over the alphabet is legal.
-  int free_length(const CharSet& alphabet) {
+  int free_length(Lexeme from, const CharSet& alphabet) {
     constexpr std::size_t most_states = 256;
-    std::vector<Regex> reached{query_.lexeme};
+    std::vector<Regex> reached{from};
     std::size_t at = 0;
     for (int length = 0; length < ReadyMasks::max_length; ++length) {
       for (const std::size_t end = reached.size(); at < end; ++at) {
@@ -108,7 +130,13 @@ class LexemeWalk {
     if (terms_.is_inside_char(query_.lexeme)) return {};
     std::array<int, TokenIndex::group_count> lengths{};
     for (std::size_t group = 0; group < lengths.size(); ++group) {
-      lengths[group] = free_length(index_.alphabet(group));
+      if (!TokenIndex::follows_space(group)) {
+        lengths[group] = free_length(query_.lexeme, index_.alphabet(group));
+      } else if (const Lexeme after_space = step(query_.lexeme, ' ');
+                 after_space != Regexes::nothing) {
+        const int letters = free_length(after_space, index_.alphabet(group));
+        lengths[group] = letters < ReadyMasks::max_length ? letters + 1 : letters;
+      }
     }
     const int best = *std::max_element(lengths.begin(), lengths.end());
     const int wanted = std::clamp(best, least_useful, most_tokens_fit);
@@ -119,6 +147,15 @@ class LexemeWalk {
       skip.max_length = (std::min)(skip.max_length, static_cast<std::uint8_t>(lengths[group]));
     }
     return skip;
+  }
+
+  /// Up to 255, as the trie counts them.
+  static std::uint8_t chars_in(std::string_view bytes) {
+    const auto begins_char = [](char byte) {
+      return !is_continuation(static_cast<std::uint8_t>(byte));
+    };
+    return static_cast<std::uint8_t>(
+        std::min<std::ptrdiff_t>(std::count_if(bytes.begin(), bytes.end(), begins_char), 255));
   }
 
   /// The slot tells the byte, so it need only remember the lexeme.
@@ -134,6 +171,10 @@ class LexemeWalk {
     if (skip_.groups != 0 && trie_.can_skip(node, skip_)) return true;
     terms_.spend_on_step(1);
     const Lexeme lexeme = step(before, trie_.label(node));
+    if (lexeme == Regexes::nothing && is_narrowing_ && depth > skip_.max_length) {
+      for (const Token token : trie_.tokens_under(node))
+        forbid_token(found_.inside[0].tokens.words, token);
+    }
     if (lexeme == Regexes::nothing || terms_.exhausted()) return false;
     path_[depth - 1] = static_cast<char>(trie_.label(node));
     const std::string_view path{path_.data(), depth};
@@ -168,28 +209,37 @@ class LexemeWalk {
     const Front& front = terms_.front(lexeme);
     if (front.exit == Regexes::nothing) return;
     const std::uint32_t number = exit_numbers_.number(front.exit);
-    if (number == found_.exits.size()) found_.exits.push_back({std::string{path}, {}, {}});
+    if (number == found_.exits.size()) found_.exits.push_back({std::string{path}, {}, {}, {}});
     LexemeTokens::Exit& exit = found_.exits[number];
+    const std::uint8_t depth = chars_in(path);
+    if (!query_.by_completion && depth < chars_in(exit.path)) exit.path = path;
     const auto left = std::span<const Node>{left_}.subspan(first_left);
     std::size_t leaving = 0;
     for (const Node child : left) {
       if (!front.bytes.contains(trie_.label(child))) leaving += trie_.tokens_under(child).size();
     }
-    if (leaving >= large_subtree) {
+    if (leaving >= large_subtree && (query_.by_completion || depth <= least_relaxed_length)) {
       exit.parents.push_back(node);
     } else {
       exit.nodes.insert(exit.nodes.end(), left.begin(), left.end());
+      exit.depths.resize(exit.nodes.size(), depth);
     }
   }
 
   /// A counting sort, which keeps the order of equals.
-  void sort_by_label(std::vector<Node>& nodes) const {
+  void sort_by_label(LexemeTokens::Exit& exit) const {
     std::vector<std::uint32_t> starts(257);
-    for (const Node node : nodes) ++starts[trie_.label(node) + 1U];
+    for (const Node node : exit.nodes) ++starts[trie_.label(node) + 1U];
     for (std::size_t at = 1; at < starts.size(); ++at) starts[at] += starts[at - 1];
-    std::vector<Node> sorted(nodes.size());
-    for (const Node node : nodes) sorted[starts[trie_.label(node)]++] = node;
-    nodes = std::move(sorted);
+    std::vector<Node> nodes(exit.nodes.size());
+    std::vector<std::uint8_t> depths(nodes.size());
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      const std::uint32_t place = starts[trie_.label(exit.nodes[at])]++;
+      nodes[place] = exit.nodes[at];
+      depths[place] = exit.depths[at];
+    }
+    exit.nodes = std::move(nodes);
+    exit.depths = std::move(depths);
   }
 
   Lexemes& terms_;
@@ -197,6 +247,7 @@ class LexemeWalk {
   const TokenTrie& trie_;
   LexemeQuery query_;
   TrieSkip skip_;
+  bool is_narrowing_ = false;
   std::vector<StepSlot> steps_ = std::vector<StepSlot>(step_slots);
   /// Begins with the bytes from the query's node to the open one.
   std::string path_ = std::string(index_.longest_token(), '\0');

@@ -203,21 +203,39 @@ class StateMasks {
   const LexemeTokens& tokens_in(const Thread& thread, Node node, bool by_completion) {
     const auto reach = static_cast<std::uint32_t>(index_.longest_token());
     const Lexeme relaxed = terms_.relax(thread.lexeme, reach, !by_completion);
-    const LexemeQuery query{relaxed, node, machine_.goes_on(thread), by_completion};
-    const std::uint32_t question = node * 4 + (query.wants_exits ? 2 : 0) + (by_completion ? 1 : 0);
-    const std::uint32_t number = query_numbers_.number(Memo::key(relaxed, question));
-    if (number < answers_.size()) return *answers_[number];
+    return answer({relaxed, node, machine_.goes_on(thread), by_completion});
+  }
 
-    TermHash shared_key = terms_.hash(relaxed);
-    shared_key.mix(question);
+  static std::uint32_t question_of(const LexemeQuery& query) {
+    return query.node * 4 + (query.wants_exits ? 2 : 0) + (query.by_completion ? 1 : 0);
+  }
+
+  const LexemeTokens& answer(const LexemeQuery& query) {
+    const std::uint64_t key = Memo::key(query.lexeme, question_of(query));
+    if (const std::uint32_t number = query_numbers_.find(key); number != Memo::missing)
+      return *answers_[number];
+    TermHash shared_key = terms_.hash(query.lexeme);
+    shared_key.mix(question_of(query));
     std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
     if (!tokens) {
-      tokens = std::make_shared<const LexemeTokens>(LexemeWalk{terms_, index_, query}.run());
+      tokens = std::make_shared<const LexemeTokens>(find_tokens(query));
       if (!terms_.exhausted()) shared_.add(shared_key, tokens);
     }
     terms_.spend(tokens->memory() / 64);
     bytes_ += tokens->memory();
+    query_numbers_[key] = static_cast<std::uint32_t>(answers_.size());
     return *answers_.emplace_back(std::move(tokens));
+  }
+
+  LexemeTokens find_tokens(const LexemeQuery& query) {
+    if (query.node == TokenTrie::root && !query.by_completion) {
+      const Widening widening{terms_, query.lexeme};
+      if (widening.wider != query.lexeme && !terms_.exhausted()) {
+        const LexemeTokens& wider = answer({widening.wider, query.node, query.wants_exits});
+        return LexemeWalk{terms_, index_, query}.narrow(wider, widening.same_length);
+      }
+    }
+    return LexemeWalk{terms_, index_, query}.run();
   }
 
   /// As `walk`, but it finds the state after each token too.

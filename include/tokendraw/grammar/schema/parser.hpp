@@ -125,7 +125,7 @@ class JsonParser final : public Parser {
     start_meter();
     MaskWords ungrouped(index(vocabulary_.mask_words()));
     masker_.fill(here(), ungrouped);
-    StringGroups{machine_, masker_.inside, places_, vocabulary_, ungrouped, groups}.report(here());
+    StringGroups{machine_, masker_.inside, vocabulary_, ungrouped, groups}.report(here());
     StateGroups states{machine_, here()};
     for_each_bit(ungrouped, [&](Token token) {
       if (!vocabulary_.is_special(token)) states.add(token, vocabulary_.bytes(token));
@@ -200,7 +200,6 @@ class JsonParser final : public Parser {
   JsonMachine machine_;
   Count lent_work_ = 0;
   Masker masker_{machine_, vocabulary_, patterns_};
-  PlaceGroups places_;
   EndingBound endings_{machine_, vocabulary_};
   std::vector<TakenStep> steps_;   // the first is the oldest place, and has no token
   std::string bytes_;              // of the tokens of `steps_`

@@ -55,6 +55,9 @@ struct Letters {
 
   static Letters all() { return ascii(0, 127) | of(true, true, true); }
 
+  /// Every whole character beyond ASCII.
+  static Letters whole_wide() { return of(true, true, false); }
+
   /// The ASCII letters in a range, with both its ends.
   static Letters ascii(char32_t from, char32_t to) {
     constexpr std::uint64_t quote = std::uint64_t{1} << '"';

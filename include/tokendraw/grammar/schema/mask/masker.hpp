@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/schema/mask/closing_masker.hpp"
 #include "tokendraw/grammar/schema/mask/inside_masker.hpp"
 #include "tokendraw/grammar/schema/mask/structure_tokens.hpp"
@@ -28,10 +29,11 @@ class Masker {
  public:
   /// `patterns` may be shared with any masker of the same plan and vocabulary.
   Masker(JsonMachine& machine, const Vocabulary& vocabulary, std::shared_ptr<MaskCache> patterns)
-      : inside{machine, vocabulary, std::move(patterns)},
+      : inside{machine, vocabulary, patterns},
         structure{TokenIndex::table<StructureTokens>(vocabulary)},
         closing_{machine, vocabulary},
         machine_{machine},
+        cache_{std::move(patterns)},
         trie_{TokenIndex::of(vocabulary).trie()} {}
 
   /// Overwrites `mask`.
@@ -82,7 +84,8 @@ class Masker {
     add_spaces(at, mask);
     const bool may_take_digit = at.phase == JsonPhase::value || at.phase == JsonPhase::first_item ||
                                 at.phase == JsonPhase::in_number;
-    if (may_take_digit) add_digits(at, TokenTrie::root, structure.most_digits, mask);
+    if (may_take_digit && !add_first_digits(at, mask))
+      add_digits(at, TokenTrie::root, structure.most_digits, mask);
     Walker{machine_, structure.mixed, mask, StructureTokens::stay_in_string, inside.tokens.longest}
         .walk(at);
   }
@@ -99,6 +102,25 @@ class Masker {
     for (std::size_t size = 0; size <= most && size < structure.spaces.size(); ++size) {
       allow_tokens(mask, structure.spaces[size]);
     }
+  }
+
+  /// For an enum, each token that may begin a number is a search, so their mask is kept. False
+  /// if this is no such place.
+  bool add_first_digits(const Cursor& at, std::span<std::uint32_t> mask) {
+    if (!at.is_in_gap() || machine_.owes_space(at) || at.frame->offers.size() != 1) return false;
+    const ValueOffer& offer = at.frame->offers[0];
+    if (offer.values->number_index.members.empty() || !offer.used.empty()) return false;
+    const SharedMask digits = cache_->get({reinterpret_cast<std::uintptr_t>(offer.values)}, [&] {
+      // It must not be cut short, and is charged afterwards. The index bounds its cost.
+      const Work meter = std::exchange(machine_.work, Work{});
+      const OnExit back{[&] { machine_.work = meter; }};
+      MaskWords words(mask.size());
+      add_digits(at, TokenTrie::root, structure.most_digits, words);
+      return MadeMask{std::move(words), Work::unlimited - machine_.work.left()};
+    });
+    machine_.work.spend(digits->work);
+    unite_masks(mask, digits->words);
+    return true;
   }
 
   /// Adds the tokens of digits below `node`, none of which has more than `depth` further digits.
@@ -124,6 +146,10 @@ class Masker {
     Count sure = 0;
     Count most = 0;
     for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
+      if (thread.kind == ScalarKind::members) {
+        most = max_digits;
+        continue;
+      }
       sure = std::max<Count>(sure, thread.number.sure_digits);
       most = std::max<Count>(most, thread.number.most_digits);
     }
@@ -132,6 +158,7 @@ class Masker {
 
   ClosingMasker closing_;
   JsonMachine& machine_;
+  std::shared_ptr<MaskCache> cache_;
   const TokenTrie& trie_;
   // Scratch.
   std::vector<ScalarThread> word_threads_;

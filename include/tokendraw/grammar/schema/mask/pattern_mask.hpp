@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/index/ready_masks.hpp"
+#include "tokendraw/grammar/regex/terms.hpp"
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
@@ -58,17 +59,24 @@ class PatternMask {
     return std::find(states.begin(), states.end(), wanted) != states.end();
   }
 
+  [[nodiscard]] Letters touched(const Dfa::Edge& edge) const {
+    const Letters letters = Letters::touched(edge.low, edge.high);
+    return has_wide_class_ && edge.high >= 128 ? letters | Letters::whole_wide() : letters;
+  }
+
   /// With `targets`, only the characters that lead to one of them.
   Outlook outlook(DfaState state, Count length, std::span<const DfaState> targets = {}) {
-    work_ += std::ssize(dfa_.edges(state));
+    work_ += std::ssize(dfa_.telling_edges(state));
     Outlook next;
     Letters::Census wide;
-    for (const Dfa::Edge& edge : dfa_.edges(state)) {
+    for (const Dfa::Edge& edge : dfa_.telling_edges(state)) {
       if (!targets.empty() && !is_among(targets, edge.target)) continue;
       if (!rule_.is_live(edge.target, length + 1)) continue;
       next.all |= Letters::ascii(edge.low, edge.high);
       wide.add(edge.low, edge.high);
     }
+    // The tokens with a character outside the wide class are taken out at the end.
+    if (wide.chars > 0 && has_wide_class_) next.all |= Letters::whole_wide();
     return {next.all | wide.all(), next.all | wide.some()};
   }
 
@@ -96,8 +104,8 @@ class PatternMask {
         const Outlook here = outlook(state, length);
         always &= here.all;
         ever |= here.some;
-        for (const Dfa::Edge& edge : dfa_.edges(state)) {
-          const bool is_used = !(Letters::touched(edge.low, edge.high) & alphabet.whole()).empty();
+        for (const Dfa::Edge& edge : dfa_.telling_edges(state)) {
+          const bool is_used = !(touched(edge) & alphabet.whole()).empty();
           if (is_used && !is_among(next, edge.target)) next.push_back(edge.target);
         }
       }
@@ -182,10 +190,26 @@ class PatternMask {
 
     subtract_mask(mask, having(StringTokens::later, ~runs.alphabet));
     if (runs.length < infinite) intersect_masks(mask, short_enough);
+    if (has_wide_class_) {
+      const SharedMask foreign = foreign_tokens();
+      work_ += foreign->work;
+      subtract_mask(mask, foreign->words);
+      subtract_mask(unsettled, foreign->words);
+    }
     for_each_bit(unsettled, [&](Token token) {
       if (takes(vocabulary_.bytes(token))) allow_token(mask, token);
     });
     return mask;
+  }
+
+  /// Those with a character that the wide class lacks. Patterns with one class share the mask.
+  SharedMask foreign_tokens() {
+    TermHash name;
+    for (const Dfa::Edge& edge : dfa_.wide_class())
+      name.mix(std::uint64_t{edge.low} << 32 | edge.high);
+    return tokens_.cache.get({StringTokens::later + 1, name.low, name.high, 0}, [&] {
+      return tokens_.wide_chars.outside(dfa_.wide_class(), tokens_.plain.size());
+    });
   }
 
   MaskWords having(StringTokens::Where where, const Letters& letters) {
@@ -198,7 +222,9 @@ class PatternMask {
   [[nodiscard]] Letters letters_in_use() const {
     if (dfa_.edges().size() > 2000) return ~Letters{};
     Letters used;
-    for (const Dfa::Edge& edge : dfa_.edges()) used |= Letters::touched(edge.low, edge.high);
+    for (DfaState state = 1; state < dfa_.size(); ++state) {
+      for (const Dfa::Edge& edge : dfa_.telling_edges(state)) used |= touched(edge);
+    }
     return used;
   }
 
@@ -262,6 +288,7 @@ class PatternMask {
   const StringRule& rule_;
   const Dfa& dfa_;
   TextPlace place_;
+  bool has_wide_class_ = !dfa_.wide_class().empty();
   Count work_ = 0;
 };
 

@@ -79,7 +79,7 @@ class RuleCosts {
 
   /// Of the items that must follow `done`, and the bracket.
   Count rest(const ArrayRule& rule, Count done) {
-    if (!rule.tallies.empty()) return infinite;
+    if (!rule.tallies.empty()) return tallied_rest(rule, done);
     Count cost = 1;
     for (Count run = 1; done < rule.min && work_.spend(1); done += run) {
       if (done + 1 >= std::ssize(rule.positions)) run = rule.min - done;
@@ -117,6 +117,8 @@ class RuleCosts {
     for (const ArrayRule::Position& position : rule.positions) {
       cost = (std::max)(cost, inside(*position.item, brackets));
       if (rule.unique) cost = (std::max)(cost, scalar(*position.item, true));
+      for (const auto [match, skip] : position.tallies)
+        cost = (std::max)({cost, inside(*match, brackets), inside(*skip, brackets)});
     }
     return plus(cost, comma);
   }
@@ -235,6 +237,14 @@ class RuleCosts {
     const auto is_free = [](const StringRule& rule) { return rule.dfa->takes_all(); };
     return item.arrays.empty() && item.objects.empty() &&
            std::all_of(item.strings.begin(), item.strings.end(), is_free);
+  }
+
+  /// At worst each tally is met after all the items that are owed or listed.
+  Count tallied_rest(const ArrayRule& rule, Count done) {
+    Count items =
+        std::max<Count>((std::max)(rule.min, Count{std::ssize(rule.positions)}) - done, 0);
+    for (const ArrayRule::MatchRange& tally : rule.tallies) items = plus(items, tally.min);
+    return plus(1, times(items, new_item(rule, 0)));
   }
 
   Count detour_of(const StringRule& rule) {

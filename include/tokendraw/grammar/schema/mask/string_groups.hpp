@@ -11,6 +11,7 @@
 
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/schema/mask/inside_masker.hpp"
+#include "tokendraw/grammar/schema/mask/place_groups.hpp"
 #include "tokendraw/grammar/schema/run/completer.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 #include "tokendraw/text/vocabulary.hpp"
@@ -25,61 +26,13 @@
 
 namespace tokendraw::detail::schema {
 
-/// For a budget: divides tokens by the place in a pattern that they lead to, which is a state and
-/// the length still owed. That reads every token, so it keeps its last answer: a budget asks again
-/// in `accept`, and a long text often stays in one state.
-class PlaceGroups {
- public:
-  /// Where the tokens begin.
-  struct TokenStart {
-    const Dfa* dfa = nullptr;
-    DfaState state = Dfa::dead;
-    Count owed = 0;  ///< Characters up to the minimum length.
-
-    friend bool operator==(const TokenStart&, const TokenStart&) = default;
-  };
-
-  /// The tokens of `mask` must be whole characters without a backslash.
-  const std::vector<std::vector<Token>>& of(const Vocabulary& vocabulary, const TokenStart& from,
-                                            const MaskWords& mask) {
-    if (from == last_start_ && mask == last_mask_) return groups_;
-    last_start_ = {};  // in case memory runs out
-    groups_.clear();
-    // By length, then by state: a group's number plus one, or 0.
-    std::vector<std::vector<std::uint32_t>> numbers(index(from.owed) + 1);
-    for_each_bit(mask, [&](Token token) {
-      TextPlace place{from.state, 0};
-      for (std::string_view rest = vocabulary.bytes(token); !rest.empty(); ++place.length) {
-        place.state = from.dfa->next(place.state, take_char(rest));
-      }
-      std::vector<std::uint32_t>& by_state = numbers[index((std::min)(place.length, from.owed))];
-      if (by_state.empty()) by_state.resize(from.dfa->size());
-      std::uint32_t& number = by_state[place.state];
-      if (number == 0) {
-        groups_.emplace_back();
-        number = static_cast<std::uint32_t>(groups_.size());
-      }
-      groups_[number - 1].push_back(token);
-    });
-    last_mask_ = mask;
-    last_start_ = from;
-    return groups_;
-  }
-
- private:
-  TokenStart last_start_;
-  MaskWords last_mask_;
-  std::vector<std::vector<Token>> groups_;
-};
-
 class StringGroups {
  public:
   /// `ungrouped` starts as the legal tokens, and loses those that are reported to `out`.
-  StringGroups(JsonMachine& machine, InsideMasker& inside, PlaceGroups& places,
-               const Vocabulary& vocabulary, MaskWords& ungrouped, TokenGroups& out)
+  StringGroups(JsonMachine& machine, InsideMasker& inside, const Vocabulary& vocabulary,
+               MaskWords& ungrouped, TokenGroups& out)
       : machine_{machine},
         inside_{inside},
-        places_{places},
         vocabulary_{vocabulary},
         ungrouped_{ungrouped},
         out_{out} {}
@@ -118,12 +71,13 @@ class StringGroups {
     const Count owed = std::clamp<Count>(rule.min - at.chars, 0, tokens_.longest);
     if (rule.dfa->takes_all()) return group_by_length(at, owed, mask);
     intersect_masks(mask, tokens_.whole_plain);
-    // Charged even if the answer is kept, so that the verdict does not depend on earlier steps.
-    for (const std::uint32_t bits : mask) machine_.work.spend(1 + 3 * std::popcount(bits));
-    machine_.work.spend(owed * rule.dfa->size() / 16);
-    for (const auto& tokens :
-         places_.of(vocabulary_, {rule.dfa, alike[0].text.state, owed}, mask)) {
-      report_list(at, tokens, mask);
+    PlaceGroups places{inside_.tokens, *rule.dfa, alike[0].text.state, owed, machine_.work};
+    for (PlaceGroup& place : std::move(places).divide(vocabulary_, mask)) {
+      if (place.mask.empty()) {
+        report_list(at, std::move(place.list), mask);
+      } else {
+        report_part(at, place.mask, mask);
+      }
     }
   }
 
@@ -159,16 +113,18 @@ class StringGroups {
     }
   }
 
-  void report_mask(const Cursor& at, MaskWords& mask) {
+  void report_mask(const Cursor& at, MaskWords& mask) { report_part(at, mask, mask); }
+
+  /// Reports the tokens of `part` that are in `mask` as one group.
+  void report_part(const Cursor& at, MaskWords& part, MaskWords& mask) {
     machine_.work.spend(mask.size() / 8);
-    std::size_t word = 0;
-    while (word < mask.size() && mask[word] == 0) ++word;
-    if (word == mask.size()) return;
-    const Token sample = static_cast<Token>(word * 32) + std::countr_zero(mask[word]);
+    if (&part != &mask) intersect_masks(part, mask);
+    const Token sample = first_token(part);
     Completion completion;
-    if (!complete_after(at, sample, completion, mask)) return;
-    out_.add_mask(mask, completion);
-    subtract_mask(ungrouped_, mask);
+    if (sample == no_token || !complete_after(at, sample, completion, mask)) return;
+    if (&part != &mask) intersect_masks(part, mask);
+    out_.add_mask(part, completion);
+    subtract_mask(ungrouped_, part);
   }
 
   /// Reports those of `tokens` that are in `mask` as one group.
@@ -229,7 +185,6 @@ class StringGroups {
   JsonMachine& machine_;
   InsideMasker& inside_;
   const StringTokens& tokens_ = inside_.tokens;
-  PlaceGroups& places_;
   const Vocabulary& vocabulary_;
   const TokenTrie& trie_ = TokenIndex::of(vocabulary_).trie();
   MaskWords& ungrouped_;

@@ -13,6 +13,7 @@
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
+#include "tokendraw/grammar/schema/mask/wide_chars.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
 
 namespace tokendraw::detail::schema {
@@ -68,6 +69,7 @@ class StringTokens {
       escaped_entries.push_back({bytes, token});
     });
     ready_.finish();
+    wide_chars.finish();
     escaped = TokenTrie{std::move(escaped_entries)};
   }
 
@@ -104,6 +106,7 @@ class StringTokens {
   std::array<std::vector<Token>, 5> unfinished;
   TokenTrie escaped;          ///< The tokens that are not plain.
   MaskWords after_backslash;  ///< The tokens that stay inside if they begin after a backslash.
+  WideCharIndex wide_chars;   ///< Of the plain tokens.
   MaskCache cache;  ///< For masks that no schema owns: by letters, and by the states of formats.
 
  private:
@@ -127,6 +130,7 @@ class StringTokens {
       const Utf8Char next = read_utf8(bytes);
       ready_.put_in_class(token, class_of(where, Letters::letter_of(next)));
       if (next.kind != Utf8Char::whole) return unfinished[list_for(next)].push_back(token);
+      if (next.low >= 128) wide_chars.add(token, next.low);
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
     }
     allow_token(whole_plain, token);

@@ -152,6 +152,13 @@ struct NumberRule {
     return true;
   }
 
+  /// Whether it takes every integer of this sign that has `max_digits` digits.
+  [[nodiscard]] bool takes_long_integers(bool is_negative) const {
+    const Magnitudes& range = is_negative ? negative : positive;
+    return !range.high.exists() && range.low.value->order() < max_digits && shape.avoided.empty() &&
+           (shape.forms & NumberShape::bare) != 0 && shape.step_takes_integers();
+  }
+
   bool is_single = false;  ///< It holds one value.
   bool takes_any_integer = false;
   std::string single_digits;  ///< A copy, so that a pass over an enum follows no pointer.

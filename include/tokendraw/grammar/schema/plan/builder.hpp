@@ -78,6 +78,7 @@ class RuleBuilder {
       values.string_size = (std::min)(values.string_size, written_size(word) + 2);
     }
     for (const NumberShape& shape : shapes.numbers) add_number(values, shape);
+    values.number_index = MemberIndex{values.numbers, index_work_};
     for (const StringShape& shape : shapes.strings) add_string(values, shape);
     values.arrays = std::vector<ArrayRule>(shapes.arrays.size());
     values.objects = std::vector<ObjectRule>(shapes.objects.size());
@@ -231,7 +232,9 @@ class RuleBuilder {
   SchemaPlan& plan_;
   std::vector<ValuesDraft> drafts_;
   std::vector<std::uint32_t> draft_ends_;  // by term: one more than its draft's number, or 0
-  std::uint32_t current_ = 0;              // the draft being filled
+  // Indexes only save time, so they have a meter of their own, and no schema fails for them.
+  Work index_work_{context_.options.limits.build_work / 4};
+  std::uint32_t current_ = 0;  // the draft being filled
 };
 
 }  // namespace tokendraw::detail::schema

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/number/member_index.hpp"
 #include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -127,6 +128,7 @@ struct Values {
 
   std::uint8_t literals = 0;  ///< Null, true and false, from the lowest bit up.
   std::vector<NumberRule> numbers;
+  MemberIndex number_index;             ///< Of all the numbers, or of none.
   std::vector<std::string_view> words;  ///< Sorted.
   std::vector<StringRule> strings;
   std::vector<ArrayRule> arrays;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/schema/run/machine.hpp"
@@ -156,16 +157,33 @@ class Completer {
     machine_.work.spend(2 * at_.thread_count());
     BestRest best;
     for (const ScalarThread& thread : machine_.stacks.threads_of(at_)) {
-      const NumberRule& rule = *thread.number.rule;
-      // Sizes here include what is typed, so that a rule's shortest text can rule it out.
-      const Count after = at_.offer_of(thread).after;
-      if (plus(std::ssize(rule.shortest), after) >= best.ending) continue;
-      NumberSearch search{rule, typed, used_numbers(at_, thread)};
-      const std::optional<std::string> number = search.shortest();
-      if (!charge(search, machine_.work)) return false;
-      if (number) best.consider(number->substr(typed.size()), plus(std::ssize(*number), after));
+      if (thread.kind == ScalarKind::number) {
+        if (!consider_number(thread, typed, best)) return false;
+        continue;
+      }
+      // In the order of the rules, since the first of equal endings is taken.
+      std::vector<std::uint32_t> rules;
+      for (const MemberIndex::Member& member : thread.members.members())
+        rules.push_back(member.rule);
+      heap_sort(rules);
+      machine_.work.spend(2 * rules.size());
+      for (const std::uint32_t rule : rules) {
+        if (!consider_number(thread_of_rule(at_, thread, rule), typed, best)) return false;
+      }
     }
     return best.ending < infinite && write(best.text) && machine_.end_number(at_);
+  }
+
+  /// False if the work runs out.
+  bool consider_number(const ScalarThread& thread, std::string_view typed, BestRest& best) {
+    const NumberRule& rule = *thread.number.rule;
+    // Sizes here include what is typed, so that a rule's shortest text can rule it out.
+    const Count after = at_.offer_of(thread).after;
+    if (plus(std::ssize(rule.shortest), after) >= best.ending) return true;
+    NumberSearch search{rule, typed, used_numbers(at_, thread)};
+    const std::optional<std::string> number = search.shortest();
+    if (number) best.consider(number->substr(typed.size()), plus(std::ssize(*number), after));
+    return charge(search, machine_.work);
   }
 
   /// Writes one more byte of an escape, the short ones first, or of a UTF-8 sequence.

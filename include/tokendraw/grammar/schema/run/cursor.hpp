@@ -51,7 +51,15 @@ struct NumberProgress {
   std::uint32_t most_digits;  ///< No more than so many can.
 };
 
-enum class ScalarKind : std::uint8_t { words, text, number };
+/// The members of a `MemberIndex` that the number so far may become.
+struct MemberRange {
+  [[nodiscard]] std::span<const MemberIndex::Member> members() const { return {first, count}; }
+
+  const MemberIndex::Member* first;
+  std::size_t count;
+};
+
+enum class ScalarKind : std::uint8_t { words, text, number, members };
 
 /// One rule that the open string or number still fits. After `"a` under `anyOf: [{enum: ["ab",
 /// "b"]}, {maxLength: 3}]` there are two threads: the words that begin with a, and the short texts.
@@ -65,6 +73,7 @@ struct ScalarThread {
     WordRange words{};
     TextProgress text;
     NumberProgress number;
+    MemberRange members;
   };
 };
 

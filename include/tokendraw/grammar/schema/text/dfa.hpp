@@ -54,6 +54,7 @@ class Dfa {
     }
     count_texts();
     find_open_states();
+    find_wide_class();
     takes_all_ = is_open(start_);
     for (DfaState state = 1; state < size(); ++state) takes_all_ = takes_all_ && accepts(state);
   }
@@ -112,6 +113,16 @@ class Dfa {
 
   /// The edges of all states.
   [[nodiscard]] std::span<const Edge> edges() const { return edges_; }
+
+  /// If all states that take characters beyond ASCII take the same ones, each to one target: the
+  /// edges of one of them from U+0080 on. Otherwise none. `[\p{L} ]+` has hundreds.
+  [[nodiscard]] std::span<const Edge> wide_class() const { return edges_from(wide_state_, 128); }
+
+  /// The edges of `state`, of which the first in the `wide_class` stands for all of it.
+  [[nodiscard]] std::span<const Edge> telling_edges(DfaState state) const {
+    const std::size_t wide = wide_state_ == dead ? 0 : edges_from(state, 128).size();
+    return edges(state).first(edges(state).size() - (wide == 0 ? 0 : wide - 1));
+  }
 
   /// A format's automaton lives as long as the program, so a vocabulary may keep masks for it.
   bool is_permanent = false;
@@ -203,6 +214,22 @@ class Dfa {
     }
   }
 
+  void find_wide_class() {
+    for (DfaState state = 1; state < size(); ++state) {
+      const std::span<const Edge> wide = edges_from(state, 128);
+      if (wide.empty()) continue;
+      if (wide_state_ == dead) wide_state_ = state;
+      const auto is_same = [&](const Edge& a, const Edge& b) {
+        return a.target == wide[0].target && a.high == b.high &&
+               (a.low == b.low || (std::max)(a.low, b.low) <= 128);
+      };
+      if (std::equal(wide.begin(), wide.end(), wide_class().begin(), wide_class().end(), is_same))
+        continue;
+      wide_state_ = dead;
+      return;
+    }
+  }
+
   /// Depth first. A state on the path counts as having plenty, which is right for a cycle.
   void count_texts() {
     std::vector<DfaState> path;
@@ -233,6 +260,7 @@ class Dfa {
   std::vector<Edge> edges_;
   std::vector<std::uint16_t> ascii_;  // the next state, by state and character
   DfaState start_ = dead;
+  DfaState wide_state_ = dead;  // one that has the `wide_class`
   bool takes_all_ = false;
   bool endless_ = true;
 };
