@@ -15,6 +15,7 @@
 
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
 #include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/limits.hpp"
@@ -56,6 +57,8 @@ class MachineSource {
 
   Regexes regexes;  ///< Every engine starts with a copy, so these terms keep their ids.
   GrammarLimits limits;
+  /// How many engines run side by side, and so share the cap.
+  mutable std::atomic<std::size_t> lanes = 1;
 };
 
 /// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
@@ -77,11 +80,16 @@ class Engine {
 
   [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
 
+  /// Whether another thread is running a task just now.
+  [[nodiscard]] bool is_busy() const { return busy_.load(std::memory_order_relaxed); }
+
   /// Runs a task under the lock, within `work` and what is left of the step's.
   template <std::invocable<Automaton&> Task>
   Status run(const Vocabulary& vocabulary, Count work, Work& step, Task task) {
     if (step.exhausted()) return step.status();
     const std::lock_guard lock{mutex_};
+    busy_.store(true, std::memory_order_relaxed);
+    const OnExit done{[&] { busy_.store(false, std::memory_order_relaxed); }};
     if (!automaton_) start_afresh(vocabulary).value();
     // Held here for the task, so that an exception takes the half-written caches with it.
     std::unique_ptr<Automaton> automaton = std::move(automaton_);
@@ -121,7 +129,8 @@ class Engine {
   }
 
   Status finish_task(const Work& step) {
-    const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes);
+    const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes) /
+                             source_.lanes.load(std::memory_order_relaxed);
     const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + cache_bytes;
     if (terms_.exhausted() || (!is_full() && memory() > cap)) retire();
     if (terms_.term_work().exhausted()) return source_.out_of_work("this step");
@@ -146,6 +155,7 @@ class Engine {
   std::unique_ptr<Automaton> automaton_;  // null once dropped
   std::size_t kept_bytes_ = 0;            // what the next generation would need again
   std::atomic<bool> full_ = false;
+  std::atomic<bool> busy_ = false;
 };
 
 }  // namespace tokendraw::detail

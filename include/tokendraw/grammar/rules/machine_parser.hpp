@@ -19,13 +19,15 @@
 
 namespace tokendraw::detail {
 
-/// A language that a `Machine` reads. It keeps its newest engine for each living vocabulary.
+/// A language that a `Machine` reads. It keeps its newest engine for each living vocabulary and
+/// lane. Matchers start in lane 0, and move on to another when they keep finding theirs busy.
 class MachineLanguage : public Language, public MachineSource {
  public:
   [[nodiscard]] inline Result<std::unique_ptr<Parser>> start(
       const Vocabulary& vocabulary) const final;
 
-  Result<std::shared_ptr<Engine>> newest_engine(const Vocabulary& vocabulary) const {
+  Result<std::shared_ptr<Engine>> newest_engine(const Vocabulary& vocabulary,
+                                                std::size_t lane = 0) const {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
     const std::lock_guard lock{mutex_};
     std::erase_if(engines_, [](const KeptEngine& kept) {
@@ -34,18 +36,35 @@ class MachineLanguage : public Language, public MachineSource {
     for (const KeptEngine& kept : engines_) {
       const bool differs =
           kept.vocabulary.owner_before(identity) || identity.owner_before(kept.vocabulary);
-      if (!differs) return kept.engine;
+      if (!differs && kept.lane == lane) return kept.engine;
     }
     Result<std::shared_ptr<Engine>> made = Engine::make(*this, vocabulary);
-    if (made) engines_.push_back({identity, *made});
+    if (made) engines_.push_back({identity, *made, lane});
+    if (made && lane >= lanes) lanes = lane + 1;
     return made;
+  }
+
+  /// The first lane after `busy` that is idle, or else a new one. `busy` if there is neither.
+  std::size_t idle_lane(std::size_t busy) const {
+    const std::lock_guard lock{mutex_};
+    for (std::size_t step = 1; step < lanes; ++step) {
+      const std::size_t lane = (busy + step) % lanes;
+      const auto is_at_work = [lane](const KeptEngine& kept) {
+        return kept.lane == lane && kept.engine->is_busy();
+      };
+      if (std::none_of(engines_.begin(), engines_.end(), is_at_work)) return lane;
+    }
+    return lanes < most_lanes ? lanes.load() : busy;
   }
 
  private:
   struct KeptEngine {
     std::weak_ptr<const void> vocabulary;
     std::shared_ptr<Engine> engine;
+    std::size_t lane = 0;
   };
+
+  static constexpr std::size_t most_lanes = 8;
 
   mutable std::mutex mutex_;
   mutable std::vector<KeptEngine> engines_;
@@ -187,6 +206,7 @@ class MachineParser final : public Parser {
   template <std::invocable<Automaton&, State> Task>
   Status run(Task task) {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
+    if (engine_->is_busy()) avoid_waiting();
     if (engine_->is_full()) move_to_newest_engine();
     const State state = steps_.back().state;
     step_work().spend(2);
@@ -223,6 +243,14 @@ class MachineParser final : public Parser {
     engine_->run(vocabulary_, Work::unlimited, unlimited_work, replay).value();
   }
 
+  /// A move costs more the longer the text is, so a long one waits more often first.
+  TOKENDRAW_NOINLINE void avoid_waiting() {
+    if (++waits_ <= steps_.size() / checkpoint_gap) return;
+    waits_ = 0;
+    const std::size_t lane = source_->idle_lane(lane_);
+    if (std::exchange(lane_, lane) != lane) move_to_newest_engine();
+  }
+
   /// Out of line, since it is rare and every step asks whether it is due.
   TOKENDRAW_NOINLINE void move_to_newest_engine() {
     std::vector<State> kept;
@@ -241,7 +269,7 @@ class MachineParser final : public Parser {
     }
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
-    std::shared_ptr<Engine> newest = source_->newest_engine(vocabulary_).value();
+    std::shared_ptr<Engine> newest = source_->newest_engine(vocabulary_, lane_).value();
     kept = newest->import_states(words, shared, steps_.size() * sizeof(MachineStep)).value();
     engine_ = std::move(newest);
     auto state = kept.begin();
@@ -254,6 +282,8 @@ class MachineParser final : public Parser {
   std::shared_ptr<Engine> engine_;
   Vocabulary vocabulary_;
   std::vector<MachineStep> steps_;
+  std::size_t lane_ = 0;
+  std::size_t waits_ = 0;   // since it last looked for another lane
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
 };
 

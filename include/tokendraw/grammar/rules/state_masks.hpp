@@ -154,7 +154,10 @@ class StateMasks {
       if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
       terms_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
       terms_.spend_on_step(inside.list.size() / 2);
-      for (const LexemeTokens::Exit& exit : tokens.exits) {
+    }
+    for (const Thread& thread : threads) {
+      if (terms_.exhausted()) return;
+      for (const LexemeTokens::Exit& exit : tokens_in(thread, node, false).exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
         for (const Node child : legal_among(after, exit.nodes)) enter(after, child);
@@ -176,7 +179,23 @@ class StateMasks {
     terms_.spend_on_step(1);
     if (terms_.exhausted()) return;
     for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
-    if (!trie_.is_leaf(node)) collect(machine_.step(before, trie_.label(node)), node);
+    if (trie_.is_leaf(node) || is_drafted(node)) return;
+    collect(machine_.step(before, trie_.label(node)), node);
+  }
+
+  /// Whether a ready mask has all tokens below the node already. In an ambiguous grammar, to read
+  /// them another way too could make a new state for each byte.
+  [[nodiscard]] bool is_drafted(Node node) const {
+    constexpr std::size_t most_to_try = 4;
+    const std::span<const Token> below =
+        trie_.tokens_under(node).subspan(trie_.tokens_at(node).size());
+    for (const MaskWords* words :
+         std::span{draft_.ready}.first((std::min)(draft_.ready.size(), most_to_try))) {
+      if (std::all_of(below.begin(), below.end(),
+                      [&](Token token) { return has_bit(*words, token); }))
+        return true;
+    }
+    return false;
   }
 
   /// Those of the nodes, which are sorted by their byte, that the state can read.

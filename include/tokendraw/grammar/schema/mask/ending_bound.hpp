@@ -140,13 +140,32 @@ class EndingBound {
       // Tokens that lead towards a name are left out of the groups of its own alternative.
       const bool is_beside_text =
           at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
-      if (thread.is_text() ? !are_alike(thread, *text) : !is_beside_text) return false;
-      if (at.is_in_key() && at.alternative_of(thread).object->min > at.frame->count + 1 &&
-          at.alternative_of(thread).object->asks_for_more_keys())
-        return false;
+      if (thread.is_text() ? !parts_from_others(at, threads, place) : !is_beside_text) return false;
+      if (!at.is_in_key()) continue;
+      const ObjectRule& rule = *at.alternative_of(thread).object;
+      if (rule.min > at.frame->count + 1 && rule.asks_for_more_keys()) return false;
     }
     follow(*at.frame);
     return !levels_.back().makes_up_items;
+  }
+
+  /// Whether each earlier thread of text is alike, or is of the same key or value and shares no
+  /// next character with this one.
+  bool parts_from_others(const Cursor& at, std::span<const ScalarThread> threads,
+                         std::size_t place) {
+    const ScalarThread& thread = threads[place];
+    for (const ScalarThread& other : threads.first(place)) {
+      if (!other.is_text()) continue;
+      if (are_alike(other, thread)) return true;
+      if (other.owner != thread.owner || (at.is_in_key() && at.frame->alternatives.size() > 1))
+        return false;
+      for (const Dfa::Edge& edge : thread.text.rule->dfa->edges(thread.text.state)) {
+        const auto others = other.text.rule->dfa->edges_from(other.text.state, edge.low);
+        if (!machine_.work.spend(1) || (!others.empty() && others[0].low <= edge.high))
+          return false;
+      }
+    }
+    return true;
   }
 
   JsonMachine& machine_;

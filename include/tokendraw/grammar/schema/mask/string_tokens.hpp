@@ -70,6 +70,7 @@ class StringTokens {
     });
     ready_.finish();
     wide_chars.finish();
+    for (const Where where : {first, later}) unite_runs(where);
     escaped = TokenTrie{std::move(escaped_entries)};
   }
 
@@ -91,7 +92,12 @@ class StringTokens {
   SharedMask having(Where where, const Letters& letters) {
     return cache.get({where, letters.low, letters.high, 0}, [&] {
       MaskWords mask(plain.size());
-      const Letters wanted = letters & Letters::all();
+      Letters wanted = letters & Letters::all();
+      for (const LetterRun& run : runs_[where]) {
+        if ((wanted & run.letters) != run.letters) continue;
+        unite_masks(mask, run.tokens);
+        wanted &= ~run.letters;
+      }
       for (unsigned letter = 0; letter < 128; ++letter) {
         if (wanted.has(letter)) unite_masks(mask, ready_.of_class(class_of(where, letter)));
       }
@@ -115,6 +121,12 @@ class StringTokens {
     Count chars = 0;
   };
 
+  /// Letters that patterns mostly take or leave together, and the tokens that have any of them.
+  struct LetterRun {
+    Letters letters;
+    MaskWords tokens;
+  };
+
   static constexpr Count cache_bytes = 16 << 20;
 
   /// ASCII from the space on, after the classes that `Letters` has in place of control characters.
@@ -122,6 +134,18 @@ class StringTokens {
 
   static std::size_t class_of(Where where, unsigned letter) {
     return where * letter_count + (letter >= ' ' ? Letters::class_count + letter - ' ' : letter);
+  }
+
+  void unite_runs(Where where) {
+    for (const std::string_view ends : {"az", "AZ", "09", "!,", ":@", "[^", "{\x7F"}) {
+      LetterRun run{Letters::ascii(static_cast<char32_t>(ends[0]), static_cast<char32_t>(ends[1])),
+                    MaskWords(plain.size())};
+      for (unsigned letter = ' '; letter < 128; ++letter) {
+        if (run.letters.has(letter))
+          unite_masks(run.tokens, ready_.of_class(class_of(where, letter)));
+      }
+      runs_[where].push_back(std::move(run));
+    }
   }
 
   void add_plain(Token token, std::string_view bytes) {
@@ -144,8 +168,9 @@ class StringTokens {
     return static_cast<std::size_t>(utf8_size(last.low) - last.size);
   }
 
-  ReadyMasks ready_;                    // a class for each letter in each `Where`
-  std::vector<LongToken> long_tokens_;  // those of more than `max_ready_chars`
+  ReadyMasks ready_;                            // a class for each letter in each `Where`
+  std::array<std::vector<LetterRun>, 2> runs_;  // by `Where`
+  std::vector<LongToken> long_tokens_;          // those of more than `max_ready_chars`
 };
 
 }  // namespace tokendraw::detail::schema

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "tokendraw/grammar/index/token_trie.hpp"
 #include "tokendraw/grammar/schema/run/lookahead.hpp"
@@ -19,6 +21,8 @@ struct Walker {
     if (!machine.work.spend(1 + at.thread_count())) return;
     const TokenTrie::Node first = trie.first_child(node);
     const TokenTrie::Node end = trie.end_child(node);
+    if (at.thread_count() > many_threads && at.is_between_chars() && walk_by_next_byte(at, node))
+      return;
     // A filter pays only with several children; with many, a look-up of each byte beats a scan.
     const std::optional<ByteSet> few = end - first > 4 ? few_bytes(machine, at) : std::nullopt;
     if (few && end - first > 48) {
@@ -49,6 +53,46 @@ struct Walker {
     allow_tokens(mask, trie.tokens_at(node));
     walk(next, node);
   }
+
+  /// Among many threads of words, gives each child only those that go on with its byte. False if
+  /// there are other threads too.
+  bool walk_by_next_byte(const Cursor& at, TokenTrie::Node node) {
+    std::vector<std::vector<ScalarThread>> by_byte(256);
+    std::vector<ScalarThread> ended;
+    for (const ScalarThread& thread : machine.stacks.threads_of(at)) {
+      if (thread.is_text()) return false;
+      if (thread.words.front().size() == at.decoded_bytes) ended.push_back(thread);
+      for_each_word_byte(thread.words, at.decoded_bytes,
+                         [&](std::uint8_t byte) { by_byte[byte].push_back(thread); });
+    }
+    for (auto child = trie.first_child(node); child != trie.end_child(node); ++child) {
+      const std::uint8_t byte = trie.label(child);
+      const std::vector<ScalarThread>& threads = byte == '"' ? ended : by_byte[byte];
+      if (byte == '\\') {
+        visit_escapes(at, child, by_byte);
+      } else if (threads.size() == at.thread_count()) {
+        visit(at, child);
+      } else if (!threads.empty()) {
+        visit(machine.stacks.with_threads(at, threads), child);
+      }
+    }
+    return true;
+  }
+
+  /// Visits a backslash, and the short escapes of only those characters that some word has next.
+  void visit_escapes(Cursor at, TokenTrie::Node node,
+                     std::span<const std::vector<ScalarThread>> by_byte) {
+    if (!machine.step(at, '\\')) return;
+    allow_tokens(mask, trie.tokens_at(node));
+    for (auto child = trie.first_child(node); child != trie.end_child(node); ++child) {
+      StringDecoder decoder = at.decoder;
+      const StringDecoder::Outcome outcome = decoder.step(trie.label(child));
+      const bool is_taken = outcome == StringDecoder::whole && !by_byte[decoder.code()].empty();
+      if (is_taken || outcome == StringDecoder::partial) visit(at, child);
+    }
+  }
+
+  static constexpr std::size_t many_threads = 64;
 
   JsonMachine& machine;
   const TokenTrie& trie;

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/regex/memo.hpp"
 #include "tokendraw/grammar/schema/run/frame.hpp"
 #include "tokendraw/grammar/schema/run/novelty.hpp"
 
@@ -86,13 +87,13 @@ class FrameBuilder {
       while (at < count && identity(frame->offers[at]) != identity(wanted)) ++at;
       return at;
     }
-    for (auto at = static_cast<std::uint32_t>(places_.size()); at < count; ++at) {
-      places_.try_emplace(identity(frame->offers[at]), at);
-    }
-    return places_.try_emplace(identity(wanted), std::uint32_t{count}).first->second;
+    if (!places_) places_.emplace();
+    for (; indexed_ < count; ++indexed_) places_->number(identity(frame->offers[indexed_]));
+    return places_->number(identity(wanted));
   }
 
-  std::map<std::uint64_t, std::uint32_t> places_;  // by identity, once there are too many to scan
+  std::optional<Memo> places_;  // by identity, once there are too many to scan
+  std::uint32_t indexed_ = 0;   // the offers that it has
 };
 
 /// Gives `Frame::weight`.
@@ -151,6 +152,8 @@ inline std::shared_ptr<Frame> after_comma(const Frame& frame) {
 
 /// What a key is to one alternative.
 struct KeyChoice {
+  friend bool operator==(const KeyChoice&, const KeyChoice&) = default;
+
   std::uint32_t alternative = 0;
   std::uint32_t slot = 0;  ///< The rule's names are numbered first, and then its classes of keys.
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,15 +29,16 @@ inline bool could_follow(JsonPhase phase, std::uint8_t byte) {
   }
 }
 
-/// Adds each byte that one of the words has at `offset`, with a binary search for each.
-inline void add_word_bytes(const WordRange& words, std::size_t offset, ByteSet& bytes) {
+/// Visits each byte that one of the words has at `offset`, with a binary search for each.
+template <std::invocable<std::uint8_t> Visit>
+void for_each_word_byte(const WordRange& words, std::size_t offset, const Visit& visit) {
   const std::string_view* word = words.sorted + words.first;
   const std::string_view* end = words.sorted + words.end;
   if (word->size() == offset) ++word;
   while (word != end) {
     const char byte = (*word)[offset];
-    bytes.add(static_cast<std::uint8_t>(byte));
-    word = std::partition_point(word, end, [&](auto other) { return other[offset] == byte; });
+    visit(static_cast<std::uint8_t>(byte));
+    word = std::partition_point(word + 1, end, [&](auto other) { return other[offset] == byte; });
   }
 }
 
@@ -62,7 +64,7 @@ inline std::optional<ByteSet> few_bytes(const JsonMachine& machine, const Cursor
   }
   for (const ScalarThread& thread : machine.stacks.threads_of(at)) {
     if (thread.is_text()) return std::nullopt;
-    add_word_bytes(thread.words, at.decoded_bytes, bytes);
+    for_each_word_byte(thread.words, at.decoded_bytes, [&](std::uint8_t byte) { bytes.add(byte); });
   }
   return with("\"\\");
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +11,7 @@
 
 #include "tokendraw/grammar/schema/run/containers.hpp"
 #include "tokendraw/grammar/schema/run/envelope.hpp"
+#include "tokendraw/grammar/schema/run/frame_memo.hpp"
 #include "tokendraw/grammar/schema/run/numbers.hpp"
 #include "tokendraw/grammar/schema/run/rivals.hpp"
 #include "tokendraw/grammar/schema/run/strings.hpp"
@@ -176,9 +179,14 @@ class JsonMachine {
   bool open_bracket(Cursor& at, FrameKind kind) {
     work.spend(at.frame->offers.size());
     if (!can_open(*at.frame, kind)) return false;
-    std::shared_ptr<Frame> frame = open_container(*at.frame, kind);
-    if (frame->is_compared && !RivalFilter{*frame, work}.open()) return false;
-    enter(at, std::move(frame));
+    const auto open = [&] { return open_container(*at.frame, kind); };
+    if (at.frame->keeps_values) {
+      std::shared_ptr<Frame> frame = open();
+      if (!RivalFilter{*frame, work}.open()) return false;
+      enter(at, std::move(frame));
+    } else {
+      enter_again(at, kind == FrameKind::array ? "[" : "{", {}, open);
+    }
     at.begin(kind == FrameKind::array ? JsonPhase::first_item : JsonPhase::first_key);
     return true;
   }
@@ -190,7 +198,7 @@ class JsonMachine {
       Cursor trial = at;
       return strings_.open_key(trial);
     }
-    enter(at, after_comma(*at.frame));
+    enter_again(at, ",", {}, [&] { return after_comma(*at.frame); });
     at.begin(JsonPhase::value);
     if (!at.frame->keeps_values) return !at.frame->offers.empty();
     // All that is on offer may have been used.
@@ -279,7 +287,7 @@ class JsonMachine {
     const std::string_view text = is_checked ? stacks.text_of(at) : std::string_view{};
     if (!at.is_in_key()) return finish_value(at, text);
     if (key_choices_.empty()) return false;
-    enter(at, after_key(*at.frame, key_choices_, text), text);
+    enter_again(at, text, key_choices_, [&] { return after_key(*at.frame, key_choices_, text); });
     at.begin(JsonPhase::colon);
     return true;
   }
@@ -308,12 +316,29 @@ class JsonMachine {
   void enter(Cursor& at, std::shared_ptr<Frame> frame, std::string_view kept = {}) {
     if (!frame->rivals.empty()) RivalFilter{*frame, work}.narrow();
     frame->weight = weight_of(*frame);
+    move_into(at, std::move(frame), kept);
+  }
+
+  /// The same for a frame that may have been made lately. It costs the same work either way.
+  template <std::invocable Make>
+  void enter_again(Cursor& at, std::string_view cause, std::span<const KeyChoice> choices,
+                   const Make& make) {
+    const Frame& from = *at.frame;
+    const std::string_view kept = choices.empty() ? std::string_view{} : cause;
+    if (auto known = made_.find(from, cause, choices)) return move_into(at, std::move(known), kept);
+    enter(at, make(), kept);
+    // The search among rivals is work that a second time would not be charged.
+    if (from.rivals.empty()) made_.add(from, cause, choices, *at.frame);
+  }
+
+  void move_into(Cursor& at, std::shared_ptr<const Frame> frame, std::string_view kept) {
     const Count to_keep = kept.empty() ? 0 : 64 + std::ssize(kept) / 2;
     work.spend(32 + at.frame->weight + 8 * frame->weight + to_keep);
     stacks.add_frame(at, std::move(frame));
   }
 
   StringThreads strings_{stacks, work, plan.options.whitespace != JsonWhitespace::flexible};
+  FrameMemo made_;
   // Scratch, for the value or the key that is ending.
   std::vector<std::uint32_t> met_offers_;
   std::vector<KeyChoice> key_choices_;
