@@ -99,14 +99,15 @@ def budgets(options):
 
 
 def threads(options):
-    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio |\n|---|--:|--:|--:|")
+    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio by CPU time |\n|---|--:|--:|--:|--:|")
     for shape, size in shapes.SHARED.items():
         rng = random.Random(options.seed)
         cases = [job_of(shape(rng, size)) for _ in range(options.texts)]
         texts = [case["texts"][0] for case in cases]
         reports = best_reports(options, [cases[0] | {"texts": texts, "threads": count} for count in (1, 2)], "wall_ns")
         one, two = (sum(map(len, texts)) / report["wall_ns"] * 1e6 for report in reports)
-        print(f"| {shape.__doc__} | {one:,.0f} | {two:,.0f} | {two / one:.2f} |")
+        by_cpu = 2 * reports[0]["cpu_ns"] / reports[1]["cpu_ns"]
+        print(f"| {shape.__doc__} | {one:,.0f} | {two:,.0f} | {two / one:.2f} | {by_cpu:.2f} |")
 
 
 def main():

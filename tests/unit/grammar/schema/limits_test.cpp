@@ -309,7 +309,9 @@ TEST_CASE("a caller's limits bound the text and the building of a schema or tool
 }
 
 TEST_CASE("a step past the work limit is an error, and changes nothing") {
-  const std::string schema = combined("enum", 300, [](int i) { return 7 * i; });
+  const std::string schema = combined("anyOf", 300, [](int i) {
+    return concat("{'minimum':", 7 * i, ",'maximum':", 7 * i + 1, "}");
+  });
   td::Matcher matcher{*build(concat("{'items':", schema, "}"), {.limits = {.step_work = 200}}),
                       bytes()};
   REQUIRE(matcher.accept('['));
@@ -325,7 +327,7 @@ TEST_CASE("under any work limit a mask is right or refused, whatever is cached")
       "{'items':{'anyOf':[{'enum':[1,25,'b']},{'type':'string','pattern':'^[a-n]+1$'}]},"
       "'uniqueItems':true}";
   int refused = 0;
-  for (const std::string_view text : {"[", "[1,2", "['b','a"}) {
+  for (const std::string_view text : {"[", "[1,2", "[25,", "['b','a"}) {
     for (const auto budget : {std::optional<td::FinishWithin>{}, {td::FinishWithin{10}}}) {
       td::Matcher unlimited{*build(schema), bytes(), budget};
       REQUIRE(feed(unlimited, json(text)));

@@ -101,13 +101,8 @@ class EndingBound {
     if (at.is_in_key()) {
       for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
         if (thread.is_text()) continue;  // counted as a new part
-        const ObjectRule& rule = *at.alternative_of(thread).object;
-        machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
-        for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
-          if (!at.is_between_chars() ||
-              costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
-            cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
-        }
+        for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
+          cost = (std::max)(cost, entered_by_name(at, thread.of_owner(place)));
       }
       return cost;
     }
@@ -119,6 +114,19 @@ class EndingBound {
       if (at.is_in_gap()) cost = (std::max)(cost, costs_.inside(*offer.values, brackets_));
     }
     return plus(cost, costs_.comma);
+  }
+
+  /// What a member adds if the token closes the open key as one of the thread's names.
+  Count entered_by_name(const Cursor& at, const ScalarThread& thread) {
+    const ObjectRule& rule = *at.alternative_of(thread).object;
+    machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
+    Count cost = 0;
+    for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
+      if (!at.is_between_chars() ||
+          costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
+        cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
+    }
+    return cost;
   }
 
   /// A group in a string ends by threads of one kind, and one in a number ends it as soon as it

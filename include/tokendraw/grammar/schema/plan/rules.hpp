@@ -116,8 +116,10 @@ struct ObjectRule {
   std::vector<Count> need_sizes;  ///< For each need, the size of a member that meets it.
   Count min = 0;
   Count max = infinite;
-  Count required = 0;           ///< How many keys are.
-  Count required_size = 0;      ///< Of all those members.
+  Count required = 0;       ///< How many keys are.
+  Count required_size = 0;  ///< Of all those members.
+  /// The first of the rules in a row that all take the same keys, and only names.
+  const ObjectRule* same_keys = nullptr;
   Count cheapest_optional = 0;  ///< The size of one, if `min` asks for any.
   Count size = infinite;
 };

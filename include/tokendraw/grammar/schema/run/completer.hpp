@@ -200,11 +200,12 @@ class Completer {
   bool finish_string() {
     BestRest best;
     for (const ScalarThread& thread : machine_.stacks.threads_of(at_)) {
-      if (!machine_.work.spend(2)) return false;
+      if (!machine_.work.spend(2 + 2 * thread.co_owners)) return false;
       if (thread.is_text()) {
         consider_text(thread, best);
       } else {
-        consider_words(thread, best);
+        for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
+          consider_words(thread.of_owner(place), best);
       }
     }
     if (best.ending == infinite) return false;

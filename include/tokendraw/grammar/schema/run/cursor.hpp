@@ -66,7 +66,17 @@ enum class ScalarKind : std::uint8_t { words, text, number, members };
 struct ScalarThread {
   [[nodiscard]] bool is_text() const { return kind == ScalarKind::text; }
 
+  /// The thread of one of its owners, counted from 0.
+  [[nodiscard]] ScalarThread of_owner(std::uint32_t place) const {
+    ScalarThread alone = *this;
+    alone.owner += place;
+    alone.co_owners = 0;
+    return alone;
+  }
+
   ScalarKind kind = ScalarKind::words;
+  /// In a key, so many alternatives after the owner take the same names, and share the thread.
+  std::uint16_t co_owners = 0;
   /// Who asked for the rule: see `Cursor::offer_of`, and in a key `Cursor::alternative_of`.
   std::uint32_t owner = 0;
   union {  // as `kind` says

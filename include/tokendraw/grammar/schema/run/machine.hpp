@@ -279,7 +279,8 @@ class JsonMachine {
       if (is_checked && !strings_.can_close(at, thread)) continue;
       if (at.is_in_key()) {
         const std::uint32_t slot = thread.is_text() ? thread.text.key_slot : thread.words.first;
-        key_choices_.push_back({thread.owner, slot});
+        for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
+          key_choices_.push_back({thread.owner + place, slot});
       } else {
         met_offers_.push_back(thread.owner);
       }

@@ -90,7 +90,9 @@ class StringThreads {
       const Alternative& alternative = at.frame->alternatives[owner];
       const ObjectRule& rule = *alternative.object;
       work_.spend(rule.classes.size());
-      add_words(at, owner, rule.names);
+      const std::uint16_t co_owners = count_co_owners(*at.frame, owner);
+      add_words(at, owner, rule.names, co_owners);
+      owner += co_owners;  // which have no classes
       auto slot = static_cast<std::uint32_t>(rule.names.size());
       for (const ObjectRule::KeyClass& others : rule.classes) {
         if (at.frame->admits(alternative, others.slot)) add_text(at, owner, others.keys, slot);
@@ -141,10 +143,22 @@ class StringThreads {
     stacks_.add_byte(at, '"');
   }
 
-  void add_words(Cursor& at, std::uint32_t owner, std::span<const std::string_view> sorted) {
-    work_.spend(1);
+  /// Such alternatives have had the same keys too, so they agree on the next.
+  static std::uint16_t count_co_owners(const Frame& frame, std::uint32_t owner) {
+    if (!frame.barred_names.empty()) return 0;
+    const std::span<const Alternative> ways = std::span{frame.alternatives}.subspan(owner);
+    const std::size_t most = std::min<std::size_t>(ways.size() - 1, 0xFFFF);
+    std::uint16_t count = 0;
+    while (count < most && ways[count + 1U].object->same_keys == ways[0].object->same_keys) ++count;
+    return count;
+  }
+
+  void add_words(Cursor& at, std::uint32_t owner, std::span<const std::string_view> sorted,
+                 std::uint16_t co_owners = 0) {
+    work_.spend(1 + co_owners / 8);
     const WordRange all{sorted.data(), 0, static_cast<std::uint32_t>(sorted.size())};
-    ScalarThread thread{.kind = ScalarKind::words, .owner = owner, .words = all};
+    ScalarThread thread{
+        .kind = ScalarKind::words, .co_owners = co_owners, .owner = owner, .words = all};
     if (skip_barred_words(at, thread, work_)) stacks_.add_thread(at, thread);
   }
 
