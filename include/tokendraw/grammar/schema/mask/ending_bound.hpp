@@ -148,7 +148,13 @@ class EndingBound {
       // Tokens that lead towards a name are left out of the groups of its own alternative.
       const bool is_beside_text =
           at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
-      if (thread.is_text() ? !parts_from_others(at, threads, place) : !is_beside_text) return false;
+      // No word ends sooner than a text that may end anywhere.
+      const bool is_outdone = !avoids_used(at, thread) && thread.owner == text->owner &&
+                              text->text.rule->max == infinite &&
+                              may_end_after_any(*text->text.rule, at.chars, 0);
+      if (thread.is_text() ? !parts_from_others(at, threads, place)
+                           : !(is_beside_text || is_outdone))
+        return false;
       if (!at.is_in_key()) continue;
       const ObjectRule& rule = *at.alternative_of(thread).object;
       if (rule.min > at.frame->count + 1 && rule.asks_for_more_keys()) return false;
