@@ -154,7 +154,10 @@ class StateMasks {
       if (!inside.words.empty() && is_new) draft_.ready.push_back(&inside.words);
       terms_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
       terms_.spend_on_step(inside.list.size() / 2);
-      for (const LexemeTokens::Exit& exit : tokens.exits) {
+    }
+    for (const Thread& thread : threads) {
+      if (terms_.exhausted()) return;
+      for (const LexemeTokens::Exit& exit : tokens_in(thread, node, false).exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
         for (const Node child : legal_among(after, exit.nodes)) enter(after, child);
@@ -176,7 +179,23 @@ class StateMasks {
     terms_.spend_on_step(1);
     if (terms_.exhausted()) return;
     for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
-    if (!trie_.is_leaf(node)) collect(machine_.step(before, trie_.label(node)), node);
+    if (trie_.is_leaf(node) || is_drafted(node)) return;
+    collect(machine_.step(before, trie_.label(node)), node);
+  }
+
+  /// Whether a ready mask has all tokens below the node already. In an ambiguous grammar, to read
+  /// them another way too could make a new state for each byte.
+  [[nodiscard]] bool is_drafted(Node node) const {
+    constexpr std::size_t most_to_try = 4;
+    const std::span<const Token> below =
+        trie_.tokens_under(node).subspan(trie_.tokens_at(node).size());
+    for (const MaskWords* words :
+         std::span{draft_.ready}.first((std::min)(draft_.ready.size(), most_to_try))) {
+      if (std::all_of(below.begin(), below.end(),
+                      [&](Token token) { return has_bit(*words, token); }))
+        return true;
+    }
+    return false;
   }
 
   /// Those of the nodes, which are sorted by their byte, that the state can read.
@@ -203,21 +222,39 @@ class StateMasks {
   const LexemeTokens& tokens_in(const Thread& thread, Node node, bool by_completion) {
     const auto reach = static_cast<std::uint32_t>(index_.longest_token());
     const Lexeme relaxed = terms_.relax(thread.lexeme, reach, !by_completion);
-    const LexemeQuery query{relaxed, node, machine_.goes_on(thread), by_completion};
-    const std::uint32_t question = node * 4 + (query.wants_exits ? 2 : 0) + (by_completion ? 1 : 0);
-    const std::uint32_t number = query_numbers_.number(Memo::key(relaxed, question));
-    if (number < answers_.size()) return *answers_[number];
+    return answer({relaxed, node, machine_.goes_on(thread), by_completion});
+  }
 
-    TermHash shared_key = terms_.hash(relaxed);
-    shared_key.mix(question);
+  static std::uint32_t question_of(const LexemeQuery& query) {
+    return query.node * 4 + (query.wants_exits ? 2 : 0) + (query.by_completion ? 1 : 0);
+  }
+
+  const LexemeTokens& answer(const LexemeQuery& query) {
+    const std::uint64_t key = Memo::key(query.lexeme, question_of(query));
+    if (const std::uint32_t number = query_numbers_.find(key); number != Memo::missing)
+      return *answers_[number];
+    TermHash shared_key = terms_.hash(query.lexeme);
+    shared_key.mix(question_of(query));
     std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
     if (!tokens) {
-      tokens = std::make_shared<const LexemeTokens>(LexemeWalk{terms_, index_, query}.run());
+      tokens = std::make_shared<const LexemeTokens>(find_tokens(query));
       if (!terms_.exhausted()) shared_.add(shared_key, tokens);
     }
     terms_.spend(tokens->memory() / 64);
     bytes_ += tokens->memory();
+    query_numbers_[key] = static_cast<std::uint32_t>(answers_.size());
     return *answers_.emplace_back(std::move(tokens));
+  }
+
+  LexemeTokens find_tokens(const LexemeQuery& query) {
+    if (query.node == TokenTrie::root && !query.by_completion) {
+      const Widening widening{terms_, query.lexeme};
+      if (widening.wider != query.lexeme && !terms_.exhausted()) {
+        const LexemeTokens& wider = answer({widening.wider, query.node, query.wants_exits});
+        return LexemeWalk{terms_, index_, query}.narrow(wider, widening.same_length);
+      }
+    }
+    return LexemeWalk{terms_, index_, query}.run();
   }
 
   /// As `walk`, but it finds the state after each token too.

@@ -101,13 +101,8 @@ class EndingBound {
     if (at.is_in_key()) {
       for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
         if (thread.is_text()) continue;  // counted as a new part
-        const ObjectRule& rule = *at.alternative_of(thread).object;
-        machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
-        for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
-          if (!at.is_between_chars() ||
-              costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
-            cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
-        }
+        for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
+          cost = (std::max)(cost, entered_by_name(at, thread.of_owner(place)));
       }
       return cost;
     }
@@ -119,6 +114,19 @@ class EndingBound {
       if (at.is_in_gap()) cost = (std::max)(cost, costs_.inside(*offer.values, brackets_));
     }
     return plus(cost, costs_.comma);
+  }
+
+  /// What a member adds if the token closes the open key as one of the thread's names.
+  Count entered_by_name(const Cursor& at, const ScalarThread& thread) {
+    const ObjectRule& rule = *at.alternative_of(thread).object;
+    machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
+    Count cost = 0;
+    for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
+      if (!at.is_between_chars() ||
+          costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
+        cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
+    }
+    return cost;
   }
 
   /// A group in a string ends by threads of one kind, and one in a number ends it as soon as it
@@ -140,13 +148,38 @@ class EndingBound {
       // Tokens that lead towards a name are left out of the groups of its own alternative.
       const bool is_beside_text =
           at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
-      if (thread.is_text() ? !are_alike(thread, *text) : !is_beside_text) return false;
-      if (at.is_in_key() && at.alternative_of(thread).object->min > at.frame->count + 1 &&
-          at.alternative_of(thread).object->asks_for_more_keys())
+      // No word ends sooner than a text that may end anywhere.
+      const bool is_outdone = !avoids_used(at, thread) && thread.owner == text->owner &&
+                              text->text.rule->max == infinite &&
+                              may_end_after_any(*text->text.rule, at.chars, 0);
+      if (thread.is_text() ? !parts_from_others(at, threads, place)
+                           : !(is_beside_text || is_outdone))
         return false;
+      if (!at.is_in_key()) continue;
+      const ObjectRule& rule = *at.alternative_of(thread).object;
+      if (rule.min > at.frame->count + 1 && rule.asks_for_more_keys()) return false;
     }
     follow(*at.frame);
     return !levels_.back().makes_up_items;
+  }
+
+  /// Whether each earlier thread of text is alike, or is of the same key or value and shares no
+  /// next character with this one.
+  bool parts_from_others(const Cursor& at, std::span<const ScalarThread> threads,
+                         std::size_t place) {
+    const ScalarThread& thread = threads[place];
+    for (const ScalarThread& other : threads.first(place)) {
+      if (!other.is_text()) continue;
+      if (are_alike(other, thread)) return true;
+      if (other.owner != thread.owner || (at.is_in_key() && at.frame->alternatives.size() > 1))
+        return false;
+      for (const Dfa::Edge& edge : thread.text.rule->dfa->edges(thread.text.state)) {
+        const auto others = other.text.rule->dfa->edges_from(other.text.state, edge.low);
+        if (!machine_.work.spend(1) || (!others.empty() && others[0].low <= edge.high))
+          return false;
+      }
+    }
+    return true;
   }
 
   JsonMachine& machine_;

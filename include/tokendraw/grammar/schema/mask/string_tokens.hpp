@@ -13,6 +13,7 @@
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/mask/letters.hpp"
 #include "tokendraw/grammar/schema/mask/mask_cache.hpp"
+#include "tokendraw/grammar/schema/mask/wide_chars.hpp"
 #include "tokendraw/grammar/schema/text/string_decoder.hpp"
 
 namespace tokendraw::detail::schema {
@@ -68,6 +69,8 @@ class StringTokens {
       escaped_entries.push_back({bytes, token});
     });
     ready_.finish();
+    wide_chars.finish();
+    for (const Where where : {first, later}) unite_runs(where);
     escaped = TokenTrie{std::move(escaped_entries)};
   }
 
@@ -89,7 +92,12 @@ class StringTokens {
   SharedMask having(Where where, const Letters& letters) {
     return cache.get({where, letters.low, letters.high, 0}, [&] {
       MaskWords mask(plain.size());
-      const Letters wanted = letters & Letters::all();
+      Letters wanted = letters & Letters::all();
+      for (const LetterRun& run : runs_[where]) {
+        if ((wanted & run.letters) != run.letters) continue;
+        unite_masks(mask, run.tokens);
+        wanted &= ~run.letters;
+      }
       for (unsigned letter = 0; letter < 128; ++letter) {
         if (wanted.has(letter)) unite_masks(mask, ready_.of_class(class_of(where, letter)));
       }
@@ -104,12 +112,19 @@ class StringTokens {
   std::array<std::vector<Token>, 5> unfinished;
   TokenTrie escaped;          ///< The tokens that are not plain.
   MaskWords after_backslash;  ///< The tokens that stay inside if they begin after a backslash.
+  WideCharIndex wide_chars;   ///< Of the plain tokens.
   MaskCache cache;  ///< For masks that no schema owns: by letters, and by the states of formats.
 
  private:
   struct LongToken {
     Token token = 0;
     Count chars = 0;
+  };
+
+  /// Letters that patterns mostly take or leave together, and the tokens that have any of them.
+  struct LetterRun {
+    Letters letters;
+    MaskWords tokens;
   };
 
   static constexpr Count cache_bytes = 16 << 20;
@@ -121,12 +136,25 @@ class StringTokens {
     return where * letter_count + (letter >= ' ' ? Letters::class_count + letter - ' ' : letter);
   }
 
+  void unite_runs(Where where) {
+    for (const std::string_view ends : {"az", "AZ", "09", "!,", ":@", "[^", "{\x7F"}) {
+      LetterRun run{Letters::ascii(static_cast<char32_t>(ends[0]), static_cast<char32_t>(ends[1])),
+                    MaskWords(plain.size())};
+      for (unsigned letter = ' '; letter < 128; ++letter) {
+        if (run.letters.has(letter))
+          unite_masks(run.tokens, ready_.of_class(class_of(where, letter)));
+      }
+      runs_[where].push_back(std::move(run));
+    }
+  }
+
   void add_plain(Token token, std::string_view bytes) {
     allow_token(plain, token);
     for (Where where = first; !bytes.empty(); where = later) {
       const Utf8Char next = read_utf8(bytes);
       ready_.put_in_class(token, class_of(where, Letters::letter_of(next)));
       if (next.kind != Utf8Char::whole) return unfinished[list_for(next)].push_back(token);
+      if (next.low >= 128) wide_chars.add(token, next.low);
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
     }
     allow_token(whole_plain, token);
@@ -140,8 +168,9 @@ class StringTokens {
     return static_cast<std::size_t>(utf8_size(last.low) - last.size);
   }
 
-  ReadyMasks ready_;                    // a class for each letter in each `Where`
-  std::vector<LongToken> long_tokens_;  // those of more than `max_ready_chars`
+  ReadyMasks ready_;                            // a class for each letter in each `Where`
+  std::array<std::vector<LetterRun>, 2> runs_;  // by `Where`
+  std::vector<LongToken> long_tokens_;          // those of more than `max_ready_chars`
 };
 
 }  // namespace tokendraw::detail::schema

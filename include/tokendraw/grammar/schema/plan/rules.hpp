@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
+#include "tokendraw/grammar/schema/number/member_index.hpp"
 #include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
@@ -115,8 +116,10 @@ struct ObjectRule {
   std::vector<Count> need_sizes;  ///< For each need, the size of a member that meets it.
   Count min = 0;
   Count max = infinite;
-  Count required = 0;           ///< How many keys are.
-  Count required_size = 0;      ///< Of all those members.
+  Count required = 0;       ///< How many keys are.
+  Count required_size = 0;  ///< Of all those members.
+  /// The first of the rules in a row that all take the same keys, and only names.
+  const ObjectRule* same_keys = nullptr;
   Count cheapest_optional = 0;  ///< The size of one, if `min` asks for any.
   Count size = infinite;
 };
@@ -127,6 +130,7 @@ struct Values {
 
   std::uint8_t literals = 0;  ///< Null, true and false, from the lowest bit up.
   std::vector<NumberRule> numbers;
+  MemberIndex number_index;             ///< Of all the numbers, or of none.
   std::vector<std::string_view> words;  ///< Sorted.
   std::vector<StringRule> strings;
   std::vector<ArrayRule> arrays;

@@ -51,20 +51,39 @@ struct NumberProgress {
   std::uint32_t most_digits;  ///< No more than so many can.
 };
 
-enum class ScalarKind : std::uint8_t { words, text, number };
+/// The members of a `MemberIndex` that the number so far may become.
+struct MemberRange {
+  [[nodiscard]] std::span<const MemberIndex::Member> members() const { return {first, count}; }
+
+  const MemberIndex::Member* first;
+  std::size_t count;
+};
+
+enum class ScalarKind : std::uint8_t { words, text, number, members };
 
 /// One rule that the open string or number still fits. After `"a` under `anyOf: [{enum: ["ab",
 /// "b"]}, {maxLength: 3}]` there are two threads: the words that begin with a, and the short texts.
 struct ScalarThread {
   [[nodiscard]] bool is_text() const { return kind == ScalarKind::text; }
 
+  /// The thread of one of its owners, counted from 0.
+  [[nodiscard]] ScalarThread of_owner(std::uint32_t place) const {
+    ScalarThread alone = *this;
+    alone.owner += place;
+    alone.co_owners = 0;
+    return alone;
+  }
+
   ScalarKind kind = ScalarKind::words;
+  /// In a key, so many alternatives after the owner take the same names, and share the thread.
+  std::uint16_t co_owners = 0;
   /// Who asked for the rule: see `Cursor::offer_of`, and in a key `Cursor::alternative_of`.
   std::uint32_t owner = 0;
   union {  // as `kind` says
     WordRange words{};
     TextProgress text;
     NumberProgress number;
+    MemberRange members;
   };
 };
 
