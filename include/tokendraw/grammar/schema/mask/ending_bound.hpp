@@ -29,9 +29,13 @@ class EndingBound {
     follow(*at.frame);
     const OpenLevel& here = levels_.back();
     Count cost = plus(here.ending, open_part(at));
-    const Count reached = (std::min)(costs_.reach.most_exits + 1, Count{std::ssize(levels_)});
-    for (const OpenLevel& level : std::span{levels_}.last(index(reached)))
+    for (Count exits = 0; exits <= costs_.reach.most_exits && exits < std::ssize(levels_);
+         ++exits) {
+      const OpenLevel& level = levels_[levels_.size() - 1 - index(exits)];
       cost = (std::max)(cost, plus(level.ending, level.new_part));
+      // The open key may be one of those that it waits for.
+      if (level.long_keys > (exits == 0 && at.is_in_key() ? 1 : 0)) break;
+    }
     // The token may go on with an escape that has begun.
     if (at.is_in_quotes() && !at.is_between_chars())
       cost = plus(cost, TokenReach::longest_escape_rest);
@@ -53,6 +57,7 @@ class EndingBound {
     Count new_part = 0;  // what a token may add by beginning another part
     Count longest_used = 0;
     bool makes_up_items = false;  // it or one around it owes items that must differ
+    int long_keys = 0;            // it needs at least so many keys that no token writes whole
   };
 
   /// Makes `levels_` end with the frame. Most of them are those of the last call.
@@ -78,6 +83,7 @@ class EndingBound {
                     std::max<Count>(outer.longest_used, static_cast<Count>(frame.seen.longest())),
                     outer.makes_up_items};
     machine_.work.spend(4 * frame.weight);
+    level.long_keys = frame.is_array() ? 0 : 2;
     for (const Alternative& way : frame.alternatives) {
       if (way.array != nullptr) {
         const Count rest = plus(costs_.rest(*way.array, frame.count + 1),
@@ -89,10 +95,23 @@ class EndingBound {
         const std::uint64_t* used = frame.used_names.data() + way.names_begin;
         level.ending = (std::max)(level.ending, costs_.rest(*way.object, frame.count, used));
         level.new_part = (std::max)(level.new_part, costs_.new_member(*way.object, brackets_));
+        level.long_keys = count_long_keys(frame, way, level.long_keys);
       }
     }
     level.ending = machine_.work.exhausted() ? infinite : plus(level.ending, outer.ending);
     return level;
+  }
+
+  [[nodiscard]] int count_long_keys(const Frame& frame, const Alternative& way, int most) const {
+    const ObjectRule& rule = *way.object;
+    int count = 0;
+    for (std::size_t name = 0; way.missing > 0 && name < rule.names.size() && count < most;
+         ++name) {
+      if (rule.slots[name].required && !frame.has_used(way, name) &&
+          !costs_.reach.can_close(rule.names[name]))
+        ++count;
+    }
+    return count;
   }
 
   /// What finishing the open key or value adds, wherever in it a token ends.

@@ -36,9 +36,12 @@ class RuleCosts {
   /// Of a value that the ending writes whole.
   Count whole(const Values& values) {
     if (!values.exist()) return 0;
-    if (values.arrays.empty() && values.objects.empty()) return whole_scalar(values);
+    const bool has_only_scalars = values.arrays.empty() && values.objects.empty();
+    if (has_only_scalars && values.words.empty()) return whole_scalar(values);
     return remembered(&values, whole_question, [&] {
-      Count cost = whole_scalar(values);
+      const bool has_only_words = has_only_scalars && values.strings.empty() &&
+                                  values.numbers.empty() && values.literals == 0;
+      Count cost = has_only_words ? whole_word(values) : whole_scalar(values);
       for (const ArrayRule& rule : values.arrays) {
         if (rule.size == values.size) cost = (std::max)(cost, plus(1, rest(rule, 0)));
       }
@@ -231,6 +234,17 @@ class RuleCosts {
     // The size of a long string counts one byte a character.
     return values.size > 1000 && !values.strings.empty() ? times(values.size, widest_char)
                                                          : values.size;
+  }
+
+  /// Of the dearest among the shortest words.
+  Count whole_word(const Values& values) {
+    Count cost = 0;
+    work_.spend(values.words.size());
+    for (const std::string_view word : values.words) {
+      if (std::ssize(word) + 2 <= values.size)
+        cost = (std::max)(cost, spell_name(word).whole - marks_ + 2);
+    }
+    return cost;
   }
 
   static bool has_easy_variants(const Values& item) {
