@@ -18,9 +18,8 @@ from importlib.metadata import version
 import llguidance
 import llguidance.tiktoken
 import numpy
-import tiktoken
-
 import shapes
+import tiktoken
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "tests" / "peers" / "schema"))
 import corpus  # noqa: E402
@@ -34,7 +33,7 @@ def job_of(case):
 def best_reports(options, jobs, by="cpu_ns"):
     """For each job, the quickest of a few runs, each in a new process."""
     rounds = [corpus.run(options.program, jobs) for _ in range(options.rounds)]
-    return [min(reports, key=lambda report: report[by]) for reports in zip(*rounds)]
+    return [min(reports, key=lambda report: report[by]) for reports in zip(*rounds, strict=True)]
 
 
 def step_us(job, report):
@@ -43,7 +42,8 @@ def step_us(job, report):
 
 def llguidance_step_us(tokenizer, job):
     """Infinite if it gives up. Python's share, under a microsecond, is left in."""
-    matcher = llguidance.LLMatcher(tokenizer, llguidance.grammar_from(job["type"], job["grammar"]), log_level=0)
+    grammar = llguidance.grammar_from(job["type"], job["grammar"])
+    matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0)
     mask = numpy.zeros(corpus.SIZE // 32, dtype=numpy.int32)
     fill, accept, address = matcher.unsafe_compute_mask_ptr, matcher.consume_token, mask.ctypes.data
     start = time.thread_time_ns()
@@ -62,7 +62,7 @@ def hard(options):
                                  special_tokens={"<|endoftext|>": corpus.END_OF_TEXT})
     tokenizer = llguidance.tiktoken.lltokenizer_from_encoding(encoding)
     print(f"\n| Case | Reads | tokendraw, µs | llguidance {version('llguidance')}, µs |\n|---|--:|--:|--:|")
-    for job, report in zip(jobs, best_reports(options, jobs)):
+    for job, report in zip(jobs, best_reports(options, jobs), strict=True):
         ours, peer = step_us(job, report), ""
         if job["budget"] is None:
             best = min(llguidance_step_us(tokenizer, job) for _ in range(options.rounds))
@@ -85,9 +85,10 @@ def budgets(options):
              for tokens in corpus.tokens_of(test for test in group["tests"] if test["valid"])]
     spares = (None, 32, 4096)
     reports = corpus.run(options.program, [
-        {"type": "json_schema", "grammar": source, "texts": [tokens], "budget": spare and len(tokens) + spare}
+        {"type": "json_schema", "grammar": source, "texts": [tokens],
+         "budget": spare and len(tokens) + spare}
         for source, tokens in texts for spare in spares])
-    taken = [(tokens, row) for (_, tokens), *row in zip(texts, *[iter(reports)] * len(spares)) if row[0]]
+    taken = [(tokens, row) for (_, tokens), *row in zip(texts, *[iter(reports)] * len(spares), strict=True) if row[0]]
     timed = [(tokens, row) for tokens, row in taken if all(row)]
     steps = sum(len(tokens) for tokens, _ in timed)
     totals = [sum(row[at]["cpu_ns"] for _, row in timed) for at in range(len(spares))]
@@ -95,16 +96,19 @@ def budgets(options):
     print("\n| Tokens to spare | A step, µs | Times the plain mask | Texts refused |\n|---|--:|--:|--:|")
     for at, spare in enumerate(spares):
         refused = sum(not row[at] for _, row in taken)
-        print(f"| {spare or 'No budget'} | {totals[at] / steps / 1000:.1f} | {totals[at] / totals[0]:.2f} | {refused} |")
+        step, ratio = totals[at] / steps / 1000, totals[at] / totals[0]
+        print(f"| {spare or 'No budget'} | {step:.1f} | {ratio:.2f} | {refused} |")
 
 
 def threads(options):
-    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio by CPU time |\n|---|--:|--:|--:|--:|")
+    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio by CPU time |")
+    print("|---|--:|--:|--:|--:|")
     for shape, size in shapes.SHARED.items():
         rng = random.Random(options.seed)
         cases = [job_of(shape(rng, size)) for _ in range(options.texts)]
         texts = [case["texts"][0] for case in cases]
-        reports = best_reports(options, [cases[0] | {"texts": texts, "threads": count} for count in (1, 2)], "wall_ns")
+        jobs = [cases[0] | {"texts": texts, "threads": count} for count in (1, 2)]
+        reports = best_reports(options, jobs, "wall_ns")
         one, two = (sum(map(len, texts)) / report["wall_ns"] * 1e6 for report in reports)
         by_cpu = 2 * reports[0]["cpu_ns"] / reports[1]["cpu_ns"]
         print(f"| {shape.__doc__} | {one:,.0f} | {two:,.0f} | {two / one:.2f} | {by_cpu:.2f} |")
@@ -117,7 +121,7 @@ def main():
     parser.add_argument("tables", nargs="*", choices=list(tables))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=3, help="runs of which the quickest counts")
-    parser.add_argument("--schemas", type=int, default=500, help="of MaskBench, for budgets")
+    parser.add_argument("--schemas", type=int, default=5000, help="of MaskBench, for budgets")
     parser.add_argument("--texts", type=int, default=64, help="that the threads share")
     options = parser.parse_args()
     if not corpus.DATA.is_dir():

@@ -102,8 +102,8 @@ def budgeted_unique(rng, size):
 
 
 # 800 tools, since a schema may list 8,192.
-SIZES = {integer_ids: 1000, labels: 10_000, constant_objects: 2000, tools: 800, unique_integers: 100, letters: 60,
-         counted_words: 100, last_part: 100, lines: 8, markup: 10, budgeted_id: 1000, required_keys: 200,
-         budgeted_unique: 30}
+SIZES = {integer_ids: 1000, labels: 10_000, constant_objects: 2000, tools: 800, unique_integers: 100,
+         letters: 60, counted_words: 100, last_part: 100, lines: 8, markup: 10, budgeted_id: 1000,
+         required_keys: 200, budgeted_unique: 30}
 # Those whose grammar is the same for every text.
 SHARED = {counted_words: 100, last_part: 100, lines: 8, markup: 10}

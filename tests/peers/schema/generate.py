@@ -27,10 +27,13 @@ def small_item(rng, depth=2):
         return {"anyOf": [first, second]}, lambda: rng.choice([draw_first, draw_second])()
     if kind == 2:
         bound = rng.choice([{"maxItems": 1}, {"maxItems": 2, "minItems": 1}, {"uniqueItems": True}])
-        return {"type": "array", "items": first} | bound, lambda: [draw_first() for _ in range(rng.randrange(3))]
+        array = {"type": "array", "items": first} | bound
+        return array, lambda: [draw_first() for _ in range(rng.randrange(3))]
     closed = {"type": "object", "properties": {"a": first, "ab": second}, "additionalProperties": False}
-    closed |= rng.choice([{}, {"required": ["a"]}, {"required": ["a", "ab"]}, {"minProperties": 1}, {"maxProperties": 1}])
-    return closed, lambda: {key: draw() for key, draw in rng.sample([("a", draw_first), ("ab", draw_second)], rng.randint(1, 2))}
+    closed |= rng.choice([{}, {"required": ["a"]}, {"required": ["a", "ab"]}, {"minProperties": 1},
+                          {"maxProperties": 1}])
+    members = [("a", draw_first), ("ab", draw_second)]
+    return closed, lambda: {key: draw() for key, draw in rng.sample(members, rng.randint(1, 2))}
 
 
 def case(rng):
