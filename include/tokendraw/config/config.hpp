@@ -9,6 +9,7 @@
 
 #include "tokendraw/config/early_stopping.hpp"
 #include "tokendraw/config/grammar_syntax.hpp"
+#include "tokendraw/config/grammar_trigger.hpp"
 #include "tokendraw/config/request_limits.hpp"
 #include "tokendraw/core/error.hpp"
 #include "tokendraw/core/history.hpp"
@@ -240,6 +241,25 @@ struct Config {
 
   DrawRule draw_rule = DrawRule::cumulative;  ///< How `make_sampler`'s sampler picks its token.
   GrammarSyntax grammar_syntax = GrammarSyntax::gbnf;  ///< How `grammar` is written.
+  /// If there are any, the text is free until one of them, and only then is `grammar` enforced.
+  std::vector<GrammarTrigger> grammar_triggers{};
+  std::optional<std::string> whitespace_pattern{};  ///< See `JsonOptions`.
+  bool close_objects = false;                       ///< For `json_schema`; see `JsonOptions`.
+  bool lenient_schema = false;  ///< What `json_schema` cannot enforce is noted, not refused.
+
+  // For a `Responder` to read.
+
+  std::string chat_format{};  ///< The name of a `ChatFormat`. With none, a reply is all content.
+  /// Whether the prompt ends inside the reasoning. Unset, the prompt's tokens tell.
+  std::optional<bool> reasoning_open{};
+  Count reasoning_budget = unlimited;  ///< After so many tokens of reasoning, it must end.
+  /// The start of the answer, with which the prompt ends. A constraint goes on from it.
+  std::string text_so_far{};
+  std::vector<std::string> stop_regex{};  ///< The output ends with the first match of one of these.
+  /// Structured output and calls are complete within the length limit. Off if a record lacks it.
+  bool finish_in_time = true;
+  /// Every stop id waits for the constraint to be met. Off if a record lacks it.
+  bool stop_ids_wait = true;
 };
 
 }  // namespace tokendraw

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tokendraw/core/schema_limits.hpp"
@@ -45,6 +46,10 @@ struct JsonOptions {
   bool uuid_versions = false;
   /// Lets OpenAPI's `"nullable": true` allow null, whatever the keywords beside it say.
   bool nullable = false;
+  /// An object that declares properties, and is silent about others, may have no others.
+  bool close_objects = false;
+  /// A regex for each gap, such as `[ \n]{0,2}`, in place of `whitespace` and `max_whitespace`.
+  std::optional<std::string> whitespace_pattern{};
 };
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.
