@@ -17,7 +17,7 @@ namespace tokendraw::detail::configs {
 inline void mark_implied(Config& request) {
   if (is_given(request, "json_schema") || !text_constraints(request).empty()) {
     for (const std::string_view name :
-         {"json_schema", "regex", "grammar", "grammar_syntax", "choice"})
+         {"json_schema", "regex", "grammar", "grammar_syntax", "grammar_triggers", "choice"})
       mark_given(request, name);
   }
   if (request.dialect != Dialect::transformers && is_given(request, "temperature"))

@@ -103,18 +103,29 @@ inline std::span<const Setting> settings() {
       {"regex", at<&Config::regex>},
       {"grammar", at<&Config::grammar>},
       {"grammar_syntax", at<&Config::grammar_syntax>},
+      {"grammar_triggers", at<&Config::grammar_triggers>},
       {"choice", at<&Config::choice>},
       {"schema_key_order", at<&Config::schema_key_order>},
       {"fixed_whitespace", at<&Config::fixed_whitespace>},
+      {"whitespace_pattern", at<&Config::whitespace_pattern>},
+      {"close_objects", at<&Config::close_objects>},
+      {"lenient_schema", at<&Config::lenient_schema>},
       {"tools", at<&Config::tools>},
       {"tool_choice", at<&Config::tool_choice>},
       {"parallel_tool_calls", at<&Config::parallel_tool_calls>},
       {"tool_call_before", at<&Config::tool_call_before>},
       {"tool_call_after", at<&Config::tool_call_after>},
+      {"chat_format", at<&Config::chat_format>},
+      {"reasoning_open", at<&Config::reasoning_open>},
+      {"reasoning_budget", at<&Config::reasoning_budget>, not_negative},
+      {"text_so_far", at<&Config::text_so_far>},
+      {"finish_in_time", at<&Config::finish_in_time>},
+      {"stop_ids_wait", at<&Config::stop_ids_wait>},
       {"n", at<&Config::n>, {1, max_samples}},
       {"max_tokens", at<&Config::max_tokens>, not_negative},
       {"max_length", at<&Config::max_length>, not_negative},
       {"stop", at<&Config::stop>},
+      {"stop_regex", at<&Config::stop_regex>},
       {"include_stop", at<&Config::include_stop>},
       {"eos_ids", at<&Config::eos_ids>},
       {"extra_stop_ids", at<&Config::extra_stop_ids>},
@@ -144,6 +155,13 @@ inline const Setting* find_setting(std::string_view name) {
 /// Everything off.
 inline const Config& native_defaults() {
   static const Config defaults{.origin = {.fresh_seed = 0}};
+  return defaults;
+}
+
+/// What a record means by leaving a setting out. It stays so, whatever becomes of the defaults.
+inline const Config& record_defaults() {
+  static const Config defaults{
+      .origin = {.fresh_seed = 0}, .finish_in_time = false, .stop_ids_wait = false};
   return defaults;
 }
 

@@ -73,6 +73,17 @@ inline Names names_of(GrammarSyntax /*type*/) {
   return names;
 }
 
+inline Names names_of(ToolRules /*type*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"inherited", "loose", "strict"});
+  return names;
+}
+
+inline Names names_of(TriggerKind /*type*/) {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"word", "token", "pattern", "pattern_full"});
+  return names;
+}
+
 template <class T>
 concept Named = std::is_enum_v<T>;
 
@@ -195,8 +206,17 @@ inline void read(const Field& field, const AllowedRange& range, TextBias& value)
     value = {text_in(field.item(0)), bias_in(field.item(1), range)};
 }
 
-inline void read(const Field& field, const AllowedRange& /*range*/, Tool& value) {
+inline void read(const Field& field, const AllowedRange& range, Tool& value) {
   value = {text_in(field["name"]), schema_in(field["schema"])};
+  if (const Field rules = field["rules"]) read(rules, range, value.rules);
+  if (const Field grammar = field["input_grammar"]) value.input_grammar = text_in(grammar);
+}
+
+inline void read(const Field& field, const AllowedRange& range, GrammarTrigger& value) {
+  read(field["kind"], range, value.kind);
+  if (value.kind == TriggerKind::token) return read(field["token"], range, value.token);
+  value.text = text_in(field["text"]);
+  if (value.text.empty()) field["text"].refuse("a text of at least one byte");
 }
 
 inline void read(const Field& field, const AllowedRange& range, BiasedSequence& value);
@@ -223,7 +243,7 @@ inline void read(const Field& field, const AllowedRange& range, BiasedSequence& 
   value.bias = bias_in(field.item(1), range);
 }
 
-template <Number T>
+template <std::regular T>
 void read(const Field& field, const AllowedRange& range, std::optional<T>& value) {
   value.reset();
   if (field) read(field, range, value.emplace());
@@ -255,7 +275,20 @@ inline Json write(const Tool& value) {
   Json tool = Json::object();
   tool.add("name", write(value.name));
   tool.add("schema", write(value.schema));
+  if (value.rules != ToolRules::inherited) tool.add("rules", write(value.rules));
+  if (!value.input_grammar.empty()) tool.add("input_grammar", write(value.input_grammar));
   return tool;
+}
+
+inline Json write(const GrammarTrigger& value) {
+  Json trigger = Json::object();
+  trigger.add("kind", write(value.kind));
+  if (value.kind == TriggerKind::token) {
+    trigger.add("token", write(value.token));
+  } else {
+    trigger.add("text", write(value.text));
+  }
+  return trigger;
 }
 
 template <std::semiregular T>
@@ -267,7 +300,7 @@ Json write(const std::vector<T>& values) {
 
 inline Json write(const BiasedSequence& value) { return biased(write(value.tokens), value.bias); }
 
-template <Number T>
+template <std::regular T>
 Json write(const std::optional<T>& value) {
   return value ? write(*value) : Json{};
 }

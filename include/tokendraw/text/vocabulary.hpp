@@ -122,10 +122,20 @@ class Vocabulary {
     return std::nullopt;
   }
 
+  /// Whether the tokenizer's decoder drops a space that begins the text, as SentencePiece's does.
+  /// Only a `Reply` reads this: a `Matcher` always sees that space.
+  [[nodiscard]] bool drops_first_space() const { return drops_first_space_; }
+
+  /// The same tokens, shared, with `drops_first_space()` set.
+  [[nodiscard]] Vocabulary with_first_space_dropped(bool dropped = true) const {
+    return Vocabulary{data_, dropped};
+  }
+
  private:
   friend struct detail::VocabularyAccess;
 
-  explicit Vocabulary(std::shared_ptr<detail::VocabularyData> data) : data_{std::move(data)} {}
+  explicit Vocabulary(std::shared_ptr<detail::VocabularyData> data, bool drops_first_space = false)
+      : data_{std::move(data)}, drops_first_space_{drops_first_space} {}
 
   template <detail::MessagePart... Parts>
   static Error refuse(const Parts&... parts) {
@@ -164,6 +174,7 @@ class Vocabulary {
   }
 
   std::shared_ptr<detail::VocabularyData> data_;
+  bool drops_first_space_;
 };
 
 namespace detail {
@@ -194,7 +205,7 @@ struct VocabularyAccess {
     if (ids == data.stop_ids) return vocabulary;
     const std::lock_guard<std::mutex> lock{data.attaching};
     for (const std::shared_ptr<VocabularyData>& known : data.variants) {
-      if (known->stop_ids == ids) return Vocabulary{known};
+      if (known->stop_ids == ids) return Vocabulary{known, vocabulary.drops_first_space_};
     }
     auto variant = std::make_shared<VocabularyData>();
     variant->bytes = data.bytes;
@@ -207,7 +218,8 @@ struct VocabularyAccess {
     };
     if (with_bytes(ids) == with_bytes(data.stop_ids)) variant->attachment = data.attachment;
     if (data.variants.size() == most_variants) data.variants.erase(data.variants.begin());
-    return Vocabulary{data.variants.emplace_back(std::move(variant))};
+    return Vocabulary{data.variants.emplace_back(std::move(variant)),
+                      vocabulary.drops_first_space_};
   }
 
   /// Equal for copies of one vocabulary, and expired when the last of them is gone.

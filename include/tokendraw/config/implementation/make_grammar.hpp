@@ -6,6 +6,7 @@
 #include "tokendraw/config/implementation/make_sampler.hpp"
 #include "tokendraw/config/make_grammar.hpp"
 #include "tokendraw/core/entry_point.hpp"
+#include "tokendraw/grammar/schema/compile/tool_rules.hpp"
 #include "tokendraw/simd/float_mode.hpp"
 #include "tokendraw/stages/dry_breakers.hpp"
 #include "tokendraw/text/vocabulary.hpp"
@@ -13,12 +14,21 @@
 namespace tokendraw {
 namespace detail::configs {
 
+/// For the response's schema.
 inline JsonOptions json_options(const Config& config) {
   JsonOptions options;
   if (config.schema_key_order) options.key_order = KeyOrder::schema;
   if (config.fixed_whitespace) options.whitespace = JsonWhitespace::fixed;
   if (config.limits) options.limits = config.limits->schema;
+  options.lenient = config.lenient_schema;
+  options.close_objects = config.close_objects;
+  options.whitespace_pattern = config.whitespace_pattern;
   return options;
+}
+
+/// For the arguments of one tool.
+inline JsonOptions tool_options(const Config& config, const Tool& tool) {
+  return schema::under_rules(json_options(config), tool.rules);
 }
 
 inline Result<Grammar> tool_grammar(const Config& config) {

@@ -65,6 +65,10 @@ inline void read_native(const Field& body, Config& config, std::span<const Rules
     version.refuse(concat(record_version, ", the format that this release reads"));
   if (const Field generator = body["generator"]; generator && !generator.is(record_generator))
     generator.refuse(record_generator);
+  if (body["version"]) {
+    config.finish_in_time = record_defaults().finish_in_time;
+    config.stop_ids_wait = record_defaults().stop_ids_wait;
+  }
 
   for (const JsonMember& member : body.json().members()) {
     if (!body) return;
@@ -102,7 +106,7 @@ inline std::string write_record(const Config& config) {
     if (setting.stage && !lists(config.order, *setting.stage)) continue;
     const bool always = setting.stage ? !setting.name.starts_with("dynatemp")
                                       : setting.name == "order" || setting.name == "stream";
-    if (always || setting.differs(config, native_defaults())) {
+    if (always || setting.differs(config, record_defaults())) {
       text += concat(",\n  \"", setting.name, "\": ", write_json(setting.member.write(config)));
     }
   }
