@@ -2,6 +2,7 @@
 
 // Constrained decoding: grammars, vocabularies, the matcher and its stage.
 
+#include "tokendraw/grammar/arguments.hpp"
 #include "tokendraw/grammar/choice.hpp"
 #include "tokendraw/grammar/compose.hpp"
 #include "tokendraw/grammar/ebnf.hpp"

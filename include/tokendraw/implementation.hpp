@@ -11,6 +11,7 @@
 #include "tokendraw/config/implementation/make_sampler.hpp"
 #include "tokendraw/config/implementation/parse.hpp"
 #include "tokendraw/config/implementation/record.hpp"
+#include "tokendraw/grammar/implementation/arguments.hpp"
 #include "tokendraw/grammar/implementation/choice.hpp"
 #include "tokendraw/grammar/implementation/compose.hpp"
 #include "tokendraw/grammar/implementation/ebnf.hpp"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/argument_style.hpp"
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
@@ -89,6 +90,15 @@ class Grammar {
   }
   /// `json_schema`, without exceptions.
   static Result<Grammar> try_json_schema(std::string_view schema, const JsonOptions& options = {});
+
+  /// The objects among a JSON Schema's instances, written as the arguments of a call in this style.
+  static Grammar arguments(std::string_view schema, const ArgumentStyle& style,
+                           const JsonOptions& options = {}) {
+    return try_arguments(schema, style, options).value();
+  }
+  /// `arguments`, without exceptions.
+  static Result<Grammar> try_arguments(std::string_view schema, const ArgumentStyle& style,
+                                       const JsonOptions& options = {});
 
   /// Calls that name one of the tools, with arguments that fit it.
   static Grammar tool_calls(const std::vector<Tool>& tools, const ToolCallOptions& options = {}) {

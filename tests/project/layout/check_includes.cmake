@@ -7,10 +7,11 @@ set(sampler_avoids json)
 set(grammar_avoids stages sampler)
 set(testing_avoids simd)
 
-set(grammar_rooms base index loaders regex rules schema compose syntax matcher implementation)
+set(grammar_rooms base index loaders regex rules schema arguments compose syntax matcher
+                  implementation)
 # These declare public types and lead to no engine, so every room of grammar/ may include them.
-set(grammar_face grammar/capture.hpp grammar/grammar.hpp grammar/limits.hpp
-                 grammar/matcher_options.hpp grammar/phases.hpp)
+set(grammar_face grammar/argument_style.hpp grammar/capture.hpp grammar/grammar.hpp
+                 grammar/limits.hpp grammar/matcher_options.hpp grammar/phases.hpp)
 
 function(read_includes header out)
   set(lines)
