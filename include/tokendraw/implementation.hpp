@@ -7,6 +7,7 @@
 #error "define TOKENDRAW_COMPILED in every source, or leave <tokendraw/implementation.hpp> out"
 #endif
 
+#include "tokendraw/chat/implementation/formats.hpp"
 #include "tokendraw/config/implementation/make_grammar.hpp"
 #include "tokendraw/config/implementation/make_sampler.hpp"
 #include "tokendraw/config/implementation/parse.hpp"
@@ -26,4 +27,7 @@
 #include "tokendraw/grammar/implementation/tiktoken.hpp"
 #include "tokendraw/grammar/implementation/tokenizer_json.hpp"
 #include "tokendraw/grammar/implementation/tool_calls.hpp"
+#include "tokendraw/reply/implementation/openai.hpp"
+#include "tokendraw/reply/implementation/reply.hpp"
+#include "tokendraw/reply/implementation/responder.hpp"
 #include "tokendraw/simd/implementation/supported_kernels.hpp"

@@ -11,10 +11,13 @@
 #include <vector>
 
 #include "tokendraw/core/function_ref.hpp"
+#include "tokendraw/decode/ending.hpp"
 #include "tokendraw/decode/forced.hpp"
 #include "tokendraw/decode/loop_detector.hpp"
+#include "tokendraw/decode/rows.hpp"
 #include "tokendraw/decode/stop_reason.hpp"
 #include "tokendraw/sampler/sampler.hpp"
+#include "tokendraw/text/spelling.hpp"
 #include "tokendraw/text/stop_scanner.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
@@ -82,17 +85,18 @@ class Transcript {
       : vocabulary_{vocabulary},
         options_{options},
         receiver_{receiver},
-        scanner_{options.stop_strings, options.stop_text},
+        ending_{options.stop_strings, options.stop_text},
         loops_{options.stop_on_loop.value_or(LoopOptions{})} {}
 
   void add(Token token) {
     result.tokens.push_back(token);
+    const std::string_view text = spelling_of(vocabulary_, token);
     if (is_among(token, options_.stop_ids) ||
         (!options_.ignore_eos && vocabulary_.is_stop(token))) {
       reason = StopReason::stop_id;
-    } else if (!stream(scanner_.push(vocabulary_.bytes(token)))) {
+    } else if (!stream(vocabulary_.is_special(token) ? ending_.pass(text) : ending_.show(text))) {
       reason = StopReason::cancelled;
-    } else if (scanner_.stopped()) {
+    } else if (ending_.stop_string()) {
       reason = StopReason::stop_string;
     } else if (options_.stop_on_loop && loops_.push(token)) {
       reason = StopReason::loop;
@@ -104,9 +108,9 @@ class Transcript {
   }
 
   Generation finish() {
-    if (reason != StopReason::cancelled) stream(scanner_.flush());
+    if (reason != StopReason::cancelled) stream(ending_.flush());
     result.reason = reason.value_or(StopReason::length);
-    result.stop_string = scanner_.match();
+    result.stop_string = ending_.stop_string();
     return std::move(result);
   }
 
@@ -122,7 +126,7 @@ class Transcript {
   const Vocabulary& vocabulary_;
   const GenerateOptions& options_;
   Receiver receiver_;
-  StopScanner scanner_;
+  Ending ending_;
   LoopDetector loops_;
 };
 
@@ -152,12 +156,6 @@ bool deliver(Function& receiver, std::string_view text) {
     receiver(text);
     return true;
   }
-}
-
-/// A row's columns past the vocabulary are padding.
-inline Logits without_padding(const Logits& row, const Vocabulary& vocabulary) {
-  const Count given = data_of(row).vocabulary.value_or(row.is_sparse() ? unlimited : row.size());
-  return given > vocabulary.size() ? row.first(vocabulary.size()) : row;
 }
 
 }  // namespace detail

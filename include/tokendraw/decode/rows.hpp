@@ -9,6 +9,7 @@
 #include "tokendraw/core/logits.hpp"
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/step.hpp"
+#include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw {
 
@@ -32,6 +33,12 @@ inline Status check_rows(std::size_t rows, std::size_t inputs, std::size_t wante
 
 inline StepInputs inputs_at(std::span<const StepInputs> inputs, std::size_t row) {
   return inputs.empty() ? StepInputs{} : inputs[row];
+}
+
+/// A row's columns past the vocabulary are padding.
+inline Logits without_padding(const Logits& row, const Vocabulary& vocabulary) {
+  const Count given = data_of(row).vocabulary.value_or(row.is_sparse() ? unlimited : row.size());
+  return given > vocabulary.size() ? row.first(vocabulary.size()) : row;
 }
 
 }  // namespace detail

@@ -80,6 +80,24 @@ inline Status check_draft(std::span<const Token> draft, std::size_t rows,
        check_count("Logprobs::top", options.logprobs ? options.logprobs->top : 0, 0)});
 }
 
+template <DraftDistributions Distributions>
+Result<std::vector<Proposal>> proposals_of(std::span<const Token> draft, const Distributions& distributions) {
+  if (std::size(distributions) != draft.size()) {
+    return make_error(ErrorCode::bad_input, std::size(distributions),
+                              " distributions were given for ", draft.size(), " draft tokens");
+  }
+  std::vector<Proposal> proposals(draft.begin(), draft.end());
+  std::size_t at = 0;
+  for (const auto& distribution : distributions) {
+    if (const Status read = proposals[at].read(distribution); !read) {
+      return make_error(read.error().code(), "draft distribution ", at, ": ",
+                                read.error().what());
+    }
+    ++at;
+  }
+  return proposals;
+}
+
 /// Samples row by row until a draft token falls. However it ends, `verdict.tokens` holds just the
 /// tokens that the sampler has accepted.
 template <Stage Stages, std::copyable Generator, LogitRows Rows>
@@ -158,20 +176,9 @@ Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const 
   const Status valid =
       detail::check_draft(draft, std::size(rows), options, sampler.history().limits());
   if (!valid) return valid.error();
-  if (std::size(distributions) != draft.size()) {
-    return detail::make_error(ErrorCode::bad_input, std::size(distributions),
-                              " distributions were given for ", draft.size(), " draft tokens");
-  }
-  std::vector<detail::Proposal> proposals(draft.begin(), draft.end());
-  std::size_t at = 0;
-  for (const auto& distribution : distributions) {
-    if (const Status read = proposals[at].read(distribution); !read) {
-      return detail::make_error(read.error().code(), "draft distribution ", at, ": ",
-                                read.error().what());
-    }
-    ++at;
-  }
-  return detail::verify_proposals(sampler, proposals, rows, options);
+  const Result<std::vector<detail::Proposal>> proposals = detail::proposals_of(draft, distributions);
+  if (!proposals) return proposals.error();
+  return detail::verify_proposals(sampler, *proposals, rows, options);
 }
 
 /// `try_verify`, throwing its error.

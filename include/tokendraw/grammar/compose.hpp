@@ -5,6 +5,13 @@
 
 #include "tokendraw/grammar/grammar.hpp"
 
+namespace tokendraw::detail::compose {
+
+/// The same texts, for which a composed grammar keeps at most so many bytes of masks of its own.
+Result<Grammar> with_cache_bytes(const Grammar& grammar, Count bytes);
+
+}  // namespace tokendraw::detail::compose
+
 #ifndef TOKENDRAW_COMPILED
 #include "tokendraw/grammar/implementation/compose.hpp"
 #endif

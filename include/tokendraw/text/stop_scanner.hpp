@@ -17,6 +17,10 @@
 
 namespace tokendraw {
 
+namespace detail {
+class Ending;
+}
+
 /// Whether the stop string that ends a text is part of it.
 enum class StopText { dropped, kept };
 
@@ -72,6 +76,8 @@ class StopScanner {
   }
 
  private:
+  friend class detail::Ending;
+
   using Finder = detail::StringFinder;
 
   /// What some bytes come to, up to the first stop string.
@@ -101,7 +107,7 @@ class StopScanner {
     reading.characters += character;
     if (!finder_) return;
     for (const char byte : character) reading.state = finder_->after(reading.state, byte);
-    reading.found = finder_->found(reading.state);
+    if (may_stop_) reading.found = finder_->found(reading.state);
   }
 
   std::string advance(std::string_view bytes, bool at_end) {
@@ -133,6 +139,7 @@ class StopScanner {
   std::string unread_;  ///< The start of a character.
   std::string held_;    ///< Whole characters that may begin a stop string.
   std::optional<Count> match_;
+  bool may_stop_ = true;  ///< While it is false, a stop string that ends is plain text.
 };
 
 }  // namespace tokendraw

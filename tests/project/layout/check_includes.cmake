@@ -1,7 +1,7 @@
 # Checks that the headers under ROOT include only their own room and earlier ones.
 cmake_minimum_required(VERSION 3.25)
 
-set(rooms simd core random text json stages sampler grammar config decode adapters testing)
+set(rooms simd core random text json stages sampler grammar chat config decode reply adapters testing)
 set(stages_avoids json)
 set(sampler_avoids json)
 set(grammar_avoids stages sampler)

@@ -156,6 +156,9 @@ class Language {
   /// end without any. The language reads the trigger too.
   std::vector<std::string> triggers;
 
+  /// What it spent of `SchemaLimits::build_work`, if it is from `Grammar::arguments`.
+  Count build_work = 0;
+
   /// What `Grammar::notes` gives.
   std::vector<std::string> notes;
 

@@ -30,8 +30,8 @@ inline std::vector<Expr> expressions_of(std::span<const Grammar> grammars) {
 
 /// `description` tells the form from all others with the same parts.
 inline Result<Grammar> grammar_of(Expression::Form form, std::string_view description,
-                                  std::span<const Grammar> parts = {}) {
-  const Result<std::shared_ptr<ComposedLanguage>> made = language_of(make(std::move(form)));
+                                  std::span<const Grammar> parts = {}, const GrammarLimits& limits = {}) {
+  const Result<std::shared_ptr<ComposedLanguage>> made = language_of(make(std::move(form)), limits);
   if (!made) return made.error();
   ComposedLanguage& language = **made;
   language.fingerprint = hash_bytes(description, hash_bytes("compose"));
@@ -49,6 +49,11 @@ inline Result<Grammar> grammar_of(Expression::Form form, std::string_view descri
 inline Status check_utf8(std::string_view what, std::string_view text) {
   if (is_valid_utf8(text)) return {};
   return make_error(ErrorCode::syntax, what, " is not UTF-8 at byte ", valid_utf8_prefix(text));
+}
+
+TOKENDRAW_ENTRY_POINT Result<Grammar> with_cache_bytes(const Grammar& grammar, Count bytes) {
+  return grammar_of(Sequence{{expression_of(grammar)}}, "sequence", {&grammar, 1},
+                    {.cache_bytes = bytes});
 }
 
 }  // namespace detail::compose

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tokendraw/chat/format.hpp"
+#include "tokendraw/config/assembly.hpp"
+#include "tokendraw/config/config.hpp"
+#include "tokendraw/reply/reply.hpp"
+#include "tokendraw/text/vocabulary.hpp"
+
+namespace tokendraw {
+
+namespace detail::replies {
+class ResponderState;
+}
+
+/// What a `Responder` takes beside the vocabulary.
+struct ResponderOptions {
+  Encode encode{};                        ///< For the settings that are given as text.
+  std::optional<RequestLimits> limits{};  ///< For a config that has none of its own.
+  /// The most that the cached grammars may take, each counted with its own caches full. 0 keeps
+  /// none.
+  Count cache_bytes = 1 << 30;
+  std::vector<ChatFormat> formats{};  ///< Your own. One with a built-in name takes its place.
+};
+
+/// How a responder's cache of grammars has done.
+struct CacheCounts {
+  Count hits = 0;      ///< Requests whose grammar was there.
+  Count misses = 0;    ///< Those for which it was built.
+  Count grammars = 0;  ///< How many it holds.
+  Count bytes = 0;     ///< What they count against `ResponderOptions::cache_bytes`.
+};
+
+/// Starts the replies of one model. A cheap handle to shared data, for any number of threads. Its
+/// replies may outlive it.
+class Responder {
+ public:
+  /// Fails if one of the options is out of range, or a format is malformed.
+  explicit Responder(const Vocabulary& vocabulary, const ResponderOptions& options = {})
+      : Responder{try_make(vocabulary, options).value()} {}
+
+  /// The constructor, without exceptions.
+  static Result<Responder> try_make(const Vocabulary& vocabulary,
+                                    const ResponderOptions& options = {});
+
+  /// The reply to a request, before its first token. It is sample 0: see `fork_samples`. Each fault
+  /// of the request shows here, so call it before the prefill.
+  [[nodiscard]] Reply start(const Config& config, std::span<const Token> prompt = {}) const {
+    return try_start(config, prompt).value();
+  }
+  [[nodiscard]] Reply start(const Config& config, std::initializer_list<Token> prompt) const {
+    return try_start(config, prompt).value();
+  }
+
+  /// `start`, without exceptions.
+  Result<Reply> try_start(const Config& config, std::span<const Token> prompt = {}) const;
+  Result<Reply> try_start(const Config& config, std::initializer_list<Token> prompt) const {
+    return try_start(config, std::span{prompt.begin(), prompt.size()});
+  }
+
+  /// How its cache of grammars has done.
+  [[nodiscard]] CacheCounts cache_counts() const;
+
+ private:
+  explicit Responder(std::shared_ptr<detail::replies::ResponderState> state)
+      : state_{std::move(state)} {}
+
+  std::shared_ptr<detail::replies::ResponderState> state_;
+};
+
+}  // namespace tokendraw
+
+#ifndef TOKENDRAW_COMPILED
+#include "tokendraw/reply/implementation/responder.hpp"
+#endif
