@@ -75,6 +75,46 @@ TEST_CASE("SentencePiece-style BPE and Unigram") {
   CHECK(all_bytes(unigram) == Strings{" b", "", "<0x41>"});
 }
 
+TEST_CASE("a vocabulary knows whether its decoder drops the first space") {
+  const auto drops = [](const std::string& steps) {
+    return decoded_by(steps, "_a").value().drops_first_space();
+  };
+  const std::string fused = replacing("_", " ") + R"(, {"type": "Fuse"})";
+  CHECK(drops(fused + R"(, {"type": "Strip", "content": " ", "start": 1})"));
+  CHECK_FALSE(drops(fused + R"(, {"type": "Strip", "content": " ", "start": 0})"));
+  CHECK_FALSE(drops(fused));
+  CHECK(drops(R"({"type": "Metaspace", "replacement": "_", "prepend_scheme": "first"})"));
+  CHECK_FALSE(drops(R"({"type": "Metaspace", "replacement": "_", "prepend_scheme": "never"})"));
+  CHECK_FALSE(drops(R"({"type": "Metaspace", "replacement": "_", "add_prefix_space": false})"));
+  CHECK_FALSE(drops(R"({"type": "ByteLevel", "add_prefix_space": true})"));
+  const td::Vocabulary dropping = td::Vocabulary{{" a", "a"}, {}}.with_first_space_dropped();
+  CHECK(allowed({td::Grammar::regex("a"), dropping}) == Tokens{1});
+}
+
+TEST_CASE("Mistral's tekken.json is read, and other formats are refused by name") {
+  const std::string head =
+      R"({"config": {"default_vocab_size": 5, "default_num_special_tokens": 3}, "vocab": [)";
+  const std::string tekken =
+      head + R"({"rank": 0, "token_bytes": "YQ=="}, {"rank": 1, "token_bytes": "/w=="},
+      {"rank": 2, "token_bytes": "Yg=="}])";
+  const td::Vocabulary early = td::parse_tokenizer_json(tekken + "}", {.stop_tokens = {"</s>"}});
+  CHECK(all_bytes(early) == Strings{"", "", "", "a", "\xFF"});
+  CHECK(early.is_stop(2));
+  const td::Vocabulary named = td::parse_tokenizer_json(
+      tekken + R"(, "special_tokens": [{"rank": 1, "token_str": "[THINK]"}]})", {});
+  CHECK((named.find_special("[THINK]") == 1 && !named.find_special("</s>")));
+
+  const auto bad = td::ErrorCode::bad_vocabulary;
+  CHECK(fails(td::try_parse_tokenizer_json(head + "]}", {}), bad, "tekken.json: vocab must list"));
+  CHECK(fails(td::try_parse_tokenizer_json(head + R"({"rank": 0}, 1]})", {}), bad,
+              "vocab[0].token_bytes"));
+  CHECK(fails(td::try_parse_tiktoken(tekken + "}", {}), bad, "parse_tokenizer_json"));
+  const std::string_view model = "\x0A\x0E\x0A\x05<unk>\x15....\x18\x02";
+  CHECK(
+      fails(td::try_parse_tokenizer_json(model, {}), td::ErrorCode::unsupported, "SentencePiece"));
+  CHECK(fails(td::try_parse_tiktoken(model, {}), td::ErrorCode::unsupported, "SentencePiece"));
+}
+
 TEST_CASE("a tokenizer that cannot be read exactly is refused") {
   const auto parse = [](std::string_view model, std::string_view decoder = "ByteLevel") {
     return td::try_parse_tokenizer_json(

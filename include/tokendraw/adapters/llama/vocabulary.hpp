@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,18 @@ inline std::string llama_piece(const llama_vocab* vocab, Token id) {
   std::string piece(static_cast<std::size_t>(size), '\0');
   if (size > 0) llama_token_to_piece(vocab, id, piece.data(), size, 0, true);
   return piece;
+}
+
+/// llama.h has no call that tells, so a word that begins with a space is decoded by itself.
+inline bool llama_drops_first_space(const llama_vocab* vocab, const Vocabulary& tokens) {
+  for (Token id = 0; id < tokens.size(); ++id) {
+    const std::string_view piece = tokens.bytes(id);
+    if (piece.size() < 2 || piece[0] != ' ' || piece[1] < 'a' || piece[1] > 'z') continue;
+    std::string text(piece.size(), '\0');
+    const auto room = static_cast<std::int32_t>(text.size());
+    return llama_detokenize(vocab, &id, 1, text.data(), room, false, false) == room - 1;
+  }
+  return false;
 }
 
 }  // namespace detail
@@ -41,7 +54,10 @@ inline Result<Vocabulary> try_to_vocabulary(const llama_vocab* vocab) {
     if ((llama_vocab_get_attr(vocab, id) & no_text) != 0 && !piece.empty())
       named.push_back({id, piece});
   }
-  return Vocabulary::try_make(tokens, std::move(stop_ids), std::move(named));
+  const Result<Vocabulary> made =
+      Vocabulary::try_make(tokens, std::move(stop_ids), std::move(named));
+  if (!made) return made.error();
+  return made->with_first_space_dropped(detail::llama_drops_first_space(vocab, *made));
 }
 
 /// `try_to_vocabulary`, throwing its error.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tokendraw/core/entry_point.hpp"
+#include "tokendraw/grammar/loaders/other_formats.hpp"
 #include "tokendraw/grammar/loaders/tiktoken.hpp"
 #include "tokendraw/grammar/loaders/tiktoken_reader.hpp"
 
@@ -17,6 +18,12 @@ TOKENDRAW_ENTRY_POINT Result<Vocabulary> try_parse_tiktoken(std::string_view tex
   detail::VocabularyBuilder builder;
   builder.may_add_stop_ids = true;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (const auto other = detail::refuse_binary_format(text)) return *other;
+  if (text.starts_with('{')) {
+    return Error{ErrorCode::bad_vocabulary,
+                 "tiktoken: this is JSON; give a tokenizer.json or tekken.json to "
+                 "parse_tokenizer_json"};
+  }
   for (Count line = 1; !text.empty(); ++line) {
     const auto end = std::find_if(text.begin(), text.end(),
                                   [](char byte) { return byte == '\n' || byte == '\r'; });

@@ -35,12 +35,16 @@ class VocabularyBuilder {
       if (id < 0) return make_error(ErrorCode::bad_vocabulary, "vocabulary: no token is ", name);
       options.stop_ids.push_back(id);
     }
-    return Vocabulary::try_make(tokens, std::move(options.stop_ids), std::move(named));
+    const Result<Vocabulary> made =
+        Vocabulary::try_make(tokens, std::move(options.stop_ids), std::move(named));
+    if (!made) return made.error();
+    return made->with_first_space_dropped(drops_first_space);
   }
 
   std::vector<std::string> tokens;
   std::vector<SpecialToken> named;
   bool may_add_stop_ids = false;  ///< The format leaves them out, so they may lie past its end.
+  bool drops_first_space = false;
 
  private:
   [[nodiscard]] Token find(std::string_view name) const {

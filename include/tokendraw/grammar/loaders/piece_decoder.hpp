@@ -40,6 +40,9 @@ class PieceDecoder {
       if (!is_decoder && !replacements_.empty()) return refuse_joined();
       byte_level_ = fused_ = true;
     } else if (type == "Metaspace") {
+      const Json* older_flag = step.find("add_prefix_space");
+      drops_first_space = text_member(step, "prepend_scheme") != "never" &&
+                          (older_flag == nullptr || !older_flag->is_false());
       return add_replacement(text_member(step, "replacement"), " ", is_decoder);
     } else if (type == "Replace") {
       const Json* pattern = step.find("pattern");
@@ -51,8 +54,12 @@ class PieceDecoder {
       byte_fallback = true;
     } else if (type == "Fuse") {
       fused_ = true;
-    } else if (is_decoder && !(type == "Strip" && fused_)) {
+    } else if (type == "Strip" && fused_ && is_decoder) {
       // After Fuse, Strip touches only the ends of the whole text.
+      const Json* start = step.find("start");
+      if (text_member(step, "content") == " " && start != nullptr && start->to_int64() > 0)
+        drops_first_space = true;
+    } else if (is_decoder) {
       return refuse(concat("the decoder '", type, "'"));
     }
     return {};
@@ -74,7 +81,8 @@ class PieceDecoder {
     return piece;
   }
 
-  bool byte_fallback = false;  ///< A piece such as `<0x0A>` stands for that byte.
+  bool byte_fallback = false;      ///< A piece such as `<0x0A>` stands for that byte.
+  bool drops_first_space = false;  ///< As `Vocabulary::drops_first_space`.
 
  private:
   static constexpr std::size_t max_replacements = 16;

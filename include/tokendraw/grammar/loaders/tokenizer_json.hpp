@@ -13,6 +13,7 @@ Result<Vocabulary> try_parse_tokenizer_json(std::string_view text, VocabularyOpt
 
 /// Reads the text of a Hugging Face `tokenizer.json`: byte-level BPE, SentencePiece-style BPE or
 /// Unigram. Each token gets the bytes that it has in the middle of a text, so `▁` is a space.
+/// It reads Mistral's `tekken.json` too.
 inline Vocabulary parse_tokenizer_json(std::string_view text, VocabularyOptions options) {
   return try_parse_tokenizer_json(text, std::move(options)).value();
 }

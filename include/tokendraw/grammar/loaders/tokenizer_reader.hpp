@@ -27,6 +27,7 @@ class TokenizerReader {
     if (status) status = read_added(member(file, "added_tokens"));
     if (!status) return status.error();
     if (builder_.tokens.empty()) return refuse("there are no tokens");
+    builder_.drops_first_space = decoder_.drops_first_space;
     return std::move(builder_).finish(std::move(options));
   }
 
