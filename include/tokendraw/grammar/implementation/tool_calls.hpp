@@ -13,7 +13,7 @@ namespace tokendraw {
 
 TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_tool_calls(const std::vector<Tool>& tools,
                                                               const ToolCallOptions& options) {
-  const auto language = detail::schema::ToolCallCompiler{options}.build(tools);
+  const auto language = detail::schema::compile_tool_calls(tools, options);
   if (!language) return language.error();
   return Grammar{std::make_shared<detail::compose::ToolCallLanguage>(*language, options)};
 }

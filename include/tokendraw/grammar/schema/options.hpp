@@ -63,6 +63,7 @@ struct ToolCallOptions {
   std::string name_key = "name";  ///< The key of the tool's name, which comes first.
   std::string arguments_key = "arguments";  ///< The key of its arguments.
   JsonOptions json{};                       ///< For the call and its arguments.
+  bool trailing_separator = false;          ///< The last call may have a `separator` after it too.
 };
 
 }  // namespace tokendraw

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/core/message.hpp"
+#include "tokendraw/grammar/schema/compile/tool_rules.hpp"
 #include "tokendraw/grammar/schema/compiler.hpp"
 
 // A tool call is one schema with an alternative for each tool: an object whose first key holds the
@@ -22,10 +23,14 @@ class ToolCallCompiler {
 
   Result<SharedLanguage> build(const std::vector<Tool>& tools) {
     for (const Tool& tool : tools) {
+      if (!tool.input_grammar.empty() && is_offered(tool.name)) {
+        return make_error(ErrorCode::unsupported, "tool calls: \"", tool.name,
+                          "\" has an input_grammar, which takes a Responder with a chat_format");
+      }
       const auto schema =
           compiler_.read(tool.schema, concat("the schema of tool \"", tool.name, '"'));
       if (!schema) return schema.error();
-      if (const Status added = add(tool.name, **schema); !added) return added.error();
+      if (const Status added = add(tool.name, **schema, tool.rules); !added) return added.error();
     }
     return finish();
   }
@@ -62,7 +67,7 @@ class ToolCallCompiler {
     if (name == nullptr || !name->is_string()) {
       return make_error(ErrorCode::syntax, "tools[", position, "]: it needs a name");
     }
-    return add(name->text(), parameters_of(function));
+    return add(name->text(), parameters_of(function), ToolRules::inherited);
   }
 
   const Json& parameters_of(const Json& function) {
@@ -75,21 +80,29 @@ class ToolCallCompiler {
     return compiler_.keep(std::move(none));
   }
 
-  Status add(const std::string& name, const Json& schema) {
+  [[nodiscard]] bool is_offered(const std::string& name) const {
+    return options_.only.empty() || name == options_.only;
+  }
+
+  Status add(const std::string& name, const Json& schema, ToolRules rules) {
     if (name.empty() || !is_valid_utf8(name)) return refuse("a tool's name is empty or not UTF-8");
     if (times_named_[name]++ > 0) return refuse("two tools are named \"", name, '"');
-    if (!options_.only.empty() && name != options_.only) return {};
+    if (!is_offered(name)) return {};
     compiler_.add_to_fingerprint(name);
+    if (rules != ToolRules::inherited)
+      compiler_.add_to_fingerprint(concat(static_cast<int>(rules)));
     const Result<SchemaNode> root = compiler_.open(schema, name);
     if (!root) return root.error();
     last_root_ = *root;
+    root->scope->document->rules = rules;
 
     Expander& expander = compiler_.expander;
-    if (offered_.empty()) any_object_ = expander.adopt({.objects = {ObjectShape{}}}, *root);
+    // One for each tool, since a term takes its rules from the document of its first part.
+    const SchemaTerm any_object = expander.adopt({.objects = {ObjectShape{}}}, *root);
     offered_.push_back(kept(name));
     const SchemaTerm tag = expander.adopt({.words = {offered_.back()}}, *root);
     const SchemaTerm arguments =
-        expander.terms.both(expander.terms.of_subschema(*root), any_object_);
+        expander.terms.both(expander.terms.of_subschema(*root), any_object);
     ObjectShape& call = calls_.objects.emplace_back(ObjectShape{.always_ordered = true});
     call.properties.push_back({kept(options_.name_key), tag, true, 0});
     call.properties.push_back({kept(options_.arguments_key), arguments, true, 1});
@@ -147,8 +160,29 @@ class ToolCallCompiler {
   NumbersByText times_named_;
   WordViews offered_;  // the names that a call may have
   NormalForm calls_;
-  SchemaTerm any_object_ = any_value;
   SchemaNode last_root_;  // stands for the calls in messages
 };
+
+/// One language is lenient for all its tools or for none. So where they differ, those that must be
+/// exact are first compiled by themselves, for their refusals.
+inline Result<SharedLanguage> compile_tool_calls(const std::vector<Tool>& tools,
+                                                 ToolCallOptions options) {
+  std::vector<Tool> exact;
+  bool has_lenient = false;
+  for (const Tool& tool : tools) {
+    if (!options.only.empty() && tool.name != options.only) continue;
+    if (under_rules(options.json, tool.rules).lenient) {
+      has_lenient = true;
+    } else {
+      exact.push_back(tool);
+    }
+  }
+  options.json.lenient = false;
+  if (has_lenient && !exact.empty()) {
+    if (auto alone = ToolCallCompiler{options}.build(exact); !alone) return alone;
+  }
+  options.json.lenient = has_lenient;
+  return ToolCallCompiler{options}.build(tools);
+}
 
 }  // namespace tokendraw::detail::schema

@@ -141,6 +141,7 @@ class Document {
   }
 
   Work& work;
+  ToolRules rules = ToolRules::inherited;  ///< Of the tool whose schema this is.
 
  private:
   struct Parent {

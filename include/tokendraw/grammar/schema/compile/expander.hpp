@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <list>
 #include <span>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
+#include "tokendraw/grammar/schema/compile/whole_objects.hpp"
 
 // Works out the normal form of each term once, on demand.
 //
@@ -30,35 +32,10 @@ class Expander final : public CompileContext {
     return term;
   }
 
+  /// A term that no other is waiting for is a whole value of the text, and no longer a part.
   const NormalForm& expand(SchemaTerm term) override {
-    const Expansion known = expansion_of(term);
-    if (known.values != nullptr) return *known.values;
-    if (abandoned_ || work.exhausted()) return everything_;
-    if (known.probes == probes_) {
-      return refused(ErrorCode::syntax, "it applies a schema to the same value without end");
-    }
-    if (known.probes != idle) return abandon(term);
-    if (expansion_of(known.waits_for).probes != idle) return abandon(known.waits_for);
-    if (depth_ > max_applicator_depth) {
-      if (probes_ > 0) return abandon(no_obstacle);
-      return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
-                                                       " references and combinators"));
-    }
-    const KeywordPlace outer = place;
-    expansion_of(term).probes = probes_;
-    ++depth_;
-    NormalForm values = work_out(term);
-    --depth_;
-    Expansion& done = expansion_of(term);
-    done.probes = idle;
-    if (!work.exhausted()) place = outer;
-    work.spend(8 + values.weight());
-    if (abandoned_) {
-      done.waits_for = obstacle_;
-      return everything_;
-    }
-    done.values = &forms_.emplace_back(std::move(values));
-    return *done.values;
+    const NormalForm& values = expand_part(term);
+    return depth_ == 0 && probes_ == 0 ? with_finished_objects(term, values) : values;
   }
 
   bool is_plainly_empty(SchemaTerm term) override {
@@ -97,6 +74,51 @@ class Expander final : public CompileContext {
   Expansion& expansion_of(SchemaTerm term) {
     while (expansions_.size() <= term) expansions_.push_back({});
     return expansions_[term];
+  }
+
+  const NormalForm& expand_part(SchemaTerm term) {
+    const Expansion known = expansion_of(term);
+    if (known.values != nullptr) return *known.values;
+    if (abandoned_ || work.exhausted()) return everything_;
+    if (known.probes == probes_) {
+      return refused(ErrorCode::syntax, "it applies a schema to the same value without end");
+    }
+    if (known.probes != idle) return abandon(term);
+    if (expansion_of(known.waits_for).probes != idle) return abandon(known.waits_for);
+    if (depth_ > max_applicator_depth) {
+      if (probes_ > 0) return abandon(no_obstacle);
+      return refused(ErrorCode::limit_exceeded, concat("it nests more than ", max_applicator_depth,
+                                                       " references and combinators"));
+    }
+    const KeywordPlace outer = place;
+    expansion_of(term).probes = probes_;
+    ++depth_;
+    NormalForm values = work_out(term);
+    --depth_;
+    Expansion& done = expansion_of(term);
+    done.probes = idle;
+    if (!work.exhausted()) place = outer;
+    work.spend(8 + values.weight());
+    if (abandoned_) {
+      done.waits_for = obstacle_;
+      return everything_;
+    }
+    done.values = &forms_.emplace_back(std::move(values));
+    return *done.values;
+  }
+
+  const NormalForm& with_finished_objects(SchemaTerm term, const NormalForm& values) {
+    const Scope* scope = terms[term].node.scope;
+    const bool frees_key_order = options.key_order == KeyOrder::schema && scope != nullptr &&
+                                 scope->document->rules == ToolRules::loose;
+    const auto changes = [&](const ObjectShape& object) {
+      return frees_key_order || is_to_be_closed(object);
+    };
+    if (std::none_of(values.objects.begin(), values.objects.end(), changes)) return values;
+    work.spend(values.weight());
+    NormalForm& whole = forms_.emplace_back(values);
+    for (ObjectShape& object : whole.objects) finish_object(object, frees_key_order);
+    return whole;
   }
 
   /// The values of a leaf that holds some words and nothing else, or null.

@@ -119,14 +119,17 @@ inline bool place_needs(CompileContext& context, const ObjectShape& origin,
 
 inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShape& b,
                  std::vector<ObjectShape>& out) {
+  const OtherKeys other_keys = (std::max)(a.other_keys, b.other_keys);
   if ((a.is_any() && b.needs.empty()) || (b.is_any() && a.needs.empty())) {
     out.push_back(ObjectShape{a.is_any() ? b : a});
+    out.back().other_keys = other_keys;
     return true;
   }
   const Count min = (std::max)(a.min, b.min);
   const Count max = (std::min)(a.max, b.max);
   if (min > max || clash(context, a, b)) return true;
   ObjectShape both{.rules = a.rules, .min = min, .max = max, .ranks = plus(a.ranks, b.ranks)};
+  both.other_keys = other_keys;
   add_new(both.rules, b.rules);
   both.properties.reserve((std::max)(a.properties.size(), b.properties.size()));
   Count required = 0;
@@ -176,8 +179,16 @@ inline bool complement(CompileContext& context, const ObjectShape& a, const Obje
   return true;
 }
 
+/// Whether `a` keeps all the keys of `b`, should the two be closed.
+inline bool covers_once_closed(const ObjectShape& a, const ObjectShape& b) {
+  if (a.other_keys == OtherKeys::described) return true;
+  if (b.other_keys != OtherKeys::unwanted) return a.other_keys == b.other_keys;
+  return std::all_of(b.properties.begin(), b.properties.end(),
+                     [&a](const Property& property) { return a.find(property.key) != nullptr; });
+}
+
 inline bool covers(CompileContext& context, const ObjectShape& a, const ObjectShape& b) {
-  if (b.min < a.min || b.max > a.max) return false;
+  if (b.min < a.min || b.max > a.max || !covers_once_closed(a, b)) return false;
   if (!contains_all(b.rules, a.rules) || !contains_all(b.needs, a.needs)) return false;
   return pair_properties(context, a, b, [&](const Property& x, const Property& y) {
     // A need of `b` may be met by a key that `a` names, and that does not count for `a`.

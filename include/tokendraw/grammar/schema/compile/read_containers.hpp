@@ -115,9 +115,21 @@ inline void require(CompileContext& context, ObjectShape& shape, const WordViews
   if (!undeclared.empty()) shape.sort();
 }
 
+inline OtherKeys read_other_keys(const KeywordReader& reader) {
+  const KeywordSet& keywords = reader.keywords;
+  const bool is_tool = keywords.node.scope->document->rules != ToolRules::inherited;
+  if (!is_tool && !reader.context.options.close_objects) return OtherKeys::unsaid;
+  for (const Keyword keyword : {Keyword::additional_properties, Keyword::pattern_properties,
+                                Keyword::property_names, Keyword::unevaluated_properties}) {
+    if (keywords.has(keyword)) return OtherKeys::described;
+  }
+  return keywords.has(Keyword::properties) ? OtherKeys::unwanted : OtherKeys::unsaid;
+}
+
 inline void read_object(KeywordReader& reader, std::vector<ObjectShape>& out) {
   ObjectShape shape{.min = reader.count(Keyword::min_properties, 0),
-                    .max = reader.count(Keyword::max_properties, infinite)};
+                    .max = reader.count(Keyword::max_properties, infinite),
+                    .other_keys = read_other_keys(reader)};
   read_properties(reader, shape);
   if (const Json* required = reader.keywords[Keyword::required]) {
     require(reader.context, shape, reader.names(Keyword::required, *required));

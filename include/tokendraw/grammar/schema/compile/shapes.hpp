@@ -72,6 +72,14 @@ struct KeyRule {
   friend bool operator==(const KeyRule&, const KeyRule&) = default;
 };
 
+/// What a schema that is read under `close_objects` says of the keys that it does not name. Where
+/// two shapes meet, the later of these holds.
+enum class OtherKeys : std::uint8_t {
+  unsaid,
+  unwanted,   ///< It declares properties, and is silent about others.
+  described,  ///< A keyword such as `additionalProperties` speaks of them.
+};
+
 struct ObjectShape {
   std::vector<Property> properties{};  ///< Sorted by key.
   std::vector<KeyRule> rules{};        ///< Every such key has such a value.
@@ -80,6 +88,7 @@ struct ObjectShape {
   Count max = infinite;
   Count ranks = 0;              ///< Above every declared rank.
   bool always_ordered = false;  ///< Keys come by rank, whatever the options say.
+  OtherKeys other_keys = OtherKeys::unsaid;
 
   [[nodiscard]] bool is_any() const {
     return properties.empty() && rules.empty() && needs.empty() && min == 0 && max == infinite;
