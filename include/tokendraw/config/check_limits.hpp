@@ -45,7 +45,9 @@ inline Status check_parameters(const RequestLimits& limits) {
                     check_count("RequestLimits::encoded_bytes", limits.encoded_bytes, 0),
                     check_count("RequestLimits::dry_breakers", limits.dry_breakers, 0),
                     check_count("RequestLimits::repeat_length", limits.repeat_length, 0),
-                    check_count("RequestLimits::stage_repeats", limits.stage_repeats, 1)});
+                    check_count("RequestLimits::stage_repeats", limits.stage_repeats, 1),
+                    check_count("RequestLimits::patterns", limits.patterns, 0),
+                    check_count("RequestLimits::text_so_far_bytes", limits.text_so_far_bytes, 0)});
 }
 
 /// Refuses an id past the row, if the host gave its width.
@@ -102,6 +104,9 @@ inline Status check_id_lists(const Config& config, const RequestLimits& limits) 
   check("forced_eos_ids", config.forced_eos_ids);
   check("eos_ids", config.eos_ids);
   check("extra_stop_ids", config.extra_stop_ids);
+  for (const GrammarTrigger& trigger : config.grammar_triggers) {
+    if (trigger.kind == TriggerKind::token) check("grammar_triggers", {&trigger.token, 1});
+  }
   if (!in_row) return in_row;
   return check_at_most("the number of token ids in the request's lists", listed, "listed_ids",
                        limits.listed_ids);
@@ -127,6 +132,27 @@ inline Status check_dry(const Config& config, const RequestLimits& limits) {
                      longest_dry_repeat(config), "repeat_length", limits.repeat_length)});
 }
 
+/// What the output is searched for, and the text that it goes on from.
+inline Status check_scanned_texts(const Config& config, const RequestLimits& limits) {
+  Count patterns = std::ssize(config.stop_regex);
+  Count bytes = bytes_of(config.stop) + bytes_of(config.stop_regex);
+  for (const GrammarTrigger& trigger : config.grammar_triggers) {
+    bytes += bytes_of(trigger.text);
+    patterns += Count{is_pattern(trigger)};
+  }
+  const bool reads_text = offers_tools(config) || !text_constraints(config).empty();
+  return check_all(
+      {check_at_most("the number of regexes in stop_regex and grammar_triggers", patterns,
+                     "patterns", limits.patterns),
+       check_at_most(bytes == bytes_of(config.stop)
+                         ? "the number of bytes in the stop strings"
+                         : "the number of bytes in the stop strings, stop regexes and triggers",
+                     bytes, "stop_bytes", limits.stop_bytes),
+       check_at_most("the number of bytes in text_so_far",
+                     reads_text ? std::ssize(config.text_so_far) : 0, "text_so_far_bytes",
+                     limits.text_so_far_bytes)});
+}
+
 inline Status check_limits(const Config& config) {
   if (!config.limits) return {};
   const RequestLimits& limits = *config.limits;
@@ -140,8 +166,7 @@ inline Status check_limits(const Config& config) {
       check_at_most("top_logprobs", config.top_logprobs, "top_logprobs", limits.top_logprobs),
       check_at_most("prompt_logprobs", config.prompt_logprobs.value_or(0), "top_logprobs",
                     limits.top_logprobs),
-      check_at_most("the number of bytes in the stop strings", bytes_of(config.stop), "stop_bytes",
-                    limits.stop_bytes),
+      check_scanned_texts(config, limits),
       check_at_most("the number of bytes in bad_words and in biases given as text", encoded,
                     "encoded_bytes", limits.encoded_bytes),
       check_at_most("no_repeat_ngram_size", config.no_repeat_ngram_size, "repeat_length",

@@ -24,7 +24,17 @@
 namespace tokendraw {
 
 /// Whose names, defaults, ranges and stage order a JSON text follows.
-enum class Dialect { native, llama_cpp, transformers, vllm, openai, anthropic, gemini };
+enum class Dialect {
+  native,
+  llama_cpp,
+  transformers,
+  vllm,
+  openai,
+  anthropic,
+  gemini,
+  sglang,
+  ollama
+};
 
 /// The stages whose order matters, in the native order. Masks always run first.
 enum class StageKind {
@@ -75,6 +85,8 @@ inline std::uint64_t random_seed() {
 struct Origin {
   std::uint64_t fresh_seed = random_seed();  ///< Stands in for a seed that is not set.
   std::vector<std::string> given{};          ///< The members that the text, or its defaults, set.
+  /// `reasoning_budget` came as a hint to the model, so a sampler that cannot keep it may run.
+  bool budget_is_advice = false;
 };
 
 }  // namespace detail::configs
@@ -241,7 +253,7 @@ struct Config {
 
   DrawRule draw_rule = DrawRule::cumulative;  ///< How `make_sampler`'s sampler picks its token.
   GrammarSyntax grammar_syntax = GrammarSyntax::gbnf;  ///< How `grammar` is written.
-  /// If there are any, the text is free until one of them, and only then is `grammar` enforced.
+  /// If there are any, the text is free until one of them, and only then does the constraint hold.
   std::vector<GrammarTrigger> grammar_triggers{};
   std::optional<std::string> whitespace_pattern{};  ///< See `JsonOptions`.
   bool close_objects = false;                       ///< For `json_schema`; see `JsonOptions`.
@@ -260,6 +272,12 @@ struct Config {
   bool finish_in_time = true;
   /// Every stop id waits for the constraint to be met. Off if a record lacks it.
   bool stop_ids_wait = true;
+
+  // For tool calls without a `chat_format`. Every dialect but the native one turns these on.
+
+  /// With no `tool_call_before`, nothing tells an optional call from prose, so neither is masked.
+  bool free_unmarked_calls = false;
+  bool newline_after_calls = false;  ///< The model may write a newline after its last call.
 };
 
 }  // namespace tokendraw

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,14 @@ inline void place_new_stages(const Config& request, std::vector<StageKind>& orde
   }
 }
 
+/// vLLM adds the model's stop ids to the request's.
+inline void add_stop_ids(const Config& defaults, Config& config) {
+  const std::set<Token> own{config.extra_stop_ids.begin(), config.extra_stop_ids.end()};
+  for (const Token id : defaults.extra_stop_ids) {
+    if (!own.contains(id)) config.extra_stop_ids.push_back(id);
+  }
+}
+
 /// Fills what the request leaves out from `defaults`. `baseline` is the bare dialect of those: that
 /// Transformers has a top-k of 50 says nothing about a model whose file names none.
 inline Config layered(const Config& request, const Config& defaults, const Config& baseline,
@@ -52,6 +61,9 @@ inline Config layered(const Config& request, const Config& defaults, const Confi
     setting.copy(defaults, result, error);
     mark_given(result, setting.name);
   }
+  if (!is_given(request, "reasoning_budget"))
+    result.origin.budget_is_advice = defaults.origin.budget_is_advice;
+  if (request.dialect == Dialect::vllm) add_stop_ids(defaults, result);
   // llama-server's own list of samplers binds its requests.
   const bool binds = request.dialect == Dialect::llama_cpp && defaults.dialect == request.dialect;
   if (!binds) place_new_stages(request, result.order);

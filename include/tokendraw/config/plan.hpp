@@ -36,7 +36,8 @@ inline bool is_on(const Config& config, StageKind kind) {
 
 /// In llama.cpp, mirostat takes the place of the penalties and of every cut.
 inline bool runs_mirostat_alone(const Config& config) {
-  return config.dialect == Dialect::llama_cpp && config.mirostat != 0;
+  const bool is_llama = config.dialect == Dialect::llama_cpp || config.dialect == Dialect::ollama;
+  return is_llama && config.mirostat != 0;
 }
 
 /// The same sampler in native terms: `order` holds just the stages that run, and the seed is set.
@@ -57,6 +58,10 @@ inline Config settled(const Config& config) {
 
 inline bool offers_tools(const Config& config) {
   return !config.tools.empty() && config.tool_choice != ToolChoice::none;
+}
+
+inline bool is_pattern(const GrammarTrigger& trigger) {
+  return trigger.kind == TriggerKind::pattern || trigger.kind == TriggerKind::pattern_full;
 }
 
 /// An optional call with no text to open it rules out no output, so it can do without a mask.

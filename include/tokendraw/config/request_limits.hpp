@@ -31,7 +31,8 @@ struct RequestLimits {
   /// Token ids in all of the request's lists together. A step may look at each.
   Count listed_ids = 200'000;
 
-  /// Bytes of all stop strings together. Each takes 17 bytes in a `StopScanner`.
+  /// Bytes of all stop strings, stop regexes and triggers together. Each byte of a stop string
+  /// takes 17 in a `StopScanner`.
   Count stop_bytes = 64 << 10;
 
   /// Bytes of `bad_words` and `text_bias` together. The host's tokenizer reads each up to twice.
@@ -49,6 +50,12 @@ struct RequestLimits {
 
   GrammarLimits grammar = detail::server_grammar_limits;  ///< For `regex`, `grammar` and `choice`.
   SchemaLimits schema = detail::server_schema_limits;     ///< For `json_schema` and `tools`.
+
+  /// Regexes in `stop_regex` and `grammar_triggers` together. Each is an automaton to build.
+  Count patterns = 32;
+
+  /// Bytes of `text_so_far` where a constraint or tools must read it before the first step.
+  Count text_so_far_bytes = 256 << 10;
 };
 
 }  // namespace tokendraw

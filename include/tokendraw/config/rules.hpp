@@ -82,11 +82,16 @@ class RuleReader {
 
 // What several dialects share.
 
-inline void refuse_unless_off(const Field& field, const AllowedRange& range, Config& /*config*/) {
+/// Whether the field is empty, false or the number `off`.
+inline bool is_off(const Field& field, double off) {
   const Json& json = field.json();
   const bool empty = (json.is_array() || json.is_object() || json.is_string()) &&
                      json.items().empty() && json.members().empty() && json.text().empty();
-  if (!empty && !json.is_false() && json.to_double() != range.low) field.unsupported();
+  return !field || empty || json.is_false() || json.to_double() == off;
+}
+
+inline void refuse_unless_off(const Field& field, const AllowedRange& range, Config& /*config*/) {
+  if (!is_off(field, range.low)) field.unsupported();
 }
 
 /// A field that is refused unless it is empty, false or the number `off`.
@@ -97,6 +102,28 @@ constexpr Rule unsupported(std::string_view key, double off = -no_bound) {
 inline void note_for_engine(const Field& field, const AllowedRange& /*range*/, Config& config) {
   if (field)
     config.notes.push_back(concat(field.path(), " has no effect: it is for the engine to honour"));
+}
+
+inline void note_unless_off(const Field& field, const AllowedRange& range, Config& config) {
+  if (!is_off(field, range.low)) note_for_engine(field, range, config);
+}
+
+inline void note_if_false(const Field& field, const AllowedRange& range, Config& config) {
+  if (field.json().is_false()) note_for_engine(field, range, config);
+}
+
+/// A field that is for the engine, and is noted unless it is empty, false or the number `off`.
+constexpr Rule noted(std::string_view key, double off = -no_bound) {
+  return {key, "", AllowedRange{off}, note_unless_off};
+}
+
+/// The same for a flag that is true by default.
+constexpr Rule noted_if_false(std::string_view key) { return {key, "", {}, note_if_false}; }
+
+/// For a flag that another field implies. It then goes over the defaults too.
+inline void set_flag(Config& config, bool Config::*flag, std::string_view name, bool value) {
+  config.*flag = value;
+  mark_given(config, name);
 }
 
 /// Moves one stage to just before another.

@@ -115,6 +115,8 @@ inline std::span<const Setting> settings() {
       {"parallel_tool_calls", at<&Config::parallel_tool_calls>},
       {"tool_call_before", at<&Config::tool_call_before>},
       {"tool_call_after", at<&Config::tool_call_after>},
+      {"free_unmarked_calls", at<&Config::free_unmarked_calls>},
+      {"newline_after_calls", at<&Config::newline_after_calls>},
       {"chat_format", at<&Config::chat_format>},
       {"reasoning_open", at<&Config::reasoning_open>},
       {"reasoning_budget", at<&Config::reasoning_budget>, not_negative},
@@ -193,6 +195,10 @@ inline Status check_together(const Config& config) {
   constexpr ErrorCode code = ErrorCode::bad_config;
   if (config.order.size() > max_order)
     return make_error(code, "the order has more than ", max_order, " stages");
+  if (config.grammar_triggers.size() > max_triggers) {
+    return make_error(ErrorCode::limit_exceeded, "grammar_triggers has more than ", max_triggers,
+                      " triggers");
+  }
   if (const auto names = text_constraints(config); names.size() > 1)
     return make_error(code, "both ", names[0], " and ", names[1], " are given; choose one");
   if (config.tool_choice == ToolChoice::required && config.tools.empty())

@@ -37,7 +37,7 @@ TEST_CASE("each dialect has its own order") {
 TEST_CASE("each dialect has its own ways to say off") {
   CHECK(stages_of(R"({"top_k":-5,"top_p":1.5,"min_p":-1,"temperature":1,"top_n_sigma":-1,
                       "typical_p":2,"xtc_probability":1,"xtc_threshold":0.6,"adaptive_target":-1,
-                      "repeat_penalty":2,"repeat_last_n":0,"dry_multiplier":1,"dry_base":0.5,
+                      "repeat_penalty":2,"repeat_last_n":0,"dry_multiplier":0,"dry_base":0.5,
                       "min_keep":0,"n_predict":-1,"tfs_z":1.0,"grammar":"","logit_bias":[]})",
                   Dialect::llama_cpp)
             .empty());

@@ -2,40 +2,11 @@
 #include <string_view>
 #include <vector>
 
-#include "support/configs.hpp"
-#include "tokendraw/request.hpp"
+#include "constraint_checks.hpp"
 
 namespace config_test {
 
-constexpr td::Token end_of_text = 256;
-
-const td::Vocabulary& bytes() {
-  static const td::Vocabulary vocabulary = [] {
-    std::vector<std::string> tokens(end_of_text + 1);
-    for (std::size_t byte = 0; byte < 256; ++byte) tokens[byte] = {static_cast<char>(byte)};
-    return td::Vocabulary{tokens, {end_of_text}};
-  }();
-  return vocabulary;
-}
-
-bool can_write(td::AnySampler sampler, std::string_view text) {
-  for (const char byte : text) {
-    if (!sampler.try_accept(static_cast<unsigned char>(byte))) return false;
-  }
-  return kept_by(sampler, std::vector<float>(end_of_text + 1)).back() == end_of_text;
-}
-
-/// The request, and its record, allow one text and forbid the other.
-void check_constraint(Dialect dialect, const std::string& json, std::string_view good,
-                      std::string_view bad) {
-  INFO(json);
-  const Config config = Config::parse(json, dialect, Config::parse(R"({"top_k":0,"top_p":1})"));
-  for (const Config& source : {config, Config::parse(config.to_json())}) {
-    const td::AnySampler sampler = td::make_sampler(source, bytes());
-    CHECK(can_write(sampler, good));
-    CHECK_FALSE(can_write(sampler, bad));
-  }
-}
+using namespace constraint_checks;
 
 const std::string pair_schema =
     R"({"type":"object","properties":{"b":{"type":"integer"},"a":{"type":"boolean"}},"required":["a","b"]})";

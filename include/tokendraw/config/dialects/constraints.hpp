@@ -1,12 +1,10 @@
 #pragma once
 
-// The fields that ask for structured output or tool calls, as OpenAI and its followers write them.
+// The fields that ask for structured output, as OpenAI and its followers write them.
 
 #include <algorithm>
 #include <array>
 #include <concepts>
-#include <cstddef>
-#include <map>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -18,8 +16,6 @@
 namespace tokendraw::detail::configs {
 
 inline constexpr std::string_view any_object = R"({"type":"object"})";
-inline constexpr std::string_view no_arguments =
-    R"({"type":"object","additionalProperties":false})";
 
 /// Two fields may give the same constraint, but not two different ones.
 template <std::regular Constraint>
@@ -31,10 +27,13 @@ void constrain(const Field& field, std::type_identity_t<Constraint> given, Const
 }
 
 inline void read_schema(const Field& field, const AllowedRange& /*range*/, Config& config) {
-  constrain(field, schema_in(field), config.json_schema);
+  std::string schema = schema_in(field);
+  if (schema == "{}" && config.dialect == Dialect::llama_cpp) schema = any_object;
+  constrain(field, std::move(schema), config.json_schema);
 }
 
 inline void read_regex(const Field& field, const AllowedRange& /*range*/, Config& config) {
+  if (field.is("") && config.dialect == Dialect::sglang) return;
   // An empty member means no constraint, so the pattern of the empty text is spelled out.
   constrain(field, field.is("") ? "(?:)" : text_in(field), config.regex);
 }
@@ -61,6 +60,10 @@ inline void read_vllm_grammar(const Field& field, const AllowedRange& /*range*/,
 inline void read_grammar(const Field& field, const AllowedRange& range, Config& config) {
   if (config.dialect == Dialect::vllm) return read_vllm_grammar(field, range, config);
   constrain_by_grammar(field, text_in(field), GrammarSyntax::gbnf, config);
+}
+
+inline void read_ebnf(const Field& field, const AllowedRange& /*range*/, Config& config) {
+  constrain_by_grammar(field, text_in(field), GrammarSyntax::ebnf, config);
 }
 
 /// A tag comes as JSON, or as a string that holds it.
@@ -95,13 +98,27 @@ inline void read_format(const Field& format, const AllowedRange& range, Config& 
   if (one_of(type, types) == 0) return;
   const Field wrapper = format["json_schema"];
   const Field schema = wrapper ? wrapper["schema"] : format["schema"];
-  if (schema || type.is("json_schema")) return read_schema(schema, range, config);
+  if (const Field strict = wrapper ? wrapper["strict"] : format["strict"]) {
+    set_flag(config, &Config::lenient_schema, "lenient_schema", !flag_in(strict));
+    if (flag_in(strict)) set_flag(config, &Config::close_objects, "close_objects", true);
+  }
+  if (schema) return read_schema(schema, range, config);
   if (config.json_schema.empty()) config.json_schema = any_object;
 }
 
-/// An object that holds a `format`.
+/// Ollama's `format`: a schema, or a word for any object.
+inline void read_bare_format(const Field& field, const AllowedRange& range, Config& config) {
+  if (field.json().is_object()) return read_schema(field, range, config);
+  if (field.is("json")) return constrain(field, std::string{any_object}, config.json_schema);
+  if (!field.is("")) field.refuse("\"json\" or a JSON Schema");
+}
+
+/// An object that holds a `format`, beside hints that only a prompt can pass on.
 inline void read_nested_format(const Field& field, const AllowedRange& range, Config& config) {
-  if (field.json().is_object()) read_format(field["format"], range, config);
+  if (!field.json().is_object()) return;
+  read_format(field["format"], range, config);
+  for (const std::string_view hint : {"effort", "task_budget", "verbosity"})
+    note_for_engine(field[hint], range, config);
 }
 
 /// vLLM's `structured_outputs`.
@@ -114,8 +131,8 @@ inline void read_structured(const Field& field, const AllowedRange& /*range*/, C
       {"choice", "", {}, read_choice},
       {"json_object", "", {}, read_json_object},
       {"disable_any_whitespace", "fixed_whitespace"},
-      unsupported("whitespace_pattern"),
-      unsupported("disable_additional_properties"),
+      {"whitespace_pattern"},
+      {"disable_additional_properties", "close_objects"},
   });
   RuleReader{field, config}.apply(rules);
   for (const JsonMember& member : field.json().members()) {
@@ -123,78 +140,6 @@ inline void read_structured(const Field& field, const AllowedRange& /*range*/, C
         member.key.find("backend") != std::string::npos || member.key == "disable_fallback";
     for (const Rule& rule : rules) known = known || rule.key == member.key;
     if (!known && !member.value.is_null()) return field[member.key].unsupported();
-  }
-}
-
-inline void note_builtin_tool(const Field& tool, Config& config) {
-  config.notes.push_back(concat(tool.path(), " has no effect: it is no function with a schema"));
-}
-
-/// Functions as OpenAI's chat, its Responses API or Anthropic lists them.
-inline void read_tools(const Field& field, const AllowedRange& /*range*/, Config& config) {
-  for (std::size_t at = 0; at < field.size(); ++at) {
-    const Field tool = field.item(at);
-    const Field type = tool["type"];
-    if (type && !type.is("function") && !tool["input_schema"]) {
-      note_builtin_tool(tool, config);
-      continue;
-    }
-    const Field function = tool["function"] ? tool["function"] : tool;
-    const Field schema = tool["input_schema"] ? tool["input_schema"] : function["parameters"];
-    config.tools.push_back(
-        {text_in(function["name"]), schema ? schema_in(schema) : std::string{no_arguments}});
-  }
-}
-
-/// Drops the tools that `names` leaves out.
-inline void keep_tools(const Field& field, const std::vector<std::string>& names, Config& config) {
-  std::vector<Tool> kept;
-  if (names.size() > max_names)
-    return field.fail(ErrorCode::limit_exceeded, concat("names over ", max_names, " tools"));
-  std::map<std::string_view, const Tool*> unkept;
-  for (const Tool& tool : config.tools) unkept.emplace(tool.name, &tool);
-  for (const std::string& name : names) {
-    const auto found = unkept.find(name);
-    if (found == unkept.end()) {
-      return field.fail(ErrorCode::bad_config,
-                        concat("names \"", shortened(name), "\", which is not among the tools"));
-    }
-    if (const Tool* tool = std::exchange(found->second, nullptr)) kept.push_back(*tool);
-  }
-  config.tools = std::move(kept);
-}
-
-inline std::string tool_name_in(const Field& choice) {
-  return text_in(choice["function"] ? choice["function"]["name"] : choice["name"]);
-}
-
-inline void allow_one_call(Config& config) {
-  config.parallel_tool_calls = false;
-  mark_given(config, "parallel_tool_calls");
-}
-
-/// A mode, one function or a subset, in OpenAI's words or Anthropic's. The tools have been read.
-inline void read_tool_choice(const Field& field, const AllowedRange& range, Config& config) {
-  if (!field.json().is_object()) return read(field, range, config.tool_choice);
-  if (flag_in(field["disable_parallel_tool_use"])) allow_one_call(config);
-  const Field type = field["type"];
-  if (type.is("allowed_tools")) {
-    const Field subset = field["allowed_tools"] ? field["allowed_tools"] : field;
-    const Field tools = subset["tools"];
-    std::vector<std::string> names;
-    for (std::size_t at = 0; at < tools.size(); ++at) names.push_back(tool_name_in(tools.item(at)));
-    keep_tools(tools, names, config);
-    read(subset["mode"], range, config.tool_choice);
-  } else if (!type || type.is("function") || type.is("tool")) {
-    keep_tools(field, {tool_name_in(field)}, config);
-    config.tool_choice = ToolChoice::required;
-    if (!type.is("tool")) allow_one_call(config);
-  } else if (type.is("any")) {
-    config.tool_choice = ToolChoice::required;
-  } else if (type.is("auto") || type.is("none")) {
-    read(type, range, config.tool_choice);
-  } else {
-    type.unsupported();
   }
 }
 
@@ -213,13 +158,9 @@ inline constexpr auto constraint_rules = std::to_array<Rule>({
     {"output_format", "", {}, read_format},
     {"output_config", "", {}, read_nested_format},
     {"text", "", {}, read_nested_format},
-    {"tools", "tools", {}, read_tools},
-    {"functions", "tools", {}, read_tools},
-    {"parallel_tool_calls"},
-    {"tool_choice", "tool_choice", {}, read_tool_choice},
-    {"function_call", "tool_choice", {}, read_tool_choice},
-    unsupported("grammar_lazy"),
-    unsupported("guided_whitespace_pattern"),
+    {"ebnf", "", {}, read_ebnf},
+    {"format", "", {}, read_bare_format},
+    {"guided_whitespace_pattern", "whitespace_pattern"},
 });
 
 }  // namespace tokendraw::detail::configs

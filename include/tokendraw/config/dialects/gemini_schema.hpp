@@ -1,6 +1,6 @@
 #pragma once
 
-// Gemini's own schema type, a part of OpenAPI, as JSON Schema.
+// Gemini's own schema type, a part of OpenAPI, and its reading of JSON Schema, as JSON Schema.
 
 #include <cstddef>
 #include <map>
@@ -10,14 +10,18 @@
 #include <vector>
 
 #include "tokendraw/config/settings.hpp"
+#include "tokendraw/json/parse.hpp"
 #include "tokendraw/text/ascii.hpp"
 
 namespace tokendraw::detail::configs {
 
+using SchemaTranslation = Json (*)(const Field& schema, Config& config);
+
 inline Json from_gemini_schema(const Field& schema, Config& config);
 
 /// The properties, with those that `propertyOrdering` names first.
-inline Json gemini_properties(const Field& schema, const Field& properties, Config& config) {
+inline Json gemini_properties(const Field& schema, const Field& properties,
+                              SchemaTranslation translate, Config& config) {
   if (!properties.json().is_object()) properties.refuse("an object");
   std::vector<std::string> first;
   if (const Field ordering = schema.in_either_case("property_ordering")) {
@@ -29,7 +33,7 @@ inline Json gemini_properties(const Field& schema, const Field& properties, Conf
   }
   Json result = Json::object();
   const auto add = [&](const std::string& key, const Json* value) {
-    result.add(key, from_gemini_schema(properties.child(value, key), config));
+    result.add(key, translate(properties.child(value, key), config));
   };
   std::map<std::string_view, const Json*> named;
   for (const std::string& key : first) named[key] = nullptr;
@@ -49,29 +53,27 @@ inline Json gemini_properties(const Field& schema, const Field& properties, Conf
 }
 
 /// Protocol buffers write 64-bit counts as strings, and so does Gemini the values of any enum.
-inline Json unquoted_integer(const Json& value) {
-  const std::string& text = value.text();
-  const std::size_t sign = text.starts_with('-') ? 1 : 0;
-  const bool whole = value.is_string() && text.size() > sign &&
-                     text.find_first_not_of("0123456789", sign) == std::string::npos &&
-                     (text[sign] != '0' || text.size() == sign + 1);
-  return whole ? Json::number_from_text(text) : value;
+inline Json unquoted_number(const Json& value) {
+  if (!value.is_string()) return value;
+  const Result<Json> inner = parse_json(value.text(), {.values = 1});
+  return inner && inner->is_number() ? *inner : value;
+}
+
+inline Json each_member(const Field& schemas, SchemaTranslation translate, Config& config) {
+  Json result = Json::object();
+  for (const JsonMember& member : schemas.json().members())
+    result.add(member.key, translate(schemas.child(&member.value, member.key), config));
+  return result;
 }
 
 inline Json gemini_keyword(const Field& schema, std::string_view key, const Field& value,
                            Config& config) {
   const Json& json = value.json();
   if (key == "type" && json.is_string()) return Json::string(lower_case(json.text()));
-  if (key == "properties") return gemini_properties(schema, value, config);
+  if (key == "properties") return gemini_properties(schema, value, from_gemini_schema, config);
   if (key == "items" || key == "additionalProperties") return from_gemini_schema(value, config);
-  if (key.starts_with("min") || key.starts_with("max")) return unquoted_integer(json);
-  if (key == "$defs") {
-    Json definitions = Json::object();
-    for (const JsonMember& member : json.members())
-      definitions.add(member.key,
-                      from_gemini_schema(value.child(&member.value, member.key), config));
-    return definitions;
-  }
+  if (key.starts_with("min") || key.starts_with("max")) return unquoted_number(json);
+  if (key == "$defs") return each_member(value, from_gemini_schema, config);
   if (key == "$ref" && json.text().starts_with("#/defs/"))
     return Json::string(concat("#/$", json.text().substr(2)));
   const std::string type = key == "enum" ? lower_case(schema["type"].json().text()) : "";
@@ -79,7 +81,7 @@ inline Json gemini_keyword(const Field& schema, std::string_view key, const Fiel
   Json list = Json::array();
   for (std::size_t at = 0; at < value.size(); ++at) {
     const Field item = value.item(at);
-    list.push(key == "enum" ? unquoted_integer(item.json()) : from_gemini_schema(item, config));
+    list.push(key == "enum" ? unquoted_number(item.json()) : from_gemini_schema(item, config));
   }
   return list;
 }
@@ -93,6 +95,7 @@ inline Json from_gemini_schema(const Field& schema, Config& config) {
     const Field value = schema.child(&member.value, member.key);
     if (!value || key == "nullable" || key == "propertyOrdering") continue;
     if (key == "format" && value.is("enum")) continue;
+    if (key == "type" && lower_case(value.json().text()) == "type_unspecified") continue;
     Json converted = gemini_keyword(schema, key, value, config);
     result.add(std::move(key), std::move(converted));
   }
@@ -102,6 +105,45 @@ inline Json from_gemini_schema(const Field& schema, Config& config) {
   branches.push(std::move(result));
   branches.push(Json::object()).add("type", Json::string("null"));
   return either;
+}
+
+inline Json from_gemini_json_schema(const Field& schema, Config& config);
+
+/// A keyword's value, with the subschemas in it translated.
+inline Json gemini_json_keyword(const Field& schema, std::string_view key, const Field& value,
+                                Config& config) {
+  const Json& json = value.json();
+  if (key == "properties" && json.is_object())
+    return gemini_properties(schema, value, from_gemini_json_schema, config);
+  if ((key == "$defs" || key == "definitions") && json.is_object())
+    return each_member(value, from_gemini_json_schema, config);
+  const bool holds_schemas = key == "items" || key == "prefixItems" || key == "anyOf" ||
+                             key == "oneOf" || key == "allOf" || key == "additionalProperties";
+  if (!holds_schemas) return json;
+  if (!json.is_array()) return from_gemini_json_schema(value, config);
+  Json list = Json::array();
+  for (std::size_t at = 0; at < value.size(); ++at)
+    list.push(from_gemini_json_schema(value.item(at), config));
+  return list;
+}
+
+/// In a JSON Schema, Gemini keeps to `propertyOrdering` and takes `oneOf` for `anyOf`.
+inline Json from_gemini_json_schema(const Field& schema, Config& config) {
+  if (!schema || !schema.json().is_object()) return schema.json();
+  Json result = Json::object();
+  for (const JsonMember& member : schema.json().members()) {
+    const Field value = schema.child(&member.value, member.key);
+    const bool is_any_of = member.key == "oneOf" && !schema["anyOf"] && !schema["anyOf"].is_null();
+    result.add(is_any_of ? "anyOf" : member.key,
+               gemini_json_keyword(schema, member.key, value, config));
+  }
+  return result;
+}
+
+/// As `schema_in`, for a JSON Schema that Gemini would read.
+inline std::string gemini_json_schema_in(const Field& field, Config& config) {
+  if (!field.json().is_object()) return schema_in(field);
+  return write_json(from_gemini_json_schema(field, config));
 }
 
 }  // namespace tokendraw::detail::configs

@@ -9,11 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/config/check_limits.hpp"
 #include "tokendraw/config/rules.hpp"
+#include "tokendraw/json/parse.hpp"
+#include "tokendraw/text/ascii.hpp"
 
 namespace tokendraw::detail::configs {
 
-/// A name in `samplers`, with `-` read as `_`, and its letter in the short form.
+/// A name in `samplers`, in lower case and without `-` or `_`, and its letter in the short form.
 struct LlamaSampler {
   std::string_view name;
   char letter;
@@ -23,15 +26,15 @@ struct LlamaSampler {
 inline constexpr auto llama_samplers = std::to_array<LlamaSampler>({
     {"penalties", 'e', StageKind::repetition_penalty},
     {"dry", 'd', StageKind::dry},
-    {"top_n_sigma", 's', StageKind::top_n_sigma},
-    {"top_k", 'k', StageKind::top_k},
-    {"typ_p", 'y', StageKind::typical},
-    {"top_p", 'p', StageKind::top_p},
-    {"min_p", 'm', StageKind::min_p},
+    {"topnsigma", 's', StageKind::top_n_sigma},
+    {"topk", 'k', StageKind::top_k},
+    {"typp", 'y', StageKind::typical},
+    {"topp", 'p', StageKind::top_p},
+    {"minp", 'm', StageKind::min_p},
     {"xtc", 'x', StageKind::xtc},
     {"temperature", 't', StageKind::temperature},
-    {"adaptive_p", 'a', StageKind::adaptive_p},
-    {"typical_p", 'y', StageKind::typical},
+    {"adaptivep", 'a', StageKind::adaptive_p},
+    {"typicalp", 'y', StageKind::typical},
     {"typical", 'y', StageKind::typical},
     {"typ", 'y', StageKind::typical},
     {"nucleus", 'p', StageKind::top_p},
@@ -57,8 +60,8 @@ inline std::vector<StageKind> llama_order(std::string_view letters) {
 }
 
 inline char llama_letter(const Field& field) {
-  std::string name = text_in(field);
-  std::replace(name.begin(), name.end(), '-', '_');
+  std::string name = lower_case(text_in(field));
+  std::erase_if(name, [](char letter) { return letter == '-' || letter == '_'; });
   for (const LlamaSampler& sampler : llama_samplers) {
     if (sampler.name == name) return sampler.letter;
   }
@@ -103,14 +106,22 @@ inline void read_post_sampling(const Field& field, const AllowedRange& /*range*/
   config.logprob_kind = flag_in(field) ? LogprobKind::final : LogprobKind::raw;
 }
 
-/// A base under 1 turns DRY off, so it is read before the multiplier.
+/// A base under 1 counts as missing.
 inline void read_dry_base(const Field& field, const AllowedRange& /*range*/, Config& config) {
   const double base = number_in(field, {});
-  if (base >= 1) {
-    config.dry_base = base;
-  } else {
-    mark_given(config, "dry_multiplier");
-  }
+  if (base < 1) return;
+  config.dry_base = base;
+  mark_given(config, "dry_base");
+}
+
+/// Some front ends send the list as one string of JSON.
+inline void read_dry_breakers(const Field& field, const AllowedRange& range, Config& config) {
+  const std::string& text = field.json().text();
+  if (!text.starts_with('[') || text.size() == 1)
+    return read(field, range, config.dry_sequence_breakers);
+  const Result<Json> list = parse_json(text, json_limits_of(config.limits));
+  if (!list) return field.refuse("a list of texts");
+  read(field.child(&*list, "json"), range, config.dry_sequence_breakers);
 }
 
 inline constexpr AllowedRange off_below_zero{0, no_bound, Beyond::off};
@@ -123,25 +134,25 @@ inline constexpr auto llama_rules = std::to_array<Rule>({
     {"dynatemp_exponent"},
     {"top_k", "top_k", off_below_zero},
     {"top_p", "top_p", off_from_one},
-    {"min_p", "min_p", AllowedRange{0, 1, Beyond::off}},
+    {"min_p", "min_p", AllowedRange{0, 1, Beyond::off, Beyond::clamp}},
     {"typical_p", "typical_p", off_from_one},
     {"top_n_sigma", "top_n_sigma", off_below_zero},
     {"min_keep", "min_keep", AllowedRange{1, no_bound, Beyond::off}},
     {"xtc_probability", "xtc_probability", AllowedRange{0, 1, Beyond::off, Beyond::clamp}},
-    {"xtc_threshold", "xtc_threshold", AllowedRange{0, 1, Beyond::error, Beyond::clamp}},
+    {"xtc_threshold", "xtc_threshold", AllowedRange{0, 1, Beyond::clamp, Beyond::clamp}},
     {"repeat_penalty", "repetition_penalty"},
     {"repeat_last_n", "penalty_window", count_or_all},
     {"frequency_penalty"},
     {"presence_penalty"},
-    {"dry_base", "dry_base", {}, read_dry_base},
+    {"dry_base", "", {}, read_dry_base},
     {"dry_multiplier"},
     {"dry_allowed_length"},
     {"dry_penalty_last_n", "dry_window", count_or_all},
-    {"dry_sequence_breakers"},
+    {"dry_sequence_breakers", "dry_sequence_breakers", {}, read_dry_breakers},
     {"mirostat"},
     {"mirostat_tau"},
     {"mirostat_eta"},
-    {"adaptive_target", "adaptive_target", AllowedRange{0, 1, Beyond::off}},
+    {"adaptive_target", "adaptive_target", AllowedRange{0, 1, Beyond::off, Beyond::clamp}},
     {"adaptive_decay", "adaptive_decay", AllowedRange{0, 0.99, Beyond::clamp, Beyond::clamp}},
     {"samplers", "order", {}, read_samplers},
     {"logit_bias", "logit_bias", {}, read_llama_biases},
@@ -160,8 +171,9 @@ inline constexpr auto llama_rules = std::to_array<Rule>({
     unsupported("tfs_z", 1),
     unsupported("top_a", 0),
     unsupported("smoothing_factor", 0),
-    unsupported("reasoning_budget_tokens", -1),
-    unsupported("thinking_budget_tokens", -1),
+    unsupported("n_indent", 0),
+    noted("t_max_predict_ms", -1),
+    noted("preserved_tokens"),
 });
 
 inline void set_llama_defaults(Config& config) {
@@ -175,6 +187,20 @@ inline void set_llama_defaults(Config& config) {
   config.min_p = 0.05;
   config.penalty_window = 64;
   config.penalize_prompt = true;
+  config.close_objects = true;
+  config.parallel_tool_calls = true;
+}
+
+/// What llama-server works out from several settings at once.
+inline void finish_llama(const Field& body, Config& config) {
+  if (body["logprobs"].json().is_true() && !is_given(config, "top_logprobs"))
+    config.top_logprobs = 20;
+  const bool must_end =
+      !text_constraints(config).empty() || config.tool_choice == ToolChoice::required;
+  if (config.ban_eos && must_end) {
+    body["ignore_eos"].fail(ErrorCode::bad_config,
+                            "bans the end tokens, which leaves a grammar no way to end; drop one");
+  }
 }
 
 }  // namespace tokendraw::detail::configs

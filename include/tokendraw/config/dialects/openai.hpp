@@ -8,6 +8,13 @@
 
 namespace tokendraw::detail::configs {
 
+inline void read_include(const Field& field, const AllowedRange& /*range*/, Config& config) {
+  for (const Json& item : field.json().items()) {
+    if (item.text() == "message.output_text.logprobs")
+      set_flag(config, &Config::logprobs, "logprobs", true);
+  }
+}
+
 inline constexpr auto openai_rules = std::to_array<Rule>({
     {"temperature", "temperature", AllowedRange{0, 2}},
     {"top_p"},
@@ -22,7 +29,18 @@ inline constexpr auto openai_rules = std::to_array<Rule>({
     {"max_tokens"},
     {"logprobs", "logprobs", AllowedRange{0, 5}, read_logprobs},
     {"top_logprobs", "top_logprobs", AllowedRange{0, 20}, read_top_logprobs},
+    {"include", "", {}, read_include},
+    noted("echo"),
+    noted("verbosity"),
+    noted("audio"),
+    noted("web_search_options"),
 });
+
+/// With `echo`, the logprobs that are asked for cover the prompt too.
+inline void finish_echo(const Field& body, Config& config) {
+  if (body["echo"].json().is_true() && config.logprobs && !config.prompt_logprobs)
+    config.prompt_logprobs = config.top_logprobs;
+}
 
 inline void set_openai_defaults(Config& config) {
   config.schema_key_order = true;

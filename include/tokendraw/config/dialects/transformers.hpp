@@ -44,10 +44,10 @@ inline constexpr AllowedRange off_outside_share{0, below_one, Beyond::off, Beyon
 inline constexpr auto transformers_rules = std::to_array<Rule>({
     {"do_sample", "greedy", {}, read_do_sample},
     {"temperature"},
-    {"top_k"},
-    {"top_p"},
+    {"top_k", "top_k", AllowedRange{0, no_bound, Beyond::off}},
+    {"top_p", "top_p", AllowedRange{0, 1, Beyond::error, Beyond::off}},
     {"min_p"},
-    {"typical_p", "typical_p", AllowedRange{above_zero, 1}},
+    {"typical_p", "typical_p", AllowedRange{above_zero, 1, Beyond::error, Beyond::off}},
     {"top_h", "top_h", AllowedRange{above_zero, 1}},
     {"epsilon_cutoff", "epsilon_cutoff", off_outside_share},
     {"eta_cutoff", "eta_cutoff", off_outside_share},
@@ -76,6 +76,7 @@ inline constexpr auto transformers_rules = std::to_array<Rule>({
     {"early_stopping", "early_stopping", {}, read_early_stopping},
     {"forced_decoder_ids", "", {}, note_for_engine},
     {"max_time", "", {}, note_for_engine},
+    noted("assistant_ensemble_weight"),
     unsupported("watermarking_config"),
     unsupported("encoder_repetition_penalty", 1),
     unsupported("encoder_no_repeat_ngram_size", 0),
@@ -100,6 +101,8 @@ inline void set_transformers_defaults(Config& config) {
 inline void finish_transformers(const Field& body, Config& config) {
   if (!config.greedy && config.temperature == 0 && body["temperature"])
     body["temperature"].refuse("above 0 while do_sample is true");
+  if (!config.greedy && body["top_k"].json().to_double().value_or(0) < 0)
+    body["top_k"].refuse("a whole number of at least 0 while do_sample is true");
   if (config.max_tokens != unlimited) config.max_length = unlimited;
   if (is_given(config, "min_tokens")) config.min_length = 0;
 

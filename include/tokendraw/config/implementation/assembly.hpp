@@ -51,6 +51,7 @@ class Assembly {
       : config_{config}, encode_{encode}, extras_{std::move(extras)} {}
 
   Result<AnyStage> build() {
+    check_budget();
     add_constraint();
     add_bans();
     add_length_masks();
@@ -96,6 +97,13 @@ class Assembly {
                   "generation_config.json, or pass a vocabulary"));
     }
     return ids;
+  }
+
+  void check_budget() {
+    if (config_.reasoning_budget == unlimited || config_.origin.budget_is_advice) return;
+    fail(ErrorCode::unsupported,
+         "reasoning_budget (thinking_token_budget, reasoning_budget_tokens) needs a Responder with "
+         "a chat_format: a sampler does not know where the reasoning ends");
   }
 
   void add_constraint() {

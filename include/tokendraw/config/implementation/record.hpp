@@ -68,6 +68,8 @@ inline void read_native(const Field& body, Config& config, std::span<const Rules
   if (body["version"]) {
     config.finish_in_time = record_defaults().finish_in_time;
     config.stop_ids_wait = record_defaults().stop_ids_wait;
+    // A record must give a sampler wherever its request did.
+    config.origin.budget_is_advice = true;
   }
 
   for (const JsonMember& member : body.json().members()) {
