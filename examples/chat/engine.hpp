@@ -6,14 +6,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <thread>
 #include <vector>
 
+#include "common/gguf_model.hpp"
 #include "tokendraw/adapters/llama/direct.hpp"
 #include "tokendraw/decode/beam_search.hpp"
 
@@ -28,74 +27,24 @@ struct EngineOptions {
   td::Count beams = 1;
 };
 
-struct Message {
-  std::string role;
-  std::string text;
-};
-
 /// A GGUF model with its KV cache. It is a `td::Model`.
-class Engine {
+class Engine : public common::GgufModel {
  public:
-  explicit Engine(const EngineOptions& options) : beams_{static_cast<llama_seq_id>(options.beams)} {
-    llama_log_set(log_errors, nullptr);
-    ggml_backend_load_all();
-    model_.reset(llama_model_load_from_file(options.path.c_str(), llama_model_default_params()));
-    if (!model_) throw std::runtime_error{"cannot load " + options.path + " as a GGUF model"};
-    if (llama_model_has_encoder(model_.get()))
-      throw std::runtime_error{options.path + " has an encoder; this engine runs decoders only"};
+  explicit Engine(const EngineOptions& options) : GgufModel{options.path}, beams_{static_cast<llama_seq_id>(options.beams)} {
     llama_context_params params = llama_context_default_params();
     params.n_ctx = static_cast<std::uint32_t>(options.context);
     params.n_threads = params.n_threads_batch = static_cast<std::int32_t>(options.threads);
     params.n_seq_max = beams_ == 1 ? 1 : 2 * static_cast<std::uint32_t>(beams_);
     params.kv_unified = true;  // Beams then share the cells of their common start.
-    context_.reset(llama_init_from_model(model_.get(), params));
+    context_.reset(llama_init_from_model(model(), params));
     if (!context_) throw std::runtime_error{"llama.cpp cannot make a context for " + options.path};
-    length_limit_ = std::min<td::Count>(options.context, llama_model_n_ctx_train(model_.get()));
+    length_limit_ = std::min<td::Count>(options.context, llama_model_n_ctx_train(model()));
   }
 
   [[nodiscard]] llama_context* context() const { return context_.get(); }
-  [[nodiscard]] const llama_vocab* vocab() const { return llama_model_get_vocab(model_.get()); }
 
   /// The most tokens in one sequence.
   [[nodiscard]] td::Count length_limit() const { return length_limit_; }
-
-  /// A prompt's tokens, special ones too. An empty one becomes the token that begins a text.
-  [[nodiscard]] std::vector<td::Token> tokenize(std::string_view text) const {
-    std::vector<td::Token> tokens = encode(text, true);
-    if (tokens.empty()) tokens.push_back(llama_vocab_bos(vocab()));
-    return tokens;
-  }
-
-  [[nodiscard]] std::vector<td::Token> encode(std::string_view text, bool special = false) const {
-    const auto fill = [&](std::span<td::Token> out) {
-      return llama_tokenize(vocab(), text.data(), static_cast<std::int32_t>(text.size()),
-                            out.data(), static_cast<std::int32_t>(out.size()), special, special);
-    };
-    std::vector<td::Token> tokens(static_cast<std::size_t>(-fill({})));
-    fill(tokens);
-    return tokens;
-  }
-
-  /// The conversation in the model's chat template; a model without one just continues the texts.
-  [[nodiscard]] std::string format(std::span<const Message> messages) const {
-    const char* pattern = llama_model_chat_template(model_.get(), nullptr);
-    std::string text;
-    std::vector<llama_chat_message> views;
-    for (const Message& message : messages) {
-      views.push_back({message.role.c_str(), message.text.c_str()});
-      text += message.text;
-    }
-    if (pattern == nullptr) return text;
-    const auto fill = [&](char* out, std::int32_t size) {
-      return llama_chat_apply_template(pattern, views.data(), views.size(), true, out, size);
-    };
-    const std::int32_t size = fill(nullptr, 0);
-    if (size < 0) throw std::runtime_error{"llama.cpp does not know this chat template; use --raw"};
-    text.resize(static_cast<std::size_t>(size) + 1);
-    fill(text.data(), size + 1);
-    text.pop_back();
-    return text;
-  }
 
   /// The row after `tokens`. Only those that the cache lacks are run, and at least the last.
   td::Logits operator()(std::span<const td::Token> tokens) {
@@ -133,10 +82,6 @@ class Engine {
   }
 
  private:
-  static void log_errors(ggml_log_level level, const char* text, void* /*user*/) {
-    if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
-  }
-
   [[nodiscard]] llama_memory_t memory() const { return llama_get_memory(context()); }
 
   void decode(const llama_batch& batch) {
@@ -173,7 +118,6 @@ class Engine {
   }
 
   llama_seq_id beams_;
-  llama_model_ptr model_;
   llama_context_ptr context_;
   td::Count length_limit_ = 0;
   std::vector<td::Token> cached_;  ///< What sequence 0 of the KV cache holds.

@@ -24,7 +24,7 @@ std::string line_of(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-void print_json(const Reply& reply) {
+void print_json(const Outcome& reply) {
   const td::Generation& made = reply.generation;
   Json out{{"text", made.text},
            {"tokens", made.tokens},
@@ -42,7 +42,7 @@ void print_json(const Reply& reply) {
 }
 
 /// What follows the streamed text.
-void print_details(const Reply& reply, const td::Vocabulary& vocabulary) {
+void print_details(const Outcome& reply, const td::Vocabulary& vocabulary) {
   const td::Generation& made = reply.generation;
   const auto shown = [&](td::Token id) {
     return vocabulary.is_special(id) ? "<" + std::to_string(id) + ">"
@@ -63,10 +63,10 @@ void print_details(const Reply& reply, const td::Vocabulary& vocabulary) {
 
 /// Adds a turn of the user's and one of the model's to `messages`.
 void answer(Session& session, const Options& options, const std::string& prompt,
-            std::vector<Message>& messages) {
+            std::vector<common::Message>& messages) {
   if (messages.empty() && !options.system.empty()) messages.push_back({"system", options.system});
   messages.push_back({"user", prompt});
-  const Reply reply = session.reply(options, messages, [&](std::string_view text) {
+  const Outcome reply = session.reply(options, messages, [&](std::string_view text) {
     if (!options.json) std::cout << text << std::flush;
   });
   if (options.json) {
@@ -85,7 +85,7 @@ void run_requests(Session& session, const Options& shared) {
     try {
       const Options options =
           parse_options(Json::parse(line).get<std::vector<std::string>>(), shared);
-      std::vector<Message> messages;
+      std::vector<common::Message> messages;
       answer(session, options, options.prompt.value_or(""), messages);
     } catch (const std::exception& error) {
       throw std::runtime_error{shared.requests + ", line " + std::to_string(number) + ": " +
@@ -104,7 +104,7 @@ void run(const Options& options) {
   for (const std::string& note : options.config.notes) std::cerr << "note: " << note << '\n';
   Session session{options.engine};
   if (!options.requests.empty()) return run_requests(session, options);
-  std::vector<Message> messages;
+  std::vector<common::Message> messages;
   if (options.prompt) return answer(session, options, *options.prompt, messages);
   const char* const cue = isatty(STDIN_FILENO) != 0 ? "> " : "";
   for (std::string line; std::cerr << cue && std::getline(std::cin, line);)

@@ -3,7 +3,9 @@
 // From settings to a reply: all the tokendraw calls of the example.
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <iostream>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -24,7 +26,7 @@ struct Beam {
   double score;
 };
 
-struct Reply {
+struct Outcome {
   td::Generation generation;
   std::vector<Beam> beams{};  ///< Under beam search, all results; the first is the generation.
 };
@@ -37,9 +39,9 @@ class Session {
 
   [[nodiscard]] const td::Vocabulary& vocabulary() const { return vocabulary_; }
 
-  Reply reply(const Options& options, std::span<const Message> messages, const Receiver& receiver) {
+  Outcome reply(const Options& options, std::span<const common::Message> messages, const Receiver& receiver) {
     std::string text;
-    for (const Message& message : messages) text += message.text;
+    for (const common::Message& message : messages) text += message.text;
     const std::vector<td::Token> prompt =
         engine_.tokenize(options.raw ? text : engine_.format(messages));
     td::Config config = options.config;
@@ -48,7 +50,7 @@ class Session {
       config.suppress_tokens.push_back(id);
     if (config.n != 1 && config.num_beams == 1) throw std::runtime_error{"n must be 1"};
     if (config.num_beams == 1) return {sample(options, config, prompt, receiver)};
-    Reply found = search(options, config, prompt);
+    Outcome found = search(options, config, prompt);
     receiver(found.generation.text);
     return found;
   }
@@ -66,8 +68,7 @@ class Session {
   }
 
   [[nodiscard]] td::AnyStage stages_for(td::Config config, std::optional<td::Count> budget) const {
-    const td::Encode encode = [this](std::string_view text) { return engine_.encode(text); };
-    if (!budget) return td::make_stages(config, vocabulary_, encode);
+    if (!budget) return td::make_stages(config, vocabulary_, encode_);
     const std::optional<td::Grammar> grammar = td::make_grammar(config);
     if (!grammar) throw std::runtime_error{"--budget needs --schema, --regex or --grammar"};
     // A mask with the budget takes the place of the config's own.
@@ -76,27 +77,50 @@ class Session {
     config.tool_choice = td::ToolChoice::none;
     return std::vector<td::AnyStage>{
         td::GrammarMask{td::Matcher{*grammar, vocabulary_, td::FinishWithin{*budget}}},
-        td::make_stages(config, vocabulary_, encode)};
+        td::make_stages(config, vocabulary_, encode_)};
   }
 
-  td::Generation sample(const Options& options, const td::Config& config,
-                        std::span<const td::Token> prompt, const Receiver& receiver) {
-    td::AnySampler sampler{stages_for(config, options.budget), config.generator()};
-    sampler.set_draw_rule(config.draw_rule);
-    sampler.prompt(prompt);
-    return td::generate(
-        engine_, sampler, vocabulary_,
-        {.max_tokens = config.max_tokens,
-         .stop_ids = config.stop_ids(),
-         .stop_strings = config.stop,
-         .stop_text = config.include_stop ? td::StopText::kept : td::StopText::dropped,
-         .ignore_eos = config.ignore_eos,
-         .append_forced = options.append_forced,
-         .logprobs = config.logprob_request()},
-        receiver);
+  td::Generation sample(const Options& options, td::Config config, std::vector<td::Token> tokens,
+                        const Receiver& receiver) {
+    config.finish_in_time = options.budget.has_value();
+    if (options.budget) config.max_tokens = *options.budget;
+    if (options.append_forced && config.logprobs)
+      throw std::runtime_error{"--append-forced cannot go with --logprobs"};
+    config.notes.clear();  // They have been printed.
+    td::Reply reply = responder_.start(config, tokens);
+    // The budget is checked as for beams, where one that cannot be kept is an error.
+    if (options.budget) static_cast<void>(stages_for(config, options.budget));
+    for (const std::string& note : reply.notes()) std::cerr << "note: " << note << '\n';
+
+    td::Generation made;
+    while (!reply.finish_reason()) {
+      if (!options.append_forced || !takes_forced_token(reply)) {
+        reply.step(engine_(tokens));
+        ++made.model_calls;
+      }
+      const td::Delta& delta = reply.delta();
+      tokens.push_back(delta.token);
+      if (delta.logprobs) made.logprobs.push_back(*delta.logprobs);
+      std::cerr << delta.reasoning;
+      std::string text = delta.content;
+      for (const td::ToolCallDelta& call : delta.tool_calls)
+        text += (call.name.empty() ? "" : "\n" + call.name + " ") + call.arguments;
+      made.text += text;
+      receiver(text);
+    }
+    made.tokens = reply.message().tokens;
+    made.reason = reply.finish_reason().value_or(td::StopReason::length);
+    return made;
   }
 
-  Reply search(const Options& options, td::Config config, std::span<const td::Token> prompt) {
+  /// A row of that token alone counts as a draw, and fails if a stage bans the token.
+  static bool takes_forced_token(td::Reply& reply) {
+    const std::vector<td::Token> forced = reply.forced_tokens();
+    const std::array<float, 1> logit{};
+    return !forced.empty() && reply.try_step(td::Logits::sparse({forced.data(), 1}, logit));
+  }
+
+  Outcome search(const Options& options, td::Config config, std::span<const td::Token> prompt) {
     if (config.logprobs || !config.stop.empty() || options.append_forced)
       throw std::runtime_error{"--beams cannot go with --logprobs, --stop or --append-forced"};
     if (config.num_beams > widest_)
@@ -108,7 +132,7 @@ class Session {
       for (const td::Token id : vocabulary_.stop_ids()) settings.stop_ids.push_back(id);
     }
     td::BeamSearch search{stages_for(config, options.budget), settings};
-    Reply reply{{.model_calls = engine_.run(search, prompt)}};
+    Outcome reply{{.model_calls = engine_.run(search, prompt)}};
     const std::vector<td::BeamResult> results = search.results();
     for (const td::BeamResult& result : results)
       reply.beams.push_back({text_of(result), result.score});
@@ -131,6 +155,8 @@ class Session {
   Engine engine_;
   td::Count widest_;
   td::Vocabulary vocabulary_ = td::to_vocabulary(engine_.vocab());
+  td::Encode encode_ = [this](std::string_view text) { return engine_.encode(text); };
+  td::Responder responder_{vocabulary_, {.encode = encode_}};
 };
 
 }  // namespace chat

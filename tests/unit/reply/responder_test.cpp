@@ -13,7 +13,7 @@ namespace td = tokendraw;
 using Catch::Matchers::ContainsSubstring;
 
 td::Config only(const std::string& word) {
-  return {.json_schema = R"({"const":")" + word + "\"}", .seed = 1, .chat_format = "qwen3_coder"};
+  return {.regex = word, .seed = 1, .chat_format = "qwen3_coder"};
 }
 
 std::string content_of(td::Reply reply) {
@@ -51,23 +51,23 @@ TEST_CASE("each fault of a request shows at the start") {
 
 TEST_CASE("grammars are cached by content, within the cap") {
   const td::Responder responder{support::chat_vocabulary(), {.cache_bytes = 4 << 20}};
-  CHECK(content_of(responder.start(only("a"))) == "\"a\"");
-  td::Config hotter = only("a");
+  CHECK(content_of(responder.start(only("1000"))) == "1000");
+  td::Config hotter = only("1000");
   hotter.temperature = 2;
   hotter.max_tokens = 9;
-  CHECK(content_of(responder.start(hotter)) == "\"a\"");
+  CHECK(content_of(responder.start(hotter)) == "1000");
   CHECK(responder.cache_counts().hits == 1);
 
-  const td::Reply kept = responder.start(only("kept"));
-  for (int number = 0; number < 100; ++number) {
+  const td::Reply kept = responder.start(only("2000"));
+  for (int number = 1; number <= 100; ++number) {
     const std::string word = std::to_string(number);
-    REQUIRE(content_of(responder.start(only(word))) == '"' + word + '"');
-    REQUIRE(content_of(responder.start(only("a"))) == "\"a\"");
+    REQUIRE(content_of(responder.start(only(word))) == word);
+    REQUIRE(content_of(responder.start(only("1000"))) == "1000");
     REQUIRE(responder.cache_counts().bytes <= 4 << 20);
   }
   CHECK(responder.cache_counts().misses == 102);
   CHECK(responder.cache_counts().grammars < 50);
-  CHECK(content_of(kept) == "\"kept\"");
+  CHECK(content_of(kept) == "2000");
 }
 
 TEST_CASE("requests that differ in one setting of the grammar do not share it") {
@@ -81,7 +81,7 @@ TEST_CASE("requests that differ in one setting of the grammar do not share it") 
         R"("close_objects":true)", R"("lenient_schema":true)", R"("whitespace_pattern":"")",
         R"("tools":[{"name":"g","schema":{}}])", R"("tool_choice":"none")",
         R"("parallel_tool_calls":true)", R"("chat_format":"mistral")", R"("reasoning_open":true)",
-        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")", R"("choice":["a"])"}) {
+        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")", R"("free_unmarked_calls":true)", R"("newline_after_calls":true)", R"("tool_call_before":"a")", R"("grammar_triggers":[{"kind":"word","text":"a"}])", R"("choice":["a"])"}) {
     INFO(change);
     static_cast<void>(responder.start(
         td::Config::parse(std::string{"{"} + change + "}", td::Dialect::native, base)));

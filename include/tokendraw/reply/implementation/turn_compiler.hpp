@@ -32,7 +32,7 @@ struct TurnRequest {
                config.reasoning_budget, ' ', static_cast<int>(config.grammar_syntax),
                static_cast<int>(config.tool_choice), config.parallel_tool_calls,
                config.schema_key_order, config.fixed_whitespace, config.close_objects,
-               config.lenient_schema, config.whitespace_pattern.has_value(), format.reasons(), ' ',
+               config.lenient_schema, config.free_unmarked_calls, config.newline_after_calls, config.whitespace_pattern.has_value(), format.reasons(), ' ',
                config.choice.size(), ' ', config.tools.size(), ' ', config.stop_regex.size()));
     add(text_of(std::as_bytes(std::span{&limits.grammar, 1})));
     add(text_of(std::as_bytes(std::span{&limits.schema, 1})));
