@@ -39,38 +39,38 @@ class GgufModel {
   [[nodiscard]] const char* chat_template() const { return llama_model_chat_template(model(), nullptr); }
 
   /// A prompt's tokens, special ones too. An empty one becomes the token that begins a text.
-  [[nodiscard]] stokendraw::vector<tokendraw::Token> tokenize(stokendraw::string_view text) const {
-    stokendraw::vector<tokendraw::Token> tokens = encode(text, true);
+  [[nodiscard]] std::vector<tokendraw::Token> tokenize(std::string_view text) const {
+    std::vector<tokendraw::Token> tokens = encode(text, true);
     if (tokens.empty()) tokens.push_back(llama_vocab_bos(vocab()));
     return tokens;
   }
 
-  [[nodiscard]] stokendraw::vector<tokendraw::Token> encode(stokendraw::string_view text, bool special = false) const {
-    const auto fill = [&](stokendraw::span<tokendraw::Token> out) {
-      return llama_tokenize(vocab(), text.data(), static_cast<stokendraw::int32_t>(text.size()),
-                            out.data(), static_cast<stokendraw::int32_t>(out.size()), special, special);
+  [[nodiscard]] std::vector<tokendraw::Token> encode(std::string_view text, bool special = false) const {
+    const auto fill = [&](std::span<tokendraw::Token> out) {
+      return llama_tokenize(vocab(), text.data(), static_cast<std::int32_t>(text.size()),
+                            out.data(), static_cast<std::int32_t>(out.size()), special, special);
     };
-    stokendraw::vector<tokendraw::Token> tokens(static_cast<stokendraw::size_t>(-fill({})));
+    std::vector<tokendraw::Token> tokens(static_cast<std::size_t>(-fill({})));
     fill(tokens);
     return tokens;
   }
 
   /// The conversation in the model's chat template; a model without one just continues the texts.
-  [[nodiscard]] stokendraw::string format(stokendraw::span<const Message> messages) const {
+  [[nodiscard]] std::string format(std::span<const Message> messages) const {
     const char* pattern = chat_template();
-    stokendraw::string text;
-    stokendraw::vector<llama_chat_message> views;
+    std::string text;
+    std::vector<llama_chat_message> views;
     for (const Message& message : messages) {
       views.push_back({message.role.c_str(), message.text.c_str()});
       text += message.text;
     }
     if (pattern == nullptr) return text;
-    const auto fill = [&](char* out, stokendraw::int32_t size) {
+    const auto fill = [&](char* out, std::int32_t size) {
       return llama_chat_apply_template(pattern, views.data(), views.size(), true, out, size);
     };
-    const stokendraw::int32_t size = fill(nullptr, 0);
-    if (size < 0) throw stokendraw::runtime_error{"llama.cpp does not know this chat template"};
-    text.resize(static_cast<stokendraw::size_t>(size) + 1);
+    const std::int32_t size = fill(nullptr, 0);
+    if (size < 0) throw std::runtime_error{"llama.cpp does not know this chat template"};
+    text.resize(static_cast<std::size_t>(size) + 1);
     fill(text.data(), size + 1);
     text.pop_back();
     return text;
