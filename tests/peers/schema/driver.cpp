@@ -4,6 +4,7 @@
 //
 // A job has "schema" (its text), and may have "draft", "formats", "ordered", "texts" (lists of
 // tokens to replay), "timed", "walks" (how many), "seed" and "audit" (masks to check in full).
+// With a "style", as in `ArgumentStyle`, the texts are arguments, and are reported as read back.
 
 #include <algorithm>
 #include <fstream>
@@ -17,6 +18,7 @@
 
 #include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
+#include "tokendraw/grammar/arguments/reader.hpp"
 #include "tokendraw/json/parse.hpp"
 #include "tokendraw/json/write.hpp"
 #include "tokendraw/text/utf8.hpp"
@@ -80,7 +82,29 @@ class Job {
 
  private:
   [[nodiscard]] td::Result<td::Grammar> build() const {
-    return td::Grammar::try_json_schema(job_.find("schema")->text(), options_);
+    const std::string& schema = job_.find("schema")->text();
+    const Json* style = job_.find("style");
+    if (style == nullptr) return td::Grammar::try_json_schema(schema, options_);
+    const auto text = [&](std::string_view key) {
+      return style->find(key) != nullptr ? style->find(key)->text() : "";
+    };
+    return td::Grammar::try_arguments(
+        schema,
+        {static_cast<td::ArgumentSyntax>(number_in(*style, "syntax")), text("before_key"),
+         text("after_key"), text("after_value"), text("after_string_key"),
+         number_in(*style, "python_words") != 0},
+        options_);
+  }
+
+  /// The finished text as JSON.
+  Json read_back(const td::Grammar& grammar) {
+    if (job_.find("style") == nullptr) return Json::string(text_);
+    td::detail::ArgumentReader reader{grammar};
+    std::string json;
+    std::size_t taken = 0;
+    for (const char byte : text_ + ")") taken += reader.push({&byte, 1}, json);
+    if (!reader.is_done() || taken != text_.size()) fault("the reader ends elsewhere");
+    return Json::string(json);
   }
 
   void fault(std::string_view what) {
@@ -93,7 +117,9 @@ class Job {
     const Json* texts = job_.find("texts");
     for (const Json& tokens : texts != nullptr ? texts->items() : std::span<const Json>{}) {
       const bool is_timed = number_in(job_, "timed") != 0;
-      verdicts.push(Json::boolean(replay(is_timed ? *build() : shared, tokens, is_timed)));
+      const bool is_accepted = replay(is_timed ? *build() : shared, tokens, is_timed);
+      const bool is_read = is_accepted && job_.find("style") != nullptr;
+      verdicts.push(is_read ? read_back(shared) : Json::boolean(is_accepted));
     }
     return verdicts;
   }
@@ -128,7 +154,7 @@ class Job {
       }
       const bool finished = walk_once(matcher, steps, has_budget);
       if (has_budget && !finished) fault("the budget ran out");
-      texts.push(finished ? Json::string(text_) : Json{});
+      texts.push(finished ? read_back(grammar) : Json{});
     }
     return texts;
   }

@@ -1,33 +1,83 @@
 #pragma once
 
-#include "tokendraw/grammar/argument_style.hpp"
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tokendraw/grammar/arguments/check_style.hpp"
+#include "tokendraw/grammar/arguments/parser.hpp"
+#include "tokendraw/grammar/arguments/writable.hpp"
 #include "tokendraw/grammar/schema/compiler.hpp"
 
 namespace tokendraw::detail::arguments {
 
-class ArgumentCompiler {
- public:
-  ArgumentCompiler(const ArgumentStyle& style, const JsonOptions& options)
-      : style_{style}, compiler_{options} {}
+/// Gemma writes no whitespace.
+inline JsonOptions options_for(const ArgumentStyle& style, JsonOptions options) {
+  if (style.syntax != ArgumentSyntax::gemma) return options;
+  options.whitespace = JsonWhitespace::compact;
+  options.whitespace_pattern.reset();
+  return options;
+}
 
-  Result<schema::SharedLanguage> compile(std::string_view text) {
-    if (style_.syntax != ArgumentSyntax::json) return make_error(ErrorCode::unsupported, "not yet");
-    compiler_.add_to_fingerprint("arguments");
-    const Result<const Json*> json = compiler_.read(text, "JSON Schema");
-    if (!json) return json.error();
-    const auto root = compiler_.open(**json, "");
-    if (!root) return root.error();
-    schema::Expander& expander = compiler_.expander;
-    const auto objects = expander.adopt({.objects = {schema::ObjectShape{}}}, *root);
-    const Status done =
-        compiler_.finish(expander.terms.both(expander.terms.of_subschema(*root), objects));
-    if (!done) return done.error();
-    return schema::SharedLanguage{compiler_.language};
+inline Result<schema::SchemaTerm> read_objects(schema::SchemaCompiler& compiler,
+                                               std::string_view text) {
+  const Result<const Json*> json = compiler.read(text, "JSON Schema");
+  if (!json) return json.error();
+  const Result<schema::SchemaNode> root = compiler.open(**json, "");
+  if (!root) return root.error();
+  schema::Expander& expander = compiler.expander;
+  const schema::SchemaTerm objects = expander.adopt({.objects = {schema::ObjectShape{}}}, *root);
+  return expander.terms.both(expander.terms.of_subschema(*root), objects);
+}
+
+/// Whether a string that meets a need might be read as another type, which does not meet it. The
+/// text could then never end.
+inline bool has_need_in_doubt(const schema::Values& root) {
+  for (const schema::ObjectRule& rule : root.objects) {
+    for (const schema::ObjectRule::KeyClass& others : rule.classes) {
+      for (const schema::Values* witness : others.witnesses) {
+        const bool demands_text =
+            !witness->words.empty() || (!witness->strings.empty() && witness->string_size > 2);
+        if (demands_text && has_other_than_strings(*others.slot.value)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// The language of a schema's objects in a style. `compiler` is new, and has `options_for` it.
+inline Result<schema::SharedLanguage> compile(schema::SchemaCompiler& compiler,
+                                              std::string_view text, const ArgumentStyle& style) {
+  if (const Status checked = check_style(style); !checked) return checked.error();
+  compiler.add_to_fingerprint(name_of(style));
+  const Result<schema::SchemaTerm> objects = read_objects(compiler, text);
+  if (!objects) return objects.error();
+
+  Markers markers{style};
+  WritableFilter filter{compiler.expander, markers};
+  const bool is_json = markers.is(ArgumentSyntax::json);
+  const Status finished = compiler.finish(*objects, is_json ? nullptr : &filter);
+  if (!finished && finished.error().code() != ErrorCode::unsatisfiable) return finished.error();
+  if (!finished) {
+    return make_error(ErrorCode::unsatisfiable, "arguments: no object satisfies the schema",
+                      filter.notes.empty() ? "" : ", since " + filter.notes[0]);
+  }
+  const std::shared_ptr<schema::JsonLanguage>& json = compiler.language;
+  if (is_json) return schema::SharedLanguage{json};
+  if (markers.hides_types() && has_need_in_doubt(*json->plan.root)) {
+    return make_error(ErrorCode::unsupported,
+                      "arguments: a negation asks for an undeclared argument whose type this "
+                      "style does not show");
   }
 
- private:
-  const ArgumentStyle& style_;
-  schema::SchemaCompiler compiler_;
-};
+  auto language = std::make_shared<ArgumentLanguage>();
+  language->fingerprint = json->fingerprint;
+  language->notes = json->notes;
+  language->notes.insert(language->notes.end(), filter.notes.begin(), filter.notes.end());
+  language->styled_schema = std::make_shared<const StyledSchema>(
+      StyledSchema{{json, &json->plan}, style, std::move(markers)});
+  return schema::SharedLanguage{std::move(language)};
+}
 
 }  // namespace tokendraw::detail::arguments

@@ -23,6 +23,10 @@
 
 namespace tokendraw::detail {
 
+namespace arguments {
+struct StyledSchema;
+}
+
 namespace compose {
 struct Expression;
 }
@@ -161,6 +165,9 @@ class Language {
 
   /// What a composed language is made of, so that a larger one can take its parts in.
   std::shared_ptr<const compose::Expression> expression;
+
+  /// For arguments that are not JSON: what it takes to read them back.
+  std::shared_ptr<const arguments::StyledSchema> styled_schema;
 };
 
 /// For fingerprints. Pass an earlier result to go on from it.

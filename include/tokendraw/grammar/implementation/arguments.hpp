@@ -11,7 +11,8 @@ namespace tokendraw {
 TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_arguments(std::string_view schema,
                                                              const ArgumentStyle& style,
                                                              const JsonOptions& options) {
-  const auto language = detail::arguments::ArgumentCompiler{style, options}.compile(schema);
+  detail::schema::SchemaCompiler compiler{detail::arguments::options_for(style, options)};
+  const auto language = detail::arguments::compile(compiler, schema, style);
   if (!language) return language.error();
   return Grammar{*language};
 }

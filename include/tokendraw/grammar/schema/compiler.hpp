@@ -27,13 +27,14 @@ using SharedLanguage = std::shared_ptr<const Language>;
 /// Builds one language from one or more schemas.
 class SchemaCompiler {
  public:
-  explicit SchemaCompiler(const JsonOptions& options) : expander{options} {
-    language->plan.options = options;
+  explicit SchemaCompiler(const JsonOptions& options) : expander{with_pattern_first(options)} {
+    language->plan.options = expander.options;
     add_to_fingerprint(concat("json ", static_cast<int>(options.draft),
                               static_cast<int>(options.key_order),
                               static_cast<int>(options.whitespace), int{options.formats},
                               int{options.lenient}, options.max_whitespace));
     // Only when set, so that states saved without these options keep their fingerprint.
+    if (options.whitespace_pattern) add_to_fingerprint("gaps " + *options.whitespace_pattern);
     if (options.uuid_versions) add_to_fingerprint("uuid_versions");
     if (options.nullable) add_to_fingerprint("nullable");
   }
@@ -88,11 +89,11 @@ class SchemaCompiler {
   }
 
   /// Makes `language` that of the values of `root`.
-  Status finish(SchemaTerm root) {
-    const Status checked =
-        check_ranges({{"max_whitespace", expander.options.max_whitespace, 1, 1000}});
-    if (!checked) return checked.error();
-    Status planned = Planner{expander, language->plan}.run(root);
+  Status finish(SchemaTerm root, ShapeFilter* filter = nullptr) {
+    Result<GapRule> gaps = gaps_of(expander.options);
+    if (!gaps) return gaps.error();
+    language->plan.gaps = std::move(*gaps);
+    Status planned = Planner{expander, language->plan}.run(root, filter);
     language->notes.swap(expander.notes);
     return planned;
   }
@@ -112,6 +113,21 @@ class SchemaCompiler {
   Expander expander;
 
  private:
+  /// A pattern overrides the kind of whitespace.
+  static JsonOptions with_pattern_first(JsonOptions options) {
+    if (const auto& pattern = options.whitespace_pattern)
+      options.whitespace = pattern->empty() ? JsonWhitespace::compact : JsonWhitespace::flexible;
+    return options;
+  }
+
+  static Result<GapRule> gaps_of(const JsonOptions& options) {
+    if (options.whitespace_pattern) return GapPatternReader{*options.whitespace_pattern}.read();
+    const Status checked =
+        check_ranges({{"max_whitespace", options.max_whitespace, 1, GapRule::max_count}});
+    if (!checked) return checked.error();
+    return GapRule{.max = options.max_whitespace};
+  }
+
   static std::size_t count_values(const Json& json) {
     std::size_t count = 1;
     for (std::size_t at = 0; at < json.size(); ++at) count += count_values(json.child(at));

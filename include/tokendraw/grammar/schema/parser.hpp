@@ -105,6 +105,8 @@ class JsonParser final : public Parser {
 
   /// A token can open a few containers, and in each start a member that the ending did not need.
   Result<Count> completion_bound() override {
+    // Sizes do not count the whitespace that a pattern demands.
+    if (machine_.plan.gaps.min > 0) return unknown_size;
     const Count new_values = 2 * masker_.structure.most_brackets + 2;
     const Count value_size = plus(machine_.plan.widest, 4);
     const Count bound = plus(times(new_values, value_size), here().frame->widest_ending());

@@ -198,8 +198,10 @@ class LarkLiterals {
       return guidance->find(key) != nullptr && guidance->find(key)->text() == text;
     };
     const bool is_spaced = says("item_separator", ", ") && says("key_separator", ": ");
-    if (says("whitespace_flexible", "false"))
+    if (says("whitespace_flexible", "false")) {
       options.whitespace = is_spaced ? JsonWhitespace::fixed : JsonWhitespace::compact;
+      options.whitespace_pattern.reset();
+    }
     for (const JsonMember& member : guidance->members()) {
       const bool is_read =
           member.key == "whitespace_flexible" || member.value.text() == "," ||

@@ -12,6 +12,7 @@
 #include "tokendraw/grammar/syntax/ebnf_reader.hpp"
 #include "tokendraw/grammar/syntax/lark_reader.hpp"
 #include "tokendraw/grammar/syntax/tag_node.hpp"
+#include "tokendraw/grammar/syntax/tag_styles.hpp"
 
 namespace tokendraw::detail {
 
@@ -132,7 +133,7 @@ class TagReader {
                     max > GrammarLimits::max_repeat ? unlimited : max);
     }
     if (type == "qwen_xml_parameter")
-      node.fail(ErrorCode::unsupported, "the argument style qwen_xml cannot be enforced");
+      return schema_part(node["json_schema"], in_schema_order(true), tag_style("qwen_xml"));
     return nullptr;
   }
 
@@ -205,18 +206,21 @@ class TagReader {
   }
 
   /// The older form may give the schema as a string.
-  Expr schema_part(const TagNode& schema, const JsonOptions& options) {
+  Expr schema_part(const TagNode& schema, const JsonOptions& options,
+                   const std::optional<ArgumentStyle>& style = std::nullopt) {
     if (!schema.is_given()) schema.fail(ErrorCode::syntax, "expected a schema, found nothing");
     if (error_) return literal("");
     const std::string text =
         schema.is(Json::Kind::string) ? schema.text() : write_json(schema.json());
-    return or_fail(schema, schemas_.part_of(text, options));
+    return or_fail(schema, schemas_.part_of(text, options, style));
   }
 
   Expr read_schema(const TagNode& node) {
-    if (const TagNode style = node["style"]; style.is_given() && style.text() != "json") {
-      style.fail(ErrorCode::unsupported,
-                 concat("the argument style ", style.text(), " cannot be enforced"));
+    const std::string name = node["style"].is_given() ? node["style"].text() : "json";
+    const std::optional<ArgumentStyle> style = tag_style(name);
+    if (!style && name != "json") {
+      node["style"].fail(ErrorCode::unsupported,
+                         concat("the argument style ", name, " cannot be enforced"));
     }
     if (!node["excludes"].items_if_given().empty())
       node["excludes"].fail(ErrorCode::unsupported, "excludes inside a schema cannot be enforced");
@@ -225,8 +229,9 @@ class TagReader {
       const Count spaces = most.count(0, 1000);
       options.whitespace = spaces == 0 ? JsonWhitespace::compact : JsonWhitespace::flexible;
       options.max_whitespace = std::max<Count>(spaces, 1);
+      options.whitespace_pattern.reset();
     }
-    return schema_part(node["json_schema"], options);
+    return schema_part(node["json_schema"], options, style);
   }
 
   /// The texts of the pattern that hold none of the excludes.

@@ -200,8 +200,8 @@ TEST_CASE("each reader names the place and the cause of a fault") {
   CHECK(fails(try_tag("{'type': 'or', 'elements': [{'type': 'regex'}]}"), Code::syntax,
               "#/format/elements/0/pattern: expected a string"));
   CHECK(fails(try_tag("{'type': 'word'}"), Code::syntax, "#/format/type"));
-  CHECK(fails(try_tag("{'type': 'json_schema', 'json_schema': {}, 'style': 'glm_xml'}"),
-              Code::unsupported, "glm_xml"));
+  CHECK(fails(try_tag("{'type': 'json_schema', 'json_schema': {}, 'style': 'cohere_xml'}"),
+              Code::unsupported, "cohere_xml"));
   CHECK(fails(G::try_structural_tag("{\n]"), Code::syntax, "line 2"));
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Masker {
         structure{TokenIndex::table<StructureTokens>(vocabulary)},
         closing_{machine, vocabulary},
         machine_{machine},
+        vocabulary_{vocabulary},
         cache_{std::move(patterns)},
         trie_{TokenIndex::of(vocabulary).trie()} {}
 
@@ -46,6 +48,14 @@ class Masker {
     std::fill(mask.begin(), mask.end(), 0);
     if (at.is_in_gap() || at.phase == JsonPhase::in_number) return add_structure(at, mask);
     Walker{machine_, trie_, mask}.walk(at);
+  }
+
+  /// For a gap or a number: adds the legal tokens that have only digits.
+  void add_digit_tokens(const Cursor& at, std::span<std::uint32_t> mask) {
+    const bool may_take_digit = at.phase == JsonPhase::value || at.phase == JsonPhase::first_item ||
+                                at.phase == JsonPhase::in_number;
+    if (may_take_digit && !add_first_digits(at, mask))
+      add_digits(at, TokenTrie::root, structure.most_digits, mask);
   }
 
   InsideMasker inside;
@@ -79,25 +89,30 @@ class Masker {
 
   void add_structure(const Cursor& at, std::span<std::uint32_t> mask) {
     add_spaces(at, mask);
-    const bool may_take_digit = at.phase == JsonPhase::value || at.phase == JsonPhase::first_item ||
-                                at.phase == JsonPhase::in_number;
-    if (may_take_digit && !add_first_digits(at, mask))
-      add_digits(at, TokenTrie::root, structure.most_digits, mask);
+    add_digit_tokens(at, mask);
     Walker{machine_, structure.mixed, mask, StructureTokens::stay_in_string, inside.tokens.longest}
         .walk(at);
   }
 
   void add_spaces(Cursor at, std::span<std::uint32_t> mask) {
     // The first space also ends an open number, if that may end.
-    if (!machine_.step(at, ' ')) return;
+    const GapRule& gaps = machine_.plan.gaps;
+    if (!machine_.step(at, static_cast<std::uint8_t>(gaps.spaces[0]))) return;
     if (machine_.has_fixed_spaces()) {
       const TokenTrie::Node space = trie_.find(" ");
       if (space != TokenTrie::none) allow_tokens(mask, trie_.tokens_at(space));
       return;
     }
-    const std::size_t most = index(1 + machine_.spaces_left(at));
+    const std::size_t most = index(1 + (std::min)(machine_.spaces_left(at), inside.tokens.longest));
     for (std::size_t size = 0; size <= most && size < structure.spaces.size(); ++size) {
-      allow_tokens(mask, structure.spaces[size]);
+      if (gaps.has_all_spaces()) {
+        allow_tokens(mask, structure.spaces[size]);
+        continue;
+      }
+      for (const Token token : structure.spaces[size]) {
+        if (vocabulary_.bytes(token).find_first_not_of(gaps.spaces) == std::string_view::npos)
+          allow_token(mask, token);
+      }
     }
   }
 
@@ -155,6 +170,7 @@ class Masker {
 
   ClosingMasker closing_;
   JsonMachine& machine_;
+  const Vocabulary& vocabulary_;
   std::shared_ptr<MaskCache> cache_;
   const TokenTrie& trie_;
   // Scratch.

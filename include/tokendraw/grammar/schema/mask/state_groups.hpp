@@ -72,9 +72,9 @@ class StateGroups {
   /// Writes `signature_`. False under `uniqueItems`, where the values themselves matter.
   bool sign(const Cursor& at) {
     if (at.frame->keeps_values && at.thread_count() > 0) return false;
-    const Count fixed_spaces = at.is_in_gap() && machine_.has_fixed_spaces() ? at.spaces : 0;
+    const Count due_spaces = at.is_in_gap() ? machine_.due_spaces(at) : 0;
     signature_.clear();
-    put({static_cast<Count>(at.phase), fixed_spaces, static_cast<Count>(at.thread_count())});
+    put({static_cast<Count>(at.phase), due_spaces, static_cast<Count>(at.thread_count())});
     for (const ScalarThread& thread : machine_.stacks.threads_of(at)) sign_thread(at, thread);
 
     // Each token makes its own new frames, so those are spelt out. An old one has its address.

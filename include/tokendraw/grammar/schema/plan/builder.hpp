@@ -31,9 +31,19 @@ struct ValuesDraft {
   bool is_queued = false;              ///< To be measured.
 };
 
+/// Takes out of each set of values what some notation cannot write.
+class ShapeFilter {
+ public:
+  virtual ~ShapeFilter() = default;
+
+  /// The result lives as long as the filter.
+  virtual const NormalForm& narrow(const NormalForm& values, bool is_root) = 0;
+};
+
 class RuleBuilder {
  public:
-  RuleBuilder(CompileContext& context, SchemaPlan& plan) : context_{context}, plan_{plan} {}
+  RuleBuilder(CompileContext& context, SchemaPlan& plan, ShapeFilter* filter)
+      : context_{context}, plan_{plan}, filter_{filter} {}
 
   std::vector<ValuesDraft> build(SchemaTerm root) && {
     plan_.root = values_of(root);
@@ -69,7 +79,8 @@ class RuleBuilder {
 
   void fill() {
     Values& values = *drafts_[current_].values;
-    const NormalForm& shapes = context_.expand(drafts_[current_].term);
+    const NormalForm& all = context_.expand(drafts_[current_].term);
+    const NormalForm& shapes = filter_ != nullptr ? filter_->narrow(all, current_ == 0) : all;
     drafts_[current_].shapes = &shapes;
     context_.work.spend(2 * shapes.weight());
     values.literals = shapes.literals;
@@ -230,6 +241,7 @@ class RuleBuilder {
 
   CompileContext& context_;
   SchemaPlan& plan_;
+  ShapeFilter* filter_;  // may be null
   std::vector<ValuesDraft> drafts_;
   std::vector<std::uint32_t> draft_ends_;  // by term: one more than its draft's number, or 0
   // Indexes only save time, so they have a meter of their own, and no schema fails for them.

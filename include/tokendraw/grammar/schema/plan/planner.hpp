@@ -27,8 +27,8 @@ class Planner {
  public:
   Planner(CompileContext& context, SchemaPlan& plan) : context_{context}, plan_{plan} {}
 
-  Status run(SchemaTerm root) {
-    drafts_ = RuleBuilder{context_, plan_}.build(root);
+  Status run(SchemaTerm root, ShapeFilter* filter) {
+    drafts_ = RuleBuilder{context_, plan_, filter}.build(root);
     const bool lenient = context_.options.lenient;
     do {
       has_dropped_ = false;

@@ -10,6 +10,7 @@
 #include "tokendraw/grammar/schema/number/member_index.hpp"
 #include "tokendraw/grammar/schema/number/rule.hpp"
 #include "tokendraw/grammar/schema/options.hpp"
+#include "tokendraw/grammar/schema/plan/gaps.hpp"
 #include "tokendraw/grammar/schema/text/string_rule.hpp"
 #include "tokendraw/json/value.hpp"
 
@@ -142,6 +143,7 @@ struct Values {
 
 struct SchemaPlan {
   JsonOptions options;
+  GapRule gaps;
   const Values* root = nullptr;
   /// Bounds what a completion adds for one more open value, or is `infinite` if nothing does.
   Count widest = 0;

@@ -44,6 +44,9 @@ class Completer {
     return at_;
   }
 
+  /// For a place before a value: finishes the text with a value there that is no string.
+  bool finish_without_string() { return open_value(false) && finish_text(); }
+
  private:
   static constexpr auto max_size = static_cast<Count>(Completion::max_bytes);
 
@@ -73,7 +76,7 @@ class Completer {
   /// Makes one choice, and writes it.
   bool advance() {
     if (!machine_.work.spend(2 + at_.frame->weight)) return false;
-    if (at_.is_in_gap() && machine_.owes_space(at_)) return write(' ');
+    if (at_.is_in_gap() && machine_.owes_space(at_)) return write(machine_.plan.gaps.spaces[0]);
     switch (at_.phase) {
       case JsonPhase::value: return open_value();
       case JsonPhase::first_item: return try_to_close() || open_value();
@@ -108,7 +111,7 @@ class Completer {
     return if_closed <= if_open && write(frame.closing_bracket());
   }
 
-  bool open_value() {
+  bool open_value(bool may_be_string = true) {
     // Each way to begin a value, with the size of its best ending. The zero stands for any number.
     constexpr std::string_view firsts = "0\"[{ntf";
     std::array<Count, firsts.size()> endings{};
@@ -121,7 +124,7 @@ class Completer {
         ending = (std::min)(ending, plus(size, offer.after));
       };
       consider('0', values.number_size);
-      consider('"', values.string_size);
+      if (may_be_string) consider('"', values.string_size);
       for (const ArrayRule& rule : values.arrays) consider('[', rule.size);
       for (const ObjectRule& rule : values.objects) consider('{', rule.size);
       for (std::size_t literal = 0; literal < literal_words.size(); ++literal) {

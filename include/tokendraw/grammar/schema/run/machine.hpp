@@ -110,8 +110,7 @@ class JsonMachine {
   /// How many more bytes of whitespace may come in a gap.
   [[nodiscard]] Count spaces_left(const Cursor& at) const {
     if (at.frame->is_top()) return 0;
-    if (plan.options.whitespace == JsonWhitespace::flexible)
-      return plan.options.max_whitespace - at.spaces;
+    if (plan.options.whitespace == JsonWhitespace::flexible) return plan.gaps.max - at.spaces;
     const bool follows_separator = at.phase == JsonPhase::value || at.phase == JsonPhase::key;
     return has_fixed_spaces() && follows_separator ? 1 - at.spaces : 0;
   }
@@ -122,7 +121,13 @@ class JsonMachine {
   }
 
   [[nodiscard]] bool owes_space(const Cursor& at) const {
-    return has_fixed_spaces() && spaces_left(at) > 0;
+    if (has_fixed_spaces()) return spaces_left(at) > 0;
+    return at.spaces < plan.gaps.min && !at.frame->is_top();
+  }
+
+  /// How much of the whitespace that a gap must have has come.
+  [[nodiscard]] Count due_spaces(const Cursor& at) const {
+    return has_fixed_spaces() ? at.spaces : std::min<Count>(at.spaces, plan.gaps.min);
   }
 
   const SchemaPlan& plan;
@@ -136,7 +141,8 @@ class JsonMachine {
   bool step_gap(Cursor& at, std::uint8_t byte) {
     if (is_json_space(byte)) {
       if (spaces_left(at) == 0 || (has_fixed_spaces() && byte != ' ')) return false;
-      ++at.spaces;
+      if (!plan.gaps.allows(static_cast<char>(byte))) return false;
+      if (plan.gaps.max < infinite || at.spaces < plan.gaps.min) ++at.spaces;
       return true;
     }
     if (owes_space(at)) return false;
