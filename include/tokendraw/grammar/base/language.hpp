@@ -23,6 +23,10 @@
 
 namespace tokendraw::detail {
 
+namespace arguments {
+struct StyledSchema;
+}
+
 namespace compose {
 struct Expression;
 }
@@ -156,7 +160,7 @@ class Language {
   /// end without any. The language reads the trigger too.
   std::vector<std::string> triggers;
 
-  /// What it spent of `SchemaLimits::build_work`, if it is from `Grammar::arguments`.
+  /// What it spent of `SchemaLimits::build_work`, if it is one schema's.
   Count build_work = 0;
 
   /// What `Grammar::notes` gives.
@@ -164,6 +168,9 @@ class Language {
 
   /// What a composed language is made of, so that a larger one can take its parts in.
   std::shared_ptr<const compose::Expression> expression;
+
+  /// For arguments that are not JSON: what it takes to read them back.
+  std::shared_ptr<const arguments::StyledSchema> styled_schema;
 };
 
 /// For fingerprints. Pass an earlier result to go on from it.

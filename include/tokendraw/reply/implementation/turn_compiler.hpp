@@ -96,13 +96,14 @@ class TurnCompiler {
   }
 
  private:
-  /// Measured on real schemas and grammars, with room to spare.
+  // Generous guesses at what a grammar's tables take.
   static constexpr Count bytes_per_source_byte = 200;
+  static constexpr Count bytes_per_build_work = 32;
   static constexpr Count bytes_per_grammar = 16 << 10;
 
-  void count(std::size_t source_bytes, Count cache_bytes) {
+  void count(const Grammar& grammar, std::size_t source_bytes, Count cache_bytes) {
     bytes_ += bytes_per_grammar + bytes_per_source_byte * static_cast<Count>(source_bytes) +
-              cache_bytes;
+              bytes_per_build_work * GrammarAccess::language(grammar)->build_work + cache_bytes;
   }
 
   /// Without a format, the answer's grammar has the calls too.
@@ -116,7 +117,7 @@ class TurnCompiler {
     for (const std::string& label : config_.choice) source += label.size();
     for (const Tool& tool : config_.tools) source += tool.schema.size();
     const bool is_schema = !config_.json_schema.empty() && config_.tools.empty();
-    count(source, is_schema ? limits_.schema.cache_bytes : limits_.grammar.cache_bytes);
+    count(*turn_.answer, source, is_schema ? limits_.schema.cache_bytes : limits_.grammar.cache_bytes);
     return {};
   }
 
@@ -164,14 +165,14 @@ class TurnCompiler {
     if (!typed) return typed.error();
     tool_work_ += GrammarAccess::language(*typed)->build_work;
     for (const std::string& note : typed->notes()) notes_.push_back(concat(tool.name, ": ", note));
-    count(tool.schema.size(), limits_.schema.cache_bytes);
+    count(*typed, tool.schema.size(), limits_.schema.cache_bytes);
     Result<Grammar> masked = typed;
     if (!tool.input_grammar.empty()) {
       GrammarLimits limits = limits_.grammar;
       limits.work = std::max<Count>(limits.work / inputs_among_tools(), 1);
       const Result<Grammar> input = Grammar::try_lark(tool.input_grammar, limits, options);
       masked = input ? chat::input_arguments(*input, turn_.format.arguments) : input;
-      count(tool.input_grammar.size(), limits.cache_bytes);
+      if (input) count(*input, tool.input_grammar.size(), limits.cache_bytes);
     }
     if (!masked) return masked.error();
     turn_.arguments.push_back({*typed, std::move(*masked)});
@@ -209,7 +210,7 @@ class TurnCompiler {
     if (whole) whole = compose::with_cache_bytes(*whole, cache_bytes);
     if (!whole) return whole.error();
     out.grammar = std::move(*whole);
-    count(0, 2 * cache_bytes);  // Its regexes for ids and for text take as much again.
+    count(*out.grammar, 0, 2 * cache_bytes);  // Its regexes for ids and for text take as much again.
     return {};
   }
 
@@ -225,7 +226,7 @@ class TurnCompiler {
     Result<Grammar> ends = Grammar::try_regex("(?s:.*)(?:" + any + ")", limits_.grammar);
     if (!ends) return configs::error_in("stop_regex", ends.error());
     out.stop_regex = std::move(*ends);
-    count(any.size(), limits_.grammar.cache_bytes);
+    count(*out.stop_regex, any.size(), limits_.grammar.cache_bytes);
     return {};
   }
 
