@@ -70,6 +70,7 @@ class Batcher {
     std::weak_ptr<Job> job{};
     std::size_t choice = 0;
     std::vector<td::Token> unread{};  ///< By the model.
+    std::vector<td::Token> read{};    ///< What its slot of the KV cache holds.
   };
 
   static constexpr std::size_t round_tokens = 256;
@@ -81,8 +82,7 @@ class Batcher {
       running_ = 0;
       for (llama_seq_id id = 0; Sequence & slot : slots_) {
         while (slot.job.expired() && !waiting_.empty()) {
-          llama_memory_seq_rm(llama_get_memory(context_.get()), id, -1, -1);
-          slot = std::move(waiting_.front());
+          take_over(slot, id, std::move(waiting_.front()));
           waiting_.pop_front();
         }
         running_ += slot.job.expired() ? 0 : 1;
@@ -90,6 +90,21 @@ class Batcher {
       }
       return running_ > 0;
     }) && !stop.stop_requested();
+  }
+
+  /// The start that the new prompt shares with the slot's last sequence stays in the KV cache.
+  void take_over(Sequence& slot, llama_seq_id id, Sequence next) {
+    std::vector<td::Token>& prompt = next.unread;
+    auto shared = std::mismatch(prompt.begin(), prompt.end() - 1, slot.read.begin(), slot.read.end()).first;
+    llama_memory_t cache = llama_get_memory(context_.get());
+    // A recurrent model cannot drop the end of a sequence.
+    if (!llama_memory_seq_rm(cache, id, static_cast<llama_pos>(shared - prompt.begin()), -1)) {
+      llama_memory_seq_rm(cache, id, -1, -1);
+      shared = prompt.begin();
+    }
+    next.read.assign(prompt.begin(), shared);
+    prompt.erase(prompt.begin(), shared);
+    slot = std::move(next);
   }
 
   /// A long prompt is read over several rounds, so that the others go on meanwhile.
@@ -103,6 +118,7 @@ class Batcher {
       if (slots_[at].job.expired()) continue;
       const auto end = unread.begin() + std::min<std::ptrdiff_t>(std::ssize(unread), share());
       tokens.insert(tokens.end(), unread.begin(), end);
+      slots_[at].read.insert(slots_[at].read.end(), unread.begin(), end);
       unread.erase(unread.begin(), end);
       ids[at] = static_cast<llama_seq_id>(at);
       owners.resize(tokens.size(), &ids[at]);
@@ -127,6 +143,7 @@ class Batcher {
 
   /// `row` is -1 if the model has failed.
   void step(Sequence& sequence, int row) {
+    if (row < 0) sequence.read.clear();
     const std::shared_ptr<Job> job = sequence.job.lock();
     if (!job) return;
     const std::lock_guard lock{job->mutex};

@@ -123,26 +123,15 @@ def check_calls_in_time(server):
 
 
 def check_company(server):
-    """llama.cpp rounds differently for each shape of batch, so logprobs tell where the rows are equal."""
-    def steps(seed):
-        reply = server.ask(STORY, seed=seed, logprobs=True, top_logprobs=5)
-        return [(entry.top_logprobs, entry.token) for entry in reply.choices[0].logprobs.content]
+    """llama.cpp rounds differently for each shape of batch. A huge temperature makes the rows equal."""
+    def text(seed):
+        flat = {"dynatemp_range": 1e12, "dynatemp_exponent": 0}
+        return server.ask(STORY, seed=seed, max_tokens=8, extra_body=flat).choices[0].message.content
 
-    alone = [steps(seed) for seed in range(8)]
+    alone = [text(seed) for seed in range(8)]
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(steps, range(8)))
-    compared = 0
-    for one, other in zip(alone, together, strict=True):
-        for (row, token), (other_row, other_token) in zip(one, other, strict=False):
-            if row == other_row:
-                assert token == other_token
-                compared += 1
-            if token != other_token:
-                break
-    same = sum([step[1] for step in one] == [step[1] for step in other]
-               for one, other in zip(alone, together, strict=True))
-    print(f"alone and among eight clients: {compared} steps had equal rows, and {same} of 8 texts are the same")
-    assert compared >= 8
+        assert list(pool.map(text, range(8))) == alone
+    assert len(set(alone)) == 8
 
 
 def check_hanging_up(server):

@@ -81,7 +81,7 @@ TEST_CASE("requests that differ in one setting of the grammar do not share it") 
         R"("close_objects":true)", R"("lenient_schema":true)", R"("whitespace_pattern":"")",
         R"("tools":[{"name":"g","schema":{}}])", R"("tool_choice":"none")",
         R"("parallel_tool_calls":true)", R"("chat_format":"mistral")", R"("reasoning_open":true)",
-        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")", R"("free_unmarked_calls":true)", R"("newline_after_calls":true)", R"("tool_call_before":"a")", R"("grammar_triggers":[{"kind":"word","text":"a"}])", R"("choice":["a"])"}) {
+        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")", R"("free_unmarked_calls":true)", R"("newline_after_calls":true)", R"("tool_call_before":"a")", R"("grammar_triggers":[{"kind":"word","text":"{"}])", R"("choice":["a"])"}) {
     INFO(change);
     static_cast<void>(responder.start(
         td::Config::parse(std::string{"{"} + change + "}", td::Dialect::native, base)));
