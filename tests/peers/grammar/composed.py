@@ -229,6 +229,31 @@ def tag_of(**fields):
     return json.dumps({"type": "structural_tag", "format": fields})
 
 
+ARGUMENTS = {
+    "type": "object",
+    "properties": {"a": {"type": "string"}, "b": SCHEMAS[2], "x": {"enum": ["x", None]}},
+    "required": ["a"],
+    "additionalProperties": False,
+}
+BAR = "\uff5c"
+DSML = '<@ name="a" string="true">x"<</@><@ name="b" string="false">[true]</@><@ name="x" string="true">x</@>'
+# A text of ARGUMENTS in each style.
+STYLED = {
+    "qwen_xml": '<parameter=a>\nx"<\n</parameter>\n<parameter=b>\n[true]\n</parameter>',
+    "minimax_xml": '<parameter name="a">x"<</parameter>\n<parameter name="x">null</parameter>\n',
+    "glm_xml": "\n<arg_key>a</arg_key>\n<arg_value>x</arg_value><arg_key>x</arg_key><arg_value>x</arg_value>",
+    "deepseek_xml": DSML.replace("@", f"{BAR}DSML{BAR}parameter"),
+    "deepseek_v4_1_xml": DSML.replace("@", f"{BAR}DSML{BAR} parameter"),
+    "gemma": '{a:<|"|>x"<<|"|>,b:[true,false],x:null}',
+}
+
+
+def styled(style, schema=ARGUMENTS):
+    return tag_of(type="json_schema", json_schema=schema, style=style)
+
+
+SHORT = {"type": "object", "properties": {"a": {"type": "string", "maxLength": 1}}}
+
 # The kind, the grammar, a text, and our verdict, which the peer's is not.
 DIFFERENCES = [
     ("lark", "start: /[0-9]+/ /[0-9]+/", "12", True),
@@ -251,6 +276,11 @@ DIFFERENCES = [
         '{"a":1,"a":2}',
         False,
     ),
+    ("structural_tag", styled("qwen_xml"), " <parameter=a>x</parameter>", False),
+    ("structural_tag", styled("gemma"), '{ a:<|"|>x<|"|>}', False),
+    ("structural_tag", styled("gemma"), '{a:<|"|>x<|"|>,x:None}', True),
+    ("structural_tag", styled("qwen_xml", {"type": "object"}), "<parameter=a-b>x</parameter>", True),
+    ("structural_tag", styled("qwen_xml", SHORT), "<parameter=a>\nx\n</parameter>", True),
 ]
 PEERS = {
     "ebnf": (Xgrammar, random_ebnf),
@@ -300,6 +330,22 @@ def check_generated(driver, kind, count):
     )
 
 
+def check_styles(driver):
+    """Small changes of a text in each style. Whitespace stays, since that is a listed difference."""
+    peer, dice = Xgrammar("structural_tag"), random.Random(1)
+    cases = []
+    for style, text in STYLED.items():
+        texts = (changed(text, dice) for _ in range(300))
+        cases.append([styled(style), text, *(new for new in texts if new.count(" ") <= text.count(" "))])
+    tried = accepted = 0
+    for (source, *texts), (verdicts, _) in zip(cases, ask(driver, "structural_tag", cases), strict=True):
+        peer.load(source)
+        wrong = [text for text, ours in zip(texts, verdicts, strict=True) if takes(peer, text) != ours]
+        assert verdicts[0] and not wrong, (source, wrong)
+        tried, accepted = tried + len(texts), accepted + sum(verdicts)
+    print(f"XGrammar: {len(cases)} styles of arguments agree on {tried} texts, of which {accepted} match")
+
+
 def check_differences(driver):
     for kind, source, text, ours in DIFFERENCES:
         peer = PEERS[kind][0](kind)
@@ -317,4 +363,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for name in options.kinds:
         check_generated(options.driver, name, options.count)
+    check_styles(options.driver)
     check_differences(options.driver)

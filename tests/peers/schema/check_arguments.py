@@ -39,6 +39,21 @@ STYLES = [
     {"syntax": PYTHON},
 ]
 
+# For the chat formats' cases: a style, and a pattern for each call's name and arguments.
+FORMATS = {
+    "qwen3_coder": (STYLES[0], r"<function=(\w+)>\n(.*?)</function>"),
+    "qwen3_6": (STYLES[0], r"<function=(\w+)>\n(.*?)</function>"),
+    "glm4_5": (STYLES[1], r"<tool_call>(\w+)\n(.*?)</tool_call>"),
+    "glm4_7": (STYLES[1], r"<tool_call>(\w+)(.*?)</tool_call>"),
+    "minimax_m2": (
+        elements('<parameter name="', '">', "</parameter>\n"),
+        r'<invoke name="(\w+)">\n(.*?)</invoke>',
+    ),
+    "deepseek_v3_2": (STYLES[2], r'invoke name="(\w+)">\n+(.*?)</.DSML.invoke>'),
+    "gemma4": (STYLES[3], r"call:(\w+)(.*?)<tool_call\|>"),
+    "llama4_pythonic": (STYLES[4], r"(?:^\[|, )(\w+)\((.*?)\)(?=\]$|, \w+\()"),
+}
+
 
 class UnwritableError(Exception):
     """The style has no text for the value, or may read that text as another value."""
@@ -126,6 +141,33 @@ def faults_of(job, values, report, in_json, count):
             yield f"{read[:200]} is invalid: {error.message[-200:]}"
 
 
+def chat_calls():
+    """A job and the expected arguments for each call that a chat format must accept."""
+    lines = (corpus.DATA.parent / "cases" / "chat-formats.jsonl").read_text(encoding="utf-8")
+    for case in map(json.loads, lines.splitlines()):
+        if case["format"] not in FORMATS:
+            continue
+        style, pattern = FORMATS[case["format"]]
+        schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in case["tools"]}
+        for turn in case["accept"]:
+            found = re.findall(pattern, turn["text"], re.DOTALL)
+            for (name, text), call in zip(found, turn["calls"], strict=True):
+                texts = [corpus.encoding().encode_ordinary(text)]
+                yield {"schema": json.dumps(schemas[name]), "style": style, "texts": texts}, call
+
+
+def check_chat_calls(driver):
+    jobs, calls = zip(*chat_calls(), strict=True)
+    wrong = 0
+    for job, call, report in zip(jobs, calls, corpus.run(driver, jobs), strict=True):
+        (read,) = report["accepted"]
+        if not read or json.loads(read) != call["arguments"] or report["faults"]:
+            wrong += 1
+            print(f"  WRONG in {job['style']}: {call} is read as {read}")
+    print(f"Chat formats: {len(calls) - wrong} of {len(calls)} calls' arguments are read back")
+    return wrong == 0
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver")
@@ -146,7 +188,7 @@ def main():
         f"Arguments: {len(jobs)} schemas, {count['refused']} refused or without an object; "
         f"{count['instances']} instances, {count['walks']} finished walks; {count['faults']} faults"
     )
-    return int(count["faults"] > 0 or count["walks"] == 0)
+    return int(not check_chat_calls(options.driver) or count["faults"] > 0 or count["walks"] == 0)
 
 
 if __name__ == "__main__":

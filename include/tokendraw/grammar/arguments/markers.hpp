@@ -81,6 +81,9 @@ struct FixedText {
 /// As the members of `ArgumentStyle`. Gemma's quote is the last two.
 enum class MarkerName : std::uint8_t { before_key, after_key, before_string, after_value };
 
+inline constexpr std::array all_markers{MarkerName::before_key, MarkerName::after_key,
+                                        MarkerName::before_string, MarkerName::after_value};
+
 /// All that sets one style apart. A marker that the style lacks is empty.
 class Markers {
  public:

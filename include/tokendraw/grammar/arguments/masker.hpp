@@ -41,16 +41,19 @@ class Masker {
     fill_in_bulk(place, mask);
     const PlaceCache::Shared facts =
         cache.get(key, machine_.work, [&] { return find_others(place, mask); });
-    const PackedTokens& others = facts->groups[0].tokens;
-    allow_tokens(mask, others.list);
-    if (!others.words.empty()) unite_masks(mask, others.words);
+    add_to_mask(facts->groups[0].tokens, mask);
   }
 
-  /// Takes out the telling tokens of a reading, and those that finish a closing tag that has begun.
-  /// To the rest its string is a JSON string.
-  void keep_plain(const Reading& reading, std::span<std::uint32_t> mask) const {
-    subtract_mask(mask, style_.telling(reading).mask);
-    drop_tag_ends(reading, mask);
+  /// Takes out the tokens that finish a closing tag which the reading's string has begun.
+  void drop_tag_ends(const Reading& reading, std::span<std::uint32_t> mask) const {
+    const std::string_view tag = style_.markers.closing_tag;
+    const std::string_view begun = tag.substr(0, reading.tag_matched);
+    for (std::size_t size = 1; size <= begun.size(); ++size) {
+      if (!begun.ends_with(tag.substr(0, size))) continue;
+      const TokenTrie::Node node = trie_.find(tag.substr(size));
+      if (node == TokenTrie::none) continue;
+      for (const Token token : trie_.tokens_under(node)) forbid_token(mask, token);
+    }
   }
 
   /// After a comma of a Python call, where a space and any name that is not used may follow: the
@@ -108,10 +111,15 @@ class Masker {
   }
 
   void fill_inside(const Place& place, const Reading& reading, std::span<std::uint32_t> mask) {
-    json.inside.fill(translator_.raised(place, reading.at), text_threads_, mask);
     const TellingTokens& telling = style_.telling(reading);
-    subtract_mask(mask, telling.mask);
-    if (reading.mode == Mode::raw_string) add_raw_text(reading.at, telling, mask);
+    const bool is_raw = reading.mode == Mode::raw_string;
+    if (schema::takes_any_text(machine_, reading.at, json.inside.tokens.longest)) {
+      std::ranges::copy(is_raw ? telling.any_raw_text : telling.others, mask.begin());
+    } else {
+      json.inside.fill(translator_.raised(place, reading.at), text_threads_, mask);
+      subtract_mask(mask, telling.mask);
+      if (is_raw) add_raw_text(reading.at, telling, mask);
+    }
     drop_tag_ends(reading, mask);
   }
 
@@ -126,21 +134,7 @@ class Masker {
     }
     if (room == 0) return;
     unite_masks(mask, telling.raw_text);
-    for (Count chars = room + 1; chars < std::ssize(telling.raw_text_by_chars); ++chars) {
-      for (const Token token : telling.raw_text_by_chars[schema::index(chars)])
-        forbid_token(mask, token);
-    }
-  }
-
-  void drop_tag_ends(const Reading& reading, std::span<std::uint32_t> mask) const {
-    const std::string_view tag = style_.markers.closing_tag;
-    const std::string_view begun = tag.substr(0, reading.tag_matched);
-    for (std::size_t size = 1; size <= begun.size(); ++size) {
-      if (!begun.ends_with(tag.substr(0, size))) continue;
-      const TokenTrie::Node node = trie_.find(tag.substr(size));
-      if (node == TokenTrie::none) continue;
-      for (const Token token : trie_.tokens_under(node)) forbid_token(mask, token);
-    }
+    telling.drop_raw_text_beyond(room, mask);
   }
 
   /// The legal tokens that `mask` lacks, which it gets too.

@@ -117,7 +117,8 @@ class ArgumentParser final : public Parser {
   }
 
   Result<Count> completion_bound() override {
-    return shared_->bound.after_one_token(translator_.readings_of(here()));
+    return shared_->bound.after_one_token(translator_.readings_of(here()),
+                                          translator_.machine().stacks);
   }
 
   Status group_tokens(TokenGroups& groups) override {
@@ -125,17 +126,11 @@ class ArgumentParser final : public Parser {
     const PlaceCache::Shared facts = shared_->groups.get(key, step_work(), [&] {
       MaskWords legal(schema::index(vocabulary_.mask_words()));
       masker_.fill(here(), key, shared_->masks, legal);
-      return Grouper{translator_, masker_, keys_, vocabulary_, here(), std::move(legal)}.divide(
-          *shared_->style);
+      return Grouper{translator_, masker_, keys_, *shared_->style, vocabulary_, here()}.divide(
+          legal);
     });
     if (Status status = step_work().status(); !status) return status;
-    for (const auto& [tokens, ending] : facts->groups) {
-      if (tokens.words.empty()) {
-        groups.add_list(tokens.list, ending);
-      } else {
-        groups.add_mask(tokens.words, ending);
-      }
-    }
+    for (const TokenGroup& group : facts->groups) report(group, groups);
     return {};
   }
 
@@ -175,6 +170,16 @@ class ArgumentParser final : public Parser {
   };
 
   [[nodiscard]] const Place& here() const { return steps_.back().place; }
+
+  void report(const TokenGroup& group, TokenGroups& out) const {
+    const auto& [tokens, ending, is_inverse] = group;
+    if (!tokens.words.empty()) return out.add_mask(tokens.words, ending);
+    if (!is_inverse) return out.add_list(tokens.list, ending);
+    const std::span<const std::uint32_t> all = TokenIndex::of(vocabulary_).text_tokens();
+    MaskWords others{all.begin(), all.end()};
+    for (const Token token : tokens.list) forbid_token(others, token);
+    out.add_mask(others, ending);
+  }
 
   bool step_by_name(Place& place, std::string_view name) {
     for (const SpecialToken& special : translator_.markers.specials) {

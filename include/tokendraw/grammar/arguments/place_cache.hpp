@@ -16,10 +16,16 @@
 
 namespace tokendraw::detail::arguments {
 
+inline void add_to_mask(const PackedTokens& tokens, std::span<std::uint32_t> mask) {
+  allow_tokens(mask, tokens.list);
+  if (!tokens.words.empty()) unite_masks(mask, tokens.words);
+}
+
 /// Tokens, and for a budget what ends the text after any of them.
 struct TokenGroup {
   PackedTokens tokens;
   Completion ending{};
+  bool is_inverse = false;  ///< The group is all other tokens, which would take more room.
 };
 
 /// What was found out about one place.
@@ -60,8 +66,10 @@ class PlaceCache {
   void keep(std::uint64_t key, const Shared& facts) {
     constexpr std::size_t overhead = 128;
     std::size_t size = overhead;
-    for (const auto& [tokens, ending] : facts->groups)
-      size += overhead + tokens.memory() + ending.bytes.size() + 16 * ending.tokens.size();
+    for (const TokenGroup& group : facts->groups) {
+      size += overhead + group.tokens.memory() + group.ending.bytes.size() +
+              sizeof(Completion::NamedToken) * group.ending.tokens.size();
+    }
     const std::lock_guard lock{mutex_};
     if (bytes_ + static_cast<Count>(size) > capacity_) {
       places_.clear();

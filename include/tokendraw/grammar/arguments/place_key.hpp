@@ -32,7 +32,8 @@ class PlaceKeys {
   std::optional<std::uint64_t> of(const Place& place, Likeness likeness) {
     TermHash hash;
     for (const Reading& reading : translator_.readings_of(place)) {
-      const std::optional<std::uint64_t> frame = key_of(*reading.at.frame);
+      const std::optional<std::uint64_t> frame =
+          key_of(*reading.at.frame, likeness != Likeness::ending || owes_key(reading));
       if (!frame) return std::nullopt;
       hash.mix(*frame);
       mix(hash, {static_cast<Count>(reading.mode), static_cast<Count>(reading.marker),
@@ -56,6 +57,12 @@ class PlaceKeys {
 
   static void mix(TermHash& hash, std::initializer_list<Count> numbers) {
     for (const Count number : numbers) hash.mix(static_cast<std::uint64_t>(number) + 1);
+  }
+
+  static bool owes_key(const Reading& reading) {
+    const bool begins_element =
+        reading.mode == Mode::marker && reading.marker == MarkerName::before_key;
+    return begins_element || reading.awaits_key() || reading.at.is_in_key();
   }
 
   bool mix_cursor(TermHash& hash, const Cursor& at, Likeness likeness) {
@@ -105,14 +112,16 @@ class PlaceKeys {
            schema::used_strings(at, thread, machine.work).has_prefix(machine.stacks.text_of(at));
   }
 
-  std::optional<std::uint64_t> key_of(const Frame& innermost) {
-    if (last_frame_.get() == &innermost) return last_key_;
+  /// Without `with_keys`, undeclared keys count only where an ending may have to make one up.
+  std::optional<std::uint64_t> key_of(const Frame& innermost, bool with_keys) {
+    if (last_frame_.get() == &innermost && last_with_keys_ == with_keys) return last_key_;
     TermHash hash;
     std::size_t depth = 0;
     for (const Frame* frame = &innermost; frame != nullptr; frame = frame->parent.get()) {
-      if (++depth > max_depth || !mix_frame(hash, *frame)) return std::nullopt;
+      if (++depth > max_depth || !mix_frame(hash, *frame, with_keys)) return std::nullopt;
     }
     last_frame_ = innermost.shared_from_this();
+    last_with_keys_ = with_keys;
     return last_key_ = hash.low;
   }
 
@@ -122,13 +131,14 @@ class PlaceKeys {
            frame.count < std::ssize(rule.positions);
   }
 
-  static bool mix_frame(TermHash& hash, const Frame& frame) {
+  static bool mix_frame(TermHash& hash, const Frame& frame, bool with_keys) {
     bool has_count = false;
     mix(hash, {std::ssize(frame.alternatives), std::ssize(frame.links)});
     for (const schema::Alternative& way : frame.alternatives) {
       mix(hash, {address(way.array), address(way.object), way.parent_offer, way.names_begin,
                  way.next_rank, static_cast<Count>(way.tally)});
       has_count = has_count || way.array == nullptr || counts(frame, *way.array);
+      with_keys = with_keys || way.object == nullptr || way.object->asks_for_more_keys();
     }
     for (const schema::OfferLink& link : frame.links) {
       mix(hash, {address(frame.offers[link.offer].values), link.alternative, link.offer,
@@ -136,7 +146,7 @@ class PlaceKeys {
     }
     for (const std::uint64_t bits : frame.used_names) hash.mix(bits);
     mix(hash, {has_count ? frame.count : -1});
-    if (frame.seen.empty() && !frame.is_compared) return true;
+    if ((frame.seen.empty() || !with_keys) && !frame.is_compared) return true;
     const std::size_t longest =
         (std::max)({frame.seen.longest(), frame.parts.longest(), frame.key.size()});
     if (frame.count > max_kept_texts || longest > max_text_bytes) return false;
@@ -156,6 +166,7 @@ class PlaceKeys {
   Translator& translator_;
   Count longest_token_;
   std::shared_ptr<const Frame> last_frame_;  // held, so that its address is not used again
+  bool last_with_keys_ = false;
   std::uint64_t last_key_ = 0;
 };
 

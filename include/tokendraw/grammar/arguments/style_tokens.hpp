@@ -30,7 +30,9 @@ constexpr bool is_word_char(char32_t code) {
 /// a quote, a backslash, a control character, or a byte that can begin the string's end.
 struct TellingTokens {
   TellingTokens(const Vocabulary& vocabulary, std::string_view end_bytes)
-      : mask(static_cast<std::size_t>(vocabulary.mask_words())), raw_text(mask.size()) {
+      : mask(static_cast<std::size_t>(vocabulary.mask_words())),
+        raw_text(mask.size()),
+        whole_raw_text(mask.size()) {
     const TokenIndex& index = TokenIndex::of(vocabulary);
     const MaskWords& plain = TokenIndex::table<schema::StringTokens>(vocabulary).plain;
     std::vector<TrieEntry> entries;
@@ -42,6 +44,7 @@ struct TellingTokens {
       entries.push_back({bytes, token});
       if (may_end || !has_bit(index.valid_utf8_tokens(), token)) return;
       allow_token(raw_text, token);
+      if (is_valid_utf8(bytes)) allow_token(whole_raw_text, token);
       const auto begins_char = [](char byte) {
         return !is_continuation(static_cast<std::uint8_t>(byte));
       };
@@ -50,12 +53,27 @@ struct TellingTokens {
       raw_text_by_chars[chars].push_back(token);
     });
     trie = TokenTrie{std::move(entries)};
+    others = plain;
+    subtract_mask(others, mask);
+    any_raw_text = others;
+    unite_masks(any_raw_text, raw_text);
+  }
+
+  /// Takes out the tokens of `raw_text` that have more than `room` characters.
+  void drop_raw_text_beyond(Count room, std::span<std::uint32_t> words) const {
+    for (Count chars = room + 1; chars < std::ssize(raw_text_by_chars); ++chars) {
+      for (const Token token : raw_text_by_chars[schema::index(chars)]) forbid_token(words, token);
+    }
   }
 
   MaskWords mask;
   TokenTrie trie;
-  MaskWords raw_text;  ///< Those that a raw string can hold, and that have no such byte.
+  MaskWords raw_text;        ///< Those that a raw string can hold, and that have no such byte.
+  MaskWords whole_raw_text;  ///< Of these, those that end between characters.
   std::vector<std::vector<Token>> raw_text_by_chars;
+  // What a string that takes any text takes in bulk.
+  MaskWords others;        ///< All tokens that are not telling.
+  MaskWords any_raw_text;  ///< Those and `raw_text`.
 };
 
 class StyleTokens {
@@ -66,14 +84,18 @@ class StyleTokens {
         in_strings_{vocabulary,
                     markers.is(ArgumentSyntax::python) ? "'" : markers.closing_tag.substr(0, 1)} {
     const TokenIndex& index = TokenIndex::of(vocabulary);
-    for (const MarkerName name : {MarkerName::before_key, MarkerName::after_key,
-                                  MarkerName::before_string, MarkerName::after_value}) {
+    for (const MarkerName name : all_markers) {
       Completion text;
       markers[name].write(text);
       Work work;
       const auto tokens = spell(index, text, unknown_size, work);
       marker_tokens.push_back(tokens ? std::ssize(*tokens) : schema::infinite);
     }
+    for_each_bit(in_strings_.mask, [&](Token token) {
+      const std::string_view bytes = without_padding(vocabulary.bytes(token));
+      if (bytes.substr(0, bytes.size() - 1).find(markers.closing_tag) != std::string_view::npos)
+        has_token_past_tag = true;
+    });
     if (markers.is(ArgumentSyntax::python)) find_spaced_names(vocabulary);
   }
 
@@ -85,6 +107,7 @@ class StyleTokens {
   Markers markers;
   std::vector<Count> marker_tokens;  ///< The fewest that spell each marker.
   MaskWords spaced_names;            ///< For Python: the tokens of a space and then an identifier.
+  bool has_token_past_tag = false;   ///< Some token holds the closing tag, and goes on.
 
  private:
   void find_spaced_names(const Vocabulary& vocabulary) {

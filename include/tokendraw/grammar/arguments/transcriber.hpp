@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,13 +54,15 @@ class Transcriber {
     Place place = place_;
     std::string begun = begun_marker_;
     std::size_t certain = given_;
+    bool is_in_doubt = is_type_in_doubt(place);
     std::size_t taken = 0;
     for (; taken < bytes.size() && !is_closed(place); ++taken) {
       Place next = place;
       if (!translator_->step(next, symbol_of(bytes[taken]))) break;
       translator_->drop_between(place_.end, next);
       place = next;
-      if (place.count() == 1) certain = first_of(place).last_written;
+      const bool was_in_doubt = std::exchange(is_in_doubt, is_type_in_doubt(place));
+      if (is_in_doubt && !was_in_doubt) certain = common_part(place);
       if (is_before_key(place)) {
         begun += bytes[taken];
       } else {
@@ -67,7 +70,7 @@ class Transcriber {
       }
     }
     const bool is_done = taken < bytes.size() || is_closed(place);
-    if (!is_type_in_doubt(place)) certain = common_part(place);
+    if (!is_in_doubt) certain = common_part(place);
     if (const std::optional<Reading> ended = is_done ? ending(place) : std::nullopt)
       certain = ended->last_written;
     append(certain, json);

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "tokendraw/grammar/arguments/compiler.hpp"
+#include "tokendraw/grammar/schema/compiler.hpp"
 #include "tokendraw/grammar/syntax/part_maker.hpp"
 
 namespace tokendraw::detail {
@@ -18,13 +18,19 @@ class SchemaParts {
   SchemaParts(PartMaker& maker, const JsonOptions& given)
       : options{given}, maker_{maker}, left_{given.limits} {}
 
-  /// `own` may differ from `options` in the order of keys and in whitespace. With a `style`, the
-  /// part is the schema's objects as arguments.
-  Result<compose::Expr> part_of(std::string_view text, JsonOptions own,
-                                const std::optional<ArgumentStyle>& style = std::nullopt) {
-    std::string key = concat(static_cast<int>(own.key_order), static_cast<int>(own.whitespace),
-                             own.max_whitespace, own.whitespace_pattern.has_value(),
-                             style ? arguments::name_of(*style) : "", " ", text);
+  /// `own` may differ from `options` in the order of keys and in whitespace.
+  Result<compose::Expr> part_of(std::string_view text, const JsonOptions& own) {
+    return part_of(text, own, "",
+                   [&](schema::SchemaCompiler& compiler) { return compiler.compile(text); });
+  }
+
+  /// The same with another way to `compile` it, which `way` names.
+  template <std::invocable<schema::SchemaCompiler&> Compile>
+  Result<compose::Expr> part_of(std::string_view text, JsonOptions own, std::string_view way,
+                                const Compile& compile) {
+    std::string key =
+        concat(static_cast<int>(own.key_order), static_cast<int>(own.whitespace),
+               own.max_whitespace, own.whitespace_pattern.has_value(), way, " ", text);
     if (const auto known = parts_.find(key); known != parts_.end()) return known->second;
     left_.source_bytes -= std::ssize(text);
     if (!parts_.empty() && (left_.source_bytes < 0 || left_.build_work < 1)) {
@@ -33,9 +39,8 @@ class SchemaParts {
                         options.limits.build_work);
     }
     own.limits.build_work = left_.build_work;
-    schema::SchemaCompiler compiler{style ? arguments::options_for(*style, own) : own};
-    const Result<schema::SharedLanguage> language =
-        style ? arguments::compile(compiler, text, *style) : compiler.compile(text);
+    schema::SchemaCompiler compiler{own};
+    const Result<schema::SharedLanguage> language = compile(compiler);
     if (!language) return language.error();
     left_.build_work = compiler.expander.work.left();
     maker_.add_to_fingerprint((*language)->fingerprint);

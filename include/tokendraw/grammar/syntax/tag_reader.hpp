@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/arguments/compiler.hpp"
 #include "tokendraw/grammar/syntax/ebnf_reader.hpp"
 #include "tokendraw/grammar/syntax/lark_reader.hpp"
 #include "tokendraw/grammar/syntax/tag_node.hpp"
@@ -212,7 +213,12 @@ class TagReader {
     if (error_) return literal("");
     const std::string text =
         schema.is(Json::Kind::string) ? schema.text() : write_json(schema.json());
-    return or_fail(schema, schemas_.part_of(text, options, style));
+    if (!style) return or_fail(schema, schemas_.part_of(text, options));
+    const auto compile = [&](schema::SchemaCompiler& compiler) {
+      return arguments::compile(compiler, text, *style);
+    };
+    return or_fail(schema, schemas_.part_of(text, arguments::options_for(*style, options),
+                                            arguments::name_of(*style), compile));
   }
 
   Expr read_schema(const TagNode& node) {

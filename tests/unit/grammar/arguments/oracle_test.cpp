@@ -117,7 +117,8 @@ class EndingChecker final : public td::detail::TokenGroups {
       const auto push = [&](td::Token next) {
         return *parser_->push(next, vocabulary_.bytes(next)) && ++steps > 0;
       };
-      const bool ends = push(token) && std::ranges::all_of(ending, push) && parser_->is_complete();
+      if (!push(token)) continue;  // A group may hold illegal tokens.
+      const bool ends = std::ranges::all_of(ending, push) && parser_->is_complete();
       if (!ends || std::ssize(ending) > bound_)
         FAIL(vocabulary_.bytes(token) << " and then " << end.bytes << ", within " << bound_);
       parser_->pop(steps);

@@ -50,11 +50,13 @@ inline td::Vocabulary crossing_vocabulary(Dice& dice, const Model& model, bool h
   Strings words{"a", "b",  "ab", "\n", "<", "</", "é",    "1",    "12", "\"", "'", "\\",
                 ",", ", ", " ",  "{",  "}", "[",  "null", "None", "]",  ":",  "="};
   const td::ArgumentStyle& style = model.style;
+  const bool has_whole_markers = !dice.one_in(3);
   for (const std::string& text : {style.before_key, style.after_key, style.after_value,
                                   style.after_string_key, model.after, gemma.specials[0]}) {
     if (text.empty()) continue;
     const auto cut = 1 + static_cast<std::size_t>(dice.below(text.size() - 1));
-    words.insert(words.end(), {text, text, text.substr(0, cut), text.substr(cut)});
+    words.insert(words.end(), {text.substr(0, cut), text.substr(cut)});
+    if (has_whole_markers) words.insert(words.end(), 2, text);
   }
   return random_vocabulary(dice, 200, words, has_specials ? model.specials : Strings{});
 }

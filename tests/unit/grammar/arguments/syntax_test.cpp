@@ -157,6 +157,20 @@ TEST_CASE("a step through arguments that runs out of memory changes nothing") {
   CHECK(out == "{\"a\":[1]}");
 }
 
+TEST_CASE("structural tags have XGrammar's styles") {
+  const auto tag = [](std::string_view fields) {
+    return td::Grammar::structural_tag(json(td::detail::concat(
+        "{", fields, ", 'json_schema': {'properties': {'a': {'type': 'string'}, 'b': {}}}}")));
+  };
+  const td::Grammar older = tag("'type': 'qwen_xml_parameter'");
+  CHECK(matches(older, "\n" + element("a", "x") + element("b", "1")));
+  CHECK_FALSE(matches(older, element("b", "1") + element("a", "x")));
+  CHECK(matches(tag("'type': 'json_schema', 'style': 'gemma', 'any_order': true"),
+                "{b:1,a:<|\"|>x<|\"|>}"));
+  CHECK(matches(tag("'type': 'json_schema', 'style': 'deepseek_xml'"),
+                "<｜DSML｜parameter name=\"b\" string=\"false\">1</｜DSML｜parameter>"));
+}
+
 TEST_CASE("a whitespace pattern holds for each gap") {
   using schema_test::expect;
   const auto gaps = [](const char* pattern) {
