@@ -252,8 +252,6 @@ def styled(style, schema=ARGUMENTS):
     return tag_of(type="json_schema", json_schema=schema, style=style)
 
 
-SHORT = {"type": "object", "properties": {"a": {"type": "string", "maxLength": 1}}}
-
 # The kind, the grammar, a text, and our verdict, which the peer's is not.
 DIFFERENCES = [
     ("lark", "start: /[0-9]+/ /[0-9]+/", "12", True),
@@ -280,7 +278,6 @@ DIFFERENCES = [
     ("structural_tag", styled("gemma"), '{ a:<|"|>x<|"|>}', False),
     ("structural_tag", styled("gemma"), '{a:<|"|>x<|"|>,x:None}', True),
     ("structural_tag", styled("qwen_xml", {"type": "object"}), "<parameter=a-b>x</parameter>", True),
-    ("structural_tag", styled("qwen_xml", SHORT), "<parameter=a>\nx\n</parameter>", True),
 ]
 PEERS = {
     "ebnf": (Xgrammar, random_ebnf),
