@@ -48,7 +48,8 @@ TEST_CASE("each dialect's structured output becomes a mask") {
   check_constraint(Dialect::vllm, R"({"structured_outputs":{"grammar":"root ::= [^]"}})", "a",
                    "aa");
   check_constraint(Dialect::vllm,
-                   R"({"structured_outputs":{"structural_tag":"{\"value\":\"a\"}"}})", "a", "b");
+                   R"({"structured_outputs":{"structural_tag":"{\"format\":{\"value\":\"a\"}}"}})",
+                   "a", "b");
   check_constraint(Dialect::openai,
                    R"({"response_format":{"type":"structural_tag","format":{"value":"a"}}})", "a",
                    "b");
