@@ -154,7 +154,7 @@ struct Config {
   std::vector<TokenBias> logit_bias{};          ///< See `LogitBias`.
   std::vector<TextBias> text_bias{};            ///< Joins `logit_bias`. Needs an `Encode`.
   std::vector<BiasedSequence> sequence_bias{};  ///< See `SequenceBias`.
-  double repetition_penalty = 1;                ///< Sees the prompt. 1 is off.
+  double repetition_penalty = 1;                ///< Sees the prompt by default. 1 is off.
   double frequency_penalty = 0;                 ///< 0 is off.
   double presence_penalty = 0;                  ///< 0 is off.
   Count penalty_window = unlimited;             ///< For the three penalties above.
@@ -278,6 +278,8 @@ struct Config {
   /// With no `tool_call_before`, nothing tells an optional call from prose, so neither is masked.
   bool free_unmarked_calls = false;
   bool newline_after_calls = false;  ///< The model may write a newline after its last call.
+
+  bool repetition_skips_prompt = false;  ///< `repetition_penalty` sees only the output.
 };
 
 }  // namespace tokendraw

@@ -60,6 +60,7 @@ inline std::span<const Setting> settings() {
       {"presence_penalty", at<&Config::presence_penalty>, {}, Kind::presence_penalty},
       {"penalty_window", at<&Config::penalty_window>, not_negative},
       {"penalize_prompt", at<&Config::penalize_prompt>},
+      {"repetition_skips_prompt", at<&Config::repetition_skips_prompt>},
       {"dry_multiplier", at<&Config::dry_multiplier>, {}, Kind::dry},
       {"dry_base", at<&Config::dry_base>, {1}, Kind::dry},
       {"dry_allowed_length", at<&Config::dry_allowed_length>, not_negative, Kind::dry},

@@ -148,6 +148,8 @@ TEST_CASE("SGLang's fields are read as it reads them") {
   CHECK((config.seed == 7U && config.include_stop && config.regex.empty()));
   CHECK((config.logprobs && config.top_logprobs == 2 && config.prompt_logprobs == 2));
   CHECK(config.max_tokens == 128);
+  CHECK(stages_of(Config::parse(sglang(R"({"repetition_penalty":2})").to_json())) ==
+        "repetition_penalty(strength=2, prompt=excluded)");
   CHECK(stages_of(sglang(R"({"top_k":2,"top_p":0.5})")) == "top_p(p=0.5) -> top_k(k=2)");
   CHECK(sglang(R"({"prompt":"hi"})").max_tokens == 16);
   CHECK(sglang(R"({"messages":[]})").max_tokens == td::unlimited);

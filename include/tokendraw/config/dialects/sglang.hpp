@@ -57,6 +57,7 @@ inline constexpr auto sglang_rules = std::to_array<Rule>({
 inline void set_sglang_defaults(Config& config) {
   // Its top-p weighs the whole row, not what top-k has left.
   move_stage(config, StageKind::top_p, StageKind::top_k);
+  config.repetition_skips_prompt = true;
   config.max_tokens = 128;
   config.parallel_tool_calls = true;
 }

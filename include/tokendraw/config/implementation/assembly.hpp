@@ -213,7 +213,9 @@ class Assembly {
       case StageKind::logit_bias: return make<LogitBias>(biases());
       case StageKind::sequence_bias: return make<SequenceBias>(c.sequence_bias);
       case StageKind::repetition_penalty:
-        return make<RepetitionPenalty>(c.repetition_penalty, c.penalty_window);
+        return make<RepetitionPenalty>(
+            c.repetition_penalty, c.penalty_window,
+            c.repetition_skips_prompt ? Prompt::excluded : Prompt::included);
       case StageKind::frequency_penalty:
         return make<FrequencyPenalty>(c.frequency_penalty, c.penalty_window, counted);
       case StageKind::presence_penalty:
