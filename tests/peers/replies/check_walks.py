@@ -7,11 +7,11 @@ import random
 import subprocess
 import sys
 
-import jsonschema
 import openai.types.chat
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "schema"))
 import corpus  # noqa: E402
+import judge  # noqa: E402
 
 NUMBER_OR_TEXT = {"anyOf": [{"type": "integer", "minimum": 5}, {"type": "string", "maxLength": 3}]}
 MORE_TOOLS = {
@@ -45,10 +45,10 @@ def faults_of(job, line):
 
     def is_valid(function):
         try:
-            arguments = json.loads(function.arguments)
+            arguments = judge.loads(function.arguments)
         except ValueError:
             return False
-        return jsonschema.Draft202012Validator(schemas[function.name]).is_valid(arguments)
+        return judge.validator_for(json.dumps(schemas[function.name])).is_valid(arguments)
 
     return [choice for choice in openai.types.chat.ChatCompletion.model_validate(answer).choices
             if choice.finish_reason != "tool_calls" or choice.message.content
