@@ -49,8 +49,10 @@ td::Grammar grammar_of(const Json& workload) {
   if (workload.find("kind")->text() == "regex") return td::Grammar::regex(source.text());
   if (workload.find("kind")->text() == "gbnf") return td::Grammar::gbnf(source.text());
   if (workload.find("kind")->text() == "lark") return td::Grammar::lark(source.text());
-  if (workload.find("kind")->text() == "structural_tag") return td::Grammar::structural_tag(source.text());
-  if (workload.find("kind")->text() == "json_schema") return td::Grammar::json_schema(source.text(), {.key_order = td::KeyOrder::schema});
+  if (workload.find("kind")->text() == "structural_tag")
+    return td::Grammar::structural_tag(source.text());
+  if (workload.find("kind")->text() == "json_schema")
+    return td::Grammar::json_schema(source.text(), {.key_order = td::KeyOrder::schema});
   std::vector<std::string> labels;
   for (const Json& label : source.items()) labels.push_back(label.text());
   return td::Grammar::choice(labels);

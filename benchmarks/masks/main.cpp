@@ -2,8 +2,9 @@
 //
 //   bench_masks o200k_base.tiktoken < jobs
 //
-// A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of tokens).
-// It may have "budget" for FinishWithin, and "threads", which share the grammar and the texts.
+// A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of
+// tokens). It may have "budget" for FinishWithin, and "threads", which share the grammar and the
+// texts.
 
 #include <algorithm>
 #include <atomic>

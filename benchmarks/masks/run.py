@@ -58,8 +58,12 @@ def hard(options):
     script = corpus.DATA.parent / "cases" / "hard_masks.py"
     lines = subprocess.check_output([sys.executable, script, str(options.seed)], text=True).splitlines()
     jobs = [job_of(json.loads(line)) for line in lines]
-    encoding = tiktoken.Encoding("", pat_str=corpus.SPLIT, mergeable_ranks=corpus.ranks(),
-                                 special_tokens={"<|endoftext|>": corpus.END_OF_TEXT})
+    encoding = tiktoken.Encoding(
+        "",
+        pat_str=corpus.SPLIT,
+        mergeable_ranks=corpus.ranks(),
+        special_tokens={"<|endoftext|>": corpus.END_OF_TEXT},
+    )
     tokenizer = llguidance.tiktoken.lltokenizer_from_encoding(encoding)
     print(f"\n| Case | Reads | tokendraw, µs | llguidance {version('llguidance')}, µs |\n|---|--:|--:|--:|")
     for job, report in zip(jobs, best_reports(options, jobs), strict=True):
@@ -81,14 +85,27 @@ def growth(options):
 def budgets(options):
     groups = [group for group in corpus.read("maskbench") if group["tests"]]
     groups = random.Random(options.seed).sample(groups, min(options.schemas, len(groups)))
-    texts = [(group["source"], tokens) for group in groups
-             for tokens in corpus.tokens_of(test for test in group["tests"] if test["valid"])]
+    texts = [
+        (group["source"], tokens)
+        for group in groups
+        for tokens in corpus.tokens_of(test for test in group["tests"] if test["valid"])
+    ]
     spares = (None, 32, 4096)
-    reports = corpus.run(options.program, [
-        {"type": "json_schema", "grammar": source, "texts": [tokens],
-         "budget": spare and len(tokens) + spare}
-        for source, tokens in texts for spare in spares])
-    taken = [(tokens, row) for (_, tokens), *row in zip(texts, *[iter(reports)] * len(spares), strict=True) if row[0]]
+    reports = corpus.run(
+        options.program,
+        [
+            {
+                "type": "json_schema",
+                "grammar": source,
+                "texts": [tokens],
+                "budget": spare and len(tokens) + spare,
+            }
+            for source, tokens in texts
+            for spare in spares
+        ],
+    )
+    rows = [reports[at : at + len(spares)] for at in range(0, len(reports), len(spares))]
+    taken = [(tokens, row) for (_, tokens), row in zip(texts, rows, strict=True) if row[0]]
     timed = [(tokens, row) for tokens, row in taken if all(row)]
     steps = sum(len(tokens) for tokens, _ in timed)
     totals = [sum(row[at]["cpu_ns"] for _, row in timed) for at in range(len(spares))]

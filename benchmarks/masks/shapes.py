@@ -2,8 +2,28 @@
 
 import json
 
-WORDS = ["anchor", "barley", "cellar", "dragon", "elbow", "feather", "glacier", "hammer", "ivory", "jungle",
-         "kettle", "lantern", "meadow", "needle", "orchard", "pepper", "quarry", "ribbon", "saddle", "tunnel"]
+WORDS = [
+    "anchor",
+    "barley",
+    "cellar",
+    "dragon",
+    "elbow",
+    "feather",
+    "glacier",
+    "hammer",
+    "ivory",
+    "jungle",
+    "kettle",
+    "lantern",
+    "meadow",
+    "needle",
+    "orchard",
+    "pepper",
+    "quarry",
+    "ribbon",
+    "saddle",
+    "tunnel",
+]
 STRING = {"type": "string"}
 
 
@@ -46,8 +66,10 @@ def tools(rng, size):
     """Tools"""
     names = _names(rng, size)
     calls = [_record(name={"const": name}, arguments=_record(query=STRING)) for name in names]
-    return _schema({"type": "array", "items": {"anyOf": calls}},
-                   [{"name": name, "arguments": {"query": _words(rng, 3)}} for name in rng.sample(names, 5)])
+    return _schema(
+        {"type": "array", "items": {"anyOf": calls}},
+        [{"name": name, "arguments": {"query": _words(rng, 3)}} for name in rng.sample(names, 5)],
+    )
 
 
 def unique_integers(rng, size, budget=None):
@@ -102,8 +124,20 @@ def budgeted_unique(rng, size):
 
 
 # 800 tools, since a schema may list 8,192.
-SIZES = {integer_ids: 1000, labels: 10_000, constant_objects: 2000, tools: 800, unique_integers: 100,
-         letters: 60, counted_words: 100, last_part: 100, lines: 8, markup: 10, budgeted_id: 1000,
-         required_keys: 200, budgeted_unique: 30}
+SIZES = {
+    integer_ids: 1000,
+    labels: 10_000,
+    constant_objects: 2000,
+    tools: 800,
+    unique_integers: 100,
+    letters: 60,
+    counted_words: 100,
+    last_part: 100,
+    lines: 8,
+    markup: 10,
+    budgeted_id: 1000,
+    required_keys: 200,
+    budgeted_unique: 30,
+}
 # Those whose grammar is the same for every text.
 SHARED = {counted_words: 100, last_part: 100, lines: 8, markup: 10}

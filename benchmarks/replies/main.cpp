@@ -41,10 +41,12 @@ constexpr const char* thought =
 
 const std::vector<Script> scripts{
     {"qwen3", "\n</think>\n\nLet me look that up.\n<tool_call>\n{\"name\": \"",
-     "\", \"arguments\": {\"port\": \"Cork, on the south coast\", \"days\": 3, \"unit\": \"feet\"}}\n"
+     "\", \"arguments\": {\"port\": \"Cork, on the south coast\", \"days\": 3, \"unit\": "
+     "\"feet\"}}\n"
      "</tool_call>"},
     {"qwen3_6", "\n</think>\n\nLet me look that up.\n\n<tool_call>\n<function=",
-     ">\n<parameter=port>\nCork, on the south coast\n</parameter>\n<parameter=days>\n3\n</parameter>\n"
+     ">\n<parameter=port>\nCork, on the south "
+     "coast\n</parameter>\n<parameter=days>\n3\n</parameter>\n"
      "<parameter=unit>\nfeet\n</parameter>\n</function>\n</tool_call>"},
     {"gemma4", "\n<channel|><|tool_call>call:",
      R"({days:3,port:<|"|>Cork, on the south coast<|"|>,unit:<|"|>feet<|"|>}<tool_call|>)"},
@@ -79,7 +81,8 @@ class Speller {
  public:
   explicit Speller(const td::Vocabulary& vocabulary) {
     for (td::Token id = 0; id < vocabulary.size(); ++id) ids_[vocabulary.bytes(id)] = id;
-    for (const td::SpecialToken& special : vocabulary.special_tokens()) ids_[special.name] = special.id;
+    for (const td::SpecialToken& special : vocabulary.special_tokens())
+      ids_[special.name] = special.id;
   }
 
   [[nodiscard]] std::vector<td::Token> operator()(std::string_view text) const {
@@ -126,9 +129,15 @@ void time_script(const td::Vocabulary& vocabulary, const Script& script, td::Cou
                  Rows& rows) {
   static const Speller spell{vocabulary};
   const td::Responder responder{vocabulary};
-  td::Config config{.temperature = 0.8, .top_k = 40, .top_p = 0.95, .min_p = 0.05,
-                    .parallel_tool_calls = true, .max_tokens = max_tokens, .seed = 1,
-                    .chat_format = script.format, .reasoning_open = true};
+  td::Config config{.temperature = 0.8,
+                    .top_k = 40,
+                    .top_p = 0.95,
+                    .min_p = 0.05,
+                    .parallel_tool_calls = true,
+                    .max_tokens = max_tokens,
+                    .seed = 1,
+                    .chat_format = script.format,
+                    .reasoning_open = true};
   for (int number = 0; number < tool_count; ++number)
     config.tools.push_back({tool_name(number), schema_of(number), td::ToolRules::loose});
   const std::vector<td::Token> prompt = spell(thought);
@@ -138,8 +147,8 @@ void time_script(const td::Vocabulary& vocabulary, const Script& script, td::Cou
 
   Times times;
   for (int turn = 0; turn < turns; ++turn) {
-    std::vector<td::Token> tokens =
-        spell(concat(thought, script.before_name, tool_name(turn * 37 % tool_count), script.after_name));
+    std::vector<td::Token> tokens = spell(
+        concat(thought, script.before_name, tool_name(turn * 37 % tool_count), script.after_name));
     tokens.push_back(199'999);
     const td::Count start = support::cpu_nanoseconds();
     td::Reply reply = responder.start(config, prompt);
@@ -150,7 +159,8 @@ void time_script(const td::Vocabulary& vocabulary, const Script& script, td::Cou
   std::printf("| `%s` | %s | %.1f | %.2f | %.1f | %.1f |\n", script.format,
               max_tokens == td::unlimited ? "none" : concat(max_tokens).c_str(), step / 1000,
               static_cast<double>(times.stepping) / static_cast<double>(times.reading),
-              static_cast<double>(times.starting) / turns / step, static_cast<double>(building) / 1e6);
+              static_cast<double>(times.starting) / turns / step,
+              static_cast<double>(building) / 1e6);
 }
 
 long resident_megabytes() {
@@ -189,14 +199,18 @@ int main(int argc, char** argv) try {
   const td::Vocabulary vocabulary = vocabulary_in(argv[1]);
   Rows rows;
   for (unsigned seed = 0; seed < 8; ++seed)
-    rows.push_back(support::zipf_row(static_cast<std::size_t>(vocabulary.size()), support::peaked, seed));
+    rows.push_back(
+        support::zipf_row(static_cast<std::size_t>(vocabulary.size()), support::peaked, seed));
   // Builds the vocabulary's tables, which no request should be charged for.
-  td::Reply first = td::Responder{vocabulary}.start(
-      {.tools = {{"f", "{}"}}, .tool_choice = td::ToolChoice::required, .max_tokens = 60, .chat_format = "qwen3_6"});
+  td::Reply first = td::Responder{vocabulary}.start({.tools = {{"f", "{}"}},
+                                                     .tool_choice = td::ToolChoice::required,
+                                                     .max_tokens = 60,
+                                                     .chat_format = "qwen3_6"});
   while (!first.finish_reason()) first.step(rows[0]);
 
-  std::printf("| Format | `max_tokens` | A step, µs | Reads | A start, in steps | The first start, ms |\n"
-              "|---|--:|--:|--:|--:|--:|\n");
+  std::printf(
+      "| Format | `max_tokens` | A step, µs | Reads | A start, in steps | The first start, ms |\n"
+      "|---|--:|--:|--:|--:|--:|\n");
   for (const Script& script : scripts) {
     for (const td::Count max_tokens : {td::unlimited, td::Count{1024}})
       time_script(vocabulary, script, max_tokens, rows);

@@ -30,7 +30,8 @@ struct EngineOptions {
 /// A GGUF model with its KV cache. It is a `td::Model`.
 class Engine : public common::GgufModel {
  public:
-  explicit Engine(const EngineOptions& options) : GgufModel{options.path}, beams_{static_cast<llama_seq_id>(options.beams)} {
+  explicit Engine(const EngineOptions& options)
+      : GgufModel{options.path}, beams_{static_cast<llama_seq_id>(options.beams)} {
     llama_context_params params = llama_context_default_params();
     params.n_ctx = static_cast<std::uint32_t>(options.context);
     params.n_threads = params.n_threads_batch = static_cast<std::int32_t>(options.threads);

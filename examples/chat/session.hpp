@@ -39,7 +39,8 @@ class Session {
 
   [[nodiscard]] const td::Vocabulary& vocabulary() const { return vocabulary_; }
 
-  Outcome reply(const Options& options, std::span<const common::Message> messages, const Receiver& receiver) {
+  Outcome reply(const Options& options, std::span<const common::Message> messages,
+                const Receiver& receiver) {
     std::string text;
     for (const common::Message& message : messages) text += message.text;
     const std::vector<td::Token> prompt =

@@ -36,7 +36,9 @@ class GgufModel {
   [[nodiscard]] const llama_vocab* vocab() const { return llama_model_get_vocab(model_.get()); }
 
   /// Null if the model has none.
-  [[nodiscard]] const char* chat_template() const { return llama_model_chat_template(model(), nullptr); }
+  [[nodiscard]] const char* chat_template() const {
+    return llama_model_chat_template(model(), nullptr);
+  }
 
   /// A prompt's tokens, special ones too. An empty one becomes the token that begins a text.
   [[nodiscard]] std::vector<tokendraw::Token> tokenize(std::string_view text) const {
@@ -45,7 +47,8 @@ class GgufModel {
     return tokens;
   }
 
-  [[nodiscard]] std::vector<tokendraw::Token> encode(std::string_view text, bool special = false) const {
+  [[nodiscard]] std::vector<tokendraw::Token> encode(std::string_view text,
+                                                     bool special = false) const {
     const auto fill = [&](std::span<tokendraw::Token> out) {
       return llama_tokenize(vocab(), text.data(), static_cast<std::int32_t>(text.size()),
                             out.data(), static_cast<std::int32_t>(out.size()), special, special);

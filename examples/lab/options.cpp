@@ -41,6 +41,8 @@ td::Dialect dialect_named(Text name) {
   if (name == "openai") return td::Dialect::openai;
   if (name == "anthropic") return td::Dialect::anthropic;
   if (name == "gemini") return td::Dialect::gemini;
+  if (name == "sglang") return td::Dialect::sglang;
+  if (name == "ollama") return td::Dialect::ollama;
   throw CLI::ValidationError{'"' + name + "\" is no dialect; see --help"};
 }
 
@@ -84,9 +86,9 @@ void add_flags(CLI::App& app, Options& options) {
   });
   flag("--config", "FILE", "a JSON config, or the JSON itself; flags are laid over it")
       ->each([&](Text text) { options.config = text; });
-  flag(
-      "--dialect", "NAME",
-      "of the config: native (default), llama_cpp, transformers, vllm, openai, anthropic or gemini")
+  flag("--dialect", "NAME",
+       "of the config: native (default), llama_cpp, transformers, vllm, openai, anthropic, gemini, "
+       "sglang or ollama")
       ->each([&](Text name) { options.dialect = dialect_named(name); });
 
   app.option_defaults()->group("The output");

@@ -95,7 +95,8 @@ class Batcher {
   /// The start that the new prompt shares with the slot's last sequence stays in the KV cache.
   void take_over(Sequence& slot, llama_seq_id id, Sequence next) {
     std::vector<td::Token>& prompt = next.unread;
-    auto shared = std::mismatch(prompt.begin(), prompt.end() - 1, slot.read.begin(), slot.read.end()).first;
+    auto shared =
+        std::mismatch(prompt.begin(), prompt.end() - 1, slot.read.begin(), slot.read.end()).first;
     llama_memory_t cache = llama_get_memory(context_.get());
     // A recurrent model cannot drop the end of a sequence.
     if (!llama_memory_seq_rm(cache, id, static_cast<llama_pos>(shared - prompt.begin()), -1)) {
@@ -128,9 +129,9 @@ class Batcher {
     if (tokens.empty()) return;
     std::vector<std::int32_t> one_each(tokens.size(), 1);
     const auto size = static_cast<std::int32_t>(tokens.size());
-    const bool has_run = llama_decode(context_.get(), {size, tokens.data(), nullptr, nullptr,
-                                                       one_each.data(), owners.data(),
-                                                       wants_row.data()}) == 0;
+    const bool has_run =
+        llama_decode(context_.get(), {size, tokens.data(), nullptr, nullptr, one_each.data(),
+                                      owners.data(), wants_row.data()}) == 0;
     for (std::size_t row = 0; row < tokens.size(); ++row) {
       if (wants_row[row] != 0 || !has_run)
         step(slots_[static_cast<std::size_t>(*owners[row])], has_run ? static_cast<int>(row) : -1);

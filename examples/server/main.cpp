@@ -34,7 +34,8 @@ class ChatServer {
     const char* jinja = model_.chat_template();
     defaults_.chat_format = options.chat_format;
     if (options.chat_format.empty())
-      defaults_.chat_format = td::detect_chat_format(jinja != nullptr ? jinja : "").value_or("qwen3");
+      defaults_.chat_format =
+          td::detect_chat_format(jinja != nullptr ? jinja : "").value_or("qwen3");
     defaults_.suppress_tokens = td::suppressed_tokens(model_.vocab());
     static_cast<void>(responder_.start(defaults_));
   }
@@ -61,10 +62,10 @@ class ChatServer {
                                 std::filesystem::path{options_.model}.stem(), std::time(nullptr)};
     if (!is_set(body, "/stream")) return answer(head, *job, request, response);
     const bool has_usage = is_set(body, "/stream_options/include_usage");
-    response.set_chunked_content_provider(
-        "text/event-stream", [=](std::size_t /*sent*/, httplib::DataSink& sink) {
-          return stream(head, *job, has_usage, sink);
-        });
+    response.set_chunked_content_provider("text/event-stream",
+                                          [=](std::size_t /*sent*/, httplib::DataSink& sink) {
+                                            return stream(head, *job, has_usage, sink);
+                                          });
   }
 
  private:
@@ -106,8 +107,9 @@ class ChatServer {
   Options options_;
   common::GgufModel model_{options_.model};
   td::Config defaults_;
-  td::Responder responder_{td::to_vocabulary(model_.vocab()),
-                           {.encode = [this](std::string_view text) { return model_.encode(text); }}};
+  td::Responder responder_{
+      td::to_vocabulary(model_.vocab()),
+      {.encode = [this](std::string_view text) { return model_.encode(text); }}};
   Batcher batcher_;
   std::atomic<td::Count> requests_ = 0;
 };
@@ -116,20 +118,21 @@ void serve(const Options& options) {
   ChatServer chat{options};
   httplib::Server http;
   http.set_payload_max_length(static_cast<std::size_t>(td::RequestLimits{}.json_bytes));
-  http.Post("/v1/chat/completions", [&](const httplib::Request& request, httplib::Response& response) {
-    try {
-      chat.complete(request, response);
-    } catch (const std::exception& error) {
-      response.status = httplib::BadRequest_400;
-      response.set_content(td::openai_error({td::ErrorCode::bad_config, error.what()}),
-                           "application/json");
-    }
-  });
+  http.Post("/v1/chat/completions",
+            [&](const httplib::Request& request, httplib::Response& response) {
+              try {
+                chat.complete(request, response);
+              } catch (const std::exception& error) {
+                response.status = httplib::BadRequest_400;
+                response.set_content(td::openai_error({td::ErrorCode::bad_config, error.what()}),
+                                     "application/json");
+              }
+            });
   http.Get("/health", [&](const httplib::Request& /*request*/, httplib::Response& response) {
     response.set_content(nlohmann::json{{"sequences", chat.load()}}.dump(), "application/json");
   });
   const std::string loopback = "127.0.0.1";
-  const int port = options.port == 0 ? http.bind_to_any_port(loopback)
+  const int port = options.port == 0                           ? http.bind_to_any_port(loopback)
                    : http.bind_to_port(loopback, options.port) ? options.port
                                                                : -1;
   if (port < 0) throw std::runtime_error{"cannot listen on port " + std::to_string(options.port)};

@@ -58,8 +58,8 @@ inline void walk(td::Matcher matcher, std::string_view source, td::Count budget)
 inline void check_grammar(const td::Result<td::Grammar>& grammar, std::string_view source) {
   if (!grammar) {
     const std::string_view message = grammar.error().what();
-    const bool has_place = message.find("column") != std::string_view::npos ||
-                           message.starts_with("structural tag");
+    const bool has_place =
+        message.find("column") != std::string_view::npos || message.starts_with("structural tag");
     return require(has_place || grammar.error().code() != td::ErrorCode::syntax);
   }
   static const td::Vocabulary vocabulary = make_vocabulary();

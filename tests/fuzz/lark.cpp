@@ -5,6 +5,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view source{reinterpret_cast<const char*>(data), size};
-  fuzz::check_grammar(tokendraw::Grammar::try_lark(source, fuzz::small_limits, fuzz::small_json), source);
+  fuzz::check_grammar(tokendraw::Grammar::try_lark(source, fuzz::small_limits, fuzz::small_json),
+                      source);
   return 0;
 }

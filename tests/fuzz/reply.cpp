@@ -31,7 +31,8 @@ chat::TurnMap map_of(const td::ChatFormat& format) {
 std::string parts_of(const chat::TurnMap& map, std::string_view text, std::size_t piece) {
   chat::TurnReader reader{map};
   chat::TurnParts parts;
-  for (std::size_t at = 0; at < text.size(); at += piece) reader.push(text.substr(at, piece), parts);
+  for (std::size_t at = 0; at < text.size(); at += piece)
+    reader.push(text.substr(at, piece), parts);
   reader.flush(parts);
   std::string joined;
   for (std::size_t at = 0; at < parts.size(); ++at) {

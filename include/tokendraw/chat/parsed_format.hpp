@@ -59,7 +59,8 @@ class FormatParser {
 
   void require(bool condition, std::string_view fault) {
     if (condition || error_) return;
-    error_ = make_error(ErrorCode::bad_parameter, "the chat format \"", format_.name, "\": ", fault);
+    error_ =
+        make_error(ErrorCode::bad_parameter, "the chat format \"", format_.name, "\": ", fault);
   }
 
   Pattern read(std::string_view text, std::size_t names = 0) {

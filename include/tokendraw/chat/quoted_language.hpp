@@ -179,7 +179,8 @@ class QuotedParser final : public Parser {
     Completion out;
     for (const char byte : completion.bytes) {
       const std::size_t at = escaped_bytes.find(byte);
-      out.bytes += at == std::string_view::npos ? std::string{byte} : concat('\\', escape_letters[at]);
+      out.bytes +=
+          at == std::string_view::npos ? std::string{byte} : concat('\\', escape_letters[at]);
     }
     if (!completion.tokens.empty()) out.make_unknown();
     return out;
@@ -218,7 +219,8 @@ class QuotedLanguage final : public Language {
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const override {
     Result<std::unique_ptr<Parser>> parser = inner_->start(vocabulary);
     if (!parser) return parser;
-    auto tokens = tokens_.get(vocabulary, [&] { return std::make_shared<QuotedTokens>(vocabulary); });
+    auto tokens =
+        tokens_.get(vocabulary, [&] { return std::make_shared<QuotedTokens>(vocabulary); });
     return std::unique_ptr<Parser>{
         std::make_unique<QuotedParser>(std::move(*parser), vocabulary, std::move(*tokens))};
   }

@@ -11,8 +11,8 @@
 namespace tokendraw::detail::chat {
 
 struct ToolArguments {
-  Grammar typed;  ///< From `Grammar::arguments`, by which they are read back.
-  Grammar masked;     ///< The same, or a part of its texts.
+  Grammar typed;   ///< From `Grammar::arguments`, by which they are read back.
+  Grammar masked;  ///< The same, or a part of its texts.
 };
 
 /// What one request lets the model write in its format.

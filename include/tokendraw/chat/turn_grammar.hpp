@@ -19,31 +19,25 @@
 #include "tokendraw/grammar/compose.hpp"
 #include "tokendraw/grammar/matcher.hpp"
 #include "tokendraw/grammar/regex.hpp"
+#include "tokendraw/text/regex_of_word.hpp"
 
 namespace tokendraw::detail::chat {
 
-inline std::string regex_of(std::string_view word) {
-  std::string regex;
-  for (const char byte : word) {
-    if (std::string_view{R"(\^$.|?*+()[]{})"}.find(byte) != std::string_view::npos) regex += '\\';
-    regex += byte;
-  }
-  return regex;
-}
-
 inline std::string regex_of(const Piece& piece, std::span<const std::string> tool_names = {}) {
-  if (piece.kind == Piece::word) return regex_of(piece.text);
+  if (piece.kind == Piece::word) return regex_of_word(piece.text);
   if (piece.max > 0) return concat('[', piece.text, "]{", piece.min, ',', piece.max, '}');
   if (piece.kind != Piece::name) return {};
   std::string names;
-  for (const std::string& name : tool_names) names += (names.empty() ? "" : "|") + regex_of(name);
+  for (const std::string& name : tool_names)
+    names += (names.empty() ? "" : "|") + regex_of_word(name);
   return "(?:" + names + ")";
 }
 
 /// Builds a turn's grammar. The first error sticks.
 class TurnGrammar {
  public:
-  static Result<Grammar> of(const Turn& turn, const Vocabulary& vocabulary, const GrammarLimits& limits) {
+  static Result<Grammar> of(const Turn& turn, const Vocabulary& vocabulary,
+                            const GrammarLimits& limits) {
     TurnGrammar builder{turn, vocabulary, limits};
     Grammar grammar = builder.whole();
     if (builder.error_) return *builder.error_;
@@ -97,8 +91,9 @@ class TurnGrammar {
   Grammar whole() {
     if (turn_.start == PromptEnd::in_reasoning) return sequence({reasoning(), body()});
     const bool may_reason = turn_.start == PromptEnd::before_turn && format_.reasons();
-    const Grammar first =
-        may_reason ? optional(sequence({spell(format_.reasoning_begin), reasoning()})) : literal("");
+    const Grammar first = may_reason
+                              ? optional(sequence({spell(format_.reasoning_begin), reasoning()}))
+                              : literal("");
     return sequence({padding_before_answer(turn_.lead()), first, body()});
   }
 

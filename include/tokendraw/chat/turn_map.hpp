@@ -69,14 +69,15 @@ class TurnMap {
   std::vector<Grammar> arguments;  ///< By tool.
   bool has_unmarked_text = true;   ///< An answer may begin with any byte.
   bool has_text_after_calls = false;
-  bool has_late_ids = false;       ///< A call's id may come after its arguments.
-  bool has_short_ids = false;      ///< The format's own ids have nine letters or digits.
+  bool has_late_ids = false;   ///< A call's id may come after its arguments.
+  bool has_short_ids = false;  ///< The format's own ids have nine letters or digits.
 
  private:
   static Region first_region(const Turn& turn, Region answer) {
     if (turn.start == PromptEnd::before_turn) return Region::before_turn;
     if (turn.start == PromptEnd::in_reasoning) return Region::reasoning;
-    const bool is_opened = turn.start == PromptEnd::in_content && !turn.format.content_begin.empty();
+    const bool is_opened =
+        turn.start == PromptEnd::in_content && !turn.format.content_begin.empty();
     return is_opened && turn.may_answer() ? answer : Region::before_answer;
   }
 

@@ -94,7 +94,8 @@ class TurnReader {
     ArgumentReader& reader = arguments_.value();
     std::string json;
     rest.remove_prefix(reader.push(rest, json));
-    if (!json.empty()) (late_call_.empty() ? out : late_call_).push_back({TurnPart::arguments, json});
+    if (!json.empty())
+      (late_call_.empty() ? out : late_call_).push_back({TurnPart::arguments, json});
     if (!reader.is_done()) return false;
     if (!reader.unused().empty()) rest = unused = concat(reader.unused(), rest);
     arguments_.reset();
@@ -132,12 +133,12 @@ class TurnReader {
 
   /// Whether the start of an exit, at which the text ends, cannot be content or reasoning.
   [[nodiscard]] bool is_cut_off_markup(std::string_view rest) const {
-
     if (region_ == Region::after_arguments) return true;
     if (region_ == Region::after_call && !map_->has_text_after_calls) return true;
     const bool is_at_start = region_ == Region::before_turn || region_ == Region::before_answer;
     if (is_at_start && !map_->has_unmarked_text) return true;
-    const bool has_markers = region_ != Region::before_answer || !(*map_)[Region::content].exits.empty();
+    const bool has_markers =
+        region_ != Region::before_answer || !(*map_)[Region::content].exits.empty();
     rest.remove_prefix((std::min)(rest.find_first_not_of('\n'), rest.size()));
     const std::vector<Exit>& exits = (*map_)[region_].exits;
     return has_markers && std::any_of(exits.begin(), exits.end(), [&](const Exit& exit) {

@@ -81,17 +81,17 @@ inline Status check_draft(std::span<const Token> draft, std::size_t rows,
 }
 
 template <DraftDistributions Distributions>
-Result<std::vector<Proposal>> proposals_of(std::span<const Token> draft, const Distributions& distributions) {
+Result<std::vector<Proposal>> proposals_of(std::span<const Token> draft,
+                                           const Distributions& distributions) {
   if (std::size(distributions) != draft.size()) {
     return make_error(ErrorCode::bad_input, std::size(distributions),
-                              " distributions were given for ", draft.size(), " draft tokens");
+                      " distributions were given for ", draft.size(), " draft tokens");
   }
   std::vector<Proposal> proposals(draft.begin(), draft.end());
   std::size_t at = 0;
   for (const auto& distribution : distributions) {
     if (const Status read = proposals[at].read(distribution); !read) {
-      return make_error(read.error().code(), "draft distribution ", at, ": ",
-                                read.error().what());
+      return make_error(read.error().code(), "draft distribution ", at, ": ", read.error().what());
     }
     ++at;
   }
@@ -176,7 +176,8 @@ Result<Verdict> try_verify(Sampler<Stages, Generator>& sampler, std::span<const 
   const Status valid =
       detail::check_draft(draft, std::size(rows), options, sampler.history().limits());
   if (!valid) return valid.error();
-  const Result<std::vector<detail::Proposal>> proposals = detail::proposals_of(draft, distributions);
+  const Result<std::vector<detail::Proposal>> proposals =
+      detail::proposals_of(draft, distributions);
   if (!proposals) return proposals.error();
   return detail::verify_proposals(sampler, *proposals, rows, options);
 }

@@ -44,7 +44,8 @@ struct ReplyRow {
   template <PointsToReply Pointer>
   ReplyRow(const Pointer& pointer) : reply{&*pointer} {}
 
-  [[nodiscard]] Result<Token> try_sample(const Logits& logits, const StepInputs& inputs = {}) const {
+  [[nodiscard]] Result<Token> try_sample(const Logits& logits,
+                                         const StepInputs& inputs = {}) const {
     const Result<const Delta*> delta = reply->try_step(logits, inputs);
     if (!delta) return delta.error();
     return (*delta)->token;

@@ -20,7 +20,8 @@ inline std::string make_call_id(const Philox& generator, Count prompt_size, Coun
             static_cast<std::uint64_t>(call) * long_id_size);
   std::string id = is_short ? "" : "call_";
   for (std::size_t left = is_short ? chat::short_id_size : long_id_size; left > 0; --left)
-    id += chat::letters_and_digits[static_cast<std::size_t>(bits() % chat::letters_and_digits.size())];
+    id += chat::letters_and_digits[static_cast<std::size_t>(bits() %
+                                                            chat::letters_and_digits.size())];
   return id;
 }
 

@@ -74,7 +74,8 @@ class Guide {
       tokens = tokens.first(static_cast<std::size_t>(yield_->position));
       yield_.reset();
     }
-    matcher_.rollback(std::count_if(tokens.begin() + static_cast<std::ptrdiff_t>(kept), tokens.end(),
+    matcher_.rollback(std::count_if(tokens.begin() + static_cast<std::ptrdiff_t>(kept),
+                                    tokens.end(),
                                     [&](Token token) { return !rules_->passes_over(token); }));
     is_mask_known_ = false;
   }

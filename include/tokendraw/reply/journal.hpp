@@ -80,7 +80,9 @@ class Journal {
   }
 
   /// For a reply that is restored, whose calls have had their ids.
-  void set_call_id(std::size_t call, std::string id) { message_.tool_calls[call].id = std::move(id); }
+  void set_call_id(std::size_t call, std::string id) {
+    message_.tool_calls[call].id = std::move(id);
+  }
 
  private:
   static constexpr int tokens_per_copy = 64;

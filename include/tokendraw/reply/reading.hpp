@@ -124,7 +124,8 @@ class Reading {
           sizes.last_arguments = 0;
           break;
         case chat::TurnPart::arguments:
-          if (out.tool_calls.empty()) out.tool_calls.push_back({static_cast<Count>(sizes.calls) - 1});
+          if (out.tool_calls.empty())
+            out.tool_calls.push_back({static_cast<Count>(sizes.calls) - 1});
           add_text(sizes.last_arguments, out.tool_calls.back().arguments, part.text);
       }
     }

@@ -87,7 +87,8 @@ inline Result<std::unique_ptr<ReplyState>> restore_reply(const ReplyState& prese
                      "the state was not saved from a reply to this request and prompt"};
   if (text_of(in->read_bytes()) != describe_request(*present.rules)) return misfit;
   auto state = std::make_unique<ReplyState>(present);
-  if (const Status cleared = state->rollback(state->journal.size()); !cleared) return cleared.error();
+  if (const Status cleared = state->rollback(state->journal.size()); !cleared)
+    return cleared.error();
   if (state->guide) state->guide->undo({}, 0, false);
   if (const Status read = state->sampler.try_restore(in->read_bytes()); !read) return read.error();
   const History& history = state->sampler.history();

@@ -35,10 +35,19 @@ class Server:
         self.url = url
         self.http = httpx.Client(trust_env=False)
         self.client = openai.OpenAI(
-            base_url=url, api_key="none", max_retries=0, http_client=openai.DefaultHttpxClient(trust_env=False))
+            base_url=url,
+            api_key="none",
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(trust_env=False),
+        )
 
     def ask(self, text, method="create", **fields):
-        request = {"model": "any", "messages": [{"role": "user", "content": text}], "max_tokens": 12, "seed": 1}
+        request = {
+            "model": "any",
+            "messages": [{"role": "user", "content": text}],
+            "max_tokens": 12,
+            "seed": 1,
+        }
         return getattr(self.client.chat.completions, method)(**request | fields)
 
     def load(self):
@@ -57,10 +66,14 @@ def check_streaming(server):
     *chunks, last = server.ask(STORY, stream=True, stream_options={"include_usage": True}, **fields)
     [choice] = whole.choices
     assert choice.message.content == "".join(chunk.choices[0].delta.content or "" for chunk in chunks) != ""
-    assert choice.logprobs.content == [entry for chunk in chunks for entry in chunk.choices[0].logprobs.content]
+    assert choice.logprobs.content == [
+        entry for chunk in chunks for entry in chunk.choices[0].logprobs.content
+    ]
     assert chunks[0].choices[0].delta.role == "assistant"
     assert [chunk.choices[0].finish_reason for chunk in chunks] == [None] * 11 + [choice.finish_reason]
-    assert choice.finish_reason == "length" and last.usage == whole.usage and last.usage.completion_tokens == 12
+    assert (
+        choice.finish_reason == "length" and last.usage == whole.usage and last.usage.completion_tokens == 12
+    )
 
 
 def check_logprobs_and_stops(server):
@@ -89,9 +102,11 @@ def check_parse(server):
 def is_valid_call(choice):
     calls = choice.message.tool_calls
     return choice.finish_reason == "tool_calls" and all(
-        call.id and call.function.name == "weather"
+        call.id
+        and call.function.name == "weather"
         and jsonschema.Draft202012Validator(WEATHER).is_valid(json.loads(call.function.arguments))
-        for call in calls)
+        for call in calls
+    )
 
 
 def check_tools(server):
@@ -102,18 +117,29 @@ def check_tools(server):
     assert prose.message.content and not prose.message.tool_calls
     # This small model calls no tool by itself, so the prompt opens an optional call for it.
     messages = [{"role": "user", "content": question}, {"role": "assistant", "content": "<tool_call>"}]
-    [opened] = server.ask("", messages=messages, tools=TOOLS, max_tokens=40,
-                          extra_body={"continue_final_message": True}).choices
+    [opened] = server.ask(
+        "", messages=messages, tools=TOOLS, max_tokens=40, extra_body={"continue_final_message": True}
+    ).choices
     assert is_valid_call(opened)
     result = {"role": "tool", "tool_call_id": opened.message.tool_calls[0].id, "content": "Rain."}
-    assert server.ask("", messages=[messages[0], opened.message, result], max_tokens=3).choices[0].message.content
+    assert (
+        server.ask("", messages=[messages[0], opened.message, result], max_tokens=3)
+        .choices[0]
+        .message.content
+    )
 
 
 def check_calls_in_time(server):
     def call(seed):
         limit = 30 + seed % 31
-        reply = server.ask("Weather in Cork?", tools=TOOLS, tool_choice="required", max_tokens=limit, seed=seed,
-                           parallel_tool_calls=seed % 10 == 0)
+        reply = server.ask(
+            "Weather in Cork?",
+            tools=TOOLS,
+            tool_choice="required",
+            max_tokens=limit,
+            seed=seed,
+            parallel_tool_calls=seed % 10 == 0,
+        )
         return is_valid_call(reply.choices[0]) and reply.usage.completion_tokens <= limit
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
@@ -124,6 +150,7 @@ def check_calls_in_time(server):
 
 def check_company(server):
     """llama.cpp rounds differently for each shape of batch. A huge temperature makes the rows equal."""
+
     def text(seed):
         flat = {"dynatemp_range": 1e12, "dynatemp_exponent": 0}
         return server.ask(STORY, seed=seed, max_tokens=8, extra_body=flat).choices[0].message.content
@@ -143,8 +170,10 @@ def check_hanging_up(server):
     address = urllib.parse.urlparse(server.url)
     body = json.dumps({"messages": [{"role": "user", "content": STORY}], "ignore_eos": True})
     with socket.create_connection((address.hostname, address.port)) as connection:
-        connection.sendall(f"POST /v1/chat/completions HTTP/1.1\r\nContent-Type: application/json\r\n"
-                           f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        connection.sendall(
+            f"POST /v1/chat/completions HTTP/1.1\r\nContent-Type: application/json\r\n"
+            f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
+        )
         server.wait_for_load(1)
     server.wait_for_load(0)
 
@@ -189,8 +218,17 @@ def main():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             server = Server(process.stdout.readline().split()[-1])
-            for check in (check_streaming, check_logprobs_and_stops, check_samples, check_parse, check_tools,
-                          check_bad_requests, check_hanging_up, check_company, check_calls_in_time):
+            for check in (
+                check_streaming,
+                check_logprobs_and_stops,
+                check_samples,
+                check_parse,
+                check_tools,
+                check_bad_requests,
+                check_hanging_up,
+                check_company,
+                check_calls_in_time,
+            ):
                 start = time.monotonic()
                 check(server)
                 print(f"{check.__name__}: passed in {time.monotonic() - start:.0f} s", flush=True)

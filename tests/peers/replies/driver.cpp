@@ -28,7 +28,8 @@ std::string walk(const Json& job) {
       support::chat_vocabulary(texts_of(*job.find("special")), texts_of(*job.find("pieces")));
   const td::Config config = td::Config::parse(write_json(*job.find("request")), td::Dialect::openai,
                                               td::Config::parse(write_json(*job.find("model"))));
-  std::vector<td::Reply> samples = td::fork_samples(td::Responder{vocabulary}.start(config), config.n);
+  std::vector<td::Reply> samples =
+      td::fork_samples(td::Responder{vocabulary}.start(config), config.n);
   // Tokens of several bytes are likelier, so that the walks get somewhere.
   std::vector<float> row(static_cast<std::size_t>(vocabulary.size()), 2);
   std::fill_n(row.begin(), 256, 0);

@@ -28,7 +28,8 @@ std::string canonical(const Json& value) {
   if (!value.is_array() && !value.is_object()) return td::detail::write_json(value);
   std::vector<std::string> parts;
   for (std::size_t at = 0; at < value.size(); ++at)
-    parts.push_back((value.is_object() ? value.members()[at].key : "") + canonical(value.child(at)));
+    parts.push_back((value.is_object() ? value.members()[at].key : "") +
+                    canonical(value.child(at)));
   if (value.is_object()) std::sort(parts.begin(), parts.end());
   std::string text = value.is_object() ? "{" : "[";
   for (const std::string& part : parts) text += part + ",";

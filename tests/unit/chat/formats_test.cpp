@@ -14,8 +14,12 @@ using Catch::Matchers::ContainsSubstring;
 const std::vector<td::Tool> tools{
     {"add", R"({"properties":{"n":{"type":"integer"}},"required":["n"]})", td::ToolRules::loose}};
 
-td::Config with_tools(const std::string& format, td::ToolChoice choice = td::ToolChoice::automatic) {
-  return {.tools = tools, .tool_choice = choice, .parallel_tool_calls = true, .seed = 1,
+td::Config with_tools(const std::string& format,
+                      td::ToolChoice choice = td::ToolChoice::automatic) {
+  return {.tools = tools,
+          .tool_choice = choice,
+          .parallel_tool_calls = true,
+          .seed = 1,
           .chat_format = format};
 }
 
@@ -41,13 +45,15 @@ const td::Responder& bytes() {
   return responder;
 }
 
-const std::string call = "<tool_call>\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n</tool_call>";
+const std::string call =
+    "<tool_call>\n{\"name\": \"add\", \"arguments\": {\"n\": 1}}\n</tool_call>";
 
 TEST_CASE("padding may be left out, and nothing else is trimmed") {
   const td::Config config = with_tools("qwen3");
   for (const td::Responder* responder : {&qwen(), &bytes()}) {
     CHECK(read(*responder, config, "<think>a</think>b<eos>") == "a|b");
-    CHECK(read(*responder, config, "<think>\n\n a \n\n</think>\n\n\n b\n<eos>") == "\n a \n|\n b\n");
+    CHECK(read(*responder, config, "<think>\n\n a \n\n</think>\n\n\n b\n<eos>") ==
+          "\n a \n|\n b\n");
     CHECK(read(*responder, config, "b\n\n" + call + "\n<eos>") == "|b\n|add {\"n\": 1}");
     CHECK(read(*responder, config,
                R"(<tool_call>{"name":"add","arguments":{"n":1}}</tool_call><eos>)") ==
@@ -69,9 +75,11 @@ TEST_CASE("a schema holds after the reasoning, or else a call comes") {
   CHECK(read(qwen(), newlines, "<think></think>\nx") == "refused");
 
   const td::Config harmony{.regex = "[0-9]", .chat_format = "harmony"};
-  CHECK(read(bytes(), harmony,
-             "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>7") ==
-        "a|7");
+  CHECK(
+      read(
+          bytes(), harmony,
+          "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>7") ==
+      "a|7");
 }
 
 TEST_CASE("no call opens when the choice is none") {
@@ -93,7 +101,8 @@ TEST_CASE("the prompt tells whether the reasoning is open") {
   CHECK(read(qwen(), config, "\n\na<eos>", turn + "<think></think>") == "|a");
   CHECK(read(qwen(), config, "<think>", turn + "<think>\n\n</think>\n\n") == "refused");
   CHECK(read(qwen(), {.chat_format = "qwen3", .reasoning_open = true}, "a</think>b<eos>") == "a|b");
-  CHECK(read(qwen(), {.chat_format = "qwen3", .reasoning_open = false}, "a<eos>", "<think>") == "|a");
+  CHECK(read(qwen(), {.chat_format = "qwen3", .reasoning_open = false}, "a<eos>", "<think>") ==
+        "|a");
 }
 
 TEST_CASE("a reasoning budget holds with a grammar and without, and with no format") {
@@ -109,8 +118,9 @@ TEST_CASE("a reasoning budget holds with a grammar and without, and with no form
 }
 
 TEST_CASE("a call keeps the model's id, or gets one from the seed") {
-  CHECK(read(bytes(), with_tools("mistral"), R"([TOOL_CALLS]add[CALL_ID]abc123XYZ[ARGS]{"n":1}<eos>)",
-             "", true) == R"(||abc123XYZ add {"n":1})");
+  CHECK(read(bytes(), with_tools("mistral"),
+             R"([TOOL_CALLS]add[CALL_ID]abc123XYZ[ARGS]{"n":1}<eos>)", "",
+             true) == R"(||abc123XYZ add {"n":1})");
   CHECK(read(bytes(), with_tools("mistral_nemo"),
              R"([TOOL_CALLS][{"name": "add", "arguments": {"n":1}, "id": "abc123XYZ"}])", "",
              true) == R"(||abc123XYZ add {"n":1})");
@@ -118,8 +128,8 @@ TEST_CASE("a call keeps the model's id, or gets one from the seed") {
              "<|tool_calls_section_begin|><|tool_call_begin|>functions.add:12"
              R"(<|tool_call_argument_begin|>{"n":1}<|tool_call_end|><|tool_calls_section_end|>)",
              "", true) == R"(||functions.add:12 add {"n":1})");
-  CHECK(read(bytes(), with_tools("mistral"), R"([TOOL_CALLS]add[ARGS]{"n":1}<eos>)", "", true).size() ==
-        std::string{R"(||123456789 add {"n":1})"}.size());
+  CHECK(read(bytes(), with_tools("mistral"), R"([TOOL_CALLS]add[ARGS]{"n":1}<eos>)", "", true)
+            .size() == std::string{R"(||123456789 add {"n":1})"}.size());
 
   td::Config config = with_tools("qwen3");
   const std::string both = read(qwen(), config, call + call + "<eos>", "", true);
@@ -148,8 +158,8 @@ TEST_CASE("a text that is cut off gives no marker") {
 
 TEST_CASE("Llama's indented call and Gemma's text after a call are read") {
   CHECK(read(bytes(), with_tools("llama3"),
-             "{\n    \"type\": \"function\",\n    \"name\": \"add\",\n    \"parameters\": {\"n\": 1}\n}") ==
-        "||add {\"n\": 1}");
+             "{\n    \"type\": \"function\",\n    \"name\": \"add\",\n    \"parameters\": {\"n\": "
+             "1}\n}") == "||add {\"n\": 1}");
   CHECK(read(bytes(), with_tools("gemma4"), "a<|tool_call>call:add{n:1}<tool_call|>b<<eos>")
             .starts_with("|ab<|add {"));
 }

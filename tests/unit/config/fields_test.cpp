@@ -40,7 +40,8 @@ TEST_CASE("a bare sampler refuses a budget, unless it is advice") {
   CHECK_THAT(refusal(R"({"reasoning_budget_tokens":4})", Dialect::llama_cpp),
              ContainsSubstring("Responder"));
   const Config advised = Config::parse(R"({"thinking":{"budget_tokens":4}})", Dialect::anthropic);
-  CHECK(advised.notes == Texts{"reasoning_budget has no effect without a chat_format"});
+  CHECK(advised.notes ==
+        Texts{"reasoning_budget: with no chat_format, only a reply's text in <think> counts"});
   CHECK(td::try_make_sampler(advised));
   CHECK(td::try_make_sampler(Config::parse(advised.to_json())));
   CHECK(td::try_make_sampler(Config::parse("{}", Dialect::openai, advised)));

@@ -64,7 +64,8 @@ std::string state_of(const td::Reply& reply) {
 TEST_CASE("without a format, a reply has the tokens of the config's sampler") {
   for (const char* more : {"", R"(,"draw_rule":"race")", R"(,"regex":"[a-k]{30}x")"}) {
     const td::Config config = td::Config::parse(
-        std::string{R"({"seed":5,"top_p":0.9,"repetition_penalty":1.3,"max_tokens":40)"} + more + "}");
+        std::string{R"({"seed":5,"top_p":0.9,"repetition_penalty":1.3,"max_tokens":40)"} + more +
+        "}");
     td::AnySampler sampler = td::make_sampler(config, vocabulary());
     sampler.prompt({1, 2});
     td::Reply reply = responder().start(config, {1, 2});
@@ -105,7 +106,8 @@ TEST_CASE("free text that reaches the limit ends by length, though calls have a 
 }
 
 TEST_CASE("the budget yields where a ban leaves it no token") {
-  const td::Config config{.greedy = true, .suppress_tokens = {'!'}, .regex = "a+!", .max_tokens = 3};
+  const td::Config config{
+      .greedy = true, .suppress_tokens = {'!'}, .regex = "a+!", .max_tokens = 3};
   const Row row = support::row_for(vocabulary(), {'a'});
   td::Reply reply = responder().start(config);
   reply.step(row);
@@ -242,7 +244,8 @@ TEST_CASE("a bad row or token leaves the reply as it was") {
   td::Reply reply = responder().start(calls_within(40));
   reply.step(row_at(reply));
   const std::string before = state_of(reply);
-  const Row bad(static_cast<std::size_t>(vocabulary().size()), std::numeric_limits<float>::quiet_NaN());
+  const Row bad(static_cast<std::size_t>(vocabulary().size()),
+                std::numeric_limits<float>::quiet_NaN());
   CHECK(reply.try_step(bad).error().code() == td::ErrorCode::bad_logit);
   CHECK(reply.try_accept(256).error().code() == td::ErrorCode::forbidden_token);
   CHECK(reply.try_accept(9999).error().code() == td::ErrorCode::bad_token);

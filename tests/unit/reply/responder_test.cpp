@@ -81,7 +81,10 @@ TEST_CASE("requests that differ in one setting of the grammar do not share it") 
         R"("close_objects":true)", R"("lenient_schema":true)", R"("whitespace_pattern":"")",
         R"("tools":[{"name":"g","schema":{}}])", R"("tool_choice":"none")",
         R"("parallel_tool_calls":true)", R"("chat_format":"mistral")", R"("reasoning_open":true)",
-        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")", R"("free_unmarked_calls":true)", R"("newline_after_calls":true)", R"("tool_call_before":"a")", R"("grammar_triggers":[{"kind":"word","text":"{"}])", R"("choice":["a"])"}) {
+        R"("reasoning_budget":1)", R"("stop_regex":["a"])", R"("regex":"a")",
+        R"("free_unmarked_calls":true)", R"("newline_after_calls":true)",
+        R"("tool_call_before":"a")", R"("grammar_triggers":[{"kind":"word","text":"{"}])",
+        R"("choice":["a"])"}) {
     INFO(change);
     static_cast<void>(responder.start(
         td::Config::parse(std::string{"{"} + change + "}", td::Dialect::native, base)));
@@ -103,7 +106,8 @@ TEST_CASE("threads share a responder", "[threads]") {
   };
   std::vector<std::string> texts(4);
   std::vector<std::thread> threads;
-  for (std::size_t at = 1; at < texts.size(); ++at) threads.emplace_back(serve, std::ref(texts[at]));
+  for (std::size_t at = 1; at < texts.size(); ++at)
+    threads.emplace_back(serve, std::ref(texts[at]));
   for (std::thread& thread : threads) thread.join();
   serve(texts[0]);
   CHECK_FALSE(texts[0].empty());

@@ -20,7 +20,8 @@ std::string reply_to(td::Config config, const Ranks& model) {
   td::Reply reply = td::Responder{vocabulary}.start(config);
   td::Message joined;
   for (const std::vector<td::Token>& ranked : model) {
-    if (!reply.finish_reason()) support::join(joined, reply.step(support::row_for(vocabulary, ranked)));
+    if (!reply.finish_reason())
+      support::join(joined, reply.step(support::row_for(vocabulary, ranked)));
   }
   CHECK(support::shown(joined) == support::shown(reply.message()));
   const std::optional<td::StopReason> reason = reply.finish_reason();
@@ -33,14 +34,14 @@ std::string reply_to(Dialect dialect, const std::string& request, const Ranks& m
 
 TEST_CASE("every stop id waits for the grammar") {
   const Ranks string{{2}, {3}, {6, 4}, {2}, {0}};
-  CHECK(reply_to(Dialect::vllm, R"({"stop_token_ids":[6],"guided_json":{"type":"string"}})", string) ==
-        "|\"ab\", grammar");
-  CHECK(reply_to(Dialect::vllm, R"({"stop_token_ids":[1],"guided_regex":"a+"})", {{3}, {1, 3}, {1, 3}}) ==
-        "|a, stop_id");
+  CHECK(reply_to(Dialect::vllm, R"({"stop_token_ids":[6],"guided_json":{"type":"string"}})",
+                 string) == "|\"ab\", grammar");
+  CHECK(reply_to(Dialect::vllm, R"({"stop_token_ids":[1],"guided_regex":"a+"})",
+                 {{3}, {1, 3}, {1, 3}}) == "|a, stop_id");
   // A record that lacks the setting keeps its meaning.
   CHECK(reply_to(Dialect::native,
-                 R"({"version":1,"extra_stop_ids":[6],"json_schema":{"type":"string"}})", string) ==
-        "|\"a, stop_id");
+                 R"({"version":1,"extra_stop_ids":[6],"json_schema":{"type":"string"}})",
+                 string) == "|\"a, stop_id");
 }
 
 TEST_CASE("a stop string sees the names of special tokens") {
@@ -55,8 +56,8 @@ TEST_CASE("a stop string sees the names of special tokens") {
 }
 
 TEST_CASE("a stop string waits for min_tokens") {
-  CHECK(reply_to(Dialect::vllm, R"({"min_tokens":4,"stop":["\n"]})", {{3}, {5}, {4}, {4}, {3}, {5}}) ==
-        "|a\nbba, stop_string");
+  CHECK(reply_to(Dialect::vllm, R"({"min_tokens":4,"stop":["\n"]})",
+                 {{3}, {5}, {4}, {4}, {3}, {5}}) == "|a\nbba, stop_string");
   CHECK(reply_to({.min_tokens = 2, .stop = {"ab"}}, {{3}, {4}, {0}}) == "|ab, stop_id");
   CHECK(reply_to({.min_tokens = 2, .stop = {"ab"}}, {{4}, {3}, {4}}) == "|b, stop_string");
 }

@@ -189,10 +189,11 @@ inline std::vector<ChatFormat> built_in_formats() {
 
       {.name = "llama3",
        .stop_tokens = {"<|eot_id|>", "<|eom_id|>"},
-       .call_heads = {R"({$_"name":$_"$name",$_"parameters":$_)",
-                      R"({$_"type":$_"function",$_"name":$_"$name",$_"parameters":$_)",
-                      R"(<|python_tag|>{$_"name":$_"$name",$_"parameters":$_)",
-                      R"(<|python_tag|>{$_"type":$_"function",$_"name":$_"$name",$_"parameters":$_)"},
+       .call_heads =
+           {R"({$_"name":$_"$name",$_"parameters":$_)",
+            R"({$_"type":$_"function",$_"name":$_"$name",$_"parameters":$_)",
+            R"(<|python_tag|>{$_"name":$_"$name",$_"parameters":$_)",
+            R"(<|python_tag|>{$_"type":$_"function",$_"name":$_"$name",$_"parameters":$_)"},
        .call_tails = {"$_}"},
        .text = TextBesideCalls::never,
        .template_signs = {"<|start_header_id|>", "\"parameters\":"}},

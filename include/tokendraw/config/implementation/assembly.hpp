@@ -102,8 +102,8 @@ class Assembly {
   void check_budget() {
     if (config_.reasoning_budget == unlimited || config_.origin.budget_is_advice) return;
     fail(ErrorCode::unsupported,
-         "reasoning_budget (thinking_token_budget, reasoning_budget_tokens) needs a Responder with "
-         "a chat_format: a sampler does not know where the reasoning ends");
+         "reasoning_budget (thinking_token_budget, reasoning_budget_tokens) needs a Responder: "
+         "a sampler does not know where the reasoning ends");
   }
 
   void add_constraint() {

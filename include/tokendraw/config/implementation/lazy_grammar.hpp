@@ -20,6 +20,7 @@
 #include "tokendraw/grammar/compose/phase_rules.hpp"
 #include "tokendraw/grammar/compose/program_builder.hpp"
 #include "tokendraw/grammar/regex.hpp"
+#include "tokendraw/text/regex_of_word.hpp"
 
 namespace tokendraw::detail::configs {
 
@@ -71,15 +72,6 @@ class LazyLanguage final : public compose::ProgramLanguage {
     return std::make_shared<compose::SharedProgram>(std::move(*program), limits.cache_bytes);
   }
 };
-
-inline std::string regex_of_word(std::string_view word) {
-  std::string regex;
-  for (const char byte : word) {
-    if (std::string_view{R"(\^$.|?*+()[]{})"}.find(byte) != std::string_view::npos) regex += '\\';
-    regex += byte;
-  }
-  return regex;
-}
 
 /// llama.cpp tries a pattern after each token, so a last `$` holds wherever the rest has matched.
 inline std::string_view without_last_anchor(std::string_view pattern) {

@@ -152,7 +152,8 @@ inline void note_idle_constraints(const Config& request, Config& config) {
   const std::vector<std::string_view> constraints = text_constraints(config);
   const bool has_format = !config.chat_format.empty();
   if (!has_format && config.reasoning_budget != unlimited && is_given(request, "reasoning_budget"))
-    config.notes.emplace_back("reasoning_budget has no effect without a chat_format");
+    config.notes.emplace_back(
+        "reasoning_budget: with no chat_format, only a reply's text in <think> counts");
   if (constraints.empty() && !request.grammar_triggers.empty())
     config.notes.emplace_back("grammar_triggers has no effect: there is no grammar");
   if (!offers_tools(config)) return;

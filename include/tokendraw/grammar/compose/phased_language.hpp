@@ -141,6 +141,7 @@ class PhasedLanguage final : public ProgramLanguage {
       : grammar_{std::move(grammar)}, phases_{std::move(phases)}, healed_{std::move(healed)} {
     if (!phases_.triggers.empty() || grammar_->triggers.empty()) return;
     for (const std::string& trigger : grammar_->triggers) phases_.triggers.emplace_back(trigger);
+    has_grammars_triggers_ = true;
     phases_.grammar_reads_trigger = true;
     phases_.may_stop_before_trigger = true;
   }
@@ -148,9 +149,20 @@ class PhasedLanguage final : public ProgramLanguage {
   [[nodiscard]] const Phases& phases() const { return phases_; }
 
  private:
+  /// A grammar's trigger that begins with a special token, as `[TOOL_CALLS][` may, ends with it.
+  [[nodiscard]] Phases phases_in(const Vocabulary& vocabulary) const {
+    Phases phases = phases_;
+    if (!has_grammars_triggers_) return phases;
+    for (Marker& trigger : phases.triggers) {
+      const auto [token, size] = TokenIndex::table<TokenLists>(vocabulary).special_at(trigger.text);
+      if (size > 0) trigger.text.resize(size);
+    }
+    return phases;
+  }
+
   [[nodiscard]] Result<std::shared_ptr<SharedProgram>> lay_out(
       const Vocabulary& vocabulary) const override {
-    const Result<PhaseRules> rules = PhaseRules::make(phases_, vocabulary);
+    const Result<PhaseRules> rules = PhaseRules::make(phases_in(vocabulary), vocabulary);
     if (!rules) return rules.error();
     const GrammarLimits limits;
     ProgramBuilder builder{vocabulary, limits};
@@ -165,6 +177,7 @@ class PhasedLanguage final : public ProgramLanguage {
   std::shared_ptr<const Language> grammar_;
   Phases phases_;
   std::string healed_;
+  bool has_grammars_triggers_ = false;
 };
 
 /// A grammar as a part of a larger one.

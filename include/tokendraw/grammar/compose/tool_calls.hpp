@@ -31,7 +31,7 @@ class ToolCallLanguage final : public ComposedLanguage {
       all.parts.push_back(make(Repeat{make(Literal{options.separator}), 0, 1}));
     expression = make(std::move(all));
     const bool is_optional = options.choice == ToolChoice::automatic && options.only.empty();
-    if (is_optional) begin_with_free_text(trigger_of(options));
+    if (is_optional) triggers.push_back(trigger_of(options));
     notes = call->notes;
     fingerprint = call->fingerprint;
     for (const std::string* text : {&options.before, &options.after, &options.separator,
@@ -45,21 +45,6 @@ class ToolCallLanguage final : public ComposedLanguage {
   }
 
  private:
-  /// Whether the text is a name such as `[TOOL_CALLS]`, and then some more.
-  static bool runs_past_bracketed_name(std::string_view text) {
-    const std::size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_", 1);
-    return text.starts_with('[') && end > 1 && end < text.size() - 1 && text[end] == ']';
-  }
-
-  /// A phase's trigger is all bytes or one token. An arm's may be a special token and then bytes.
-  void begin_with_free_text(std::string trigger) {
-    if (runs_past_bracketed_name(trigger)) {
-      expression = make(Text{.arms = {{std::move(trigger), expression}}});
-    } else {
-      triggers.push_back(std::move(trigger));
-    }
-  }
-
   /// What ends the free text: the tag that `before` begins with, or all of it but trailing space.
   /// Without either, it is the call's own start.
   static std::string trigger_of(const ToolCallOptions& options) {

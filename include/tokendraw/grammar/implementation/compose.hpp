@@ -30,7 +30,8 @@ inline std::vector<Expr> expressions_of(std::span<const Grammar> grammars) {
 
 /// `description` tells the form from all others with the same parts.
 inline Result<Grammar> grammar_of(Expression::Form form, std::string_view description,
-                                  std::span<const Grammar> parts = {}, const GrammarLimits& limits = {}) {
+                                  std::span<const Grammar> parts = {},
+                                  const GrammarLimits& limits = {}) {
   const Result<std::shared_ptr<ComposedLanguage>> made = language_of(make(std::move(form)), limits);
   if (!made) return made.error();
   ComposedLanguage& language = **made;

@@ -34,11 +34,7 @@ class SchemaCompiler {
                               static_cast<int>(options.whitespace), int{options.formats},
                               int{options.lenient}, options.max_whitespace));
     // Only when set, so that states saved without these options keep their fingerprint.
-<<<<<<< HEAD
-    if (options.close_objects) add_to_fingerprint("close_objects");
     if (options.whitespace_pattern) add_to_fingerprint("gaps " + *options.whitespace_pattern);
-=======
->>>>>>> dialects
     if (options.uuid_versions) add_to_fingerprint("uuid_versions");
     if (options.nullable) add_to_fingerprint("nullable");
     if (options.close_objects) add_to_fingerprint("close_objects");

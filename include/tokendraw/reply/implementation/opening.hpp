@@ -44,7 +44,8 @@ class Opening {
 
   Result<std::unique_ptr<ReplyState>> open() {
     if (const Status valid = check(); !valid) return valid.error();
-    const bool has_reasoning = config_.reasoning_open == true || config_.reasoning_budget != unlimited;
+    const bool has_reasoning =
+        config_.reasoning_open == true || config_.reasoning_budget != unlimited;
     const Result<const KnownFormat*> format =
         responder_.formats.find(config_.chat_format, has_reasoning);
     if (!format) return format.error();
@@ -84,8 +85,8 @@ class Opening {
       return make_error(ErrorCode::limit_exceeded, "the prompt has ", prompt_.size(),
                         " tokens, but max_length is ", config_.max_length);
     }
-    return check_all({configs::check_limits(config_), configs::check_together(config_),
-                      check_ids(), check_count("reasoning_budget", config_.reasoning_budget, 0),
+    return check_all({configs::check_limits(config_), configs::check_together(config_), check_ids(),
+                      check_count("reasoning_budget", config_.reasoning_budget, 0),
                       StopScanner::check(config_.stop)});
   }
 
@@ -117,7 +118,8 @@ class Opening {
   }
 
   Status find_turn(const chat::ParsedFormat& format) {
-    const RequestLimits limits = config_.limits.value_or(RequestLimits{.grammar = {}, .schema = {}});
+    const RequestLimits limits =
+        config_.limits.value_or(RequestLimits{.grammar = {}, .schema = {}});
     const TurnRequest request{config_, limits, format, rules_->start, config_.chat_format.empty()};
     std::string key = request.key();
     rules_->turn = responder_.cache.find(key);
@@ -143,14 +145,16 @@ class Opening {
     const std::vector<Token> ends = union_of(config_.eos_ids, vocabulary_.stop_ids());
     rules_->stop_ids =
         union_of(config_.ignore_eos ? std::vector<Token>{} : ends, config_.extra_stop_ids);
-    std::vector<Token> waiting = config_.stop_ids_wait ? union_of(ends, config_.extra_stop_ids)
-                                                       : union_of(vocabulary_.stop_ids(), format.stop_ids);
+    std::vector<Token> waiting = config_.stop_ids_wait
+                                     ? union_of(ends, config_.extra_stop_ids)
+                                     : union_of(vocabulary_.stop_ids(), format.stop_ids);
     // No grammar would let the model write a special token that is a stop string.
     for (const std::string& stop : config_.stop) {
       const std::optional<Token> named = vocabulary_.find_special(stop);
-      const bool is_markup = format.parsed.all_words.find(stop) != std::string::npos ||
-                             config_.grammar.find(stop) != std::string::npos ||
-                             (config_.tool_call_before + config_.tool_call_after).find(stop) != std::string::npos;
+      const bool is_markup =
+          format.parsed.all_words.find(stop) != std::string::npos ||
+          config_.grammar.find(stop) != std::string::npos ||
+          (config_.tool_call_before + config_.tool_call_after).find(stop) != std::string::npos;
       if (named && !is_markup && config_.stop_ids_wait) waiting.push_back(*named);
     }
     rules_->waiting_ids = union_of(waiting, {});
@@ -160,7 +164,8 @@ class Opening {
 
   void settle_lengths() {
     const Count prompt_size = std::ssize(prompt_);
-    const Count room = config_.max_length == unlimited ? unlimited : config_.max_length - prompt_size;
+    const Count room =
+        config_.max_length == unlimited ? unlimited : config_.max_length - prompt_size;
     rules_->max_tokens = (std::min)(config_.max_tokens, room);
     rules_->min_tokens = (std::max)(config_.min_tokens, config_.min_length - prompt_size);
     rules_->logprobs = config_.logprob_request();

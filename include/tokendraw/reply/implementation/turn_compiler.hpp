@@ -32,8 +32,9 @@ struct TurnRequest {
                config.reasoning_budget, ' ', static_cast<int>(config.grammar_syntax),
                static_cast<int>(config.tool_choice), config.parallel_tool_calls,
                config.schema_key_order, config.fixed_whitespace, config.close_objects,
-               config.lenient_schema, config.free_unmarked_calls, config.newline_after_calls, config.whitespace_pattern.has_value(), format.reasons(), ' ',
-               config.choice.size(), ' ', config.tools.size(), ' ', config.stop_regex.size()));
+               config.lenient_schema, config.free_unmarked_calls, config.newline_after_calls,
+               config.whitespace_pattern.has_value(), format.reasons(), ' ', config.choice.size(),
+               ' ', config.tools.size(), ' ', config.stop_regex.size()));
     add(text_of(std::as_bytes(std::span{&limits.grammar, 1})));
     add(text_of(std::as_bytes(std::span{&limits.schema, 1})));
     add(config.whitespace_pattern.value_or(""));
@@ -117,7 +118,8 @@ class TurnCompiler {
     for (const std::string& label : config_.choice) source += label.size();
     for (const Tool& tool : config_.tools) source += tool.schema.size();
     const bool is_schema = !config_.json_schema.empty() && config_.tools.empty();
-    count(*turn_.answer, source, is_schema ? limits_.schema.cache_bytes : limits_.grammar.cache_bytes);
+    count(*turn_.answer, source,
+          is_schema ? limits_.schema.cache_bytes : limits_.grammar.cache_bytes);
     return {};
   }
 
@@ -210,7 +212,8 @@ class TurnCompiler {
     if (whole) whole = compose::with_cache_bytes(*whole, cache_bytes);
     if (!whole) return whole.error();
     out.grammar = std::move(*whole);
-    count(*out.grammar, 0, 2 * cache_bytes);  // Its regexes for ids and for text take as much again.
+    count(*out.grammar, 0,
+          2 * cache_bytes);  // Its regexes for ids and for text take as much again.
     return {};
   }
 
