@@ -20,15 +20,9 @@ inline JsonOptions options_for(const ArgumentStyle& style, JsonOptions options) 
   return options;
 }
 
-inline Result<schema::SchemaTerm> read_objects(schema::SchemaCompiler& compiler,
-                                               std::string_view text) {
-  const Result<const Json*> json = compiler.read(text, "JSON Schema");
-  if (!json) return json.error();
-  const Result<schema::SchemaNode> root = compiler.open(**json, "");
-  if (!root) return root.error();
-  schema::Expander& expander = compiler.expander;
-  const schema::SchemaTerm objects = expander.adopt({.objects = {schema::ObjectShape{}}}, *root);
-  return expander.terms.both(expander.terms.of_subschema(*root), objects);
+inline schema::SchemaTerm objects_of(schema::Expander& expander, schema::SchemaNode root) {
+  const schema::SchemaTerm objects = expander.adopt({.objects = {schema::ObjectShape{}}}, root);
+  return expander.terms.both(expander.terms.of_subschema(root), objects);
 }
 
 /// Whether a string that meets a need might be read as another type, which does not meet it. The
@@ -51,13 +45,16 @@ inline Result<schema::SharedLanguage> compile(schema::SchemaCompiler& compiler,
                                               std::string_view text, const ArgumentStyle& style) {
   if (const Status checked = check_style(style); !checked) return checked.error();
   compiler.add_to_fingerprint(name_of(style));
-  const Result<schema::SchemaTerm> objects = read_objects(compiler, text);
-  if (!objects) return objects.error();
+  const Result<const Json*> source = compiler.read(text, "JSON Schema");
+  if (!source) return source.error();
+  const Result<schema::SchemaNode> root = compiler.open(**source, "");
+  if (!root) return root.error();
 
   Markers markers{style};
-  WritableFilter filter{compiler.expander, markers};
+  WritableFilter filter{compiler.expander, *root, markers};
   const bool is_json = markers.is(ArgumentSyntax::json);
-  const Status finished = compiler.finish(*objects, is_json ? nullptr : &filter);
+  const Status finished =
+      compiler.finish(objects_of(compiler.expander, *root), is_json ? nullptr : &filter);
   if (!finished && finished.error().code() != ErrorCode::unsatisfiable) return finished.error();
   if (!finished) {
     return make_error(ErrorCode::unsatisfiable, "arguments: no object satisfies the schema",

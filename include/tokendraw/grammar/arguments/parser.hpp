@@ -89,7 +89,7 @@ class ArgumentParser final : public Parser {
   Work& step_work() override { return translator_.work(); }
 
   Status fill_mask(std::span<std::uint32_t> words) override {
-    masker_.fill(here(), keys_.of(here(), Likeness::next_token), shared_->masks, words);
+    fill(words);
     return step_work().status();
   }
 
@@ -122,10 +122,10 @@ class ArgumentParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    const std::optional<std::uint64_t> key = keys_.of(here(), Likeness::next_token);
+    const std::optional<std::uint64_t> key = keys_.of(here(), Likeness::groups);
     const PlaceCache::Shared facts = shared_->groups.get(key, step_work(), [&] {
       MaskWords legal(schema::index(vocabulary_.mask_words()));
-      masker_.fill(here(), key, shared_->masks, legal);
+      fill(legal);
       return Grouper{translator_, masker_, keys_, *shared_->style, vocabulary_, here()}.divide(
           legal);
     });
@@ -171,6 +171,10 @@ class ArgumentParser final : public Parser {
 
   [[nodiscard]] const Place& here() const { return steps_.back().place; }
 
+  void fill(std::span<std::uint32_t> words) {
+    masker_.fill(here(), keys_.of(here(), Likeness::mask), shared_->masks, words);
+  }
+
   void report(const TokenGroup& group, TokenGroups& out) const {
     const auto& [tokens, ending, is_inverse] = group;
     if (!tokens.words.empty()) return out.add_mask(tokens.words, ending);
@@ -192,7 +196,7 @@ class ArgumentParser final : public Parser {
   std::shared_ptr<SharedTables> shared_;
   Translator translator_;
   Masker masker_{translator_, *shared_->style, vocabulary_, shared_->patterns};
-  PlaceKeys keys_{translator_, masker_.json.inside.tokens.longest};
+  PlaceKeys keys_{translator_, *shared_->style};
   std::vector<TakenStep> steps_;  // the first is the oldest place, and has no token
   std::string text_;              // from the very start
 };

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "tokendraw/grammar/arguments/style_tokens.hpp"
 #include "tokendraw/grammar/arguments/translator.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
 #include "tokendraw/grammar/schema/run/strings.hpp"
@@ -17,17 +18,18 @@ namespace tokendraw::detail::arguments {
 
 /// What places with one key have in common.
 enum class Likeness : std::uint8_t {
-  future,      ///< All texts that may follow.
-  next_token,  ///< The tokens that may follow, and the ending after each.
-  ending,      ///< A shortest ending of one fits the other.
+  future,  ///< All texts that may follow.
+  groups,  ///< The tokens that may follow, and the ending after each.
+  mask,    ///< Only those tokens.
+  ending,  ///< A shortest ending of one fits the other.
 };
 
 /// Hashes places by their content, so that all matchers of a grammar agree. Every token of a free
 /// string leads to the same key. A place that is long to spell out has none.
 class PlaceKeys {
  public:
-  PlaceKeys(Translator& translator, Count longest_token)
-      : translator_{translator}, longest_token_{longest_token} {}
+  PlaceKeys(Translator& translator, const StyleTokens& style)
+      : translator_{translator}, style_{style} {}
 
   std::optional<std::uint64_t> of(const Place& place, Likeness likeness) {
     TermHash hash;
@@ -98,18 +100,23 @@ class PlaceKeys {
 
   [[nodiscard]] Count felt_length(const schema::StringRule& rule, Count chars,
                                   Likeness likeness) const {
-    const bool has_room = rule.max - chars > longest_token_ + rule.dfa->farthest();
+    const bool has_room = rule.max - chars > style_.longest_token + rule.dfa->farthest();
     const bool ignores_max = likeness == Likeness::ending || rule.max == schema::infinite ||
-                             (likeness == Likeness::next_token && has_room);
+                             (likeness != Likeness::future && has_room);
     return ignores_max && chars >= rule.min ? -1 : chars;
   }
 
-  /// For an ending, only if the key might equal another: a used one, or one that it makes up.
+  /// Whether the open key might equal another: a used one, one that an ending makes up, or one that
+  /// a token holds after closing it.
   bool key_matters(const Cursor& at, const schema::ScalarThread& thread, Likeness likeness) {
-    if (likeness != Likeness::ending) return true;
+    if (likeness == Likeness::future || likeness == Likeness::groups) return true;
     schema::JsonMachine& machine = translator_.machine();
-    return at.alternative_of(thread).object->asks_for_more_keys() ||
-           schema::used_strings(at, thread, machine.work).has_prefix(machine.stacks.text_of(at));
+    const std::string_view text = machine.stacks.text_of(at);
+    const bool may_come_again =
+        likeness == Likeness::ending
+            ? at.alternative_of(thread).object->asks_for_more_keys()
+            : at.decoded_bytes < style_.longest_later_key || !thread.text.rule->is_endless();
+    return may_come_again || schema::used_strings(at, thread, machine.work).has_prefix(text);
   }
 
   /// Without `with_keys`, undeclared keys count only where an ending may have to make one up.
@@ -164,7 +171,7 @@ class PlaceKeys {
   }
 
   Translator& translator_;
-  Count longest_token_;
+  const StyleTokens& style_;
   std::shared_ptr<const Frame> last_frame_;  // held, so that its address is not used again
   bool last_with_keys_ = false;
   std::uint64_t last_key_ = 0;

@@ -91,11 +91,9 @@ class StyleTokens {
       const auto tokens = spell(index, text, unknown_size, work);
       marker_tokens.push_back(tokens ? std::ssize(*tokens) : schema::infinite);
     }
-    for_each_bit(in_strings_.mask, [&](Token token) {
-      const std::string_view bytes = without_padding(vocabulary.bytes(token));
-      if (bytes.substr(0, bytes.size() - 1).find(markers.closing_tag) != std::string_view::npos)
-        has_token_past_tag = true;
-    });
+    const std::string key_ends = markers.key_ends + "\"'";
+    for_each_bit(index.text_tokens(),
+                 [&](Token token) { measure_reach(vocabulary.bytes(token), key_ends); });
     if (markers.is(ArgumentSyntax::python)) find_spaced_names(vocabulary);
   }
 
@@ -107,9 +105,26 @@ class StyleTokens {
   Markers markers;
   std::vector<Count> marker_tokens;  ///< The fewest that spell each marker.
   MaskWords spaced_names;            ///< For Python: the tokens of a space and then an identifier.
-  bool has_token_past_tag = false;   ///< Some token holds the closing tag, and goes on.
+  Count longest_token = 0;           ///< In bytes.
+  /// A key that a token holds whole, after an earlier value, has fewer bytes.
+  std::size_t longest_later_key = 0;
+  bool has_token_past_tag = false;  ///< Some token holds the closing tag, and goes on.
 
  private:
+  void measure_reach(std::string_view bytes, std::string_view key_ends) {
+    longest_token = std::max<Count>(longest_token, std::ssize(bytes));
+    const std::string_view solid = without_padding(bytes);
+    const std::size_t tag =
+        markers.closing_tag.empty() ? bytes.npos : solid.find(markers.closing_tag);
+    const bool goes_past_tag = tag != bytes.npos && tag + markers.closing_tag.size() < solid.size();
+    has_token_past_tag = has_token_past_tag || goes_past_tag;
+    const std::size_t start = goes_past_tag ? 0 : bytes.find(',');
+    if (start == bytes.npos) return;
+    const std::size_t end = bytes.find_last_of(key_ends);
+    if (end != bytes.npos && end > start)
+      longest_later_key = (std::max)(longest_later_key, end - start);
+  }
+
   void find_spaced_names(const Vocabulary& vocabulary) {
     spaced_names.resize(in_keys_.mask.size());
     for_each_bit(TokenIndex::of(vocabulary).text_tokens(), [&](Token token) {

@@ -14,14 +14,16 @@
 
 // Takes out of a schema what a style cannot write: strings that hold its closing tag, and keys that
 // cannot stand bare. It does so before the plan is measured, so that no text leads towards them. A
-// string without a pattern can always end without the tag, and is left to the translator.
+// string that can always end without the tag is left to the translator.
 
 namespace tokendraw::detail::arguments {
 
 class WritableFilter final : public schema::ShapeFilter {
  public:
-  WritableFilter(schema::CompileContext& context, const Markers& markers)
-      : context_{context}, markers_{markers} {}
+  WritableFilter(schema::CompileContext& context, schema::SchemaNode root, const Markers& markers)
+      : context_{context},
+        root_{"the schema", root.json, root.scope->document},
+        markers_{markers} {}
 
   const schema::NormalForm& narrow(const schema::NormalForm& all, bool is_root) override {
     if (all.words.empty() && all.strings.empty() && all.objects.empty()) return all;
@@ -34,8 +36,13 @@ class WritableFilter final : public schema::ShapeFilter {
     for (schema::StringShape& shape : values.strings) {
       if (!may_demand_tag(*shape.dfa)) continue;
       const schema::Dfa* narrowed = context_.automata.both(shape.dfa, without_tag());
-      if (narrowed == nullptr) values.mark(schema::string_type, context_.refuse_as_too_large());
-      if (narrowed != nullptr) shape.dfa = narrowed;
+      if (narrowed != nullptr) {
+        shape.dfa = narrowed;
+        continue;
+      }
+      values.mark(schema::string_type,
+                  context_.refuse(ErrorCode::limit_exceeded, root_,
+                                  "a pattern is too large to be kept free of the closing tag"));
     }
     for (schema::ObjectShape& object : values.objects)
       narrow(object, is_root || markers_.is(ArgumentSyntax::gemma));
@@ -77,7 +84,7 @@ class WritableFilter final : public schema::ShapeFilter {
     if (!has_bare_keys && !may_meet_tag) return;
     // Null only once the work has run out.
     const Dfa* banned = context_.automata.complement(has_bare_keys ? bare_keys() : without_tag());
-    if (banned != nullptr) object.rules.push_back({banned, schema::no_value, context_.place});
+    if (banned != nullptr) object.rules.push_back({banned, schema::no_value, root_});
   }
 
   [[nodiscard]] bool holds_tag(std::string_view text) const {
@@ -85,17 +92,28 @@ class WritableFilter final : public schema::ShapeFilter {
     return !tag.empty() && text.find(tag) != std::string_view::npos;
   }
 
-  /// False for most patterns and formats, which lack some character of the tag.
+  /// False for most patterns and formats. They lack some character of the tag, or take most letters
+  /// wherever they take its last.
   [[nodiscard]] bool may_demand_tag(const Dfa& dfa) const {
     if (markers_.closing_tag.empty() || dfa.takes_all()) return false;
+    context_.work.spend(dfa.edges().size() / 4 + dfa.size() / 2);
+    char32_t code = 0;
     for (std::string_view rest = markers_.closing_tag; !rest.empty();) {
-      const char32_t code = schema::take_char(rest);
+      code = schema::take_char(rest);
       const auto has_it = [code](const Dfa::Edge& edge) {
         return edge.low <= code && code <= edge.high;
       };
       if (std::ranges::none_of(dfa.edges(), has_it)) return false;
     }
-    return true;
+    constexpr int most_letters = 16;
+    for (schema::DfaState state = 1; state < dfa.size(); ++state) {
+      const schema::DfaState target = dfa.next(state, code);
+      int alike = 0;
+      for (char32_t letter = 'a'; letter <= 'z'; ++letter)
+        alike += int{dfa.next(state, letter) == target};
+      if (target != Dfa::dead && alike < most_letters) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] bool ends_key(char32_t code) const {
@@ -174,6 +192,7 @@ class WritableFilter final : public schema::ShapeFilter {
   }
 
   schema::CompileContext& context_;
+  schema::KeywordPlace root_;  // stands for the style in messages
   const Markers& markers_;
   std::list<schema::NormalForm> forms_;
   const Dfa* bare_keys_ = nullptr;

@@ -20,9 +20,8 @@ inline std::optional<ArgumentStyle> tag_style(std::string_view name) {
   if (name == "glm_xml")
     return ArgumentStyle{elements, "\n<arg_key>", "</arg_key>\n<arg_value>", "</arg_value>\n"};
   if (name != "deepseek_xml" && name != "deepseek_v4_1_xml") return std::nullopt;
-  // DSML between two full-width bars.
-  std::string tag = "\xEF\xBD\x9C\x44SML\xEF\xBD\x9C";
-  tag += name == "deepseek_xml" ? "parameter" : " parameter";
+  const std::string bar = "\xEF\xBD\x9C";  // U+FF5C
+  const std::string tag = bar + "DSML" + bar + (name == "deepseek_xml" ? "" : " ") + "parameter";
   return ArgumentStyle{elements, "\n<" + tag + " name=\"", R"(" string="false">)",
                        "</" + tag + ">\n", R"(" string="true">)"};
 }

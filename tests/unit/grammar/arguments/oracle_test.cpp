@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/group_checker.hpp"
@@ -98,6 +99,16 @@ TEST_CASE("a raw string has the masks of free text without the closing tag") {
   }
 }
 
+TEST_CASE("a remembered mask does not let a token repeat the key that it closes") {
+  const td::Vocabulary vocabulary = byte_vocabulary({":1,ab:"});
+  const td::Grammar grammar = arguments("{}", gemma);
+  for (const std::string key : {"ba", "ab", "abcdefgh", "ab"}) {
+    td::Matcher matcher{grammar, vocabulary};
+    REQUIRE(feed(matcher, "{" + key));
+    CHECK(allows(matcher, stop_id + 1) == (key != "ab"));
+  }
+}
+
 /// Tries each group's ending after each of its tokens.
 class EndingChecker final : public td::detail::TokenGroups {
  public:
@@ -133,19 +144,19 @@ class EndingChecker final : public td::detail::TokenGroups {
 
 const Strings rich_schemas{
     "{}",
-    "{'properties': {'a': {'type': 'string', 'minLength': 2, 'maxLength': 5}, 'ab': {'maximum': "
-    "120}},"
-    " 'required': ['a', 'ab']}",
-    "{'properties': {'a': {'pattern': '^<.*>$', 'maxLength': 14}, 'b': {'pattern': '^\\\\n+$'}},"
-    " 'required': ['a', 'b'], 'additionalProperties': false}",
-    "{'additionalProperties': {'type': 'array', 'uniqueItems': true, 'minItems': 2,"
-    " 'items': {'type': 'string', 'maxLength': 2}}, 'minProperties': 2}",
-    "{'oneOf': [{'properties': {'a': {'type': 'string'}, 'b': {'const': '1'}}, 'required': ['a', "
-    "'b']},"
-    " {'properties': {'a': {'type': ['integer', 'null']}, 'b': {'const': 1}}, 'required': ['a', "
-    "'ab']}]}",
-    "{'patternProperties': {'^a': {'$ref': '#'}}, 'additionalProperties': {'enum': ['a', 12, [1]]},"
-    " 'type': 'object', 'required': ['b']}"};
+    R"({'required': ['a', 'ab'], 'properties': {
+        'a': {'type': 'string', 'minLength': 2, 'maxLength': 5}, 'ab': {'maximum': 120}}})",
+    R"({'required': ['a', 'b'], 'additionalProperties': false, 'properties': {
+        'a': {'pattern': '^<.*>$', 'maxLength': 14}, 'b': {'pattern': '^\\n+$'},
+        'ab': {'pattern': '^.{2,20}$'}}})",
+    R"({'minProperties': 2, 'additionalProperties': {'type': 'array', 'uniqueItems': true,
+        'minItems': 2, 'items': {'type': 'string', 'maxLength': 2}}})",
+    R"({'oneOf': [
+        {'required': ['a', 'b'], 'properties': {'a': {'type': 'string'}, 'b': {'const': '1'}}},
+        {'required': ['a', 'ab'],
+         'properties': {'a': {'type': ['integer', 'null']}, 'b': {'const': 1}}}]})",
+    R"({'type': 'object', 'required': ['b'], 'patternProperties': {'^a': {'$ref': '#'}},
+        'additionalProperties': {'enum': ['a', 12, [1]]}})"};
 
 td::JsonOptions some_options(Dice& dice) {
   td::JsonOptions options{.whitespace = static_cast<td::JsonWhitespace>(dice.below(3)),
@@ -214,6 +225,26 @@ TEST_CASE("walks under a budget end in arguments that read back as instances") {
     CHECK(matches(*schema_test::build(schema), read));
     CHECK(read_back(grammar, model, text, 1000) == read);
   }
+}
+
+TEST_CASE("threads share a grammar of arguments", "[threads]") {
+  Dice dice{1};
+  const td::Vocabulary vocabulary = crossing_vocabulary(dice, glm, true);
+  const td::Grammar grammar = arguments(rich_schemas[1], glm, {.limits = {.cache_bytes = 4000}});
+  const auto walk = [&](unsigned seed) {
+    Dice own{seed};
+    td::Matcher matcher{grammar, vocabulary, td::FinishWithin{40}};
+    Tokens tokens;
+    while (!matcher.has_stopped()) matcher.advance(tokens.emplace_back(own.pick(allowed(matcher))));
+    return tokens;
+  };
+  std::vector<Tokens> walks(4);
+  std::vector<std::thread> threads;
+  threads.reserve(walks.size());
+  for (unsigned seed = 0; seed < walks.size(); ++seed)
+    threads.emplace_back([&, seed] { walks[seed] = walk(seed); });
+  for (std::thread& thread : threads) thread.join();
+  for (unsigned seed = 0; seed < walks.size(); ++seed) CHECK(walks[seed] == walk(seed));
 }
 
 }  // namespace arguments_test

@@ -89,6 +89,9 @@ TEST_CASE("what a style cannot write is left out with a note, or refused") {
   CHECK(refuses(
       "{'required': ['a'], 'properties': {'a': {'type': 'string', 'pattern': '</parameter>'}}}",
       qwen.style, unsatisfiable, "no object"));
+  CHECK(refuses("{'properties': {'a': {'pattern': '^[^b-z]{0,4000}$'}}}",
+                {Syntax::elements, "<", ">", "</aaaaaaa>"}, limit_exceeded, "closing tag"));
+  CHECK(arguments("{'properties': {'a': {'pattern': '^.{1,5000}$'}}}", qwen).notes().empty());
   CHECK(refuses("{'type': 'array'}", {}, unsatisfiable, "no object"));
   CHECK(refuses("{'not': {'additionalProperties': {'not': {'const': '1'}}}}", qwen.style,
                 unsupported, "a negation"));
