@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A real model in llama.cpp: the chat example's one command, the adapter, and schemas under budgets.
 source .ci/common.sh
-examples/chat/run --seed 1 --max-tokens 8 "What is the capital of France?"
+examples/chat/run --threads 1 --seed 1 --max-tokens 8 "What is the capital of France?"
 model=$(python examples/chat/get_model.py)
 for program in test_adapters test_examples test_release; do
   cmake --build build --target $program >/dev/null

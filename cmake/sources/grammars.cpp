@@ -1,5 +1,6 @@
 // Of tokendraw::compiled: the other grammars, vocabularies and the matcher.
 
+#include "tokendraw/config/implementation/lazy_grammar.hpp"
 #include "tokendraw/grammar/implementation/choice.hpp"
 #include "tokendraw/grammar/implementation/compose.hpp"
 #include "tokendraw/grammar/implementation/gbnf.hpp"

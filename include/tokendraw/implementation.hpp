@@ -8,6 +8,7 @@
 #endif
 
 #include "tokendraw/chat/implementation/formats.hpp"
+#include "tokendraw/config/implementation/lazy_grammar.hpp"
 #include "tokendraw/config/implementation/make_grammar.hpp"
 #include "tokendraw/config/implementation/make_sampler.hpp"
 #include "tokendraw/config/implementation/parse.hpp"

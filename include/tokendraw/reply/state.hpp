@@ -238,16 +238,16 @@ class ReplyState {
     const DefaultFloatMode mode;
     const std::vector<float> zeros(static_cast<std::size_t>(rules->vocabulary.size()));
     const Logits row{zeros};
-    const StepInputs inputs{.mask = words};
+    Workspace workspace;  // The host may lend its steps one, so the sampler's own stays empty.
+    const StepInputs inputs{.mask = words, .workspace = &workspace};
     Step step = parts_of(sampler).step(inputs);
     step.load(row);
     Candidates candidates{step};
     send(parts_of(sampler).chain.stages, event::Mask{candidates});
     step.pool.end_masks();
     if (!step.finish()) return step.pool.error();
-    for (Token id = 0; id < rules->vocabulary.size(); ++id) {
-      if (has_bit(words, id) && step.pool.value(id) == -infinity) forbid_token(words, id);
-    }
+    // Masks leave a dense row a view, whose bits are those that they have left.
+    intersect_masks(words, step.pool.view().row().mask);
     return {};
   }
 

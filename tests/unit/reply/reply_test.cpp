@@ -126,6 +126,20 @@ TEST_CASE("the budget yields where a ban leaves it no token") {
   CHECK(support::shown(finished(restored).message()) == "|aaa");
 }
 
+TEST_CASE("the mask for a host has the request's bans") {
+  using Tokens = std::vector<td::Token>;
+  td::Reply reply = responder().start({.allowed_token_ids = {'a', 'b', 'c', 'd', 256},
+                                       .suppress_tokens = {'d'},
+                                       .bad_words_ids = {{'a', 'b'}},
+                                       .no_repeat_ngram_size = 1,
+                                       .min_tokens = 2});
+  CHECK(support::allowed_by(reply) == Tokens{'a', 'b', 'c'});
+  reply.accept('a');
+  CHECK(support::allowed_by(reply) == Tokens{'c'});
+  reply.accept('c');
+  CHECK(support::allowed_by(reply) == Tokens{'b', 256});
+}
+
 TEST_CASE("a host's mask narrows the reply's own") {
   td::Reply reply = responder().start({.regex = "[a-c]+", .seed = 1});
   std::vector<std::uint32_t> mask(4);

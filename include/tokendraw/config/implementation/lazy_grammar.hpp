@@ -15,7 +15,9 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/config/lazy_grammar.hpp"
 #include "tokendraw/config/plan.hpp"
+#include "tokendraw/core/entry_point.hpp"
 #include "tokendraw/grammar/compose/parser.hpp"
 #include "tokendraw/grammar/compose/phase_rules.hpp"
 #include "tokendraw/grammar/compose/program_builder.hpp"
@@ -107,9 +109,9 @@ inline bool holds_other_word(const GrammarTrigger& word, const std::vector<Gramm
   });
 }
 
-inline Result<Grammar> lazy_grammar(const Grammar& grammar,
-                                    const std::vector<GrammarTrigger>& triggers,
-                                    const GrammarLimits& limits) {
+TOKENDRAW_ENTRY_POINT Result<Grammar> lazy_grammar(const Grammar& grammar,
+                                                   const std::vector<GrammarTrigger>& triggers,
+                                                   const GrammarLimits& limits) {
   auto language = std::make_shared<LazyLanguage>();
   language->grammar = GrammarAccess::language(grammar);
   language->limits = limits;

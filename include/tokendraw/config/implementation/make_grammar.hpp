@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include "tokendraw/config/implementation/lazy_grammar.hpp"
 #include "tokendraw/config/implementation/make_sampler.hpp"
+#include "tokendraw/config/lazy_grammar.hpp"
 #include "tokendraw/config/make_grammar.hpp"
 #include "tokendraw/core/entry_point.hpp"
 #include "tokendraw/grammar/compose.hpp"

@@ -167,7 +167,8 @@ class TurnCompiler {
     if (!typed) return typed.error();
     tool_work_ += GrammarAccess::language(*typed)->build_work;
     for (const std::string& note : typed->notes()) notes_.push_back(concat(tool.name, ": ", note));
-    count(*typed, tool.schema.size(), limits_.schema.cache_bytes);
+    const Count caches = turn_.format.arguments.syntax == ArgumentSyntax::json ? 1 : 3;
+    count(*typed, tool.schema.size(), caches * limits_.schema.cache_bytes);
     Result<Grammar> masked = typed;
     if (!tool.input_grammar.empty()) {
       GrammarLimits limits = limits_.grammar;
