@@ -9,12 +9,19 @@
 #include <string_view>
 #include <vector>
 
+#include "tokendraw/json/value.hpp"
 #include "tokendraw/request.hpp"
 #include "tokendraw/text/spelling.hpp"
 
 namespace support {
 
 namespace td = tokendraw;
+
+inline std::vector<std::string> texts_of(const td::detail::Json& list) {
+  std::vector<std::string> texts;
+  for (const td::detail::Json& item : list.items()) texts.push_back(item.text());
+  return texts;
+}
 
 /// Each byte under its own value, `<eos>` as the stop id 256, then `more`, then the special tokens.
 inline td::Vocabulary chat_vocabulary(const std::vector<std::string>& special = {},

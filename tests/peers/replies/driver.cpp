@@ -15,13 +15,8 @@
 namespace {
 
 namespace td = tokendraw;
+using support::texts_of;
 using td::detail::Json;
-
-std::vector<std::string> texts_of(const Json& list) {
-  std::vector<std::string> texts;
-  for (const Json& item : list.items()) texts.push_back(item.text());
-  return texts;
-}
 
 std::string walk(const Json& job) {
   const td::Vocabulary vocabulary =

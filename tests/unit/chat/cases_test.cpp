@@ -14,13 +14,8 @@
 namespace chat_cases {
 
 namespace td = tokendraw;
+using support::texts_of;
 using td::detail::Json;
-
-std::vector<std::string> texts_of(const Json& list) {
-  std::vector<std::string> texts;
-  for (const Json& item : list.items()) texts.push_back(item.text());
-  return texts;
-}
 
 /// With its keys sorted, and its numbers by value.
 std::string canonical(const Json& value) {

@@ -29,12 +29,14 @@ class SchemaCompiler {
  public:
   explicit SchemaCompiler(const JsonOptions& options) : expander{with_pattern_first(options)} {
     language->plan.options = expander.options;
+    language->plan.options.whitespace_pattern.reset();  // It is only borrowed.
     add_to_fingerprint(concat("json ", static_cast<int>(options.draft),
                               static_cast<int>(options.key_order),
                               static_cast<int>(options.whitespace), int{options.formats},
                               int{options.lenient}, options.max_whitespace));
     // Only when set, so that states saved without these options keep their fingerprint.
-    if (options.whitespace_pattern) add_to_fingerprint("gaps " + *options.whitespace_pattern);
+    if (options.whitespace_pattern)
+      add_to_fingerprint(concat("gaps ", *options.whitespace_pattern));
     if (options.uuid_versions) add_to_fingerprint("uuid_versions");
     if (options.nullable) add_to_fingerprint("nullable");
     if (options.close_objects) add_to_fingerprint("close_objects");

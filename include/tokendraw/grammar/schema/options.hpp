@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "tokendraw/core/schema_limits.hpp"
 #include "tokendraw/core/token.hpp"
@@ -49,7 +50,8 @@ struct JsonOptions {
   /// An object that declares properties, and is silent about others, may have no others.
   bool close_objects = false;
   /// A regex for each gap, such as `[ \n]{0,2}`, in place of `whitespace` and `max_whitespace`.
-  std::optional<std::string> whitespace_pattern{};
+  /// It is borrowed until the grammar is built.
+  std::optional<std::string_view> whitespace_pattern{};
 };
 
 /// How tool calls are written: `before`, `{"name": ..., "arguments": ...}`, `after`.

@@ -31,18 +31,18 @@ std::string many_objects() {
 
 std::vector<std::string> shortcut_schemas() {
   return {many_objects(),
-          "{'type':'array','items':{'enum':[0,1,2,3,25,250,2.5,0.025,-1,-10.1,1e25,101]},'"
-          "uniqueItems':true}",
+          ("{'type':'array','items':{'enum':[0,1,2,3,25,250,2.5,0.025,-1,-10.1,1e25,101]},"
+           "'uniqueItems':true}"),
           "{'type':'array','items':{'type':'string','pattern':'^[a-zà-ÿа-я ]+$','maxLength':9}}",
           "{'type':'array','items':{'type':'integer','minimum':1},'uniqueItems':true,'minItems':3}",
-          "{'type':'object','required':['name'],'properties':{'name':{'minLength':5},'banana':{'"
-          "type':'string','format':'date'},'':{'$ref':'#'}}}",
-          "{'type':'object','patternProperties':{'^a':{'required':['name','b'],'type':'object'}},'"
-          "minProperties':1}",
-          "{'type':'array','uniqueItems':true,'items':{'type':'object','maxProperties':1,'"
-          "properties':{'a':{'enum':[0,'b']}},'additionalProperties':false}}",
-          "{'type':'array','contains':{'type':'string','minLength':3},'items':{'exclusiveMaximum':"
-          "0.01}}"};
+          ("{'type':'object','required':['name'],'properties':{'name':{'minLength':5},'banana':{'"
+           "type':'string','format':'date'},'':{'$ref':'#'}}}"),
+          ("{'type':'object','patternProperties':{'^a':{'required':['name','b'],'type':'object'}},'"
+           "minProperties':1}"),
+          ("{'type':'array','uniqueItems':true,'items':{'type':'object','maxProperties':1,'"
+           "properties':{'a':{'enum':[0,'b']}},'additionalProperties':false}}"),
+          ("{'type':'array','contains':{'type':'string','minLength':3},'items':{'exclusiveMaximum':"
+           "0.01}}")};
 }
 
 td::Token pick_long_or_mark(Dice& dice, const Tokens& legal) {
