@@ -2,15 +2,12 @@
 
 #include <initializer_list>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
-#include "tokendraw/chat/format.hpp"
-#include "tokendraw/config/assembly.hpp"
 #include "tokendraw/config/config.hpp"
 #include "tokendraw/reply/reply.hpp"
+#include "tokendraw/reply/responder_options.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw {
@@ -18,16 +15,6 @@ namespace tokendraw {
 namespace detail::replies {
 class ResponderState;
 }
-
-/// What a `Responder` takes beside the vocabulary.
-struct ResponderOptions {
-  Encode encode{};                        ///< For the settings that are given as text.
-  std::optional<RequestLimits> limits{};  ///< For a config that has none of its own.
-  /// The most that the cached grammars may take, each counted with its own caches full. 0 keeps
-  /// none.
-  Count cache_bytes = 1 << 30;
-  std::vector<ChatFormat> formats{};  ///< Your own. One with a built-in name takes its place.
-};
 
 /// How a responder's cache of grammars has done.
 struct CacheCounts {

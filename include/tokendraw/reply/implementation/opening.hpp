@@ -14,7 +14,7 @@
 
 #include "tokendraw/reply/implementation/turn_compiler.hpp"
 #include "tokendraw/reply/known_formats.hpp"
-#include "tokendraw/reply/responder.hpp"
+#include "tokendraw/reply/responder_options.hpp"
 #include "tokendraw/reply/state.hpp"
 #include "tokendraw/reply/turn_cache.hpp"
 
