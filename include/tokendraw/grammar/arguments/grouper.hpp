@@ -74,7 +74,7 @@ class Grouper final : TokenGroups {
       return has_bit(tokens.words, special.id);
     };
     if (count_bits(rest) >= legal.size() ||
-        std::ranges::any_of(style_.markers.specials, has_special))
+        std::any_of(style_.markers.specials.begin(), style_.markers.specials.end(), has_special))
       return;
     tokens = {};
     for_each_bit(rest, [&](Token token) { tokens.list.push_back(token); });
@@ -142,8 +142,8 @@ class Grouper final : TokenGroups {
   void add_list(std::span<const Token> tokens, const Completion& json) override {
     const auto is_plain = [&](Token token) { return has_bit(plain_, token); };
     Completion ending;
-    if (std::ranges::none_of(tokens, is_plain) || !write(json, ending)) return;
-    std::ranges::copy_if(tokens, std::back_inserter(group_of(ending).list), is_plain);
+    if (std::none_of(tokens.begin(), tokens.end(), is_plain) || !write(json, ending)) return;
+    std::copy_if(tokens.begin(), tokens.end(), std::back_inserter(group_of(ending).list), is_plain);
     for (const Token token : tokens) {
       if (is_plain(token)) forbid_token(ungrouped_, token);
     }

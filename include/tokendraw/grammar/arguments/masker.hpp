@@ -114,7 +114,8 @@ class Masker {
     const TellingTokens& telling = style_.telling(reading);
     const bool is_raw = reading.mode == Mode::raw_string;
     if (schema::takes_any_text(machine_, reading.at, json.inside.tokens.longest)) {
-      std::ranges::copy(is_raw ? telling.any_raw_text : telling.others, mask.begin());
+      const MaskWords& ready = is_raw ? telling.any_raw_text : telling.others;
+      std::copy(ready.begin(), ready.end(), mask.begin());
     } else {
       json.inside.fill(translator_.raised(place, reading.at), text_threads_, mask);
       subtract_mask(mask, telling.mask);
@@ -183,8 +184,8 @@ class Masker {
       Place next = place;
       if (!translator_.step(next, Symbol{trie.label(child)})) continue;
       for (const Token token : trie.tokens_at(child)) allow(token);
-      if (!std::ranges::all_of(trie.tokens_under(child),
-                               [&](Token token) { return is_settled(token); }))
+      const std::span<const Token> under = trie.tokens_under(child);
+      if (!std::all_of(under.begin(), under.end(), [&](Token token) { return is_settled(token); }))
         walk(trie, next, child);
     }
   }

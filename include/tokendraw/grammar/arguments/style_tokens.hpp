@@ -48,7 +48,8 @@ struct TellingTokens {
       const auto begins_char = [](char byte) {
         return !is_continuation(static_cast<std::uint8_t>(byte));
       };
-      const auto chars = static_cast<std::size_t>(std::ranges::count_if(bytes, begins_char));
+      const auto chars =
+          static_cast<std::size_t>(std::count_if(bytes.begin(), bytes.end(), begins_char));
       if (chars >= raw_text_by_chars.size()) raw_text_by_chars.resize(chars + 1);
       raw_text_by_chars[chars].push_back(token);
     });
@@ -133,7 +134,7 @@ class StyleTokens {
       const auto is_of_name = [](char byte) {
         return is_word_char(static_cast<std::uint8_t>(byte));
       };
-      if (std::ranges::all_of(bytes.substr(1), is_of_name)) allow_token(spaced_names, token);
+      if (std::all_of(bytes.begin() + 1, bytes.end(), is_of_name)) allow_token(spaced_names, token);
     });
   }
 

@@ -122,8 +122,9 @@ class Transcriber {
   /// Such a value may be long, and its readings share none of it.
   [[nodiscard]] bool is_type_in_doubt(const Place& place) const {
     const auto is_raw = [](const Reading& reading) { return reading.mode == Mode::raw_string; };
+    const std::span<const Reading> readings = translator_->readings_of(place);
     return first_of(place).mode == Mode::json &&
-           std::ranges::any_of(translator_->readings_of(place), is_raw);
+           std::any_of(readings.begin(), readings.end(), is_raw);
   }
 
   /// The last byte that all readings share.

@@ -267,9 +267,9 @@ class Translator {
   // Values.
 
   static bool offers_other_than_strings(const Cursor& at) {
-    return std::ranges::any_of(at.frame->offers, [](const schema::ValueOffer& offer) {
-      return has_other_than_strings(*offer.values);
-    });
+    return std::any_of(
+        at.frame->offers.begin(), at.frame->offers.end(),
+        [](const schema::ValueOffer& offer) { return has_other_than_strings(*offer.values); });
   }
 
   void begin_value(const Reading& reading, Symbol symbol) {

@@ -103,7 +103,7 @@ class WritableFilter final : public schema::ShapeFilter {
       const auto has_it = [code](const Dfa::Edge& edge) {
         return edge.low <= code && code <= edge.high;
       };
-      if (std::ranges::none_of(dfa.edges(), has_it)) return false;
+      if (std::none_of(dfa.edges().begin(), dfa.edges().end(), has_it)) return false;
     }
     constexpr int most_letters = 16;
     for (schema::DfaState state = 1; state < dfa.size(); ++state) {

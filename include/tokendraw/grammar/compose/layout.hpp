@@ -181,7 +181,8 @@ class Layout {
   NodeId share_prefix(std::span<Branch> branches) {
     std::string_view prefix = branches[0].head;
     for (const Branch& branch : branches) {
-      const auto end = std::ranges::mismatch(prefix, branch.head).in1;
+      const auto end =
+          std::mismatch(prefix.begin(), prefix.end(), branch.head.begin(), branch.head.end()).first;
       prefix = prefix.substr(0, static_cast<std::size_t>(end - prefix.begin()));
     }
     for (Branch& branch : branches) branch.head.remove_prefix(prefix.size());
