@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tokendraw/chat/pattern.hpp"
+#include "tokendraw/core/token.hpp"
 #include "tokendraw/random/philox.hpp"
 
 namespace tokendraw::detail::replies {

@@ -13,6 +13,7 @@
 
 #include "tokendraw/grammar/compose/analysis.hpp"
 #include "tokendraw/grammar/compose/program.hpp"
+#include "tokendraw/grammar/limits.hpp"
 
 namespace tokendraw::detail::compose {
 

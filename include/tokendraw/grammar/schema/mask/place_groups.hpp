@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/work.hpp"
+#include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/mask/string_tokens.hpp"
 #include "tokendraw/grammar/schema/text/spelling.hpp"
 
