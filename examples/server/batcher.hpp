@@ -44,6 +44,7 @@ class Batcher {
     llama_context_params params = llama_context_default_params();
     params.n_seq_max = static_cast<std::uint32_t>(slots);
     params.n_ctx = static_cast<std::uint32_t>(slots * length);
+    params.kv_unified = true;  // Else slots that are not neighbours run in batches of their own.
     params.n_threads = params.n_threads_batch = threads;
     context_.reset(llama_init_from_model(model.model(), params));
     if (!context_) throw std::runtime_error{"llama.cpp cannot make a context of that size"};
