@@ -26,7 +26,7 @@ inline std::optional<std::string> detect_chat_format(
       text += '\n';
       ++at;
     } else if (pair != "\\\"" && pair != "\r\n") {
-      text += chat_template[at];
+      text += pair[0] == '\r' ? '\n' : pair[0];
     }
   }
   const auto is_held = [&](const std::string& sign) { return text.find(sign) != text.npos; };

@@ -215,6 +215,7 @@ TEST_CASE("a chat template tells its format, or none") {
         "qwen3");
   CHECK(td::detect_chat_format("<tool_call>{{ n }}<arg_key>{{ k }}</arg_key>\r\n<arg_value>") ==
         "glm4_5");
+  CHECK(td::detect_chat_format("</arg_key>\r<arg_value>") == "glm4_5");
   CHECK(td::detect_chat_format("<|im_start|>{{ message.content }}<|im_end|>") == std::nullopt);
   for (const td::ChatFormat& format : td::chat_formats()) {
     std::string signs;

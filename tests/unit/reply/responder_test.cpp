@@ -49,6 +49,18 @@ TEST_CASE("each fault of a request shows at the start") {
              ContainsSubstring("tools: f: "));
 }
 
+TEST_CASE("the tools share one limit on the work of building them") {
+  td::Config config{.limits = td::RequestLimits{.schema = {.build_work = 5000}},
+                    .chat_format = "qwen3"};
+  const td::Responder responder{support::chat_vocabulary()};
+  config.tools = {{"f", "{}"}};
+  CHECK(responder.try_start(config).has_value());
+  for (int number = 0; number < 1000; ++number)
+    config.tools.push_back({std::to_string(number), "{}"});
+  CHECK_THAT(responder.try_start(config).error().what(),
+             ContainsSubstring("5000 units that all share"));
+}
+
 TEST_CASE("grammars are cached by content, within the cap") {
   const td::Responder responder{support::chat_vocabulary(), {.cache_bytes = 4 << 20}};
   CHECK(content_of(responder.start(only("1000"))) == "1000");

@@ -164,6 +164,11 @@ class TurnCompiler {
     options.limits.build_work = std::max<Count>(options.limits.build_work - tool_work_, 1);
     const Result<Grammar> typed =
         Grammar::try_arguments(tool.schema, turn_.format.arguments, options);
+    if (!typed && tool_work_ > 0 && typed.error().code() == ErrorCode::limit_exceeded) {
+      return make_error(ErrorCode::limit_exceeded, typed.error().what(),
+                        "; the tools before it took ", tool_work_, " of the ",
+                        limits_.schema.build_work, " units that all share");
+    }
     if (!typed) return typed.error();
     tool_work_ += GrammarAccess::language(*typed)->build_work;
     for (const std::string& note : typed->notes()) notes_.push_back(concat(tool.name, ": ", note));
