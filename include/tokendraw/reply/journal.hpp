@@ -27,9 +27,8 @@ class Journal {
   [[nodiscard]] const Mark& mark() const { return mark_; }
   [[nodiscard]] Count size() const { return mark_.sizes.tokens; }
 
-  /// The place after so many tokens.
+  /// The place after so many tokens, which are fewer than it has.
   [[nodiscard]] Result<Mark> mark_after(Count tokens) const {
-    if (tokens == size()) return mark_;
     const Result<Reading> reading = reading_after(tokens);
     if (!reading) return reading.error();
     return Mark{reading->sizes, reading->reason};

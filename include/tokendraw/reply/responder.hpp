@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tokendraw/config/config.hpp"
+#include "tokendraw/reply/cache_counts.hpp"
 #include "tokendraw/reply/reply.hpp"
 #include "tokendraw/reply/responder_options.hpp"
 #include "tokendraw/text/vocabulary.hpp"
@@ -15,14 +16,6 @@ namespace tokendraw {
 namespace detail::replies {
 class ResponderState;
 }
-
-/// How a responder's cache of grammars has done.
-struct CacheCounts {
-  Count hits = 0;      ///< Requests whose grammar was there.
-  Count misses = 0;    ///< Those for which it was built.
-  Count grammars = 0;  ///< How many it holds.
-  Count bytes = 0;     ///< What they count against `ResponderOptions::cache_bytes`.
-};
 
 /// Starts the replies of one model. A cheap handle to shared data, for any number of threads. Its
 /// replies may outlive it.

@@ -53,9 +53,8 @@ class ReplyState {
     return reason() == StopReason::grammar && rules->stops_at(token);
   }
 
-  /// By the rejection rule, if there is a proposal.
-  Status step(const Logits& logits, const StepInputs& inputs, const Proposal* proposal = nullptr) {
-    return all_or_nothing([&] { return draw(logits, inputs, proposal); });
+  Status step(const Logits& logits, const StepInputs& inputs) {
+    return all_or_nothing([&] { return draw(logits, inputs, nullptr); });
   }
 
   Status accept(Token token) {
@@ -194,6 +193,7 @@ class ReplyState {
     return yielded ? attempt() : yielded;
   }
 
+  /// By the rejection rule, if there is a proposal.
   Status draw(const Logits& logits, StepInputs inputs, const Proposal* proposal) {
     if (reason()) return has_finished();
     const Logits row = without_padding(logits, rules->vocabulary);

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "tokendraw/reply/cache_counts.hpp"
 #include "tokendraw/reply/compiled_turn.hpp"
 
 namespace tokendraw::detail::replies {
@@ -16,13 +17,6 @@ namespace tokendraw::detail::replies {
 /// a reply keeps its own alive.
 class TurnCache {
  public:
-  struct Counts {
-    Count hits = 0;
-    Count misses = 0;
-    Count turns = 0;
-    Count bytes = 0;
-  };
-
   explicit TurnCache(Count cap) : cap_{cap} {}
 
   std::shared_ptr<const CompiledTurn> find(std::string_view key) {
@@ -47,10 +41,10 @@ class TurnCache {
       by_key_.erase(by_use_.back().key);
       outside.splice(outside.end(), by_use_, std::prev(by_use_.end()));
     }
-    counts_.turns = std::ssize(by_use_);
+    counts_.grammars = std::ssize(by_use_);
   }
 
-  [[nodiscard]] Counts counts() const {
+  [[nodiscard]] CacheCounts counts() const {
     const std::lock_guard lock{mutex_};
     return counts_;
   }
@@ -66,7 +60,7 @@ class TurnCache {
   mutable std::mutex mutex_;
   std::list<Entry> by_use_;  // the newest first
   std::unordered_map<std::string_view, std::list<Entry>::iterator> by_key_;
-  Counts counts_;
+  CacheCounts counts_;
 };
 
 }  // namespace tokendraw::detail::replies

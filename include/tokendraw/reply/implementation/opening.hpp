@@ -120,7 +120,7 @@ class Opening {
   Status find_turn(const chat::ParsedFormat& format) {
     const RequestLimits limits =
         config_.limits.value_or(RequestLimits{.grammar = {}, .schema = {}});
-    const TurnRequest request{config_, limits, format, rules_->start, config_.chat_format.empty()};
+    const TurnRequest request{config_, limits, format, rules_->start};
     std::string key = request.key();
     rules_->turn = responder_.cache.find(key);
     if (rules_->turn) return {};
@@ -151,11 +151,12 @@ class Opening {
     // No grammar would let the model write a special token that is a stop string.
     for (const std::string& stop : config_.stop) {
       const std::optional<Token> named = vocabulary_.find_special(stop);
+      if (!named || !config_.stop_ids_wait) continue;
       const bool is_markup =
           format.parsed.all_words.find(stop) != std::string::npos ||
           config_.grammar.find(stop) != std::string::npos ||
           (config_.tool_call_before + config_.tool_call_after).find(stop) != std::string::npos;
-      if (named && !is_markup && config_.stop_ids_wait) waiting.push_back(*named);
+      if (!is_markup) waiting.push_back(*named);
     }
     rules_->waiting_ids = union_of(waiting, {});
     rules_->includes_stop = config_.include_stop;

@@ -30,9 +30,6 @@ TOKENDRAW_ENTRY_POINT Result<Reply> Responder::try_start(const Config& config,
   return Reply{std::move(*state)};
 }
 
-TOKENDRAW_ENTRY_POINT CacheCounts Responder::cache_counts() const {
-  const detail::replies::TurnCache::Counts counts = state_->cache.counts();
-  return {counts.hits, counts.misses, counts.turns, counts.bytes};
-}
+TOKENDRAW_ENTRY_POINT CacheCounts Responder::cache_counts() const { return state_->cache.counts(); }
 
 }  // namespace tokendraw

@@ -21,6 +21,9 @@ namespace tokendraw::detail::replies {
 
 /// All that a compiled turn depends on.
 struct TurnRequest {
+  /// Without one, `format` only shapes the mask, and the reply is all content.
+  [[nodiscard]] bool names_format() const { return !config.chat_format.empty(); }
+
   /// Equal only for requests with the same turn.
   [[nodiscard]] std::string key() const {
     std::string key;
@@ -28,13 +31,12 @@ struct TurnRequest {
       const std::size_t size = text.size();
       key.append(text_of(std::as_bytes(std::span{&size, 1}))).append(text);
     };
-    add(concat(config.chat_format, ' ', is_all_content, static_cast<int>(start), ' ',
-               config.reasoning_budget, ' ', static_cast<int>(config.grammar_syntax),
-               static_cast<int>(config.tool_choice), config.parallel_tool_calls,
-               config.schema_key_order, config.fixed_whitespace, config.close_objects,
-               config.lenient_schema, config.free_unmarked_calls, config.newline_after_calls,
-               config.whitespace_pattern.has_value(), format.reasons(), ' ', config.choice.size(),
-               ' ', config.tools.size(), ' ', config.stop_regex.size()));
+    add(concat(config.chat_format, ' ', static_cast<int>(start), ' ', config.reasoning_budget, ' ',
+               static_cast<int>(config.grammar_syntax), static_cast<int>(config.tool_choice),
+               config.parallel_tool_calls, config.schema_key_order, config.fixed_whitespace,
+               config.close_objects, config.lenient_schema, config.free_unmarked_calls,
+               config.newline_after_calls, config.whitespace_pattern.has_value(), format.reasons(),
+               ' ', config.choice.size(), ' ', config.tools.size(), ' ', config.stop_regex.size()));
     add(text_of(std::as_bytes(std::span{&limits.grammar, 1})));
     add(text_of(std::as_bytes(std::span{&limits.schema, 1})));
     add(config.whitespace_pattern.value_or(""));
@@ -59,7 +61,6 @@ struct TurnRequest {
   const RequestLimits& limits;
   const chat::ParsedFormat& format;
   chat::PromptEnd start;
-  bool is_all_content;  ///< The request names no format, so `format` only shapes the mask.
 };
 
 class TurnCompiler {
@@ -80,9 +81,9 @@ class TurnCompiler {
   }
 
   Result<CompiledTurn> compile() {
-    if (const Status read = request_.is_all_content ? add_answer() : add_tools_and_answer(); !read)
+    const bool has_format = request_.names_format();
+    if (const Status read = has_format ? add_tools_and_answer() : add_answer(); !read)
       return read.error();
-    const bool has_format = !request_.is_all_content;
     const bool is_structured = turn_.answer || turn_.may_call();
     turn_.drops_first_space = vocabulary_.drops_first_space() && (has_format || is_structured);
     CompiledTurn out{.map = chat::TurnMap{has_format ? turn_ : as_plain_text()},
@@ -205,7 +206,7 @@ class TurnCompiler {
       if (!matcher) return matcher.error();
       out.ends_freely = matcher->is_complete();
     }
-    const bool is_bare = request_.is_all_content && !turn_.format.reasons();
+    const bool is_bare = !request_.names_format() && !turn_.format.reasons();
     if (is_bare && !turn_.drops_first_space) {
       out.grammar = turn_.answer;
       return {};
