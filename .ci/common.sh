@@ -1,6 +1,6 @@
 # Sourced by the checks. They run from the project root, after build/ has been configured.
 set -euo pipefail
-export TOKENDRAW_CACHE=${TOKENDRAW_CACHE:-$HOME/.cache/tokendraw}
+source .ci/install.sh
 jobs=${TOKENDRAW_JOBS:-$(nproc)}
 
 # The folders in which build/ found the dependencies, so that other builds need not fetch them.
