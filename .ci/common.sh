@@ -2,6 +2,7 @@
 set -euo pipefail
 source .ci/install.sh
 jobs=${TOKENDRAW_JOBS:-$(nproc)}
+clang_tidy=("$TOKENDRAW_CACHE/tidy/bin/clang-tidy" --quiet --config-file=.clang-tidy)
 
 # The folders in which build/ found the dependencies, so that other builds need not fetch them.
 package_flags=()
@@ -17,6 +18,9 @@ done < <(grep -E '^(xsimd|nlohmann_json|Catch2|CLI11)_DIR:' build/CMakeCache.txt
 configure() {
   cmake -G Ninja -S . -B "$1" --log-level=WARNING --no-warn-unused-cli "${package_flags[@]}" "${@:2}" >/dev/null
 }
+
+# compile_alone COMPILER FLAG...: compiles each file that standard input names, without output.
+compile_alone() { python3 -B tests/project/layout/compile_alone.py --jobs "$jobs" -- "$@"; }
 
 # sanitized_tests NAME FLAGS FILTER PROGRAM...: builds Catch2 programs with Clang and runs them.
 sanitized_tests() {

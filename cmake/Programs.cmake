@@ -50,13 +50,13 @@ endfunction()
 
 # tokendraw_add_tests(NAME SOURCE... [UNOPTIMISED] [LIBRARY ...]): one Catch2 program, test_<name>,
 # whose sources are compiled as one unit. UNOPTIMISED suits one that compiles much and runs little,
-# and goes without the precompiled headers.
+# and goes without the precompiled headers where those are optimised.
 function(tokendraw_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests UNOPTIMISED "" "")
-  if(tests_UNOPTIMISED)
+  if(tests_UNOPTIMISED AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
     tokendraw_add_test_program(test_${name} -O0 ${tests_UNPARSED_ARGUMENTS})
   else()
-    tokendraw_add_test_program(test_${name} -O1 ${ARGN})
+    tokendraw_add_test_program(test_${name} -O1 ${tests_UNPARSED_ARGUMENTS})
     target_precompile_headers(test_${name} REUSE_FROM precompiled_headers)
   endif()
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

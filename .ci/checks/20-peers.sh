@@ -2,7 +2,7 @@
 # NumPy's very tokens on every kernel set, and the distributions of Transformers' processors.
 set -euo pipefail
 cmake --build build --target replay >/dev/null
-export PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1
+export OMP_NUM_THREADS=1
 python tests/peers/stages/transformers_stages.py build/bin/replay &
 status=0
 for rule in cumulative race; do

@@ -4,7 +4,7 @@
 source .ci/common.sh
 tokens=tests/peers/golden/tokens.txt
 mkdir -p build/golden
-PYTHONDONTWRITEBYTECODE=1 python tests/peers/golden/make_tokens.py | cmp - "$tokens"
+python tests/peers/golden/make_tokens.py | cmp - "$tokens"
 
 # check KERNELS COMPILER LEVEL FLAG...: the kernels that ran must be the ones that were meant.
 check() {

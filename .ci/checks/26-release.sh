@@ -3,11 +3,8 @@
 source .ci/common.sh
 out=build/released-headers
 rm -rf $out && mkdir -p $out
-# With the dispatch library's definition and the standard headers precompiled, few headers are slow.
+# With the dispatch library's definition, only simd/ parses the kernels.
 flags=(-std=c++20 -DTOKENDRAW_DISPATCH "${include_flags[@]}")
-grep -rhE '^#include <[a-z_]+>$' include | sort -u >$out/standard.hpp
-clang++ "${flags[@]}" -fpch-instantiate-templates -x c++-header $out/standard.hpp -o $out/standard.pch
-flags+=(-include-pch $out/standard.pch)
 
 # One source for each header, with one line for each word of the releases' lists.
 number=0
@@ -24,6 +21,6 @@ while read -r header line; do
   done >>"$source"
 done < <(grep -hv '^#' tests/project/release/*/headers.txt)
 
-grep -L '^void call_' $out/*.cpp | xargs -P "$jobs" -n 1 clang++ "${flags[@]}" -fsyntax-only
+grep -L '^void call_' $out/*.cpp | compile_alone clang++ "${flags[@]}" -fpch-instantiate-templates
 grep -l '^void call_' $out/*.cpp | xargs -P "$jobs" -I{} clang++ "${flags[@]}" {} -o {}.out
 echo "$(find $out -name '*.cpp' | wc -l) released headers provide what they did"

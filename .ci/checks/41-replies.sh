@@ -2,4 +2,4 @@
 # In each chat format, random walks under a budget end in calls that jsonschema accepts.
 source .ci/common.sh
 cmake --build build --target reply_driver >/dev/null
-PYTHONDONTWRITEBYTECODE=1 python tests/peers/replies/check_walks.py build/bin/reply_driver
+python tests/peers/replies/check_walks.py build/bin/reply_driver

@@ -2,4 +2,4 @@
 # On real models, the race changes few tokens under bfloat16, and lets `matching` keep most drafts.
 source .ci/common.sh
 cmake --build build --target replay >/dev/null
-PYTHONDONTWRITEBYTECODE=1 python tests/peers/race/real_models.py build/bin/replay
+python tests/peers/race/real_models.py build/bin/replay

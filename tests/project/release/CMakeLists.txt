@@ -1,7 +1,12 @@
 # Each folder here pins one release, and is never edited.
 file(GLOB sources CONFIGURE_DEPENDS 4d4a1d7/*_test.cpp)
 # They are also the test of building the whole library from headers alone.
-tokendraw_add_tests(release UNOPTIMISED ${sources} LIBRARY tokendraw)
+# From headers alone, but for the sanitizers' build, which has compiled the library already.
+set(library tokendraw)
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  set(library compiled)
+endif()
+tokendraw_add_tests(release UNOPTIMISED ${sources} LIBRARY ${library})
 target_compile_definitions(test_release PRIVATE TOKENDRAW_RELEASES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_test(NAME release_unedited
