@@ -6,35 +6,14 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <cstdio>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "lab/experiment.hpp"
-#include "tokendraw/config/field.hpp"
-#include "tokendraw/text/utf8.hpp"
+#include "common/lab/figures.hpp"
 
 namespace lab {
-
-/// The text with "?" for each byte that is not UTF-8, and for control characters unless `controls`.
-inline std::string printable(std::string_view text, bool controls = false) {
-  std::string result;
-  while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::string_view letter = text.substr(0, lead < 0xC0   ? 1
-                                                   : lead < 0xE0 ? 2
-                                                   : lead < 0xF0 ? 3
-                                                                 : 4);
-    const bool control =
-        lead < 0x20 || lead == 0x7F || (letter >= "\xC2\x80" && letter < "\xC2\xA0");
-    const bool valid = td::detail::is_valid_utf8(letter);
-    result += valid && (controls || !control) ? letter : "?";
-    text.remove_prefix(valid ? letter.size() : 1);
-  }
-  return result;
-}
 
 inline std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char byte) {
@@ -48,16 +27,6 @@ inline std::string left(const std::string& text, std::size_t width) {
 
 inline std::string right(const std::string& text, std::size_t width) {
   return std::string(width - std::min(width, width_of(text)), ' ') + text;
-}
-
-inline std::string fixed(double value, int decimals) {
-  std::array<char, 64> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.*f", decimals, value);
-  return digits.data();
-}
-
-inline std::string percent(double share) {
-  return share > 0 && share < 0.0005 ? "<0.1%" : fixed(100 * share, 1) + "%";
 }
 
 /// A bar of `share` of `width` cells, in eighths of a cell.
@@ -74,7 +43,7 @@ class Charts {
  public:
   Charts(const Experiment& lab, bool color) : lab_{lab}, stages_{lab.steps.stages}, color_{color} {
     for (const td::Token id : lab.shown)
-      label_width_ = std::max(label_width_, width_of(label(id)) + 2);
+      label_width_ = std::max(label_width_, width_of(short_label(lab, id)) + 2);
   }
 
   std::string draw() {
@@ -93,14 +62,6 @@ class Charts {
   static constexpr std::string_view red = "31";
   static constexpr std::string_view green = "32";
   static constexpr std::string_view cyan = "36";
-
-  static std::string name_of(const td::StageEffect& effect) {
-    return effect.stage.substr(0, effect.stage.find('('));
-  }
-
-  [[nodiscard]] std::string label(td::Token id) const {
-    return printable(td::detail::configs::shortened(lab_.label(id)));
-  }
 
   [[nodiscard]] std::string paint(std::string_view style, const std::string& text) const {
     return color_ ? td::detail::concat("\x1b[", style, "m", text, "\x1b[0m") : text;
@@ -128,17 +89,13 @@ class Charts {
 
   /// Stages side by side. All bands share one scale.
   void band(std::span<const td::StageEffect> stages) {
-    double scale = 0;
-    for (const td::StageEffect& effect : stages_) {
-      for (const td::TokenProbability& token : effect.kept)
-        scale = std::max(scale, token.probability);
-    }
+    const double scale = largest_probability(lab_.steps);
     std::string heading = left("", label_width_);
     for (const td::StageEffect& effect : stages) heading += left(" " + name_of(effect), column);
     line("");
     line(paint(bold, heading));
     for (const td::Token id : lab_.shown) {
-      std::string text = left(label(id), label_width_);
+      std::string text = left(short_label(lab_, id), label_width_);
       for (const td::StageEffect& effect : stages) text += cell(effect, id, scale);
       line(text);
     }
@@ -147,31 +104,18 @@ class Charts {
   }
 
   void histogram() {
-    const auto draws = static_cast<double>(lab_.draws);
-    const double scale =
-        std::max(static_cast<double>(*std::max_element(lab_.drawn.begin(), lab_.drawn.end())),
-                 draws * *std::max_element(lab_.expected.begin(), lab_.expected.end()));
+    const double scale = largest_count(lab_);
     const std::size_t digits = std::to_string(lab_.draws).size() + 2;
-    const auto add = [&](const std::string& name, double drawn, double expected) {
-      line(left(name, label_width_) + right(fixed(drawn, 0), digits) + " " +
-           paint(green, bar(std::min(drawn / scale, 1.0), 33)) + "  " +
-           right(fixed(expected, 1), digits) + " " +
-           paint(cyan, bar(std::min(expected / scale, 1.0), 33)));
-    };
     const std::string title =
         td::detail::concat(" ", lab_.draws, " draws, seed ", lab_.config.generator().seed());
     line("");
     line(paint(bold, left("", label_width_) + left(title, digits + 36) + " expected"));
-    double other_drawn = draws;
-    double other_expected = draws;
-    for (const td::Token id : lab_.shown) {
-      const auto drawn = static_cast<double>(lab_.drawn[static_cast<std::size_t>(id)]);
-      const double expected = draws * lab_.expected[static_cast<std::size_t>(id)];
-      if (expected > 0) add(label(id), drawn, expected);
-      other_drawn -= drawn;
-      other_expected -= expected;
+    for (const auto& [name, drawn, expected] : tallies(lab_)) {
+      line(left(name, label_width_) + right(fixed(drawn, 0), digits) + " " +
+           paint(green, bar(std::min(drawn / scale, 1.0), 33)) + "  " +
+           right(fixed(expected, 1), digits) + " " +
+           paint(cyan, bar(std::min(expected / scale, 1.0), 33)));
     }
-    if (other_drawn > 0 || other_expected >= 0.05) add("others", other_drawn, other_expected);
   }
 
   const Experiment& lab_;

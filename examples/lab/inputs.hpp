@@ -14,18 +14,15 @@
 #include <utility>
 #include <vector>
 
+#include "common/lab/options.hpp"
+#include "common/lab/row.hpp"
+#include "common/lab/settings.hpp"
 #include "common/npy.hpp"
-#include "lab/options.hpp"
-#include "lab/row.hpp"
 #include "tokendraw/config.hpp"
 #include "tokendraw/config/plan.hpp"
-#include "tokendraw/config/settings.hpp"
-#include "tokendraw/json/parse.hpp"
 #include "tokendraw/json/write.hpp"
 
 namespace lab {
-
-using td::detail::Json;
 
 inline constexpr std::size_t max_text_bytes = 16 << 20;
 inline constexpr std::size_t max_file_bytes = 1 << 30;
@@ -103,50 +100,6 @@ inline td::Result<Row> load_row(const Options& options) {
   return fault("there are ", row->labels.size(), " labels for ", row->logits.size(), " logits");
 }
 
-/// JSON as it stands; or a number as people type it, a word, or a list of those with commas.
-inline Json value_of(const std::string& text) {
-  if (td::Result<Json> json = td::detail::parse_json(text)) return std::move(*json);
-  if (text.find(',') != std::string::npos && text.find_first_of("[{") == std::string::npos) {
-    Json list = Json::array();
-    for (const Cell& cell : cells_of(text, false)) list.push(value_of(cell.text));
-    return list;
-  }
-  const std::optional<double> number = Json::number_from_text(text).to_double();
-  const bool plain = text.find_first_not_of("-.0123456789") == std::string::npos &&
-                     std::count(text.begin(), text.end(), '.') <= 1 && text.rfind('-') + 1 <= 1;
-  return number && plain ? Json::number(*number) : Json::string(text);
-}
-
-/// The settings as a native config.
-inline td::Result<Json> json_of(const std::vector<Setting>& settings) {
-  Json json = Json::object();
-  for (const auto& [name, text] : settings) {
-    if (json.find(name) != nullptr) return fault("--", name, " is given twice");
-    Json value = value_of(text);
-    if (name == "order" && value.is_string()) {
-      json.add(name, Json::array()).push(std::move(value));
-    } else {
-      json.add(name, std::move(value));
-    }
-  }
-  return json;
-}
-
-/// Deals the places of the flagged stages out again, in the order of the flags.
-inline void follow_flags(const Json& flags, std::vector<td::StageKind>& order) {
-  namespace configs = td::detail::configs;
-  std::vector<td::StageKind> flagged;
-  for (const auto& flag : flags.members()) {
-    const configs::Setting* setting = configs::find_setting(flag.key);
-    if (setting != nullptr && setting->stage && !configs::lists(flagged, *setting->stage))
-      flagged.push_back(*setting->stage);
-  }
-  auto next = flagged.begin();
-  for (td::StageKind& kind : order) {
-    if (configs::lists(flagged, kind)) kind = *next++;
-  }
-}
-
 /// As a native config, `base` hands on its dialect's defaults and order too.
 inline td::Result<td::Config> lay_flags_over(td::Config base, const std::string& flags) {
   namespace configs = td::detail::configs;
@@ -161,21 +114,16 @@ inline td::Result<td::Config> lay_flags_over(td::Config base, const std::string&
 }
 
 inline td::Result<td::Config> load_config(const Options& options) {
+  if (!options.config && !options.dialect) return config_of(options.settings);
   const td::Result<Json> settings = json_of(options.settings);
   if (!settings) return settings.error();
-  const std::string flags = write_json(*settings);
-  if (!options.config && !options.dialect) {
-    td::Result<td::Config> config = td::Config::try_parse(flags);
-    if (config && settings->find("order") == nullptr) follow_flags(*settings, config->order);
-    return config;
-  }
   const std::string source = options.config.value_or("{}");
   const td::Result<std::string> text = source.starts_with('{') ? source : read_file(source);
   if (!text) return text.error();
   td::Result<td::Config> base =
       td::Config::try_parse(to_utf8(*text), options.dialect.value_or(td::Dialect::native));
   if (!base || options.settings.empty()) return base;
-  return lay_flags_over(std::move(*base), flags);
+  return lay_flags_over(std::move(*base), write_json(*settings));
 }
 
 }  // namespace lab

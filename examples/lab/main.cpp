@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "lab/charts.hpp"
+#include "lab/flags.hpp"
 #include "lab/inputs.hpp"
 #include "lab/report.hpp"
 

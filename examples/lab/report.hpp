@@ -7,8 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "lab/charts.hpp"
-#include "lab/experiment.hpp"
+#include "common/lab/figures.hpp"
 #include "tokendraw/json/parse.hpp"
 #include "tokendraw/json/write.hpp"
 

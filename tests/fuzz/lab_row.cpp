@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "lab/row.hpp"
+#include "common/lab/row.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto row = lab::parse_row({reinterpret_cast<const char*>(data), size});

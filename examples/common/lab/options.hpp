@@ -1,6 +1,6 @@
 #pragma once
 
-// What the command line asks for. options.cpp reads it.
+// What the lab is asked for, by a command line or by the web page.
 
 #include <optional>
 #include <string>
@@ -11,6 +11,8 @@
 namespace lab {
 
 namespace td = tokendraw;
+
+inline constexpr td::Count most_draws = 10'000'000;
 
 /// A field of a native config, with its value as it was typed.
 struct Setting {
@@ -35,8 +37,5 @@ struct Options {
   bool json = false;
   std::optional<std::string> help{};  ///< The text to print, if it was asked for.
 };
-
-/// Throws a `std::runtime_error` that names the flag at fault.
-Options parse_options(std::vector<std::string> words);
 
 }  // namespace lab

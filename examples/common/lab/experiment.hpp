@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "lab/options.hpp"
-#include "lab/row.hpp"
+#include "common/lab/options.hpp"
+#include "common/lab/row.hpp"
 #include "tokendraw/config.hpp"
 
 namespace lab {
@@ -74,7 +74,8 @@ inline td::Status choose_shown(Experiment& lab, const Options& options) {
   std::stable_sort(all.begin(), all.end(), [&](td::Token a, td::Token b) {
     return interest[static_cast<std::size_t>(a)] > interest[static_cast<std::size_t>(b)];
   });
-  lab.shown.assign(all.begin(), all.begin() + std::min<td::Count>(options.show, std::ssize(all)));
+  const td::Count listed = std::min<td::Count>(options.show, std::ssize(all));
+  lab.shown.assign(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(listed));
   for (const std::string& name : options.tokens) {
     auto found =
         std::find_if(all.begin(), all.end(), [&](td::Token id) { return lab.label(id) == name; });

@@ -1,6 +1,6 @@
 // The lab's flags. CLI11 is slow to compile, so this is the one source of the lab that includes it.
 
-#include "lab/options.hpp"
+#include "lab/flags.hpp"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "common/command_line.hpp"
-#include "lab/cells.hpp"
+#include "common/lab/cells.hpp"
 
 namespace lab {
 namespace {
@@ -92,7 +92,7 @@ void add_flags(CLI::App& app, Options& options) {
       ->each([&](Text name) { options.dialect = dialect_named(name); });
 
   app.option_defaults()->group("The output");
-  count("--draws", options.draws, 0, 10'000'000,
+  count("--draws", options.draws, 0, most_draws,
         "for the histogram, up to 10,000,000 (default 1000)");
   count("--show", options.show, 1, td::unlimited, "how many tokens to list (default 20)")
       ->transform(

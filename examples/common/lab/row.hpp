@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lab/cells.hpp"
+#include "common/lab/cells.hpp"
 #include "tokendraw/text/ascii.hpp"
 
 namespace lab {
