@@ -26,7 +26,7 @@ compile_alone() { python3 -B tests/project/layout/compile_alone.py --jobs "$jobs
 sanitized_tests() {
   local folder=build/$1 flags=$2 filter=$3
   shift 3
-  configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Sanitize \
+  configure "$folder" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_UNITY_BUILD=ON \
     -DCMAKE_CXX_FLAGS="-O0 -gline-tables-only -fno-sanitize-recover=all -DTOKENDRAW_SANITIZED -D_GLIBCXX_ASSERTIONS $flags"
   cmake --build "$folder" --parallel "$jobs" --target "$@"
   printf '%s\n' "$@" | xargs -P "$jobs" -I{} \

@@ -14,7 +14,13 @@ else
 fi
 
 clang++ "${flags[@]}" "${include_flags[@]}" -c -include tokendraw/implementation.hpp -x c++ /dev/null \
-  -o build/fuzz/implementation.o
+  -o build/fuzz/implementation.o &
+implementation=$!
+echo '#include <tokendraw/request.hpp>' >build/fuzz/common.hpp
+clang++ "${flags[@]}" "${include_flags[@]}" -fpch-instantiate-templates -x c++-header build/fuzz/common.hpp \
+  -o build/fuzz/common.pch
+flags+=(-include-pch build/fuzz/common.pch)
+wait $implementation
 
 fuzz() {
   local program=build/fuzz/$1 seeds=()

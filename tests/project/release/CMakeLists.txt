@@ -1,7 +1,7 @@
 # Each folder here pins one release, and is never edited.
 file(GLOB sources CONFIGURE_DEPENDS 4d4a1d7/*_test.cpp)
-# They are also the test of building the whole library from headers alone.
-# From headers alone, but for the sanitizers' build, which has compiled the library already.
+# They are also the test of building the whole library from headers alone, which the sanitizers'
+# build need not repeat.
 set(library tokendraw)
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   set(library compiled)
