@@ -25,11 +25,19 @@ target_include_directories(tokendraw INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURC
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tokendraw INTERFACE xsimd nlohmann_json::nlohmann_json)
 
+include(cmake/OwnFlags.cmake)
 include(cmake/Dispatch.cmake)
 include(cmake/Compiled.cmake)
+# A vendored copy may leave the bindings out.
+if(EXISTS "${PROJECT_SOURCE_DIR}/bindings/c")
+  add_subdirectory(bindings/c)
+endif()
 include(cmake/Install.cmake)
 include(cmake/Programs.cmake)
 
+if(TOKENDRAW_BUILD_TESTS OR TOKENDRAW_BUILD_EXAMPLES)
+  enable_language(C)
+endif()
 if(TOKENDRAW_BUILD_TESTS)
   enable_testing()
 endif()

@@ -5,6 +5,7 @@ add_library(tokendraw_compiled STATIC EXCLUDE_FROM_ALL
 add_library(tokendraw::compiled ALIAS tokendraw_compiled)
 target_link_libraries(tokendraw_compiled PUBLIC tokendraw_dispatch)
 target_compile_definitions(tokendraw_compiled PUBLIC TOKENDRAW_COMPILED)
+tokendraw_keep_own_flags(tokendraw_compiled)
 set_target_properties(tokendraw_compiled PROPERTIES EXPORT_NAME compiled POSITION_INDEPENDENT_CODE ON)
 
 # Where there is no choice of kernels, the library holds those for its own flags.

@@ -3,6 +3,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
   add_library(tokendraw_dispatch STATIC EXCLUDE_FROM_ALL cmake/sources/choose.cpp)
   target_link_libraries(tokendraw_dispatch PUBLIC tokendraw)
   target_compile_definitions(tokendraw_dispatch PUBLIC TOKENDRAW_DISPATCH)
+  tokendraw_keep_own_flags(tokendraw_dispatch)
   set_target_properties(tokendraw_dispatch PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
   foreach(level v1 v3 v4)
@@ -14,6 +15,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
     # -O2 in every build type: unoptimised, these objects would hold copies of std:: functions with
     # instructions that an older CPU lacks, and the linker might pick them for the whole program.
     target_compile_options(${kernels} PRIVATE -O2 -march=${march})
+    tokendraw_keep_own_flags(${kernels})
     set_target_properties(${kernels} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
     target_sources(tokendraw_dispatch PRIVATE $<TARGET_OBJECTS:${kernels}>)
   endforeach()

@@ -1,4 +1,4 @@
-# The installed package: the headers, the two optional libraries and tokendrawConfig.cmake.
+# The installed package: the headers, the optional libraries and tokendrawConfig.cmake.
 if(NOT TOKENDRAW_INSTALL)
   return()
 endif()
@@ -22,6 +22,18 @@ install(TARGETS tokendraw_compiled EXPORT tokendrawCompiled OPTIONAL)
 install(EXPORT tokendrawCompiled NAMESPACE tokendraw:: DESTINATION "${package_folder}")
 set_target_properties(tokendraw_compiled PROPERTIES EXCLUDE_FROM_ALL FALSE DEBUG_POSTFIX "")
 set(compiled_file "${CMAKE_STATIC_LIBRARY_PREFIX}tokendraw_compiled${CMAKE_STATIC_LIBRARY_SUFFIX}")
+
+set(c_file "none")
+if(TARGET tokendraw_c)
+  install(TARGETS tokendraw_c EXPORT tokendrawC OPTIONAL)
+  install(EXPORT tokendrawC NAMESPACE tokendraw:: DESTINATION "${package_folder}")
+  set_target_properties(tokendraw_c PROPERTIES EXCLUDE_FROM_ALL FALSE DEBUG_POSTFIX "")
+  get_target_property(c_type tokendraw_c TYPE)
+  if(WIN32 AND c_type STREQUAL "SHARED_LIBRARY")
+    set(c_type IMPORT_LIBRARY)
+  endif()
+  set(c_file "${CMAKE_${c_type}_PREFIX}tokendraw_c${CMAKE_${c_type}_SUFFIX}")
+endif()
 
 install(DIRECTORY include/tokendraw TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

@@ -32,6 +32,8 @@ WARN_IF_DOC_ERROR = NO
 # The `Stage` concept says once what these mean, for all stages.
 STAGE_MEMBERS = {"name", "mask", "apply", "drawn", "accept", "rollback", "reset", "reserve",
                  "describe", "save", "restore", "check"}
+# The C header needs these itself; they are no part of the interface.
+C_OWN_MACROS = {"TOKENDRAW_C_H", "TOKENDRAW_API"}
 
 
 def has_comment(node: ElementTree.Element) -> bool:
@@ -69,6 +71,17 @@ def read_scopes(folder: Path) -> dict[str, dict[str, bool]]:
     return scopes
 
 
+def read_c_names(folder: Path) -> dict[str, bool]:
+    """The functions, types, constants and macros of c.h. Its structs are among the scopes."""
+    names = {}
+    for member in ElementTree.parse(folder / "c_8h.xml").iter("memberdef"):
+        if member.get("kind") == "enum":
+            names |= {value.findtext("name"): True for value in member.iter("enumvalue")}
+        elif member.findtext("name") not in C_OWN_MACROS:
+            names[member.findtext("name")] = has_comment(member)
+    return names
+
+
 def undocumented(names: dict[str, bool]) -> list[str]:
     """An overload shares its comment, and so does a `try_` twin."""
     exempt = STAGE_MEMBERS if "apply" in names or "mask" in names and "name" in names else set()
@@ -84,8 +97,10 @@ def main() -> int:
         subprocess.run(["doxygen", "-"], input=f"{SETTINGS}OUTPUT_DIRECTORY = {folder}\n",
                        text=True, cwd=ROOT, check=True)
         scopes = read_scopes(Path(folder) / "xml")
+        scopes[""] |= read_c_names(Path(folder) / "xml")
 
-    present = sorted(f"{scope}::{name}" for scope, names in scopes.items() for name in names)
+    present = sorted(f"{scope}::{name}".removeprefix("::")
+                     for scope, names in scopes.items() for name in names)
     if write:
         LISTING.write_text("".join(f"{name}\n" for name in present))
     listed = set(LISTING.read_text().split())

@@ -13,4 +13,5 @@ expect_refusal(later_room core/a.hpp "#include \"tokendraw/stages/b.hpp\"" "must
 expect_refusal(later_grammar_room grammar/regex/a.hpp "#include \"tokendraw/grammar/schema/b.hpp\"" "must not include")
 expect_refusal(json_in_a_stage stages/a.hpp "#include \"tokendraw/json/b.hpp\"" "must not include")
 expect_refusal(stray_xsimd core/a.hpp "#include <xsimd/xsimd.hpp>" "only simd/")
+expect_refusal(c_interface reply/a.hpp "#include \"tokendraw/c.h\"" "must not include")
 expect_refusal(grammar_in_config config.hpp "#include \"tokendraw/grammar/b.hpp\"" "brings in")
