@@ -52,10 +52,9 @@ for kind in static shared; do
   gives_numpys_tokens "$prefix/example"
 
   "${compile[@]}" -g -fsanitize=address $tests/*.c "${libraries[@]}" -o "$prefix/tests"
-  export ASAN_OPTIONS=detect_leaks=1
-  "$prefix/tests" tests/peers/golden/tokens.txt
+  ASAN_OPTIONS=detect_leaks=1 "$prefix/tests" tests/peers/golden/tokens.txt
   # Without an argument it forgets a handle.
-  leak=$("$prefix/tests" 2>&1 || true)
+  leak=$(ASAN_OPTIONS=detect_leaks=1:fast_unwind_on_malloc=0 "$prefix/tests" 2>&1 || true)
   [[ $leak == *"detected memory leaks"*tokendraw_config_parse* ]]
 
   components=
@@ -75,9 +74,9 @@ grep -q -- '-ffast-math -o [^ ]*engine\.c\.o' "$parent/compile_commands.json"
 ours=$(sed -nE 's|^ *"command": "(.*) -o .*\.c[px]{2}\.o -c .*|\1|p' "$parent/compile_commands.json" | sort -u)
 [[ $ours == *-DTOKENDRAW_VERSION* ]]
 while read -r command; do
-  $command -E -x c++ - >/dev/null <<'END'
+  ${command//[\\\"]/} -E -x c++ - >/dev/null <<'END'
 #if __FINITE_MATH_ONLY__ || __ASSOCIATIVE_MATH__ || __cplusplus < 202002L || !__cpp_exceptions
-#error a parent's flags reach our sources
+#error the flags of a parent reach our sources
 #endif
 END
 done <<<"$ours"

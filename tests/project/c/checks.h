@@ -20,7 +20,7 @@ void fail(const char* file, int line, const char* what) __attribute__((noreturn)
 #define WHOLE TOKENDRAW_NUL_TERMINATED
 #define ROW(array)                                       \
   ((tokendraw_row){.struct_size = sizeof(tokendraw_row), \
-                   .logits = array,                      \
+                   .logits = (array),                    \
                    .count = sizeof(array) / sizeof((array)[0])})
 
 bool contains(const char* text, const char* words);

@@ -54,15 +54,16 @@ static void test_tokenizer_json(void) {
 }
 
 static void test_notations(void) {
+  const char* tag =
+      "{\"type\": \"structural_tag\", \"format\": {\"type\": \"const_string\", \"value\": "
+      "\"12\"}}";
   const char* sources[] = {
       [TOKENDRAW_NOTATION_JSON_SCHEMA] = "{\"type\": \"integer\", \"maximum\": 12}",
       [TOKENDRAW_NOTATION_REGEX] = "1[0-2]",
       [TOKENDRAW_NOTATION_GBNF] = "root ::= <[49]> [0-2]",
       [TOKENDRAW_NOTATION_EBNF] = "root ::= \"1\" [0-2]",
       [TOKENDRAW_NOTATION_LARK] = "start: \"1\" /[0-2]/",
-      [TOKENDRAW_NOTATION_STRUCTURAL_TAG] =
-          "{\"type\": \"structural_tag\", \"format\": {\"type\": \"const_string\", \"value\": "
-          "\"12\"}}"};
+      [TOKENDRAW_NOTATION_STRUCTURAL_TAG] = tag};
   for (tokendraw_notation notation = 0; notation < 6; ++notation) {
     const tokendraw_token draft[] = {'1', '2', '3'};
     tokendraw_matcher* matcher = matcher_for(sources[notation], notation, NULL, NULL);
