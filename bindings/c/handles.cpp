@@ -59,8 +59,7 @@ void* add_object(std::unique_ptr<Object> object, std::string_view kind) {
     TablePart& part = part_for(handle);
     const std::lock_guard<std::mutex> lock{part.mutex};
     if (handle < first_handle || !part.entries.try_emplace(handle, entry).second) continue;
-    static_cast<void>(
-        object.release());  // NOLINT(bugprone-unused-return-value): it is the table's.
+    static_cast<void>(object.release());  // The table owns it now.
     return std::bit_cast<void*>(handle);
   }
 }

@@ -2,8 +2,8 @@
 /// tokendraw from C99, or from any language that calls C. Link `tokendraw::c`; docs/c.md is the
 /// guide. These rules hold for every call:
 ///
-/// - It gives a `tokendraw_status`. One that fails, for want of memory too, leaves every handle as
-///   it was and makes none; `tokendraw_last_error` tells why.
+/// - If it can fail, it gives a `tokendraw_status`. A failure, for want of memory too, leaves every
+///   handle as it was and makes none; `tokendraw_last_error` tells why.
 /// - A pointer may be null only where its comment says so, or if it is an array of no elements.
 /// - What you pass is borrowed for that call alone, and handles may be freed in any order.
 /// - A handle is a number, not an address. One that is freed or of another kind is an error.
