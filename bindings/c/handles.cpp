@@ -59,7 +59,8 @@ void* add_object(std::unique_ptr<Object> object, std::string_view kind) {
     TablePart& part = part_for(handle);
     const std::lock_guard<std::mutex> lock{part.mutex};
     if (handle < first_handle || !part.entries.try_emplace(handle, entry).second) continue;
-    static_cast<void>(object.release());  // The table owns it now.
+    // NOLINTNEXTLINE(bugprone-unused-return-value): the table owns it now.
+    static_cast<void>(object.release());
     return std::bit_cast<void*>(handle);
   }
 }

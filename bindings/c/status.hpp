@@ -44,4 +44,8 @@ T unwrap(Result<T> result) {
   return std::move(result).value();
 }
 
+inline void unwrap(const Status& status) {
+  if (!status) throw Error{status.error()};
+}
+
 }  // namespace tokendraw::detail::c

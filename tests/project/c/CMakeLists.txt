@@ -11,7 +11,9 @@ use_from_c(c_tests)
 tokendraw_add_tests(c UNOPTIMISED LIBRARY c host_test.cpp
                     "${PROJECT_SOURCE_DIR}/tests/support/allocations.cpp")
 target_link_libraries(test_c PRIVATE c_tests)
+# It stands for a C++17 host, which cannot read the library's precompiled headers.
 target_compile_features(test_c PRIVATE cxx_std_17)
+set_target_properties(test_c PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_compile_definitions(test_c PRIVATE TOKENDRAW_PROJECT_VERSION="${PROJECT_VERSION}")
 
 # Each ```c block of the page is a whole source. One with a `main` is run.
