@@ -15,6 +15,7 @@ import transformers
 from ._batch import step_batch
 from ._config import Config
 from ._errors import Error
+from ._options import ChatFormat
 from ._reply import Reply, Responder, detect_chat_format
 from ._vocabulary import Vocabulary
 
@@ -38,6 +39,14 @@ _KEPT = frozenset(
     "compile_config guidance_scale max_time num_return_sequences output_logits stop_strings".split()
 )
 
+# For a model whose template follows no known format.
+_PLAIN_CALLS: ChatFormat = {
+    "name": "plain_json",
+    "call_heads": ['{$_"name":$_"$name",$_"arguments":$_'],
+    "call_tails": ["$_}"],
+    "text": "never",
+}
+
 _SPECULATION = "assisted generation runs a loop of its own"
 _REFUSED = {
     "assistant_early_exit": _SPECULATION,
@@ -47,6 +56,7 @@ _REFUSED = {
     "custom_generate": "it runs a loop of its own",
     "output_scores": 'ask for output_logits, or for tokendraw={"logprobs": True}',
     "token_healing": "it changes the prompt, which a constraint would not see",
+    "watermarking_config": "it would have to come between the cuts and the draw",
 }
 
 
@@ -59,7 +69,7 @@ def attach(model: Any, tokenizer: Any) -> None:
     """
     # The generation config says which tokens end a text, and it may differ from call to call.
     vocabulary = Vocabulary.from_tokenizer(tokenizer, stop_ids=())
-    responder = Responder(vocabulary, encode=functools.partial(_encode, tokenizer))
+    responder = Responder(vocabulary, encode=functools.partial(_encode, tokenizer), formats=[_PLAIN_CALLS])
     detach(model)
     model.generate = _Generate(model, tokenizer, responder)
 
@@ -114,16 +124,17 @@ class _Generate:
         ) -> Any:
             config = self._config(generation_config, input_ids.shape[1], native, request)
             mask = None if model.config.is_encoder_decoder else model_kwargs.get("attention_mask")
-            batch = _Batch(stopping_criteria, self._start(config, _prompts(input_ids, mask)))
+            replies = self._start(config, _prompts(input_ids, mask))
+            batch = _Batch(stopping_criteria, replies, generation_config._pad_token_tensor)
             kept = [p for p in logits_processor if type(p).__name__ not in _REPLACED or p in own_processors]
             processors = transformers.LogitsProcessorList([*kept, batch.draw])
             generation_config.do_sample = False  # `generate` made this copy. It now takes our one token.
             output = model._sample(
                 input_ids, processors, batch, generation_config, **passed_on, **model_kwargs
             )
-            _warn(batch.replies)
+            _warn(replies)
             if generation_config.return_dict_in_generate:
-                output.replies = batch.replies
+                output.replies = replies
             return output
 
         if inputs is not None:
@@ -150,15 +161,15 @@ class _Generate:
             defaults["seed"] = int(torch.randint(2**53, ()))  # So that `transformers.set_seed` holds.
         if "tools" in request:
             request = request | {"tools": [_described(tool) for tool in request["tools"]]}
-            defaults["chat_format"] = self._chat_format(request["tools"])
+            defaults["chat_format"] = self._chat_format()
         return Config.parse(request, "openai", Config.parse(defaults | native, "native", config))
 
-    def _chat_format(self, tools: list[Any]) -> str | None:
+    def _chat_format(self) -> str:
         tokenizer = getattr(self._tokenizer, "tokenizer", self._tokenizer)
         template = getattr(self._tokenizer, "chat_template", None) or tokenizer.chat_template
         if isinstance(template, dict):
             template = template.get("tool_use") or template.get("default")
-        return detect_chat_format(template or "")
+        return detect_chat_format(template or "") or _PLAIN_CALLS["name"]
 
     def _start(self, config: Config, prompts: list[list[int]]) -> list[Reply]:
         replies = (self._responder.start(config, prompt) for prompt in prompts)
@@ -168,15 +179,16 @@ class _Generate:
 class _Batch(transformers.StoppingCriteriaList):  # type: ignore[misc, unused-ignore]
     """The replies of one call. As the list of stopping criteria, it learns of each sequence's end."""
 
-    def __init__(self, criteria: Any, replies: list[Reply]) -> None:
+    def __init__(self, criteria: Any, replies: list[Reply], pad_id: torch.Tensor | None) -> None:
         super().__init__(criteria)
-        self.replies = replies
-        self._rows = list(range(len(replies)))
+        self._replies = replies
+        self._pad_id = 0 if pad_id is None else int(pad_id)
+        self._rows = [row for row, reply in enumerate(replies) if not reply.finish_reason()]
 
     def draw(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         """Gives rows in which only the drawn token is possible."""
-        tokens = [0] * len(self.replies)
-        deltas = step_batch([self.replies[row] for row in self._rows], scores, rows=self._rows)
+        tokens = [self._pad_id] * len(self._replies)
+        deltas = step_batch([self._replies[row] for row in self._rows], scores, rows=self._rows)
         for row, delta in zip(self._rows, deltas, strict=True):
             tokens[row] = delta.token
         drawn = torch.tensor(tokens, device=scores.device)
@@ -184,8 +196,8 @@ class _Batch(transformers.StoppingCriteriaList):  # type: ignore[misc, unused-ig
 
     def __call__(self, input_ids: torch.Tensor, scores: Any, **kwargs: Any) -> torch.Tensor:
         stopped = super().__call__(input_ids, scores, **kwargs).tolist()
-        self._rows = [row for row in self._rows if not (stopped[row] or self.replies[row].finish_reason())]
-        is_done = torch.ones(len(self.replies), dtype=torch.bool)
+        self._rows = [row for row in self._rows if not (stopped[row] or self._replies[row].finish_reason())]
+        is_done = torch.ones(len(self._replies), dtype=torch.bool)
         is_done[self._rows] = False
         return is_done.to(input_ids.device)
 

@@ -1,7 +1,7 @@
 """A vLLM plug-in for tests alone, with which PyPI's CUDA wheel runs on a CPU.
 
-Plain torch stands in for the few C++ kernels, and Triton's interpreter runs the rest. The scheduler,
-the model runner and the sampler are those that a GPU uses.
+Plain torch stands in for a few kernels, and Triton's interpreter runs the rest. The scheduler, the
+model runner and the sampler's class are those that a GPU uses.
 """
 
 import numpy as np
@@ -32,6 +32,12 @@ def attend(*, query, key_cache, value_cache, output, query_start_loc, seq_lens, 
         ).transpose(0, 1)
 
 
+def gumbel_sample(logits, slots, temperatures, *args, **kwargs):
+    """vLLM's own draw, which would take most of a step in the interpreter. It ignores seeds."""
+    noise = -torch.empty_like(logits).exponential_().clamp_(min=1e-30).log()
+    return (logits + noise * (temperatures[slots.long(), None] > 0)).argmax(1)
+
+
 def keep_booleans_in_splats():
     """The interpreter widens them to the other operand's type, which breaks the bitmask kernel."""
     from triton.runtime.interpreter import InterpreterBuilder
@@ -50,11 +56,13 @@ def keep_booleans_in_splats():
 def register():
     from vllm import _cpu_ops
     from vllm.v1.sample.ops import topk_topp_sampler
+    from vllm.v1.worker.gpu.sample import gumbel
 
     torch.ops._C.init_cpu_memory_env = do_nothing
     torch.ops._C.get_scheduler_metadata = do_nothing
     torch.ops._C.gelu_new = lambda out, x: out.copy_(functional.gelu(x, approximate="tanh"))
     _cpu_ops.cpu_attn_reshape_and_cache = store_keys_and_values
     _cpu_ops.cpu_attention_with_kv_cache = attend
+    gumbel.gumbel_sample = gumbel_sample
     keep_booleans_in_splats()
     topk_topp_sampler.HAS_TRITON = False  # Its kernel fails when it is interpreted.

@@ -35,8 +35,8 @@ def model(tokenizer):
 def tiny(tokenizer):
     """Random weights, for what needs no sense in the text."""
     torch.manual_seed(0)
-    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    config = hf.LlamaConfig(vocab_size=len(tokenizer) + 64, pad_token_id=2, initializer_range=1.0, **shape)
+    shape = {"hidden_size": 16, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = hf.LlamaConfig(vocab_size=len(tokenizer) + 64, pad_token_id=2, initializer_range=0.2, **shape)
     model = hf.LlamaForCausalLM(config).eval()
     model.lm_head.weight.data[len(tokenizer) :] = 0
     attach(model, tokenizer)
@@ -95,7 +95,7 @@ def test_a_padded_batch_gives_numpys_tokens(model, inputs):
     "settings",
     [
         lambda first: {},
-        lambda first: {"repetition_penalty": 5.0, "no_repeat_ngram_size": 2},
+        lambda first: {"sequence_bias": [[[7], 100.0]], "no_repeat_ngram_size": 3},
         lambda first: {"suppress_tokens": first[:1], "bad_words_ids": [first[1:3]]},
         lambda first: {"begin_suppress_tokens": first[:1], "forced_eos_token_id": 2},
         lambda first: {"sequence_bias": {(7,): 100.0}},
@@ -108,8 +108,11 @@ def test_a_padded_batch_gives_numpys_tokens(model, inputs):
     ],
 )
 def test_greedy_settings_give_transformers_own_tokens(tiny, inputs, settings):
-    chosen = settings(own_tokens(tiny, inputs)[0])
-    assert new_tokens(tiny, inputs, **chosen) == own_tokens(tiny, inputs, **chosen)
+    plain = own_tokens(tiny, inputs)
+    chosen = settings(plain[0])
+    tokens = new_tokens(tiny, inputs, **chosen)
+    assert tokens == own_tokens(tiny, inputs, **chosen)
+    assert (tokens != plain) == bool(chosen)
 
 
 def test_the_models_config_and_a_given_one_are_read_and_left_alone(tiny, inputs, monkeypatch):
@@ -184,6 +187,10 @@ def test_a_schema_is_met_within_the_length(tiny, tokenizer, inputs, schema):
         City.model_validate_json(tokenizer.decode(tokens, skip_special_tokens=True))
 
 
+def test_a_constraint_that_allows_only_the_empty_text(tiny, inputs):
+    assert new_tokens(tiny, inputs, regex="") == [[2], [2]]
+
+
 def test_a_length_that_fits_no_instance_warns(tiny, inputs):
     with pytest.warns(UserWarning, match="cannot be complete in 2 tokens"):
         new_tokens(tiny, inputs, 2, json_schema=City)
@@ -198,7 +205,7 @@ def tide(port: str, days: int):
     """
 
 
-@pytest.mark.parametrize("template", [None, "<tool_call> <tools> {{ tools }}"])
+@pytest.mark.parametrize("template", [None, '<tool_call>{"name": ..., "arguments": ...}</tool_call>'])
 def test_a_required_call(tiny, tokenizer, inputs, monkeypatch, template):
     if template:
         monkeypatch.setattr(tokenizer, "chat_template", template)
@@ -231,7 +238,6 @@ def test_native_settings(tiny, inputs):
         ({"encoder_repetition_penalty": 1.5}, "encoder_repetition_penalty"),
         ({"watermarking_config": hf.WatermarkingConfig()}, "watermarking_config"),
         ({"regex": "a", "json_schema": City}, "regex"),
-        ({"regex": ""}, "regex"),
         ({"json_schema": {"$ref": "#/nowhere"}}, "nowhere"),
         ({"tokendraw": {"dry_multipler": 1}}, "dry_multiplier"),
     ],

@@ -16,6 +16,8 @@ import pytest
 import tokendraw as td
 from vllm_server import serve
 
+pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # The client says so of /v1/completions.
+
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENGINES = {
     "plain": (SMOL, []),
@@ -44,7 +46,13 @@ def record(**properties):
 CITY = record(city={"enum": ["Paris", "Rome"]}, size={"type": "integer", "multipleOf": 7, "minimum": 1})
 STORY = record(story={"type": "string"}, end={"type": "boolean"})
 PLACE = record(port={"type": "string"})
-TOOLS = [{"type": "function", "function": {"name": name, "parameters": PLACE}} for name in ("wind", "tide")]
+# vLLM leaves the arguments of a tool free unless it is strict.
+TOOLS = [
+    {"type": "function", "function": {"name": name, "parameters": PLACE, "strict": True}}
+    for name in ("wind", "tide")
+]
+# An ordinary word in both vocabularies. With this bias, only a budget ends a string.
+RAMBLE = {"3000": 100}
 PHONE = r"[0-9]{3}-[0-9]{4}"
 TAG = {
     "type": "structural_tag",
@@ -64,6 +72,7 @@ def chat(client, text, max_tokens, **request):
     answer = client.chat.completions.create(
         model="model", messages=messages, max_tokens=max_tokens, seed=7, **request
     )
+    print(f"{answer.usage.completion_tokens} of {max_tokens} tokens: {answer.choices[0].message}")
     return answer.choices[0]
 
 
@@ -100,8 +109,8 @@ def answers(client):
         return {
             "tool": ask("The tide at Dover?", 30, tools=TOOLS, tool_choice=tide),
             "schema": ask("Name a city, in JSON.", 24, response_format=as_format(CITY)),
-            "budget": ask("Tell a long story, in JSON.", 18, response_format=as_format(STORY), temperature=0),
-            "no budget": ask("Tell a long story, in JSON.", 3, response_format=as_format(STORY)),
+            "budget": ask("Tell a story, in JSON.", 18, response_format=as_format(STORY), logit_bias=RAMBLE),
+            "no budget": ask("Tell a story, in JSON.", 3, response_format=as_format(STORY)),
             "regex": ask("Your number?", 12, extra_body={"structured_outputs": {"regex": PHONE}}),
             "tag": ask("x or y?", 10, response_format=TAG),
             **{name: pool.submit(draw, client, name) for name in DRAWS},
@@ -130,7 +139,9 @@ def test_named_tool_call(answers):
 
 def test_budget_closes_the_json(answers):
     answer = answers["budget"].result()
-    jsonschema.validate(json.loads(answer.message.content), STORY)
+    story = json.loads(answer.message.content)
+    jsonschema.validate(story, STORY)
+    assert len(story["story"]) > 10
     assert answer.finish_reason == "stop"
 
 
@@ -149,7 +160,7 @@ def steps_of(logprobs):
 
 @pytest.mark.parametrize("name", DRAWS)
 def test_seeded_draws_are_the_packages_own(answers, name):
-    sampler = td.Sampler.from_config(td.Config.parse(DRAWS[name], "vllm"))
+    sampler = td.Sampler.from_config(td.Config.parse(DRAWS[name], "vllm"), stream=DRAWS[name].get("stream"))
     tokens, rows = zip(*steps_of(answers[name].result()), strict=True)
     assert list(tokens) == [sampler.sample(row) for row in rows]
     if name != "repeating":
