@@ -137,10 +137,9 @@ class _Generate:
                 output.replies = replies
             return output
 
-        if inputs is not None:
-            arguments["inputs"] = inputs
+        first = () if inputs is None else (inputs,)  # Models differ in its name.
         generate = self.shadowed or functools.partial(type(self._model).generate, self._model)
-        return generate(generation_config=generation_config, custom_generate=loop, **arguments)
+        return generate(*first, generation_config=generation_config, custom_generate=loop, **arguments)
 
     def _config(self, generation: Any, width: int, native: dict[str, Any], request: dict[str, Any]) -> Config:
         """The request, over the native settings, over the generation config."""
@@ -216,7 +215,7 @@ def _refuse_other_loops(setting: Callable[[str], Any]) -> None:
 def _prompts(input_ids: torch.Tensor, attention_mask: torch.Tensor | None) -> list[list[int]]:
     """Without their padding. The mask is the wider where embeddings or a cache come before the ids."""
     if attention_mask is None:
-        return input_ids.tolist()
+        return [ids.tolist() for ids in input_ids.cpu()]
     masks = attention_mask[:, attention_mask.shape[1] - input_ids.shape[1] :].bool().cpu()
     return [ids[mask].tolist() for ids, mask in zip(input_ids.cpu(), masks, strict=True)]
 

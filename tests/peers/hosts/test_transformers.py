@@ -161,6 +161,22 @@ def test_embeddings_in_place_of_ids(tiny, inputs):
     assert output.tolist() == own_tokens(tiny, inputs)
 
 
+def test_a_model_with_fewer_ids_than_its_tokenizer(tiny, tokenizer, inputs):
+    narrow = copy.deepcopy(tiny)
+    narrow.resize_token_embeddings(len(tokenizer) - 40)
+    assert new_tokens(narrow, inputs) == own_tokens(narrow, inputs)
+    for tokens in new_tokens(narrow, inputs, regex="[a-z]{9}"):
+        assert re.fullmatch("[a-z]{9}", tokenizer.decode(tokens, skip_special_tokens=True))
+
+
+def test_the_path_for_accelerators_gives_the_same_tokens(tiny, inputs, monkeypatch):
+    settings = {"do_sample": True, "seed": 1, "top_k": 20, "repetition_penalty": 1.2}
+    expected = new_tokens(tiny, inputs, **settings)
+    monkeypatch.setattr("tokendraw._batch.is_on_accelerator", lambda *_: True)
+    monkeypatch.setattr("tokendraw._accelerator.as_matrix", lambda _: pytest.fail("whole rows were fetched"))
+    assert new_tokens(tiny, inputs, **settings) == expected
+
+
 def test_an_encoder_and_decoder(tokenizer, inputs):
     shape = {"d_model": 8, "d_kv": 8, "d_ff": 8, "num_layers": 1, "num_heads": 1}
     config = hf.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **shape)

@@ -14,6 +14,7 @@ import numpy as np
 import openai
 import pytest
 import tokendraw as td
+from tokenizers import Tokenizer
 from vllm_server import serve
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # The client says so of /v1/completions.
@@ -62,9 +63,12 @@ TAG = {
 DRAWS = {
     "chat": {"seed": 1, "temperature": 1.5, "top_k": 12, "top_p": 0.95, "min_p": 0.02},
     "repeating": {"seed": 2, "temperature": 0.7, "top_k": 12},
+    "dry": {"seed": 2, "temperature": 0.7, "top_k": 4, "dry_multiplier": 0.8},
     "race": {"seed": 3, "temperature": 1.5, "top_k": 12, "draw_rule": "race", "typical_p": 0.9, "stream": 5},
 }
-EXTRAS = ("draw_rule", "typical_p", "stream")
+EXTRAS = ("draw_rule", "dry_multiplier", "typical_p", "stream")
+STORY_START, CYCLE = "Once upon a time", "red blue green " * 24 + "red"
+PROMPTS = {"chat": STORY_START, "repeating": CYCLE, "dry": CYCLE, "race": STORY_START}
 
 
 def chat(client, text, max_tokens, **request):
@@ -84,9 +88,8 @@ def draw(client, name):
     settings = {key: value for key, value in DRAWS[name].items() if key not in EXTRAS}
     extras = {f"tokendraw_{key}": value for key, value in DRAWS[name].items() if key in EXTRAS}
     body = {**settings, "vllm_xargs": extras, "return_tokens_as_token_ids": True, "ignore_eos": True}
-    prompt = "red blue green " * 25 if name == "repeating" else "Once upon a time"
     answer = client.completions.create(
-        model="model", prompt=prompt, max_tokens=12, logprobs=20, extra_body=body
+        model="model", prompt=PROMPTS[name], max_tokens=12, logprobs=20, extra_body=body
     )
     return answer.choices[0].logprobs
 
@@ -99,6 +102,11 @@ def client(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def tokenizer(request):
+    return Tokenizer.from_pretrained(ENGINES[request.config.getoption("--engine")][0])
+
+
+@pytest.fixture(scope="module")
 def answers(client):
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
 
@@ -106,10 +114,11 @@ def answers(client):
             return pool.submit(chat, client, text, max_tokens, **request)
 
         tide = {"type": "function", "function": {"name": "tide"}}
+        story = {"structured_outputs": {"json": STORY, "disable_any_whitespace": True}}
         return {
             "tool": ask("The tide at Dover?", 30, tools=TOOLS, tool_choice=tide),
             "schema": ask("Name a city, in JSON.", 24, response_format=as_format(CITY)),
-            "budget": ask("Tell a story, in JSON.", 18, response_format=as_format(STORY), logit_bias=RAMBLE),
+            "budget": ask("Tell a story, in JSON.", 18, extra_body=story, logit_bias=RAMBLE),
             "no budget": ask("Tell a story, in JSON.", 3, response_format=as_format(STORY)),
             "regex": ask("Your number?", 12, extra_body={"structured_outputs": {"regex": PHONE}}),
             "tag": ask("x or y?", 10, response_format=TAG),
@@ -159,8 +168,11 @@ def steps_of(logprobs):
 
 
 @pytest.mark.parametrize("name", DRAWS)
-def test_seeded_draws_are_the_packages_own(answers, name):
-    sampler = td.Sampler.from_config(td.Config.parse(DRAWS[name], "vllm"), stream=DRAWS[name].get("stream"))
+def test_seeded_draws_are_the_packages_own(answers, tokenizer, name):
+    config = td.Config.parse(DRAWS[name], "vllm")
+    prompt = tokenizer.encode(PROMPTS[name]).ids
+    vocabulary = td.Vocabulary.from_tokenizer(tokenizer)
+    sampler = td.Sampler.from_config(config, vocabulary, prompt=prompt, stream=DRAWS[name].get("stream"))
     tokens, rows = zip(*steps_of(answers[name].result()), strict=True)
     assert list(tokens) == [sampler.sample(row) for row in rows]
     if name != "repeating":
