@@ -11,6 +11,8 @@ class Error(ValueError):
     "bad_logit", "forbidden_token", "syntax", "unsupported", "limit_exceeded" and so on.
     """
 
+    __module__ = "tokendraw"  # As a traceback shows it.
+
     def __init__(self, message: str, code: str = "bad_input") -> None:
         super().__init__(message)
         self.code = code
@@ -21,6 +23,8 @@ class BatchError(Error):
 
     `results` has, for each sequence, what the call would have given for it, or else its `Error`.
     """
+
+    __module__ = "tokendraw"
 
     def __init__(self, results: Sequence[Any]) -> None:
         index, first = next((at, each) for at, each in enumerate(results) if isinstance(each, Error))

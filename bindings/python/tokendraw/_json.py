@@ -1,6 +1,6 @@
 """JSON text from the forms in which Python programs hold it."""
 
-import inspect
+import enum
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,8 @@ def json_text(value: object, name: str) -> str | bytes:
     """Text passes as it is, so that the library reads the very bytes that a client sent."""
     if isinstance(value, str | bytes):
         return value
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
     try:
         return json.dumps(_plain(value, in_bias=False), allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -33,6 +35,8 @@ def _plain(value: Any, in_bias: bool) -> Any:
         return False if in_bias and value == -math.inf else value
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, enum.Enum):
+        return _plain(value.value, in_bias)
     if isinstance(value, Mapping):
         return {
             _plain(key, False): _plain(item, in_bias or str(key).endswith("_bias"))
@@ -42,9 +46,9 @@ def _plain(value: Any, in_bias: bool) -> Any:
         return [_plain(item, in_bias) for item in value]
     if isinstance(value, set | frozenset):
         return _plain(sorted(value), in_bias)
-    if hasattr(value, "model_json_schema"):
-        if inspect.isclass(value):
-            return value.model_json_schema()
+    if schema_of := getattr(value, "model_json_schema", None):
+        if isinstance(value, type):
+            return schema_of()
         raise TypeError(f"it holds an instance of {type(value).__name__}; pass the class, or model_dump()")
     if isinstance(value, type) or hasattr(value, "__origin__"):
         raise TypeError(f"{value} is no Pydantic model; wrap it in pydantic.TypeAdapter")

@@ -30,7 +30,8 @@ REQUESTS = {
 
 @pytest.mark.parametrize("dialect", typing.get_args(td.Dialect))
 def test_each_dialect_and_its_record(dialect):
-    for request in REQUESTS[dialect], json.dumps(REQUESTS[dialect]):
+    text = json.dumps(REQUESTS[dialect])
+    for request in REQUESTS[dialect], text, bytearray(text, "utf-8"):
         config = td.Config.parse(request, dialect)
         assert (config.dialect, config.temperature) == (dialect, 0.5)
         assert config.max_tokens == (None if dialect == "native" else 9)

@@ -1,4 +1,5 @@
 import copy
+import enum
 import json
 import pickle
 import re
@@ -37,6 +38,7 @@ def matches(grammar, vocabulary, text, **options):
         (G.structural_tag(TAG, json={"whitespace": "compact"}), '{"x":1,"y":"é"}', '{"x": 1,"y":"é"}'),
         (G.json(max_whitespace=1), "[ null]", "[  null]"),
         (G.json(whitespace_pattern="\t?"), "[\t1]", "[ 1]"),
+        (G.json_schema({"enum": list(enum.Enum("Size", {"small": "S"}))}), '"S"', '"small"'),
         (G.json_schema(POINT), '{"y":"é","x":1}', '{"x":1}'),
         (G.json_schema(json.dumps(POINT), key_order="schema"), '{"x":1,"y":"é"}', '{"y":"é","x":1}'),
         (
