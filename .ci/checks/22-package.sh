@@ -34,7 +34,8 @@ cp -r CMakeLists.txt LICENSE cmake include "$outside/origin"
 git -C "$outside/origin" add --all
 git -C "$outside/origin" -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
 fetched=$(consume fetched tokendraw "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
-fetched_compiled=$(consume fetched compiled "-DGIT_URL=file://$outside/origin" "${package_flags[@]}")
+fetched_compiled=$(consume fetched compiled "-DGIT_URL=file://$outside/origin" "${package_flags[@]}" \
+  -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_UNITY_BUILD=ON)
 
 # Compiled mode without CMake. The user's source may have included our headers already.
 printf '#include <tokendraw/%s.hpp>\n' request implementation >"$outside/implementation.cpp"

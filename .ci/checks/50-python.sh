@@ -60,7 +60,7 @@ if grep -vE 'is not a function$|metaclass differs$|does not have \*+(kw)?args pa
 fi
 
 printf '#include "%s"\n' "$root"/bindings/python/core/*.cpp >"$work/core.cpp"
-clang-tidy --quiet --config-file=.clang-tidy --checks=-bugprone-suspicious-include \
+"${clang_tidy[@]}" --checks=-bugprone-suspicious-include \
   --header-filter=/bindings/python/ "$work/core.cpp" -- -std=c++20 -DTOKENDRAW_COMPILED \
   -DTOKENDRAW_DISPATCH -DTOKENDRAW_VERSION='""' "${include_flags[@]}" \
   -isystem "$tool_packages/nanobind/include" -isystem "$TOKENDRAW_CACHE/python3.11/include/python3.11"
