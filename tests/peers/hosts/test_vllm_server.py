@@ -8,6 +8,7 @@ import concurrent.futures
 import json
 import re
 import urllib.request
+from types import SimpleNamespace
 
 import jsonschema
 import numpy as np
@@ -76,8 +77,9 @@ def chat(client, text, max_tokens, **request):
     answer = client.chat.completions.create(
         model="model", messages=messages, max_tokens=max_tokens, seed=7, **request
     )
-    print(f"{answer.usage.completion_tokens} of {max_tokens} tokens: {answer.choices[0].message}")
-    return answer.choices[0]
+    [choice] = answer.choices
+    spare = max_tokens - answer.usage.completion_tokens
+    return SimpleNamespace(message=choice.message, finish_reason=choice.finish_reason, spare_tokens=spare)
 
 
 def as_format(schema):
@@ -148,10 +150,8 @@ def test_named_tool_call(answers):
 
 def test_budget_closes_the_json(answers):
     answer = answers["budget"].result()
-    story = json.loads(answer.message.content)
-    jsonschema.validate(story, STORY)
-    assert len(story["story"]) > 10
-    assert answer.finish_reason == "stop"
+    jsonschema.validate(json.loads(answer.message.content), STORY)
+    assert (answer.finish_reason, answer.spare_tokens) == ("stop", 0)
 
 
 def test_a_limit_that_fits_no_instance_ends_by_length(answers):
