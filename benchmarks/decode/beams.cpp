@@ -59,6 +59,7 @@ int main() {
               "rows");
   for (const support::RealRows& real : support::real_rows()) {
     std::vector<td::Logits> rows;
+    rows.reserve(32);
     for (std::size_t row = 0; row < 32; ++row) rows.emplace_back(real.logits.row(row));
     compare(real.model, rows);
   }

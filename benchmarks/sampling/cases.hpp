@@ -57,7 +57,7 @@ struct Chain {
 /// With a text, a step draws and then accepts the text's next token: accepting its own draws from a
 /// few rows would soon leave a history of a few ids.
 template <td::Stage Stages>
-Chain chain(std::string name, Stages stages, decltype(Chain::theirs) theirs = {}) {
+Chain chain(std::string name, const Stages& stages, decltype(Chain::theirs) theirs = {}) {
   const auto ours = [stages](std::span<const td::Token> text, const Variant& variant,
                              const td::Kernels& kernels) {
     const auto sampler = std::make_shared<td::Sampler<Stages>>(stages, td::Philox{1}, kernels);

@@ -113,6 +113,7 @@ class Engine : public common::GgufModel {
     decode({static_cast<std::int32_t>(size), tokens.data(), nullptr, nullptr, list_sizes.data(),
             id_lists.data(), wants_row.data()});
     std::vector<td::Logits> rows;
+    rows.reserve(size);
     for (std::size_t beam = 0; beam < size; ++beam)
       rows.push_back(td::logits_of(context(), static_cast<std::int32_t>(beam)));
     return rows;

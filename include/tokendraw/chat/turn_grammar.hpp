@@ -147,6 +147,7 @@ class TurnGrammar {
   Grammar text_that_is_no_call() {
     if (turn_.tool_names.empty() || format_.call_heads.empty()) return free_text();
     std::vector<Pattern> openings;
+    openings.reserve(format_.call_heads.size() + 1);
     for (const Pattern& head : format_.call_heads)
       openings.push_back(joined(format_.calls_begin, head));
     if (format_.reasons()) openings.push_back(format_.reasoning_begin);

@@ -1,7 +1,7 @@
 function(use_from_c name)
   target_link_libraries(${name} PRIVATE tokendraw::c)
   target_compile_options(${name} PRIVATE -Wall -Wextra -pedantic)
-  set_target_properties(${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  set_target_properties(${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD OFF)
 endfunction()
 
 # The tests in C. Catch2 runs them here; .ci/checks/27-c.sh runs them by main.c, on the package.

@@ -22,6 +22,7 @@ std::string canonical(const Json& value) {
   if (value.is_number()) return td::detail::concat(value.to_double().value_or(0));
   if (!value.is_array() && !value.is_object()) return td::detail::write_json(value);
   std::vector<std::string> parts;
+  parts.reserve(value.size());
   for (std::size_t at = 0; at < value.size(); ++at)
     parts.push_back((value.is_object() ? value.members()[at].key : "") +
                     canonical(value.child(at)));

@@ -133,6 +133,7 @@ TEST_CASE("a long text is undone without allocating, and found again after a fai
         }) == 0);
   std::size_t index = 0;
   for (;; ++index) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): each try starts afresh.
     const td::Matcher fork = matcher;
     if (!fails_at_allocation(index, [&] { allowed(fork); })) break;
     REQUIRE(allowed(fork) == Tokens{1, 2});

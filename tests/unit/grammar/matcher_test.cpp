@@ -184,6 +184,7 @@ TEST_CASE("matchers on many threads share a grammar and a vocabulary", "[threads
     };
     std::vector<Tokens> walks(6);
     std::vector<std::thread> threads;
+    threads.reserve(walks.size());
     for (unsigned seed = 0; seed < walks.size(); ++seed) {
       threads.emplace_back([&, seed] { walks[seed] = walk(seed, grammar, vocabulary); });
     }
@@ -210,6 +211,7 @@ TEST_CASE("matchers on many threads share a composed grammar", "[threads]") {
   const td::Grammar shared = make_grammar();
   std::vector<Tokens> walks(4);
   std::vector<std::thread> threads;
+  threads.reserve(walks.size());
   for (unsigned seed = 0; seed < walks.size(); ++seed)
     threads.emplace_back([&, seed] { walks[seed] = walk(seed, shared); });
   for (std::thread& thread : threads) thread.join();

@@ -24,6 +24,7 @@ auto on_threads(td::Count workers) {
   return [workers](td::Count rows, const td::RowTask& task) {
     std::atomic<td::Count> next = 0;
     std::vector<std::thread> threads;
+    threads.reserve(static_cast<std::size_t>(workers));
     for (td::Count worker = 0; worker < workers; ++worker) {
       threads.emplace_back([&, worker] {
         for (td::Count row = next++; row < rows; row = next++) task(row, worker);

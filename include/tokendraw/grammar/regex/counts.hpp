@@ -69,6 +69,7 @@ inline Regex merge_counts(RegexAlgebra& terms, Regex regex) {
   }
   if (terms.kind(regex) != TermKind::either || terms.facts(regex).largest_count < 2) return regex;
   std::vector<CountedChain> chains;
+  chains.reserve(terms.link_count(regex));
   for (std::size_t at = 0; at < terms.link_count(regex); ++at)
     chains.push_back(CountedChain::of(terms, terms.link(regex, at)));
   const auto is_before = [](const CountedChain& a, const CountedChain& b) {

@@ -122,6 +122,7 @@ TEST_CASE("with a rollback depth, memory stops growing and the state still saves
     for (int round = 0; round < 2000; ++round)
       REQUIRE((matcher.accept_text("aa") && feed(matcher, "[1];")));
     return support::bytes_allocated_by([&] {
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is measured.
       const td::Matcher copy = matcher;
       (void)copy;
     });

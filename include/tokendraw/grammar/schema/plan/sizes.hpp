@@ -115,6 +115,7 @@ using CountPair = std::pair<Count, Count>;
 inline Count optional_size(const ObjectRule& rule, Count count) {
   if (count <= 0) return 0;
   std::vector<CountPair> stock;  // a size, and how many members have it
+  stock.reserve(rule.slots.size() + rule.classes.size());
   for (const auto& slot : rule.slots) stock.push_back({slot.size, Count{!slot.required}});
   for (const auto& others : rule.classes) stock.push_back({others.slot.size, others.supply});
   heap_sort(stock);
