@@ -86,9 +86,9 @@ void add_core(Cases& cases) {
 }
 
 /// One stage of each side, then the draw. `AnyStage` keeps the number of sampler types down.
-Chain stage(const std::string& name, td::AnyStage ours,
+Chain stage(const std::string& name, const td::AnyStage& ours,
             const std::function<llama_sampler*(int)>& theirs, bool theirs_draws = false) {
-  return chain(name, std::move(ours), [=](int size) {
+  return chain(name, ours, [=](int size) {
     return theirs_draws ? Samplers{theirs(size)} : Samplers{theirs(size), dist()};
   });
 }
