@@ -19,6 +19,11 @@ configure() {
   cmake -G Ninja -S . -B "$1" --log-level=WARNING --no-warn-unused-cli "${package_flags[@]}" "${@:2}" >/dev/null
 }
 
+# Prints a source that includes every header of the header-only mode.
+include_all_headers() {
+  find include -name '*.hpp' -not -name implementation.hpp | sort | sed -E 's|include/(.*)|#include <\1>|'
+}
+
 # compile_alone COMPILER FLAG...: compiles each file that standard input names, without output.
 compile_alone() { python3 -B tests/project/layout/compile_alone.py --jobs "$jobs" -- "$@"; }
 

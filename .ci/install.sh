@@ -1,4 +1,4 @@
-# Sourced by .ci/setup, and by the checks that need a tool of their own. What is already there is kept.
+# Sourced by .ci/setup, and by the checks and examples that need a tool. What is already there is kept.
 export TOKENDRAW_CACHE=${TOKENDRAW_CACHE:-$HOME/.cache/tokendraw}
 mkdir -p "$TOKENDRAW_CACHE"
 
@@ -23,11 +23,18 @@ conda_prefix() {
   [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && return
   if ! command -v micromamba >/dev/null; then
     echo "micromamba must be on PATH to install $*" >&2
-    return 1
+    exit 1
   fi
+  echo "installing $*" >&2
   rm -rf "$prefix"
   micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
   echo "$*" >"$prefix/.packages"
+}
+
+install_emscripten() {
+  conda_prefix emscripten emscripten=4.0.9
+  # The Binaryen that comes with that Emscripten fails at an optimised link.
+  conda_prefix binaryen binaryen=121
 }
 
 # pip_packages PYTHON LIST: installs a whole list of pinned packages into that Python's environment.

@@ -12,8 +12,7 @@ tidy_each() { xargs -d '\n' -P "$jobs" -n 1 "${tidy[@]}" -p "$out"; }
 
 # The library is read from headers alone: all of them at once, in the release's tests, which use
 # its templates, and in the kernels for each instruction set.
-find include -name '*.hpp' -not -name implementation.hpp | sort |
-  sed -E 's|include/(.*)|#include "\1"|' >"$out/all_headers.cpp"
+include_all_headers >"$out/all_headers.cpp"
 "${tidy[@]}" "$out/all_headers.cpp" -- -std=c++20 "${include_flags[@]}"
 commands | sources | grep -E '/test_release.dir/|/cmake/sources/kernel_set.cpp' | tee "$out/read" | tidy_each
 

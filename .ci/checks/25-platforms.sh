@@ -8,7 +8,7 @@ cmake --build build --target platform_walks >/dev/null
 build/bin/platform_walks >$out/native.txt
 
 # The walks are built after all headers. The folder of links keeps this system's own headers away.
-find include -name '*.hpp' -not -name implementation.hpp | sort | sed -E 's|include/(.*)|#include <\1>|' >$out/all_headers.hpp
+include_all_headers >$out/all_headers.hpp
 mkdir -p $out/dependencies
 for folder in "${include_flags[@]#-I}" /usr/include; do
   for library in xsimd nlohmann; do
@@ -42,7 +42,7 @@ check() {
       # With assertions, Emscripten would build its system libraries a second time.
       compiler=(em++ -msimd128 -fwasm-exceptions
                 -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sASSERTIONS=0)
-      # These must follow -Werror. .ci/setup says why Binaryen has another version.
+      # These must follow -Werror. .ci/install.sh says why Binaryen has another version.
       flags+=(-Wno-unused-command-line-argument -Wno-version-check)
       runner=("$TOKENDRAW_CACHE/emscripten/bin/node")
       suffix=.js ;;
