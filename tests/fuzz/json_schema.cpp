@@ -13,6 +13,7 @@
 
 #include "schema_mutator.hpp"
 #include "support/group_checker.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/schema/json_schema.hpp"
 #include "tokendraw/grammar/schema/tool_calls.hpp"
 #include "tokendraw/json/parse.hpp"
@@ -30,17 +31,30 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
-/// The tokens that close strings come first. Of the single bytes, one or two of each kind are kept.
+/// The tokens that close strings come first.
+td::Vocabulary with_single_bytes(std::string_view bytes) {
+  std::vector<std::string> tokens{"",   "\":", "\",\"", "a\":1,\"a\"", "\"}",  "a\",", "b\":", "ab",
+                                  "12", "\\n", "é\xC3", "\\ud83e",     "[{\"", ", \"", "true"};
+  for (const char byte : bytes) tokens.emplace_back(1, byte);
+  return td::Vocabulary{tokens, {0}};
+}
+
+/// Of the single bytes, one or two of each kind are kept.
 const td::Vocabulary& vocabulary() {
-  static const td::Vocabulary made = [] {
-    std::vector<std::string> tokens{"",      "\":",     "\",\"", "a\":1,\"a\"", "\"}",
-                                    "a\",",  "b\":",    "ab",    "12",          "\\n",
-                                    "é\xC3", "\\ud83e", "[{\"",  ", \"",        "true"};
-    for (const char byte : std::string_view{"\"{}[],: \n\\-+.0123459abefntu/\x80\xA9\xC3\xF0"})
-      tokens.emplace_back(1, byte);
-    return td::Vocabulary{tokens, {0}};
-  }();
+  static const td::Vocabulary made =
+      with_single_bytes("\"{}[],: \n\\-+.0123459abefntu/\x80\xA9\xC3\xF0");
   return made;
+}
+
+/// A bound counts tokens, and takes for granted that each byte is one.
+bool is_within(const Completion& completion, td::Count bound) {
+  static const td::Vocabulary speller = [] {
+    std::string bytes;
+    for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
+    return with_single_bytes(bytes);
+  }();
+  td::detail::Work work;
+  return spell(td::detail::TokenIndex::of(speller), completion, bound, work).has_value();
 }
 
 std::vector<td::Token> legal_tokens(Parser& parser) {
@@ -59,6 +73,7 @@ std::vector<td::Token> legal_tokens(Parser& parser) {
 /// The text of a random walk and its completion, or "" if that is too long.
 std::string walk(Parser& parser, std::mt19937_64& random) {
   std::string text;
+  td::Count bound = td::detail::unknown_size;  // on the ending after the last token
   const std::uint64_t grouped_step = random() % 8;
   for (std::uint64_t step = 0; step < 16; ++step) {
     const std::vector<td::Token> legal = legal_tokens(parser);
@@ -69,12 +84,13 @@ std::string walk(Parser& parser, std::mt19937_64& random) {
       require(support::GroupChecker{parser, vocabulary()}.wrong_endings.empty());
     }
     const td::Token token = legal[random() % (1 + random() % legal.size())];
+    bound = *parser.completion_bound();
     require(*parser.push(token, vocabulary().bytes(token)));
     text += vocabulary().bytes(token);
   }
   Completion completion;
   if (!*parser.complete(completion)) return {};
-  require(static_cast<td::Count>(completion.size()) <= *parser.completion_bound());
+  require(is_within(completion, bound));
   return text + completion.bytes;
 }
 
