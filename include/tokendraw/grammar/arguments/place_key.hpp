@@ -143,7 +143,7 @@ class PlaceKeys {
     mix(hash, {std::ssize(frame.alternatives), std::ssize(frame.links)});
     for (const schema::Alternative& way : frame.alternatives) {
       mix(hash, {address(way.array), address(way.object), way.parent_offer, way.names_begin,
-                 way.next_rank, static_cast<Count>(way.tally)});
+                 way.next_rank, way.is_family, static_cast<Count>(way.tally)});
       has_count = has_count || way.array == nullptr || counts(frame, *way.array);
       with_keys = with_keys || way.object == nullptr || way.object->asks_for_more_keys();
     }

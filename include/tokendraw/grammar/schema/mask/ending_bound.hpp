@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "tokendraw/grammar/schema/mask/rule_costs.hpp"
@@ -93,8 +94,10 @@ class EndingBound {
         level.makes_up_items |= way.array->unique && way.array->min > frame.count + 1;
       } else {
         const std::uint64_t* used = frame.used_names.data() + way.names_begin;
-        level.ending = (std::max)(level.ending, costs_.rest(*way.object, frame.count, used));
-        level.new_part = (std::max)(level.new_part, costs_.new_member(*way.object, brackets_));
+        for (const ObjectRule& rule : way.object_rules()) {
+          level.ending = (std::max)(level.ending, costs_.rest(rule, frame.count, used));
+          level.new_part = (std::max)(level.new_part, costs_.new_member(rule, brackets_));
+        }
         level.long_keys = count_long_keys(frame, way, level.long_keys);
       }
     }
@@ -137,12 +140,14 @@ class EndingBound {
 
   /// What a member adds if the token closes the open key as one of the thread's names.
   Count entered_by_name(const Cursor& at, const ScalarThread& thread) {
-    const ObjectRule& rule = *at.alternative_of(thread).object;
+    const Alternative& way = at.alternative_of(thread);
     machine_.work.spend(1 + (thread.words.end - thread.words.first) / 4);
     Count cost = 0;
     for (std::size_t name = thread.words.first; name < thread.words.end; ++name) {
-      if (!at.is_between_chars() ||
-          costs_.reach.can_close(rule.names[name].substr(at.decoded_bytes)))
+      const std::string_view rest = way.object->names[name].substr(at.decoded_bytes);
+      if (at.is_between_chars() && !costs_.reach.can_close(rest)) continue;
+      machine_.work.spend(way.object_rules().size() / 4);
+      for (const ObjectRule& rule : way.object_rules())
         cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
     }
     return cost;

@@ -117,7 +117,7 @@ class StateGroups {
          std::ssize(frame.used_names)});
     for (const Alternative& way : frame.alternatives) {
       put({address(way.array), address(way.object), way.parent_offer, way.names_begin,
-           way.next_rank, static_cast<Count>(way.tally)});
+           way.next_rank, way.is_family, static_cast<Count>(way.tally)});
       if (way.object != nullptr && way.object->asks_for_more_keys()) owes_key = true;
     }
     for (const OfferLink& link : frame.links) {

@@ -10,6 +10,7 @@
 
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/plan/builder.hpp"
+#include "tokendraw/grammar/schema/plan/families.hpp"
 #include "tokendraw/grammar/schema/plan/sizes.hpp"
 #include "tokendraw/grammar/schema/plan/unique_items.hpp"
 
@@ -46,9 +47,9 @@ class Planner {
     for (Values& values : plan_.values) {
       drop_textless(values.arrays);
       drop_textless(values.objects);
-      find_same_keys(values.objects);
       plan_.widest = (std::max)(plan_.widest, longest_ending(values));
     }
+    for (Values& values : plan_.values) find_families(values.objects, plan_.families);
     plan_.automata.swap(context_.automata.store);
     plan_.decimals.swap(context_.decimals);
     return {};
@@ -65,23 +66,6 @@ class Planner {
       ++kept;
     }
     while (rules.size() > kept) rules.pop_back();
-  }
-
-  static void find_same_keys(std::vector<ObjectRule>& rules) {
-    const auto is_like = [](const ObjectRule::MemberSlot& a, const ObjectRule::MemberSlot& b) {
-      return a.rank == b.rank && a.required == b.required &&
-             (a.size < infinite) == (b.size < infinite);
-    };
-    const ObjectRule* first = nullptr;
-    for (ObjectRule& rule : rules) {
-      const bool is_same =
-          first != nullptr && first->classes.empty() && rule.classes.empty() &&
-          rule.min == first->min && rule.max == first->max && rule.names == first->names &&
-          rule.ranks.size() == first->ranks.size() &&
-          std::equal(rule.slots.begin(), rule.slots.end(), first->slots.begin(), is_like);
-      if (!is_same) first = &rule;
-      rule.same_keys = first;
-    }
   }
 
   [[nodiscard]] Error out_of_work() const {

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <list>
+#include <optional>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
@@ -26,6 +29,9 @@ constexpr Count comma_size(const JsonOptions& options) {
   return options.whitespace == JsonWhitespace::fixed ? 2 : 1;
 }
 
+using CountPair = std::pair<Count, Count>;
+
+struct ObjectFamily;
 struct Values;
 
 /// A tally bounds how many items match a schema, as `contains` does.
@@ -121,7 +127,8 @@ struct ObjectRule {
   Count required_size = 0;  ///< Of all those members.
   /// The first of the rules in a row that all take the same keys, and only names.
   const ObjectRule* same_keys = nullptr;
-  Count cheapest_optional = 0;  ///< The size of one, if `min` asks for any.
+  const ObjectFamily* family = nullptr;  ///< Of those rules, if they form one.
+  Count cheapest_optional = 0;           ///< The size of one, if `min` asks for any.
   Count size = infinite;
 };
 
@@ -141,6 +148,39 @@ struct Values {
   Count size = infinite;
 };
 
+/// The strings that the rules of a family have under one key, as a single enum.
+struct WordPool {
+  struct Word {
+    std::uint32_t first_rule = 0;  ///< In `rules`.
+    std::uint32_t rule_count = 0;
+    /// An ending takes the least: by the size of the object, then by the schema's order.
+    CountPair cost{infinite, 0};
+  };
+
+  [[nodiscard]] std::span<const ObjectRule* const> rules_with(std::size_t word) const {
+    return std::span{rules}.subspan(words[word].first_rule, words[word].rule_count);
+  }
+
+  Values values;            ///< Its sizes are those of the family's shortest rule.
+  std::vector<Word> words;  ///< One for each of `values.words`.
+  std::vector<const ObjectRule*> rules;
+  Count spread = 0;  ///< As the family's, without this key.
+};
+
+/// Many rules in a row that have the same keys, all required. The machine follows them as one
+/// until a value tells them apart.
+struct ObjectFamily {
+  struct Key {
+    bool is_shared = false;  ///< All the rules have the same values under it.
+    std::optional<WordPool> pool{};
+  };
+
+  std::span<const ObjectRule> rules;
+  const ObjectRule* shortest = nullptr;
+  Count spread = 0;  ///< How much longer the longest is.
+  std::vector<Key> keys{};
+};
+
 struct SchemaPlan {
   JsonOptions options;
   GapRule gaps;
@@ -148,6 +188,7 @@ struct SchemaPlan {
   /// Bounds what a completion adds for one more open value, or is `infinite` if nothing does.
   Count widest = 0;
   std::list<Values> values;
+  std::list<ObjectFamily> families;
   std::list<Dfa> automata;
   DecimalStore decimals;
   std::list<Json> sources;  ///< Names and words point into these.

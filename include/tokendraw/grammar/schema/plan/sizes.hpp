@@ -109,8 +109,6 @@ inline void measure(ArrayRule& rule, Count stated_max, Work& work) {
   if (!must_count || has_distinct(*rule.at(0).item, rule.min, work)) rule.size = size;
 }
 
-using CountPair = std::pair<Count, Count>;
-
 /// The size of the cheapest `count` members that are not required.
 inline Count optional_size(const ObjectRule& rule, Count count) {
   if (count <= 0) return 0;

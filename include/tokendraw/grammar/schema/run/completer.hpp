@@ -200,6 +200,8 @@ class Completer {
       if (!machine_.work.spend(2 + 2 * thread.co_owners)) return false;
       if (thread.is_text()) {
         consider_text(thread, best);
+      } else if (!at_.is_in_key() && at_.frame->pool != nullptr) {
+        consider_pooled(thread, *at_.frame->pool, best);
       } else {
         for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
           consider_words(thread.of_owner(place), best);
@@ -219,6 +221,16 @@ class Completer {
       // A required name has to be written anyway, so no later name gives a shorter ending.
       if (at_.is_in_key() && at_.alternative_of(thread).object->slots[words.first].required) return;
     }
+  }
+
+  void consider_pooled(const ScalarThread& thread, const WordPool& pool, BestRest& best) {
+    const auto [sorted, first, end] = thread.words;
+    machine_.work.spend((end - first) / 4);
+    std::uint32_t least = first;
+    for (std::uint32_t word = first + 1; word < end; ++word) {
+      if (pool.words[word].cost < pool.words[least].cost) least = word;
+    }
+    consider_rest(sorted[least].substr(at_.decoded_bytes), at_.offer_of(thread).after, best);
   }
 
   void consider_text(const ScalarThread& thread, BestRest& best) {

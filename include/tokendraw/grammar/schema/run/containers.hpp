@@ -116,7 +116,7 @@ inline bool can_open(const Frame& parent, FrameKind kind) {
   return false;
 }
 
-/// After an opening bracket. Each such rule becomes an alternative.
+/// After an opening bracket. Each such rule, or family of them, becomes an alternative.
 inline std::shared_ptr<Frame> open_container(const Frame& parent, FrameKind kind) {
   FrameBuilder next{OpenContainer{.parent = parent.shared_from_this(),
                                   .kind = kind,
@@ -132,11 +132,16 @@ inline std::shared_ptr<Frame> open_container(const Frame& parent, FrameKind kind
       }
       continue;
     }
-    for (const ObjectRule& rule : values.objects) {
+    for (std::size_t at = 0; at < values.objects.size();) {
+      // Each rule may have rivals of its own.
+      const ObjectFamily* family = parent.keeps_values ? nullptr : values.objects[at].family;
+      const ObjectRule& rule = family != nullptr ? *family->shortest : values.objects[at];
       next.add_object({.object = &rule,
                        .parent_offer = offer,
+                       .is_family = family != nullptr,
                        .missing = rule.required,
                        .missing_size = rule.required_size});
+      at += family != nullptr ? family->rules.size() : 1;
     }
   }
   return std::move(next.frame);
@@ -163,6 +168,25 @@ inline const ObjectRule::KeyClass* class_of(const ObjectRule& rule, std::size_t 
   return slot < rule.slots.size() ? nullptr : &rule.classes[slot - rule.slots.size()];
 }
 
+/// Adds an alternative of `frame` as it is after a key of this slot, with its offers. `instead`
+/// takes the place of the slot's own values.
+inline void add_after_key(FrameBuilder& next, const Frame& frame, const Alternative& before,
+                          std::size_t key_slot, const Values* instead = nullptr) {
+  const ObjectRule& rule = *before.object;
+  const ObjectRule::KeyClass* key_class = class_of(rule, key_slot);
+  const auto& slot = key_class != nullptr ? key_class->slot : rule.slots[key_slot];
+  const std::span<std::uint64_t> used_names = next.add_object(before.after_key(slot));
+  std::copy_n(frame.used_names.data() + before.names_begin, used_names.size(), used_names.data());
+  next.add_offer(instead != nullptr ? instead : slot.value, 0);
+  if (key_class == nullptr) {
+    used_names[key_slot / 64] |= std::uint64_t{1} << (key_slot % 64);
+    return;
+  }
+  for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
+    if (!before.has_met(need)) next.add_offer(key_class->witnesses[need], std::uint64_t{1} << need);
+  }
+}
+
 /// After a key. An empty `key` is one whose text is not known, and is taken to differ from all.
 inline std::shared_ptr<Frame> after_key(const Frame& frame, std::span<const KeyChoice> choices,
                                         std::string_view key) {
@@ -172,20 +196,17 @@ inline std::shared_ptr<Frame> after_key(const Frame& frame, std::span<const KeyC
   bool is_unnamed = false;
   for (const KeyChoice& choice : choices) {
     const Alternative& before = frame.alternatives[choice.alternative];
-    const ObjectRule& rule = *before.object;
-    const ObjectRule::KeyClass* key_class = class_of(rule, choice.slot);
-    const auto& slot = key_class != nullptr ? key_class->slot : rule.slots[choice.slot];
-    const std::span<std::uint64_t> used_names = next.add_object(before.after_key(slot));
-    std::copy_n(frame.used_names.data() + before.names_begin, used_names.size(), used_names.data());
-    next.add_offer(slot.value, 0);
-    if (key_class == nullptr) {
-      used_names[choice.slot / 64] |= std::uint64_t{1} << (choice.slot % 64);
-      continue;
-    }
-    is_unnamed = true;
-    for (std::size_t need = 0; need < rule.need_sizes.size(); ++need) {
-      if (before.has_met(need)) continue;
-      next.add_offer(key_class->witnesses[need], std::uint64_t{1} << need);
+    is_unnamed = is_unnamed || class_of(*before.object, choice.slot) != nullptr;
+    const ObjectFamily::Key* family_key =
+        before.is_family ? &before.object->family->keys[choice.slot] : nullptr;
+    if (family_key == nullptr || family_key->is_shared) {
+      add_after_key(next, frame, before, choice.slot);
+    } else if (family_key->pool && choices.size() == 1) {
+      next.frame->pool = &*family_key->pool;
+      add_after_key(next, frame, before, choice.slot, &family_key->pool->values);
+    } else {
+      for (const ObjectRule& rule : before.object_rules())
+        add_after_key(next, frame, frame.single_out(before, rule), choice.slot);
     }
   }
   if (is_unnamed && !key.empty()) next.frame->seen.insert(key);
@@ -226,6 +247,15 @@ inline std::shared_ptr<Frame> after_value(const Frame& frame, std::span<const st
     std::erase_if(next->rivals,
                   [&](std::string_view rival) { return part_of(rival, label) != value; });
   }
+  return next;
+}
+
+/// After a word of the frame's pool. The rules that have it live on.
+inline std::shared_ptr<Frame> after_pooled_word(const Frame& frame, std::size_t word) {
+  std::shared_ptr<Frame> next = FrameBuilder{frame}.frame;
+  next->used_names = frame.used_names;
+  for (const ObjectRule* rule : frame.pool->rules_with(word))
+    next->alternatives.push_back(frame.single_out(frame.alternatives[0], *rule));
   return next;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,11 @@ struct Alternative {
     return size;
   }
 
+  /// The object rules that it stands for.
+  [[nodiscard]] std::span<const ObjectRule> object_rules() const {
+    return is_family ? object->family->rules : std::span{object, 1};
+  }
+
   [[nodiscard]] bool has_met(std::size_t need) const { return (tally >> need & 1U) != 0; }
 
   /// The same alternative once a key of this slot has come.
@@ -74,6 +80,7 @@ struct Alternative {
   std::uint32_t parent_offer = 0;      ///< The offer that the container meets if it closes so.
   std::uint32_t names_begin = 0;       ///< Where its bits begin in `Frame::used_names`.
   std::uint32_t next_rank = 0;         ///< The least rank that the next key may have.
+  bool is_family = false;              ///< It stands for a whole family, as its shortest rule.
   /// Progress on what the rule demands of some parts: `ArrayRule::matches` and `has_met` read it.
   std::uint64_t tally = 0;
   Count missing = 0;       ///< Required keys still to come.
@@ -127,9 +134,26 @@ struct Frame : OpenContainer, std::enable_shared_from_this<Frame> {
     Count widest = 0;
     for (const Alternative& alternative : alternatives) {
       const Count size = alternative.remaining(count);
-      if (size < infinite) widest = (std::max)(widest, size + 1);
+      if (size < infinite) widest = (std::max)(widest, size + spread(alternative) + 1);
     }
     return plus(widest, widest_outside);
+  }
+
+  /// How much more may remain under another rule of its family.
+  [[nodiscard]] Count spread(const Alternative& alternative) const {
+    if (!alternative.is_family) return 0;
+    return pool != nullptr ? pool->spread : alternative.object->family->spread;
+  }
+
+  /// The alternative that one rule of a family would be by now.
+  [[nodiscard]] Alternative single_out(Alternative family, const ObjectRule& rule) const {
+    family.is_family = false;
+    family.object = &rule;
+    family.missing_size = 0;
+    for (std::size_t name = 0; name < rule.slots.size(); ++name) {
+      if (!has_used(family, name)) family.missing_size += rule.slots[name].size;
+    }
+    return family;
   }
 
   /// Whether a key of this slot may come next: it can have a value, leaves room for the required
@@ -161,6 +185,7 @@ struct Frame : OpenContainer, std::enable_shared_from_this<Frame> {
   std::vector<std::uint64_t> used_names;  ///< A bit for each name of each alternative.
   std::vector<bool> barred_names;  ///< Likewise, if it has rivals: those that lead only to one.
   std::string key;                 ///< If it is compared: the key of the next value.
+  const WordPool* pool = nullptr;  ///< If its only offer is that of a family's pool.
   Count weight = 0;                ///< The work of one pass over its alternatives.
 };
 

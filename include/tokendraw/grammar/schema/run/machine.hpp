@@ -288,7 +288,8 @@ class JsonMachine {
       }
     }
     const std::string_view text = is_checked ? stacks.text_of(at) : std::string_view{};
-    if (!at.is_in_key()) return finish_value(at, text);
+    if (!at.is_in_key())
+      return at.frame->pool != nullptr ? finish_pooled(at) : finish_value(at, text);
     if (key_choices_.empty()) return false;
     enter_again(at, text, key_choices_, [&] { return after_key(*at.frame, key_choices_, text); });
     at.begin(JsonPhase::colon);
@@ -305,6 +306,14 @@ class JsonMachine {
     work.spend(at.frame->weight);
     if (std::shared_ptr<Frame> next = after_value(*at.frame, met_offers_, value))
       enter(at, std::move(next), at.frame->keeps_values ? value : std::string_view{});
+    at.begin(JsonPhase::after_value);
+    return true;
+  }
+
+  /// Likewise for a word of the frame's pool, which has one thread.
+  bool finish_pooled(Cursor& at) {
+    if (met_offers_.empty()) return false;
+    enter(at, after_pooled_word(*at.frame, stacks.threads_of(at)[0].words.first));
     at.begin(JsonPhase::after_value);
     return true;
   }
