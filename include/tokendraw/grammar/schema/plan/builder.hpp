@@ -47,7 +47,15 @@ class RuleBuilder {
 
   std::vector<ValuesDraft> build(SchemaTerm root) && {
     plan_.root = values_of(root);
-    for (; current_ < drafts_.size() && !context_.work.exhausted(); ++current_) fill();
+    const Work& work = context_.work;
+    for (; current_ < drafts_.size() && !work.exhausted(); ++current_) fill_containers();
+    // Passes of their own, since lasting blocks among the expander's passing ones would leave the
+    // allocator a hole for each value, which it would sort during the first steps.
+    for (current_ = 0; current_ < drafts_.size() && !work.exhausted(); ++current_) fill_scalars();
+    for (const auto [used, user] : uses_) {
+      std::vector<std::uint32_t>& users = drafts_[used].users;
+      if (users.empty() || users.back() != user) users.push_back(user);
+    }
     return std::move(drafts_);
   }
 
@@ -59,6 +67,11 @@ class RuleBuilder {
     std::uint64_t needs = 0;  // as bits: those that such a key can meet
   };
 
+  struct DraftUse {
+    std::uint32_t used = 0;
+    std::uint32_t user = 0;
+  };
+
   /// Queues the term if it is new.
   const Values* values_of(SchemaTerm term) {
     if (term >= draft_ends_.size()) draft_ends_.resize(term + 1);
@@ -68,21 +81,31 @@ class RuleBuilder {
       drafts_.push_back({&plan_.values.emplace_back(), term});
       draft_ends_[term] = next_number(drafts_);
     }
-    ValuesDraft& draft = drafts_[draft_ends_[term] - 1];
-    if (draft.users.empty() || draft.users.back() != current_) draft.users.push_back(current_);
-    return draft.values;
+    uses_.push_back({draft_ends_[term] - 1, current_});
+    return drafts_[draft_ends_[term] - 1].values;
   }
 
   void refuse(const KeywordPlace& place, std::string_view reason) {
     drafts_[current_].refusal = context_.refuse(ErrorCode::limit_exceeded, place, reason);
   }
 
-  void fill() {
+  void fill_containers() {
     Values& values = *drafts_[current_].values;
     const NormalForm& all = context_.expand(drafts_[current_].term);
     const NormalForm& shapes = filter_ != nullptr ? filter_->narrow(all, current_ == 0) : all;
     drafts_[current_].shapes = &shapes;
     context_.work.spend(2 * shapes.weight());
+    values.arrays = std::vector<ArrayRule>(shapes.arrays.size());
+    values.objects = std::vector<ObjectRule>(shapes.objects.size());
+    for (std::size_t at = 0; at < shapes.arrays.size(); ++at)
+      fill(values.arrays[at], shapes.arrays[at]);
+    for (std::size_t at = 0; at < shapes.objects.size(); ++at)
+      fill(values.objects[at], shapes.objects[at]);
+  }
+
+  void fill_scalars() {
+    Values& values = *drafts_[current_].values;
+    const NormalForm& shapes = *drafts_[current_].shapes;
     values.literals = shapes.literals;
     values.words = WordViews(shapes.words);
     for (const std::string_view word : values.words) {
@@ -91,12 +114,6 @@ class RuleBuilder {
     for (const NumberShape& shape : shapes.numbers) add_number(values, shape);
     values.number_index = MemberIndex{values.numbers, index_work_};
     for (const StringShape& shape : shapes.strings) add_string(values, shape);
-    values.arrays = std::vector<ArrayRule>(shapes.arrays.size());
-    values.objects = std::vector<ObjectRule>(shapes.objects.size());
-    for (std::size_t at = 0; at < shapes.arrays.size(); ++at)
-      fill(values.arrays[at], shapes.arrays[at]);
-    for (std::size_t at = 0; at < shapes.objects.size(); ++at)
-      fill(values.objects[at], shapes.objects[at]);
   }
 
   void add_number(Values& values, const NumberShape& shape) {
@@ -244,6 +261,7 @@ class RuleBuilder {
   ShapeFilter* filter_;  // may be null
   std::vector<ValuesDraft> drafts_;
   std::vector<std::uint32_t> draft_ends_;  // by term: one more than its draft's number, or 0
+  std::vector<DraftUse> uses_;
   // Indexes only save time, so they have a meter of their own, and no schema fails for them.
   Work index_work_{context_.options.limits.build_work / 4};
   std::uint32_t current_ = 0;  // the draft being filled
