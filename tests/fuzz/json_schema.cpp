@@ -84,7 +84,7 @@ std::string walk(Parser& parser, std::mt19937_64& random) {
       require(support::GroupChecker{parser, vocabulary()}.wrong_endings.empty());
     }
     const td::Token token = legal[random() % (1 + random() % legal.size())];
-    bound = *parser.completion_bound();
+    bound = std::min(*parser.completion_bound(), *parser.group_bound());
     require(*parser.push(token, vocabulary().bytes(token)));
     text += vocabulary().bytes(token);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -11,6 +12,7 @@
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/grammar.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 
 namespace support {
 
@@ -47,6 +49,10 @@ class GroupChecker final : public td::detail::TokenGroups {
   void add_list(std::span<const td::Token> listed,
                 const td::detail::Completion& completion) override {
     ++groups;
+    td::detail::Work work;
+    const auto spelled =
+        spell(td::detail::TokenIndex::of(vocabulary_), completion, td::unlimited, work);
+    if (spelled) most_tokens = std::max<td::Count>(most_tokens, std::ssize(*spelled));
     for (const td::Token token : listed) {
       const std::string_view bytes = vocabulary_.bytes(token);
       if (!*parser_->push(token, bytes)) {
@@ -61,7 +67,8 @@ class GroupChecker final : public td::detail::TokenGroups {
   }
 
   int groups = 0;
-  int illegal_tokens = 0;  ///< A budget ignores them.
+  td::Count most_tokens = 0;  ///< Of one group's completion.
+  int illegal_tokens = 0;     ///< A budget ignores them.
   std::set<td::Token> tokens;
   std::vector<std::string> wrong_endings;  ///< A token and a completion that do not end the text.
 

@@ -114,6 +114,10 @@ class Parser {
   /// plain mask.
   virtual Result<Count> completion_bound() { return unknown_size; }
 
+  /// The same bound, where it may be lower because a budget keeps taking its plans from the groups.
+  /// Within `completion_bound` it takes them from `complete`, which may end the text otherwise.
+  virtual Result<Count> group_bound() { return completion_bound(); }
+
   /// Groups as many of the legal tokens as it can. A budget tries the others one by one.
   virtual Status group_tokens(TokenGroups& /*groups*/) { return {}; }
 

@@ -41,15 +41,17 @@ class Grouper {
     return {};
   }
 
-  /// As `Parser::completion_bound`.
-  Result<Count> bound() {
+  /// `Parser::completion_bound` or `Parser::group_bound`.
+  using BoundKind = Result<Count> (Parser::*)();
+
+  Result<Count> bound(BoundKind kind) {
     const Result<std::shared_ptr<const Exceptions>> exceptions = masker_.exceptions();
     if (!exceptions) return exceptions.error();
-    if (bound_serial_ == places_.here().serial) return bound_;
+    if (bound_serial_ == places_.here().serial && bound_kind_ == kind) return bound_;
     if (const Status prepared = completer_.prepare(); !prepared) return prepared.error();
     Count most = 0;
     for (const Strand& strand : places_.strands()) {
-      Result<Count> own = is_wide(places_, strand) ? bound_inside(strand) : 0;
+      Result<Count> own = is_wide(places_, strand) ? bound_inside(strand, kind) : 0;
       if (!own) return own;
       most = (std::max)(most, *own);
     }
@@ -61,6 +63,7 @@ class Grouper {
       most = (std::max)(most, *own);
     }
     bound_serial_ = places_.here().serial;
+    bound_kind_ = kind;
     return bound_ = most;
   }
 
@@ -115,12 +118,12 @@ class Grouper {
     return {};
   }
 
-  Result<Count> bound_inside(const Strand& strand) {
+  Result<Count> bound_inside(const Strand& strand, BoundKind bound_of) {
     const NodeKind kind = places_.node_of(strand).kind;
     if (kind == NodeKind::text) return completer_.longest_way_out(strand);
     const Count rest = completer_.way_after(strand).size;
     if (kind == NodeKind::token) return rest;
-    Result<Count> own = places_.ask(strand, [](Parser& run) { return run.completion_bound(); });
+    Result<Count> own = places_.ask(strand, [&](Parser& run) { return (run.*bound_of)(); });
     return own ? add_sizes((std::min)(*own, huge_size), rest) : own;
   }
 
@@ -142,6 +145,7 @@ class Grouper {
   Completer& completer_;
   // A budget asks once for the mask, and again for the token.
   std::uint64_t bound_serial_ = 0;
+  BoundKind bound_kind_ = nullptr;
   Count bound_ = 0;
 };
 

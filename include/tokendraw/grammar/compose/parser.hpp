@@ -92,11 +92,8 @@ class ComposedParser final : public Parser {
     return completer_.complete(completion);
   }
 
-  Result<Count> completion_bound() override {
-    if (const Strand* last = places_.last_part())
-      return places_.ask(*last, [](Parser& run) { return run.completion_bound(); });
-    return grouper_.bound();
-  }
+  Result<Count> completion_bound() override { return bound(&Parser::completion_bound); }
+  Result<Count> group_bound() override { return bound(&Parser::group_bound); }
 
   Status group_tokens(TokenGroups& groups) override {
     if (const Strand* last = places_.last_part())
@@ -126,6 +123,12 @@ class ComposedParser final : public Parser {
   }
 
  private:
+  Result<Count> bound(Grouper::BoundKind kind) {
+    if (const Strand* last = places_.last_part())
+      return places_.ask(*last, [&](Parser& run) { return (run.*kind)(); });
+    return grouper_.bound(kind);
+  }
+
   Result<ByteSet> next_bytes_of(const Strand& strand) {
     const Program& program = places_.program;
     const Node& node = places_.node_of(strand);

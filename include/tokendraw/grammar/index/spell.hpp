@@ -45,6 +45,29 @@ inline bool spell_bytes(const TokenTrie& trie, std::string_view bytes, std::vect
   return true;
 }
 
+/// The longest token that `bytes` begins with has this many. 0 if there is none.
+inline std::size_t longest_first_token(const TokenTrie& trie, std::string_view bytes) {
+  std::size_t size = 0;
+  TokenTrie::Node node = TokenTrie::root;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    node = trie.child(node, static_cast<std::uint8_t>(bytes[at]));
+    if (node == TokenTrie::none) break;
+    if (!trie.tokens_at(node).empty()) size = at + 1;
+  }
+  return size;
+}
+
+/// Whether `room` tokens spell `bytes` if each is the longest. That takes one descent of the trie
+/// for each token, not each byte, and the fewest tokens can only be fewer.
+inline bool fits_greedily(const TokenTrie& trie, std::string_view bytes, Count room) {
+  for (; room > 0 && !bytes.empty(); --room) {
+    const std::size_t size = longest_first_token(trie, bytes);
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return bytes.empty() && room >= 0;
+}
+
 /// The fewest tokens that spell a completion, if they are at most `room`. Nothing too if the work
 /// runs out.
 inline std::optional<std::vector<Token>> spell(const TokenIndex& index,

@@ -48,6 +48,12 @@ class FinishPlan {
   std::span<const Token> rest_;
 };
 
+/// A bound that shows that every legal token fits.
+struct FittingBound {
+  Count tokens = 0;
+  bool needs_groups = false;  ///< To find the plan after a token.
+};
+
 /// Decides, for one place, which tokens have a known completion of at most `room` tokens. It
 /// works on the parser's meter, and once that has run out every answer is its error.
 class Budget {
@@ -69,12 +75,14 @@ class Budget {
     return found;
   }
 
-  /// A bound on the completions after all legal tokens, if it shows that they all fit.
-  Result<std::optional<Count>> fitting_bound() {
-    if (!fits_as_bytes(0)) return std::optional<Count>{};
-    const Result<Count> bound = parser_.completion_bound();
-    if (!bound) return bound.error();
-    return fits_as_bytes(*bound) ? std::optional{*bound} : std::nullopt;
+  Result<std::optional<FittingBound>> fitting_bound() {
+    if (!fits_as_bytes(0)) return std::optional<FittingBound>{};
+    for (const bool needs_groups : {false, true}) {
+      const Result<Count> bound = needs_groups ? parser_.group_bound() : parser_.completion_bound();
+      if (!bound) return bound.error();
+      if (fits_as_bytes(*bound)) return std::optional{FittingBound{*bound, needs_groups}};
+    }
+    return std::optional<FittingBound>{};
   }
 
   /// Takes the tokens that leave too little room out of the parser's mask. Whether there were any.
@@ -95,10 +103,10 @@ class Budget {
   }
 
   /// Takes a token exactly if it fits or the plan begins with it, and gives the plan from there.
-  /// `is_far` says that there is a `fitting_bound`.
-  Result<std::optional<FinishPlan>> push(Token token, const FinishPlan& current, bool is_far) {
+  Result<std::optional<FinishPlan>> push(Token token, const FinishPlan& current,
+                                         bool needs_groups) {
     if (current.begins_with(token)) return push_with(token, current.after_first());
-    if (is_far) {
+    if (!needs_groups) {
       if (Result<std::optional<FinishPlan>> own = push_with(token, {}); !own || *own) return own;
     }
     PlanFinder finder{*this, token};
@@ -165,8 +173,11 @@ class Budget {
   }
 
   [[nodiscard]] bool fits(const Completion& completion) const {
-    return fits_as_bytes(static_cast<Count>(completion.size())) ||
-           spell(index_, completion, room_, work_);
+    if (fits_as_bytes(static_cast<Count>(completion.size()))) return true;
+    const bool is_plain = completion.tokens.empty() && completion.size() <= Completion::max_bytes;
+    if (is_plain && fits_greedily(index_.trie(), completion.bytes, room_))
+      return work_.spend(completion.size() / 2);
+    return spell(index_, completion, room_, work_).has_value();
   }
 
   [[nodiscard]] std::optional<FinishPlan> plan_for(const Completion& completion) const {

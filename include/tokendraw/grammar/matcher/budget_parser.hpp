@@ -56,7 +56,7 @@ class BudgetParser final : public Parser {
 
     const Result<FinishPlan> current = plan_at(places_.size() - 1);
     if (!current) return current.error();
-    Result<std::optional<FinishPlan>> plan = budget().push(token, *current, *here().is_far);
+    Result<std::optional<FinishPlan>> plan = budget().push(token, *current, here().needs_groups);
     if (!plan) return plan.error();
     if (!*plan) return false;
     next.plan = std::move(*plan);
@@ -165,6 +165,7 @@ class BudgetParser final : public Parser {
     Count tokens_left = 0;
     Token token = no_token;        // that led here
     std::optional<bool> is_far{};  // whether a bound shows that every legal token fits
+    bool needs_groups = true;      // to find the plan after a token
     bool may_put_off = false;      // every legal token fits, and its plan can be found later
   };
 
@@ -182,15 +183,17 @@ class BudgetParser final : public Parser {
     return taken;
   }
 
-  /// A whole replay must not take more than the work of one step.
+  /// So that a whole replay takes about the work of one step at most, apart from any groups.
   bool is_cheap_to_replay(Count work) { return work <= step_work().left() / Count{replayed_steps}; }
 
   Status find_distance() {
     if (here().is_far) return {};
-    const Result<std::optional<Count>> bound = budget().fitting_bound();
+    const Result<std::optional<FittingBound>> bound = budget().fitting_bound();
     if (!bound) return bound.error();
     places_.back().is_far = bound->has_value();
-    places_.back().may_put_off = *bound && is_cheap_to_replay(work_per_token * **bound);
+    if (!*bound) return {};
+    places_.back().needs_groups = (*bound)->needs_groups;
+    places_.back().may_put_off = is_cheap_to_replay(work_per_token * (*bound)->tokens);
     return {};
   }
 
@@ -206,7 +209,7 @@ class BudgetParser final : public Parser {
       trial->step_work().restart();
       Budget earlier{*trial, *vocabulary_, places_[at].tokens_left - 1};
       Result<std::optional<FinishPlan>> next =
-          earlier.push(places_[at + 1].token, plan, *places_[at].is_far);
+          earlier.push(places_[at + 1].token, plan, places_[at].needs_groups);
       if (!next) return next.error();
       if (!*next) return make_error(ErrorCode::unsatisfiable, "no completion fits the budget");
       plan = std::move(**next);

@@ -112,9 +112,18 @@ class JsonParser final : public Parser {
     const Count bound = plus(times(new_values, value_size), here().frame->widest_ending());
     const Count in_bytes = bound < plenty ? bound : unknown_size;
     start_meter();
-    const Count in_tokens = endings_.after_one_token(here());
+    const Count in_tokens =
+        endings_.groups_end_as_tokens(here()) ? endings_.after_one_token(here()) : unknown_size;
     if (const Status status = stop_meter(); !status) return status.error();
     return (std::min)(in_bytes, in_tokens);
+  }
+
+  Result<Count> group_bound() override {
+    if (machine_.plan.gaps.min > 0) return unknown_size;
+    start_meter();
+    const Count bound = endings_.after_one_token(here());
+    if (const Status status = stop_meter(); !status) return status.error();
+    return bound;
   }
 
   /// The tokens that stay inside a string are grouped in bulk, and the rest one by one.

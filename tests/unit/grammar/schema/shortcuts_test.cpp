@@ -42,7 +42,11 @@ std::vector<std::string> shortcut_schemas() {
           ("{'type':'array','uniqueItems':true,'items':{'type':'object','maxProperties':1,'"
            "properties':{'a':{'enum':[0,'b']}},'additionalProperties':false}}"),
           ("{'type':'array','contains':{'type':'string','minLength':3},'items':{'exclusiveMaximum':"
-           "0.01}}")};
+           "0.01}}"),
+          ("{'type':'object','patternProperties':{'^a':{'type':'string','minLength':9},'b$':{"
+           "'required':['name'],'type':'object'}}}"),
+          ("{'type':'array','items':{'anyOf':[{'type':'string','pattern':'a.*b.{5}'},{'enum':["
+           "'ab',2]},{'type':'string','minLength':12},{'type':'number','minimum':2500}]}}")};
 }
 
 td::Token pick_long_or_mark(Dice& dice, const Tokens& legal) {
@@ -69,7 +73,8 @@ TEST_CASE("a bound on endings holds after every legal token") {
         CAPTURE(seed, schema, text_of(vocabulary, taken));
         const Tokens legal = allowed(matcher);
         REQUIRE(legal == acceptable(matcher));
-        const td::Count bound = *parser->completion_bound();
+        const td::Count bound = std::min(*parser->completion_bound(), *parser->group_bound());
+        CHECK(support::GroupChecker{*parser, vocabulary}.most_tokens <= bound);
         bounded += bound != td::detail::unknown_size ? 1 : 0;
         for (const td::Token token : legal) {
           td::detail::Completion ending;

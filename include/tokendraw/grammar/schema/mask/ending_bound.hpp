@@ -23,10 +23,7 @@ class EndingBound {
         costs_{vocabulary, machine.plan.options, machine.work},
         brackets_{TokenIndex::table<StructureTokens>(vocabulary).most_brackets} {}
 
-  /// `unknown_size` also where a budget's groups may have other endings than their tokens alone,
-  /// because it then takes its plan from the groups.
   Count after_one_token(const Cursor& at) {
-    if (!groups_end_as_tokens(at)) return unknown_size;
     follow(*at.frame);
     const OpenLevel& here = levels_.back();
     Count cost = plus(here.ending, open_part(at));
@@ -48,6 +45,40 @@ class EndingBound {
     const bool is_known =
         times(cost, RuleCosts::most_bytes_per_token) <= Count{Completion::max_bytes};
     return is_known ? cost : unknown_size;
+  }
+
+  /// A group in a string ends by threads of one kind, and one in a number ends it as soon as it
+  /// can.
+  bool groups_end_as_tokens(const Cursor& at) {
+    if (!at.is_in_quotes()) {
+      const auto has_numbers = [](const ValueOffer& offer) {
+        return !offer.values->numbers.empty();
+      };
+      return at.phase == JsonPhase::after_value ||
+             std::count_if(at.frame->offers.begin(), at.frame->offers.end(), has_numbers) <= 1;
+    }
+    const std::span<const ScalarThread> threads = machine_.stacks.threads_of(at);
+    const auto text = std::find_if(threads.begin(), threads.end(),
+                                   [](const ScalarThread& each) { return each.is_text(); });
+    if (text == threads.end()) return true;
+    for (std::size_t place = 0; place < threads.size(); ++place) {
+      const ScalarThread& thread = threads[place];
+      // Tokens that lead towards a name are left out of the groups of its own alternative.
+      const bool is_beside_text =
+          at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
+      // No word ends sooner than a text that may end anywhere.
+      const bool is_outdone = !avoids_used(at, thread) && thread.owner == text->owner &&
+                              text->text.rule->max == infinite &&
+                              may_end_after_any(*text->text.rule, at.chars, 0);
+      if (thread.is_text() ? !parts_from_others(at, threads, place)
+                           : !(is_beside_text || is_outdone))
+        return false;
+      if (!at.is_in_key()) continue;
+      const ObjectRule& rule = *at.alternative_of(thread).object;
+      if (rule.min > at.frame->count + 1 && rule.asks_for_more_keys()) return false;
+    }
+    follow(*at.frame);
+    return !levels_.back().makes_up_items;
   }
 
  private:
@@ -151,40 +182,6 @@ class EndingBound {
         cost = (std::max)(cost, costs_.entered(rule.slots[name], brackets_));
     }
     return cost;
-  }
-
-  /// A group in a string ends by threads of one kind, and one in a number ends it as soon as it
-  /// can.
-  bool groups_end_as_tokens(const Cursor& at) {
-    if (!at.is_in_quotes()) {
-      const auto has_numbers = [](const ValueOffer& offer) {
-        return !offer.values->numbers.empty();
-      };
-      return at.phase == JsonPhase::after_value ||
-             std::count_if(at.frame->offers.begin(), at.frame->offers.end(), has_numbers) <= 1;
-    }
-    const std::span<const ScalarThread> threads = machine_.stacks.threads_of(at);
-    const auto text = std::find_if(threads.begin(), threads.end(),
-                                   [](const ScalarThread& each) { return each.is_text(); });
-    if (text == threads.end()) return true;
-    for (std::size_t place = 0; place < threads.size(); ++place) {
-      const ScalarThread& thread = threads[place];
-      // Tokens that lead towards a name are left out of the groups of its own alternative.
-      const bool is_beside_text =
-          at.is_in_key() && place + 1 < threads.size() && threads[place + 1].owner == thread.owner;
-      // No word ends sooner than a text that may end anywhere.
-      const bool is_outdone = !avoids_used(at, thread) && thread.owner == text->owner &&
-                              text->text.rule->max == infinite &&
-                              may_end_after_any(*text->text.rule, at.chars, 0);
-      if (thread.is_text() ? !parts_from_others(at, threads, place)
-                           : !(is_beside_text || is_outdone))
-        return false;
-      if (!at.is_in_key()) continue;
-      const ObjectRule& rule = *at.alternative_of(thread).object;
-      if (rule.min > at.frame->count + 1 && rule.asks_for_more_keys()) return false;
-    }
-    follow(*at.frame);
-    return !levels_.back().makes_up_items;
   }
 
   /// Whether each earlier thread of text is alike, or is of the same key or value and shares no

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/schema/mask/scalar_costs.hpp"
 #include "tokendraw/grammar/schema/mask/structure_tokens.hpp"
@@ -347,22 +348,12 @@ class RuleCosts {
   [[nodiscard]] NameCost pieces_of(std::string_view text) const {
     NameCost cost;
     for (; !text.empty(); ++cost.whole) {
-      const std::size_t piece = first_piece(text.substr(0, most_bytes_per_token));
+      const std::size_t piece = std::max<std::size_t>(
+          longest_first_token(trie_, text.substr(0, most_bytes_per_token)), 1);
       cost.cut = (std::max)(cost.cut, static_cast<Count>(piece));
       text.remove_prefix(piece);
     }
     return cost;
-  }
-
-  [[nodiscard]] std::size_t first_piece(std::string_view text) const {
-    std::size_t size = 1;
-    TokenTrie::Node node = TokenTrie::root;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-      node = trie_.child(node, static_cast<std::uint8_t>(text[at]));
-      if (node == TokenTrie::none) break;
-      if (!trie_.tokens_at(node).empty()) size = at + 1;
-    }
-    return size;
   }
 
   const TokenTrie& trie_;
