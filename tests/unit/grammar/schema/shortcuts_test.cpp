@@ -93,6 +93,19 @@ TEST_CASE("a bound on endings holds after every legal token") {
   CHECK(bounded > 100);
 }
 
+TEST_CASE("a budget bars the token that closes an undeclared key and opens too long a value") {
+  const td::Vocabulary vocabulary = byte_vocabulary({json("':{")});
+  const td::Token opener = stop_id + 1;
+  const td::Grammar grammar = *build(
+      concat("{'type':'object','additionalProperties':{'required':['", times("a", 100), "']}}"));
+  // After `{"` and the token, the key with its marks, a value and two braces are left.
+  for (const td::Count budget : {108, 109}) {
+    td::Matcher matcher{grammar, vocabulary, td::FinishWithin{budget}};
+    REQUIRE(feed(matcher, "{\""));
+    CHECK(allows(matcher, opener) == (budget == 109));
+  }
+}
+
 TEST_CASE("a plan that is put off is the one that each step would have made") {
   Dice dice{1};
   const td::Vocabulary vocabulary = shortcut_vocabulary(dice);

@@ -153,7 +153,12 @@ class EndingBound {
     Count cost = 0;
     if (at.is_in_key()) {
       for (const ScalarThread& thread : machine_.stacks.threads_of(at)) {
-        if (thread.is_text()) continue;  // counted as a new part
+        if (thread.is_text()) {
+          // The rest of the key counts as a new part, but may open more than a whole key can.
+          const auto* others = class_of(*at.alternative_of(thread).object, thread.text.key_slot);
+          cost = (std::max)(cost, costs_.entered(others->slot, brackets_));
+          continue;
+        }
         for (std::uint32_t place = 0; place <= thread.co_owners; ++place)
           cost = (std::max)(cost, entered_by_name(at, thread.of_owner(place)));
       }

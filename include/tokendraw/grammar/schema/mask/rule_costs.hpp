@@ -127,7 +127,7 @@ class RuleCosts {
     return plus(cost, comma);
   }
 
-  /// What a member adds that a token begins, or whose key it goes on with.
+  /// What a member adds that a token begins, or in whose key it ends.
   Count new_member(const ObjectRule& rule, Count brackets) {
     brackets = (std::min)(brackets, reach.brackets_after_key);
     return remembered(&rule, inside_question + brackets, [&] {
