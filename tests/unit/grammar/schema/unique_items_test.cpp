@@ -59,3 +59,9 @@ TEST_CASE("a value that would make an item repeat may only go on") {
   CHECK(next_after(pairs, "[[1,2],[1,1],[1,", compact) == "-013456789");
   CHECK(next_after(pairs, "[[1,2],[1,1],[1,1", compact) == "0123456789");
 }
+
+TEST_CASE("an open object serves both an array of unique items and one that may repeat") {
+  expect(
+      "{'anyOf':[{'type':'array','uniqueItems':true,'minItems':3},{'type':'array','maxItems':2}]}",
+      {"[{'a':0}]", "[{'a':0},{'a':0}]", "[{'a':0},{'a':1},{}]"}, {"[{'a':0},{'a':0},{}]"});
+}

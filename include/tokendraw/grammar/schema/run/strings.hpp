@@ -145,7 +145,8 @@ class StringThreads {
 
   /// Such alternatives have had the same keys too, so they agree on the next.
   static std::uint16_t count_co_owners(const Frame& frame, std::uint32_t owner) {
-    if (!frame.barred_names.empty()) return 0;
+    // One rule may stand twice in a row, under two offers, and then have classes of keys.
+    if (!frame.barred_names.empty() || !frame.alternatives[owner].object->classes.empty()) return 0;
     const std::span<const Alternative> ways = std::span{frame.alternatives}.subspan(owner);
     const std::size_t most = std::min<std::size_t>(ways.size() - 1, 0xFFFF);
     std::uint16_t count = 0;
