@@ -55,8 +55,8 @@ struct Letters {
 
   static Letters all() { return ascii(0, 127) | of(true, true, true); }
 
-  /// Every whole character beyond ASCII.
-  static Letters whole_wide() { return of(true, true, false); }
+  /// Every character beyond ASCII, and every part of one.
+  static Letters beyond_ascii() { return of(true, true, true); }
 
   /// The ASCII letters in a range, with both its ends.
   static Letters ascii(char32_t from, char32_t to) {

@@ -61,7 +61,7 @@ class PatternMask {
 
   [[nodiscard]] Letters touched(const Dfa::Edge& edge) const {
     const Letters letters = Letters::touched(edge.low, edge.high);
-    return has_wide_class_ && edge.high >= 128 ? letters | Letters::whole_wide() : letters;
+    return has_wide_class_ && edge.high >= 128 ? letters | Letters::beyond_ascii() : letters;
   }
 
   /// With `targets`, only the characters that lead to one of them.
@@ -76,7 +76,7 @@ class PatternMask {
       wide.add(edge.low, edge.high);
     }
     // The tokens with a character outside the wide class are taken out at the end.
-    if (wide.chars > 0 && has_wide_class_) next.all |= Letters::whole_wide();
+    if (wide.chars > 0 && has_wide_class_) next.all |= Letters::beyond_ascii();
     return {next.all | wide.all(), next.all | wide.some()};
   }
 

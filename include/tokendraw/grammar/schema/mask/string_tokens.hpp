@@ -153,7 +153,10 @@ class StringTokens {
     for (Where where = first; !bytes.empty(); where = later) {
       const Utf8Char next = read_utf8(bytes);
       ready_.put_in_class(token, class_of(where, Letters::letter_of(next)));
-      if (next.kind != Utf8Char::whole) return unfinished[list_for(next)].push_back(token);
+      if (next.kind != Utf8Char::whole) {
+        wide_chars.add_unfinished(token, {next.low, next.high});
+        return unfinished[list_for(next)].push_back(token);
+      }
       if (next.low >= 128) wide_chars.add(token, next.low);
       bytes.remove_prefix(static_cast<std::size_t>(next.size));
     }

@@ -19,6 +19,9 @@ class WideCharIndex {
  public:
   void add(Token token, char32_t code) { uses_.push_back({code, token}); }
 
+  /// For a token that ends inside a character, which can become one of `outlook`.
+  void add_unfinished(Token token, CharRange outlook) { unfinished_.push_back({outlook, token}); }
+
   /// Call it once, after the last token. It is a radix sort by character.
   void finish() {
     constexpr unsigned digit_bits = 11;
@@ -36,7 +39,8 @@ class WideCharIndex {
     uses_ = std::vector<CharUse>(uses_);  // `shrink_to_fit` would hide a failed allocation.
   }
 
-  /// The tokens with a whole character beyond ASCII that none of the ascending edges takes.
+  /// The tokens with a character beyond ASCII, or a part of one, that none of the ascending edges
+  /// takes.
   [[nodiscard]] MadeMask outside(std::span<const Dfa::Edge> edges, std::size_t mask_words) const {
     MadeMask made{MaskWords(mask_words), std::ssize(edges)};
     auto use = uses_.begin();
@@ -49,7 +53,12 @@ class WideCharIndex {
                                  [&](CharUse next) { return next.code <= edge.high; });
     }
     add_below(max_code_point + 1);
-    made.work += std::ssize(uses_) / 16;
+    for (const auto [outlook, token] : unfinished_) {
+      const auto is_below = [low = outlook.low](const Dfa::Edge& edge) { return edge.high < low; };
+      const auto edge = std::partition_point(edges.begin(), edges.end(), is_below);
+      if (edge == edges.end() || edge->low > outlook.high) allow_token(made.words, token);
+    }
+    made.work += std::ssize(uses_) / 16 + std::ssize(unfinished_);
     return made;
   }
 
@@ -59,7 +68,13 @@ class WideCharIndex {
     Token token = 0;
   };
 
+  struct UnfinishedUse {
+    CharRange outlook;
+    Token token = 0;
+  };
+
   std::vector<CharUse> uses_;
+  std::vector<UnfinishedUse> unfinished_;
 };
 
 /// The letters of which all characters lead from `state` to `target`. Characters that the whole
@@ -73,7 +88,7 @@ inline Letters letters_between(const Dfa& dfa, DfaState state, DfaState target) 
     wide.add(edge.low, edge.high);
   }
   return letters |
-         (wide.chars > 0 && !dfa.wide_class().empty() ? Letters::whole_wide() : wide.all());
+         (wide.chars > 0 && !dfa.wide_class().empty() ? Letters::beyond_ascii() : wide.all());
 }
 
 }  // namespace tokendraw::detail::schema
