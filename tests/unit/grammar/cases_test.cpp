@@ -69,7 +69,7 @@ TEST_CASE("the shared cases of every kind of grammar but schemas") {
   for (std::string line; std::getline(file, line);) {
     const Json test = td::detail::parse_json(line).value();
     const std::string type = test.find("type")->text();
-    if (type == "json_schema" || (type == "regex" && name[0] == 'r')) continue;
+    if (type == "json_schema") continue;
     const td::Grammar grammar = grammar_of(type, *test.find("grammar"));
     for (const td::Vocabulary& vocabulary : vocabularies_for(test)) {
       for (const bool wanted : {true, false}) {
