@@ -12,6 +12,7 @@ struct SchemaLimits {
   Count source_bytes = 1 << 24;
 
   /// Work to build the grammar, from 1 to 2^30. A unit is at most about 100 ns and 32 bytes.
+  /// Before a schema is refused, a second try may take a quarter as much again.
   Count build_work = 6'000'000;
 
   /// Work for any one mask, token or `min_tokens`, or to make a matcher, with a budget too. At

@@ -1,6 +1,6 @@
 """Holds the JSON Schema engine to the public data and to Python's jsonschema.
 
-    check.py DRIVER [maskbench] [suite] [walks] [generated] [--schemas N] [--verbose]
+    check.py DRIVER [maskbench] [suite] [walks] [generated] [regex] [--schemas N] [--verbose]
 """
 
 import argparse
@@ -14,16 +14,18 @@ import sys
 import corpus
 import generate
 import judge
+import regexes
 
 DRAFTS = {"draft4": 1, "draft7": 3, "draft2020-12": 5}  # as in SchemaDraft
 
 # What docs/json-schema.md claims. A gain must be recorded in both places too.
-MASKBENCH_COUNTS = {"schemas": 5679, "built": 5620, "tested": 4884, "right": 4864}
+MASKBENCH_COUNTS = {"schemas": 5679, "built": 5656, "tested": 4884, "right": 4880}
 SUITE_COUNTS = {
     "draft4": {"tests": 597, "right": 597, "left out": 0},
     "draft7": {"tests": 900, "right": 900, "left out": 0},
     "draft2020-12": {"tests": 1205, "right": 1205, "left out": 41},
 }
+REGEX_COUNTS = {"patterns": 1445, "valid": 1445, "taken": 1445}
 SEVERAL_CONTAINS = "draft2020-12/unevaluatedItems/23"
 
 
@@ -136,8 +138,10 @@ def generated(options):
     """Random schemas: our verdict on random values is the judge's, and walks end in valid ones."""
     rng = random.Random(options.seed)
     groups = []
-    for _ in range(options.schemas):
+    for number in range(options.schemas):
         schema, values = generate.case(rng)
+        if number % 3 == 2:
+            schema = generate.pruned(schema)
         source = json.dumps(schema)
         validator = judge.validator_for(source)
         texts = [json.dumps(value) for value in values]
@@ -161,8 +165,34 @@ def generated(options):
     return count["finished"] > 0 and not count["wrong"] and not count["invalid"] and not count["faults"]
 
 
+def regex(options: argparse.Namespace) -> bool:
+    """The format `regex` takes only what Node.js compiles, and its negation only the rest."""
+    rng = random.Random(options.seed)
+    real = sorted({pattern for group in corpus.read("maskbench") if "attern" in group["source"]
+                   for pattern in regexes.patterns_in(group["schema"])})
+    made_up = [regexes.random_text(rng) for _ in range(options.schemas)]
+    cases = [({"format": "regex"}, True, real + made_up), ({"not": {"format": "regex"}}, False, made_up)]
+    jobs = [{"schema": json.dumps(schema | {"type": "string"}), "walks": 20, "seed": options.seed, "audit": 2,
+             "texts": corpus.tokens_of([{"text": json.dumps(text, ensure_ascii=False)} for text in texts])}
+            for schema, _, texts in cases]
+    reports = corpus.run(options.driver, jobs)
+    count = collections.Counter(patterns=len(real), valid=sum(regexes.are_valid(real)),
+                                taken=sum(reports[0]["accepted"][:len(real)]))
+    for (schema, wanted, texts), report in zip(cases, reports, strict=True):
+        show(options, {"name": schema}, report, [])
+        taken = [text for text, is_taken in zip(texts, report["accepted"], strict=True) if is_taken]
+        taken += [json.loads(text) for text in filter(None, report["walks"])]
+        wrong = [text for text, is_valid in zip(taken, regexes.are_valid(taken), strict=True) if is_valid != wanted]
+        for text in wrong:
+            print(f"  ACCEPTED under {schema}: {text!r}")
+        count.update(judged=len(taken), unsound=len(wrong), faults=len(report["faults"]))
+    print(f"Regex: {count['taken']} of the {count['valid']} valid patterns in MaskBench are taken; "
+          f"Node.js disagrees on {count['unsound']} of {count['judged']} accepted texts")
+    return has_counts("Regex", count, REGEX_COUNTS)
+
+
 def main():
-    checks = {check.__name__: check for check in (maskbench, suite, walks, generated)}
+    checks = {check.__name__: check for check in (maskbench, suite, walks, generated, regex)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("driver")
     parser.add_argument("checks", nargs="*", choices=list(checks))

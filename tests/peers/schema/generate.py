@@ -45,6 +45,12 @@ def case(rng):
     return {"type": "array", "uniqueItems": True, "items": item, "minItems": rng.randrange(3)}, arrays
 
 
+def pruned(inner: dict | bool) -> dict:
+    """With a branch that can be enforced only under pruning, so that all of it is built that way."""
+    lone_key = {"type": "object", "maxProperties": 1, "not": {"propertyNames": {"not": {"pattern": "^zz"}}}}
+    return {"anyOf": [inner, lone_key]}
+
+
 def schema(rng, depth=3, theme=None):
     """A `theme` keeps the branches of a combinator talking about one type."""
     if rng.random() < 0.06:

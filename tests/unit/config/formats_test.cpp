@@ -56,7 +56,7 @@ TEST_CASE("an object is closed only when its parts have been merged") {
 }
 
 TEST_CASE("with strict false, what a response format cannot enforce is noted") {
-  const std::string schema = R"({"properties":{"r":{"type":"string","format":"regex"},
+  const std::string schema = R"({"properties":{"r":{"type":"string","format":"idn-email"},
       "d":{"$ref":"#/nowhere"},"i":{"type":"int"},"n":{"type":"null"}}})";
   const std::string lenient = with_format(R"("strict":false,)", schema);
   check_constraint(Dialect::openai, lenient, R"({"r":"(","d":1,"i":2,"n":null})", R"({"n":1})");

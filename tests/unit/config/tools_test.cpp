@@ -84,7 +84,7 @@ TEST_CASE("a tool's keys come in any order unless it is strict, and no others co
 
 TEST_CASE("what a tool's schema cannot enforce is noted, unless the tool is strict") {
   for (const std::string fault :
-       {R"({"format":"regex"})", R"({"$ref":"#/nowhere"})", R"({"type":"int"})"}) {
+       {R"({"format":"idn-email"})", R"({"$ref":"#/nowhere"})", R"({"type":"int"})"}) {
     const std::string schema =
         R"("parameters":{"properties":{"n":{"type":"null"},"x":)" + fault + "}}}";
     const std::string json =

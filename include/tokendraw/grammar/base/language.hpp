@@ -160,7 +160,7 @@ class Language {
   /// end without any. The language reads the trigger too.
   std::vector<std::string> triggers;
 
-  /// What it spent of `SchemaLimits::build_work`, if it is one schema's.
+  /// What it spent of `SchemaLimits::build_work`, in all tries, if it is one schema's.
   Count build_work = 0;
 
   /// What `Grammar::notes` gives.

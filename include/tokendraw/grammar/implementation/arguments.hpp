@@ -11,8 +11,11 @@ namespace tokendraw {
 TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_arguments(std::string_view schema,
                                                              const ArgumentStyle& style,
                                                              const JsonOptions& options) {
-  detail::schema::SchemaCompiler compiler{detail::arguments::options_for(style, options)};
-  const auto language = detail::arguments::compile(compiler, schema, style);
+  const auto language =
+      detail::schema::compile_with(detail::arguments::options_for(style, options),
+                                   [&](detail::schema::SchemaCompiler& compiler) {
+                                     return detail::arguments::compile(compiler, schema, style);
+                                   });
   if (!language) return language.error();
   return Grammar{*language};
 }

@@ -20,7 +20,7 @@ TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_tool_calls(const std::vector<
 
 TOKENDRAW_ENTRY_POINT Result<Grammar> Grammar::try_tool_calls(std::string_view tools,
                                                               const ToolCallOptions& options) {
-  const auto language = detail::schema::ToolCallCompiler{options}.build(tools);
+  const auto language = detail::schema::ToolCallCompiler::compile(tools, options);
   if (!language) return language.error();
   return Grammar{std::make_shared<detail::compose::ToolCallLanguage>(*language, options)};
 }

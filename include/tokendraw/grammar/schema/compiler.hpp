@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "tokendraw/core/message.hpp"
@@ -27,7 +30,8 @@ using SharedLanguage = std::shared_ptr<const Language>;
 /// Builds one language from one or more schemas.
 class SchemaCompiler {
  public:
-  explicit SchemaCompiler(const JsonOptions& options) : expander{with_pattern_first(options)} {
+  SchemaCompiler(const JsonOptions& options, Pruning pruning)
+      : expander{with_pattern_first(options), pruning} {
     language->plan.options = expander.options;
     language->plan.options.whitespace_pattern.reset();  // It is only borrowed.
     add_to_fingerprint(concat("json ", static_cast<int>(options.draft),
@@ -96,9 +100,11 @@ class SchemaCompiler {
     Result<GapRule> gaps = gaps_of(expander.options);
     if (!gaps) return gaps.error();
     language->plan.gaps = std::move(*gaps);
-    Status planned = Planner{expander, language->plan}.run(root, filter);
+    Planner planner{expander, language->plan};
+    Status planned = planner.run(root, filter);
+    has_refused = planner.has_refused();
     language->notes.swap(expander.notes);
-    language->build_work = expander.options.limits.build_work - expander.work.left();
+    language->build_work += expander.options.limits.build_work - expander.work.left();
     return planned;
   }
 
@@ -115,6 +121,7 @@ class SchemaCompiler {
 
   std::shared_ptr<JsonLanguage> language = std::make_shared<JsonLanguage>();
   Expander expander;
+  bool has_refused = false;  ///< In `finish`: something was not enforced, or the work ran out.
 
  private:
   /// A pattern overrides the kind of whitespace.
@@ -144,8 +151,30 @@ class SchemaCompiler {
   std::size_t values_ = 0;
 };
 
+template <class T>
+concept Compilation = std::is_invocable_r_v < Result<SharedLanguage>,
+const T&, SchemaCompiler& > ;
+
+/// Has `compile` use a new compiler. If that refuses something, a second one tries with pruning and
+/// a quarter of the work. Pruning is never tried first: the list of shapes decides which of two
+/// equally short endings a budget plans for, and which keys a closed object keeps.
+template <Compilation Compile>
+Result<SharedLanguage> compile_with(JsonOptions options, const Compile& compile) {
+  std::optional<SchemaCompiler> compiler{std::in_place, options, Pruning::off};
+  Result<SharedLanguage> plain = compile(*compiler);
+  if (!compiler->has_refused) return plain;
+
+  const Count spent = compiler->language->build_work;
+  options.limits.build_work = std::max<Count>(options.limits.build_work / 4, 1);
+  compiler.emplace(options, Pruning::on);
+  compiler->language->build_work = spent;
+  Result<SharedLanguage> pruned = compile(*compiler);
+  if (compiler->expander.work.exhausted()) return plain;
+  return !plain || (pruned && !compiler->has_refused) ? pruned : plain;
+}
+
 inline Result<SharedLanguage> compile_schema(std::string_view text, const JsonOptions& options) {
-  return SchemaCompiler{options}.compile(text);
+  return compile_with(options, [&](SchemaCompiler& compiler) { return compiler.compile(text); });
 }
 
 }  // namespace tokendraw::detail::schema

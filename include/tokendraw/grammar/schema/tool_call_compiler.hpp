@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -18,8 +19,18 @@ namespace tokendraw::detail::schema {
 
 class ToolCallCompiler {
  public:
-  explicit ToolCallCompiler(const ToolCallOptions& options)
-      : options_{options}, compiler_{options.json} {}
+  /// `tools` is a list of them, or its text.
+  template <class Tools>
+  requires std::same_as<Tools, std::vector<Tool>> || std::same_as<Tools, std::string_view>
+  static Result<SharedLanguage> compile(const Tools& tools, const ToolCallOptions& options) {
+    return compile_with(options.json, [&](SchemaCompiler& compiler) {
+      return ToolCallCompiler{options, compiler}.build(tools);
+    });
+  }
+
+ private:
+  ToolCallCompiler(const ToolCallOptions& options, SchemaCompiler& compiler)
+      : options_{options}, compiler_{compiler} {}
 
   Result<SharedLanguage> build(const std::vector<Tool>& tools) {
     for (const Tool& tool : tools) {
@@ -49,7 +60,6 @@ class ToolCallCompiler {
     return finish();
   }
 
- private:
   template <MessagePart... Parts>
   static Error refuse(const Parts&... parts) {
     return make_error(ErrorCode::bad_parameter, "tool calls: ", parts...);
@@ -156,7 +166,7 @@ class ToolCallCompiler {
   }
 
   const ToolCallOptions& options_;
-  SchemaCompiler compiler_;
+  SchemaCompiler& compiler_;
   NumbersByText times_named_;
   WordViews offered_;  // the names that a call may have
   NormalForm calls_;
@@ -179,10 +189,10 @@ inline Result<SharedLanguage> compile_tool_calls(const std::vector<Tool>& tools,
   }
   options.json.lenient = false;
   if (has_lenient && !exact.empty()) {
-    if (auto alone = ToolCallCompiler{options}.build(exact); !alone) return alone;
+    if (auto alone = ToolCallCompiler::compile(exact, options); !alone) return alone;
   }
   options.json.lenient = has_lenient;
-  return ToolCallCompiler{options}.build(tools);
+  return ToolCallCompiler::compile(tools, options);
 }
 
 }  // namespace tokendraw::detail::schema

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <map>
 #include <string>
 #include <string_view>
@@ -25,7 +24,7 @@ class SchemaParts {
   }
 
   /// The same with another way to `compile` it, which `way` names.
-  template <std::invocable<schema::SchemaCompiler&> Compile>
+  template <schema::Compilation Compile>
   Result<compose::Expr> part_of(std::string_view text, JsonOptions own, std::string_view way,
                                 const Compile& compile) {
     std::string key =
@@ -39,10 +38,9 @@ class SchemaParts {
                         options.limits.build_work);
     }
     own.limits.build_work = left_.build_work;
-    schema::SchemaCompiler compiler{own};
-    const Result<schema::SharedLanguage> language = compile(compiler);
+    const Result<schema::SharedLanguage> language = schema::compile_with(own, compile);
     if (!language) return language.error();
-    left_.build_work = compiler.expander.work.left();
+    left_.build_work -= (*language)->build_work;
     maker_.add_to_fingerprint((*language)->fingerprint);
     for (const std::string& note : (*language)->notes) maker_.note(note);
     return parts_.emplace(std::move(key), compose::make(compose::Foreign{*language})).first->second;

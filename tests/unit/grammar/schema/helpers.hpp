@@ -1,6 +1,7 @@
 #pragma once
 
 #include <catch2/catch_test_macros.hpp>
+#include <concepts>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -17,6 +18,19 @@ inline std::string json(std::string_view text) {
   std::string quoted{text};
   std::replace(quoted.begin(), quoted.end(), '\'', '"');
   return quoted;
+}
+
+/// `make(i)` for each i below `count`, with commas between.
+template <std::invocable<int> Make>
+std::string listed(int count, const Make& make) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += td::detail::concat(i == 0 ? "" : ",", make(i));
+  return text;
+}
+
+template <std::invocable<int> Make>
+std::string combined(std::string_view keyword, int count, const Make& make) {
+  return td::detail::concat("{'", keyword, "':[", listed(count, make), "]}");
 }
 
 inline td::Result<td::Grammar> build(std::string_view schema, const td::JsonOptions& options = {}) {

@@ -1,4 +1,3 @@
-#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,19 +12,6 @@ using td::ErrorCode;
 using td::detail::concat;
 
 namespace {
-
-/// `make(i)` for each i below `count`, with commas between.
-template <std::invocable<int> Make>
-std::string listed(int count, const Make& make) {
-  std::string text;
-  for (int i = 0; i < count; ++i) text += concat(i == 0 ? "" : ",", make(i));
-  return text;
-}
-
-template <std::invocable<int> Make>
-std::string combined(std::string_view keyword, int count, const Make& make) {
-  return concat("{'", keyword, "':[", listed(count, make), "]}");
-}
 
 bool is_too_large(std::string_view schema, std::string_view words) {
   return fails(build(schema), ErrorCode::limit_exceeded, words);

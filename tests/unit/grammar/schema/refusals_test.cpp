@@ -6,7 +6,7 @@ using td::ErrorCode;
 TEST_CASE("a refusal names the keyword and its pointer") {
   CHECK(fails(build("{'properties':{'a/b':{'pattern':'(a)\\\\1'}}}"), ErrorCode::unsupported,
               "pattern at #/properties/a~1b/pattern"));
-  CHECK(fails(build("{'items':[{'format':'regex'}]}"), ErrorCode::unsupported,
+  CHECK(fails(build("{'items':[{'format':'idn-email'}]}"), ErrorCode::unsupported,
               "format at #/items/0/format"));
   CHECK(fails(build("{'$ref':'https://e.example/s'}"), ErrorCode::unsupported, "never fetched"));
   CHECK(
@@ -53,13 +53,13 @@ TEST_CASE("a schema that nothing satisfies is an error") {
 }
 
 TEST_CASE("a keyword that no text can reach does no harm") {
-  expect("{'type':'null','format':'regex','$defs':{'a':{'$ref':'http://e.example/'}}}", {"null"},
-         {});
+  expect("{'type':'null','format':'idn-email','$defs':{'a':{'$ref':'http://e.example/'}}}",
+         {"null"}, {});
 }
 
 TEST_CASE("lenient goes on and lists what it ignores") {
   const td::Grammar grammar = *build(
-      "{'properties':{'a':{'type':'string','format':'regex','maxLength':1},"
+      "{'properties':{'a':{'type':'string','format':'idn-email','maxLength':1},"
       "'b':{'$ref':'http://e.example/'}}}",
       {.lenient = true});
   expect(grammar, {"{'a':'(','b':1}"}, {"{'a':'(('}"});

@@ -5,7 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/schema/compile/array_algebra.hpp"
@@ -108,21 +110,33 @@ bool subtract_lists(CompileContext& context, std::vector<S>& shapes, const std::
   return exact;
 }
 
-inline bool holds_word(CompileContext& context, const NormalForm& values, std::string_view word) {
+/// Nothing if it turns on whether the word is a regex, and that is not known.
+inline std::optional<bool> holds_word(CompileContext& context, const NormalForm& values,
+                                      std::string_view word) {
   context.work.spend(std::uint64_t{values.strings.size()} * (1 + word.size() / 16));
   if (contains_sorted(values.words, word)) return true;
   if (context.work.exhausted()) return false;
+  std::optional<bool> is_held = false;
   for (const StringShape& shape : values.strings) {
-    if (shape.matches(word)) return true;
+    if (!shape.matches(word)) continue;
+    if (shape.regex == RegexVerdict::unknown) return true;
+    context.work.spend(word.size() / 8);
+    const RegexVerdict verdict = RegexScanner::judge(word);
+    if (verdict == shape.regex) return true;
+    if (verdict == RegexVerdict::unknown) is_held.reset();
   }
-  return false;
+  return is_held;
 }
 
-/// Appends the words of `a` that `b` holds, or those that it does not.
-inline void select_words(CompileContext& context, const NormalForm& a, const NormalForm& b,
-                         bool in_b, WordViews& out) {
-  for (const std::string_view word : a.words) {
-    if (holds_word(context, b, word) == in_b) out.push_back(std::string_view{word});
+/// Adds to `out` those of `words` that `values` holds, or those that it does not.
+inline void select_words(CompileContext& context, const WordViews& words, const NormalForm& values,
+                         bool held, NormalForm& out) {
+  for (const std::string_view word : words) {
+    const std::optional<bool> is_held = holds_word(context, values, word);
+    if (is_held.value_or(held) == held) out.words.push_back(std::string_view{word});
+    if (is_held || out.refusals[string_type] != nullptr) continue;
+    out.mark(string_type, context.refuse(ErrorCode::limit_exceeded, context.place,
+                                         "a constant is past the limits of the format \"regex\""));
   }
 }
 
@@ -130,9 +144,9 @@ inline void select_words(CompileContext& context, const NormalForm& a, const Nor
 inline NormalForm intersect(CompileContext& context, const NormalForm& a, const NormalForm& b) {
   NormalForm both{.literals = static_cast<std::uint8_t>(a.literals & b.literals)};
   context.work.spend((a.words.size() + b.words.size()) / 2);
-  select_words(context, a, b, true, both.words);
+  select_words(context, a.words, b, true, both);
   if (!a.strings.empty()) {
-    select_words(context, b, a, true, both.words);
+    select_words(context, b.words, a, true, both);
     if (!a.words.empty()) sort_distinct(both.words);
   }
   const std::array exact{true, intersect_lists(context, a.numbers, b.numbers, both.numbers),
@@ -155,12 +169,10 @@ inline bool subtract_strings(CompileContext& context, NormalForm& values, const 
   context.work.spend(values.words.size() / 4);
   bool exact = true;
   if (holes_are_exact) {
-    WordViews left;
-    select_words(context, values, holes, false, left);
-    values.words.swap(left);
+    select_words(context, std::exchange(values.words, {}), holes, false, values);
   } else {
     for (const std::string_view word : values.words)
-      exact = exact && !holds_word(context, holes, word);
+      exact = exact && !holds_word(context, holes, word).value_or(true);
   }
   std::vector<StringShape> shapes = holes.strings;
   if (!values.strings.empty() && !holes.words.empty()) {
@@ -183,6 +195,11 @@ inline const KeywordRefusal* refuse_difference(CompileContext& context, const No
     if (type != array_type || !array.unique) continue;
     return context.refuse(ErrorCode::unsupported, array.unique_place,
                           "it cannot be negated, as not, oneOf or if would");
+  }
+  for (const ObjectShape& object : holes.objects) {
+    if (type != object_type || !object.has_regex_keys) continue;
+    return context.refuse(ErrorCode::unsupported, context.place,
+                          "it negates the format \"regex\" on keys");
   }
   return context.refuse_as_too_large();
 }

@@ -22,6 +22,37 @@ inline bool can_reach_tally(CompileContext& context, const ArrayShape& array,
   return false;
 }
 
+/// Whether plainly every item from its position on counts for the tally.
+inline bool counts_all(CompileContext& context, const ArrayShape& array, const ItemTally& tally) {
+  const Count alike_from = std::max<Count>(std::ssize(array.prefix), tally.from);
+  for (Count at = tally.from; at <= alike_from && at < array.max; ++at) {
+    if (!context.is_plainly_empty(context.terms.both(array.item(at), negated(tally.term))))
+      return false;
+  }
+  return true;
+}
+
+/// A tally that every item counts for only bounds the length, and one that allows no match is a
+/// rule for the items. Few tallies can be enforced together, so these are best taken out.
+inline void settle_tallies(CompileContext& context, ArrayShape& array) {
+  std::vector<ItemTally> kept;
+  for (const ItemTally& tally : array.tallies) {
+    context.work.spend(1 + std::max<Count>(std::ssize(array.prefix), tally.from));
+    if (tally.max == 0) {
+      while (std::ssize(array.prefix) < tally.from) array.prefix.push_back(array.rest);
+      for (std::size_t at = index(tally.from); at < array.prefix.size(); ++at)
+        array.prefix[at] = context.terms.both(array.prefix[at], negated(tally.term));
+      array.rest = context.terms.both(array.rest, negated(tally.term));
+    } else if (counts_all(context, array, tally)) {
+      if (tally.min > 0) array.min = (std::max)(array.min, plus(tally.from, tally.min));
+      array.max = (std::min)(array.max, plus(tally.from, tally.max));
+    } else {
+      kept.push_back(ItemTally{tally});
+    }
+  }
+  array.tallies.swap(kept);
+}
+
 inline bool meet(CompileContext& context, const ArrayShape& a, const ArrayShape& b,
                  std::vector<ArrayShape>& out) {
   if (a.is_any() || b.is_any()) {
@@ -40,9 +71,10 @@ inline bool meet(CompileContext& context, const ArrayShape& a, const ArrayShape&
     // The array must end before an item that has no value.
     if (item == no_value || (at < both.min && context.is_plainly_empty(item))) both.max = at;
   }
+  add_new(both.tallies, a.unique ? b.tallies : a.tallies);
+  if (context.prunes) settle_tallies(context, both);
   if (both.min > both.max) return true;
   if (both.max < std::ssize(both.prefix)) both.prefix.resize(index(both.max));
-  add_new(both.tallies, a.unique ? b.tallies : a.tallies);
   for (const ItemTally& tally : both.tallies) {
     if (!can_reach_tally(context, both, tally)) return true;
   }
@@ -81,7 +113,7 @@ inline bool covers(CompileContext& context, const ArrayShape& a, const ArrayShap
   const Count positions = (std::max)(std::ssize(a.prefix), std::ssize(b.prefix)) + 1;
   context.work.spend(positions / 4);
   for (Count at = 0; at < (std::min)(positions, b.max); ++at) {
-    if (!context.terms.implies(b.item(at), a.item(at))) return false;
+    if (!context.implies(b.item(at), a.item(at))) return false;
   }
   return contains_all(b.tallies, a.tallies);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <string>
 #include <string_view>
@@ -13,11 +14,15 @@
 
 namespace tokendraw::detail::schema {
 
+/// Whether the algebra takes pains to keep lists of shapes short. See `compile_with`.
+enum class Pruning : std::uint8_t { off, on };
+
 /// What the parts of the compiler share while one grammar is built. They call back into the
 /// `Expander`, which is made of them, through its three virtual functions.
 class CompileContext {
  public:
-  explicit CompileContext(const JsonOptions& given) : options{given} {}
+  CompileContext(const JsonOptions& given, Pruning pruning)
+      : options{given}, prunes{pruning == Pruning::on} {}
   CompileContext(const CompileContext&) = delete;
   virtual ~CompileContext() = default;
 
@@ -29,6 +34,13 @@ class CompileContext {
 
   /// Whether the two plainly have no value in common.
   virtual bool are_plainly_apart(SchemaTerm a, SchemaTerm b) = 0;
+
+  /// Whether plainly every value of `a` is one of `b`.
+  bool implies(SchemaTerm a, SchemaTerm b) {
+    if (terms.implies(a, b)) return true;
+    return prunes && terms[a].is_leaf && terms[b].is_leaf &&
+           is_plainly_empty(terms.both(a, negated(b)));
+  }
 
   /// A refusal to mark a normal form with. It lives as long as the context.
   const KeywordRefusal* refuse(ErrorCode code, const KeywordPlace& at, std::string_view reason) {
@@ -52,6 +64,7 @@ class CompileContext {
   }
 
   const JsonOptions options;
+  const bool prunes;
   Work work{options.limits.build_work};
   SchemaTerms terms{work};
   Automata automata{work};

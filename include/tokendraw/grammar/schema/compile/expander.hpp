@@ -11,6 +11,7 @@
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/subschema.hpp"
 #include "tokendraw/grammar/schema/compile/whole_objects.hpp"
+#include "tokendraw/grammar/schema/compile/whole_regexes.hpp"
 
 // Works out the normal form of each term once, on demand.
 //
@@ -35,7 +36,7 @@ class Expander final : public CompileContext {
   /// A term that no other is waiting for is a whole value of the text, and no longer a part.
   const NormalForm& expand(SchemaTerm term) override {
     const NormalForm& values = expand_part(term);
-    return depth_ == 0 && probes_ == 0 ? with_finished_objects(term, values) : values;
+    return depth_ == 0 && probes_ == 0 ? finished(term, values) : values;
   }
 
   bool is_plainly_empty(SchemaTerm term) override {
@@ -107,17 +108,20 @@ class Expander final : public CompileContext {
     return *done.values;
   }
 
-  const NormalForm& with_finished_objects(SchemaTerm term, const NormalForm& values) {
+  const NormalForm& finished(SchemaTerm term, const NormalForm& values) {
     const Scope* scope = terms[term].node.scope;
     const bool frees_key_order = options.key_order == KeyOrder::schema && scope != nullptr &&
                                  scope->document->rules == ToolRules::loose;
     const auto changes = [&](const ObjectShape& object) {
       return frees_key_order || is_to_be_closed(object);
     };
-    if (std::none_of(values.objects.begin(), values.objects.end(), changes)) return values;
+    const bool has_regexes = asks_about_regexes(values);
+    if (!has_regexes && std::none_of(values.objects.begin(), values.objects.end(), changes))
+      return values;
     work.spend(values.weight());
     NormalForm& whole = forms_.emplace_back(values);
     for (ObjectShape& object : whole.objects) finish_object(object, frees_key_order);
+    if (has_regexes) finish_regexes(*this, whole, terms[term].node);
     return whole;
   }
 
@@ -145,13 +149,13 @@ class Expander final : public CompileContext {
     if (term == any_value) return NormalForm::everything();
     if (term == no_value) return {};
     // A copy, because new terms move the old ones.
-    const auto [origin, is_leaf, node, parts] = terms[term];
+    const auto [origin, is_leaf, node, parts, required] = terms[term];
     const bool is_constant = origin == TermDefinition::constant;
     place = {is_constant ? "const" : "the schema", node.json, node.scope->document};
     if (is_negated(term)) return conjunction({&term, 1});
     if (origin == TermDefinition::conjunction) return conjunction(parts);
     if (is_constant) return read_constants(*this, {node.json, 1}, *node.scope);
-    if (node.json->is_object()) return Subschema{*this, node}.expand();
+    if (node.json->is_object()) return Subschema{*this, node}.expand(required);
     return refused(ErrorCode::syntax,
                    concat("it must be an object or a boolean, not ", node.json->kind_name()));
   }

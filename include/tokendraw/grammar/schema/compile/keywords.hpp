@@ -129,6 +129,12 @@ class KeywordSet {
   [[nodiscard]] bool empty() const { return present_ == 0 && skipped.empty(); }
   [[nodiscard]] bool has_subschemas() const { return present_ >= bit(Keyword::properties); }
 
+  /// Whether it has subschemas for the same value, which may multiply its alternatives.
+  [[nodiscard]] bool has_combinators() const {
+    return has(Keyword::ref) || has(Keyword::any_of) || has(Keyword::one_of) ||
+           has(Keyword::all_of) || has(Keyword::negation) || has(Keyword::condition);
+  }
+
   /// The keyword's value, or null.
   [[nodiscard]] const Json* operator[](Keyword keyword) const {
     return has(keyword) ? values_[static_cast<std::size_t>(keyword)] : nullptr;

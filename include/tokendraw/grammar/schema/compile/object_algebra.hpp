@@ -117,6 +117,31 @@ inline bool place_needs(CompileContext& context, const ObjectShape& origin,
   return true;
 }
 
+/// Where there is room for one key beside the required ones, that key has to meet all the needs.
+/// They then become rules, which can be enforced under any maximum.
+inline void settle_needs(CompileContext& context, ObjectShape& object) {
+  const auto is_required = [](const Property& property) { return property.required; };
+  const Count required =
+      std::count_if(object.properties.begin(), object.properties.end(), is_required);
+  if (object.needs.empty() || object.max != required + 1) return;
+  const Dfa* keys = &Dfa::any();
+  SchemaTerm value = any_value;
+  for (const KeyRule& need : object.needs) {
+    keys = context.automata.both(keys, need.keys);
+    value = context.terms.both(value, need.value);
+  }
+  const Dfa* others = context.automata.complement(keys);
+  if (others == nullptr) return;
+  for (Property& property : object.properties) {
+    if (!property.required) property.value = no_value;
+  }
+  const KeywordPlace place = object.needs[0].place;
+  if (!others->takes_nothing()) object.rules.push_back({others, no_value, place});
+  if (value != any_value) object.rules.push_back({keys, value, place});
+  object.min = object.max;
+  object.needs.clear();
+}
+
 inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShape& b,
                  std::vector<ObjectShape>& out) {
   const OtherKeys other_keys = (std::max)(a.other_keys, b.other_keys);
@@ -130,6 +155,7 @@ inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShap
   if (min > max || clash(context, a, b)) return true;
   ObjectShape both{.rules = a.rules, .min = min, .max = max, .ranks = plus(a.ranks, b.ranks)};
   both.other_keys = other_keys;
+  both.has_regex_keys = a.has_regex_keys || b.has_regex_keys;
   add_new(both.rules, b.rules);
   both.properties.reserve((std::max)(a.properties.size(), b.properties.size()));
   Count required = 0;
@@ -145,23 +171,31 @@ inline bool meet(CompileContext& context, const ObjectShape& a, const ObjectShap
   std::vector<ObjectShape> ways;
   ways.push_back(std::move(both));
   const bool exact = place_needs(context, a, ways) && place_needs(context, b, ways);
+  for (ObjectShape& way : ways) {
+    if (context.prunes) settle_needs(context, way);
+  }
   move_all(ways, out);
   return exact;
 }
 
-inline bool complement(CompileContext& context, const ObjectShape& a, const ObjectShape& within,
-                       std::vector<ObjectShape>& out) {
+/// Appends a shape for each way in which an object of `within` can fail `a`.
+inline void list_failures(CompileContext& context, const ObjectShape& a, const ObjectShape& within,
+                          std::vector<ObjectShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
   const auto add_shape = [&]() -> ObjectShape& { return out.emplace_back(ObjectShape{}); };
   for (const Property& property : a.properties) {
     const Property* known = within.find(property.key);
-    if (property.required && (known == nullptr || !known->required)) {
-      add_shape().properties.push_back({property.key, no_value});
+    const bool may_lack = property.required && (known == nullptr || !known->required);
+    const bool may_differ =
+        !context.implies(known != nullptr ? known->value : any_value, property.value);
+    if (may_lack && may_differ && context.prunes) {
+      // One shape says both, where two would double the list for each branch of a `oneOf`.
+      add_shape().properties.push_back({property.key, negated(property.value)});
+      continue;
     }
-    if (!context.terms.implies(known != nullptr ? known->value : any_value, property.value)) {
-      add_shape().properties.push_back({property.key, negated(property.value), true});
-    }
+    if (may_lack) add_shape().properties.push_back({property.key, no_value});
+    if (may_differ) add_shape().properties.push_back({property.key, negated(property.value), true});
   }
   // Rules and needs speak only of the keys that `a` does not name.
   const auto add_same_names = [&]() -> ObjectShape& {
@@ -176,7 +210,47 @@ inline bool complement(CompileContext& context, const ObjectShape& a, const Obje
   for (const KeyRule& need : a.needs) {
     add_same_names().rules.push_back({need.keys, negated(need.value), context.place});
   }
-  return true;
+}
+
+/// Whether the term has few values, all scalars, as has a key that tells kinds of objects apart.
+inline bool is_tag(CompileContext& context, SchemaTerm term) {
+  if (!context.terms[term].is_leaf || context.is_plainly_empty(term)) return false;
+  const NormalForm& values = context.expand(term);
+  context.work.spend(values.numbers.size() / 16);
+  const auto is_bounded = [](const NumberShape& shape) {
+    return shape.low.exists() && shape.high.exists();
+  };
+  return values.strings.empty() && values.arrays.empty() && values.objects.empty() &&
+         std::all_of(values.numbers.begin(), values.numbers.end(), is_bounded);
+}
+
+/// Under pruning an object fails by a tag, or else has the tags and fails by something else. The
+/// latter shapes then meet no hole with other tags, so holes add to the list and do not multiply
+/// it.
+inline bool complement(CompileContext& context, const ObjectShape& a, const ObjectShape& within,
+                       std::vector<ObjectShape>& out) {
+  // No shape says "some key is no regex".
+  if (a.has_regex_keys && !within.has_regex_keys) return false;
+  if (!context.prunes) {
+    list_failures(context, a, within, out);
+    return true;
+  }
+  context.work.spend(a.properties.size());
+  ObjectShape tags;
+  ObjectShape rest = a;
+  for (Property& property : rest.properties) {
+    if (!is_tag(context, property.value)) continue;
+    tags.properties.push_back({property.key, property.value, property.required});
+    property = {property.key};
+  }
+  list_failures(context, tags, within, out);
+  std::vector<ObjectShape> failures;
+  list_failures(context, rest, within, failures);
+  bool exact = true;
+  for (const ObjectShape& failure : failures) {
+    if (context.work.spend(1)) exact &= meet(context, failure, tags, out);
+  }
+  return exact;
 }
 
 /// Whether `a` keeps all the keys of `b`, should the two be closed.
@@ -189,11 +263,12 @@ inline bool covers_once_closed(const ObjectShape& a, const ObjectShape& b) {
 
 inline bool covers(CompileContext& context, const ObjectShape& a, const ObjectShape& b) {
   if (b.min < a.min || b.max > a.max || !covers_once_closed(a, b)) return false;
+  if (a.has_regex_keys && !b.has_regex_keys) return false;
   if (!contains_all(b.rules, a.rules) || !contains_all(b.needs, a.needs)) return false;
   return pair_properties(context, a, b, [&](const Property& x, const Property& y) {
     // A need of `b` may be met by a key that `a` names, and that does not count for `a`.
     if (!a.needs.empty() && b.find(x.key) == nullptr) return false;
-    return (y.required || !x.required) && context.terms.implies(y.value, x.value);
+    return (y.required || !x.required) && context.implies(y.value, x.value);
   });
 }
 

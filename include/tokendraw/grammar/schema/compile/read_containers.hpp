@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tokendraw/grammar/schema/compile/array_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/object_algebra.hpp"
 #include "tokendraw/grammar/schema/compile/reader.hpp"
 
@@ -40,7 +41,14 @@ inline void read_array(KeywordReader& reader, std::vector<ArrayShape>& out) {
   const Json* unique = reader.get(Keyword::unique_items, Json::Kind::boolean, "true or false");
   shape.unique = unique != nullptr && unique->is_true();
   shape.unique_place = reader.keywords.place(Keyword::unique_items);
+  if (reader.context.prunes) settle_tallies(reader.context, shape);
   if (shape.min <= shape.max) out.push_back(std::move(shape));
+}
+
+inline bool are_all_regexes(const NormalForm& names) {
+  const auto asks = [](const StringShape& shape) { return shape.regex == RegexVerdict::valid; };
+  return names.words.empty() && !names.strings.empty() &&
+         std::all_of(names.strings.begin(), names.strings.end(), asks);
 }
 
 /// Adds a rule that no key outside `propertyNames` can have a value.
@@ -49,7 +57,11 @@ inline void read_property_names(KeywordReader& reader, ObjectShape& shape) {
   Automata& automata = reader.context.automata;
   const NormalForm& names = reader.context.expand(reader.term(keyword));
   const Dfa* forbidden = automata.complement(automata.of_words(names.words));
+  shape.has_regex_keys = are_all_regexes(names);
   for (const StringShape& allowed : names.strings) {
+    if (allowed.regex != RegexVerdict::unknown && !shape.has_regex_keys)
+      reader.refuse(keyword, object_type,
+                    "the format \"regex\" must hold for all keys or be left out");
     const Dfa* lengths = automata.of_length(allowed.min, allowed.max);
     forbidden = automata.without(forbidden, automata.both(allowed.dfa, lengths));
   }

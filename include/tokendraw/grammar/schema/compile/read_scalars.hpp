@@ -103,6 +103,7 @@ inline void read_number(KeywordReader& reader, bool integer, std::vector<NumberS
 inline StringShape read_format(KeywordReader& reader) {
   const Json* name = reader.context.options.formats ? reader.string(Keyword::format) : nullptr;
   if (name == nullptr) return {};
+  if (name->text() == "regex") return {.regex = RegexVerdict::valid};
   const StringFormat* format = find_format(name->text());
   if (format == nullptr || (format->is_uuid_version() && !reader.context.options.uuid_versions)) {
     reader.context.note(reader.keywords.place(Keyword::format),

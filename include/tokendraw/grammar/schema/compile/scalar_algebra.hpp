@@ -42,10 +42,12 @@ inline bool meet(CompileContext& context, const StringShape& a, const StringShap
                  std::vector<StringShape>& out) {
   const Count min = (std::max)(a.min, b.min);
   const Count max = (std::min)(a.max, b.max);
-  if (min > max) return true;
+  const RegexVerdict regex = a.regex != RegexVerdict::unknown ? a.regex : b.regex;
+  if (min > max || (b.regex != RegexVerdict::unknown && b.regex != regex)) return true;
   const Dfa* exact = context.automata.both(a.dfa, b.dfa);
   const Dfa* dfa = exact != nullptr ? exact : a.dfa;
-  if (!dfa->takes_nothing() && dfa->shortest(dfa->start()) <= max) out.push_back({dfa, min, max});
+  if (!dfa->takes_nothing() && dfa->shortest(dfa->start()) <= max)
+    out.push_back({dfa, min, max, regex});
   return exact != nullptr;
 }
 
@@ -53,6 +55,8 @@ inline bool complement(CompileContext& context, const StringShape& a, const Stri
                        std::vector<StringShape>& out) {
   if (a.min > 0) out.push_back({.max = a.min - 1});
   if (a.max < infinite) out.push_back({.min = a.max + 1});
+  if (a.regex == RegexVerdict::valid) out.push_back({.regex = RegexVerdict::invalid});
+  if (a.regex == RegexVerdict::invalid) out.push_back({.regex = RegexVerdict::valid});
   if (a.dfa->takes_all() || a.dfa == within.dfa) return true;
   const Dfa* others = context.automata.complement(a.dfa);
   if (others != nullptr) out.push_back({others, a.min, a.max});
@@ -60,6 +64,7 @@ inline bool complement(CompileContext& context, const StringShape& a, const Stri
 }
 
 inline bool covers(CompileContext& /*context*/, const StringShape& a, const StringShape& b) {
+  if (a.regex != RegexVerdict::unknown && a.regex != b.regex) return false;
   return a.min <= b.min && b.max <= a.max && (a.dfa == b.dfa || a.dfa->takes_all());
 }
 

@@ -89,9 +89,11 @@ struct ObjectShape {
   Count ranks = 0;              ///< Above every declared rank.
   bool always_ordered = false;  ///< Keys come by rank, whatever the options say.
   OtherKeys other_keys = OtherKeys::unsaid;
+  bool has_regex_keys = false;  ///< Every key, named or not, has the format `regex`.
 
   [[nodiscard]] bool is_any() const {
-    return properties.empty() && rules.empty() && needs.empty() && min == 0 && max == infinite;
+    return properties.empty() && rules.empty() && needs.empty() && min == 0 && max == infinite &&
+           !has_regex_keys;
   }
 
   [[nodiscard]] const Property* find(std::string_view key) const {

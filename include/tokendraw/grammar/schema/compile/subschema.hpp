@@ -12,6 +12,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/compile/algebra.hpp"
 #include "tokendraw/grammar/schema/compile/constant_branches.hpp"
+#include "tokendraw/grammar/schema/compile/known_keys.hpp"
 #include "tokendraw/grammar/schema/compile/read_constants.hpp"
 #include "tokendraw/grammar/schema/compile/read_containers.hpp"
 #include "tokendraw/grammar/schema/compile/read_scalars.hpp"
@@ -30,9 +31,11 @@ class Subschema {
   Subschema(CompileContext& context, SchemaNode node)
       : context_{context}, reader_{context, node}, keywords_{reader_.keywords} {}
 
-  NormalForm expand() && {
+  /// Objects must have the `required` keys too.
+  NormalForm expand(const WordViews& required) && {
     note_what_is_skipped();
     read_own_keywords();
+    if (values_.has(object_type)) require(context_, values_.objects[0], required);
     if (begin(Keyword::constant)) keep_constants({keywords_[Keyword::constant], 1});
     if (begin(Keyword::enumeration)) apply_enumeration();
     if (begin(Keyword::all_of)) apply_conjuncts(Keyword::all_of, reader_.terms(Keyword::all_of));
@@ -41,9 +44,10 @@ class Subschema {
         begin_unevaluated(Keyword::unevaluated_items, array_type);
     std::optional<Unevaluated> other_keys =
         begin_unevaluated(Keyword::unevaluated_properties, object_type);
+    if (keywords_.has_combinators()) known_keys_.learn(values_);
     if (begin(Keyword::any_of)) apply_alternatives(Keyword::any_of);
     if (begin(Keyword::one_of)) apply_alternatives(Keyword::one_of);
-    if (begin(Keyword::negation)) remove(values_, reader_.term(Keyword::negation));
+    if (begin(Keyword::negation)) remove(values_, branch(Keyword::negation));
     if (begin(Keyword::condition)) apply_condition();
     for (const Keyword keyword :
          {Keyword::dependencies, Keyword::dependent_required, Keyword::dependent_schemas}) {
@@ -66,6 +70,8 @@ class Subschema {
     context_.place = keywords_.place(keyword);
     return !context_.work.exhausted();
   }
+
+  SchemaTerm branch(Keyword keyword) { return known_keys_.hand_to(reader_.term(keyword)); }
 
   NormalForm narrowed(const NormalForm& values, SchemaTerm term) {
     if (values.empty() || !context_.work.spend(1)) return {};
@@ -127,11 +133,15 @@ class Subschema {
   void apply_conjuncts(Keyword keyword, std::span<const SchemaTerm> parts) {
     const Json* own = keywords_[Keyword::properties];
     const bool is_written_first = own != nullptr && keywords_[keyword] < own;
+    known_keys_.learn(values_);
+    known_keys_.learn(parts);
     for (std::size_t at = 0; at < parts.size() && !context_.work.exhausted(); ++at) {
+      const SchemaTerm part =
+          known_keys_.hand_to(parts[is_written_first ? parts.size() - 1 - at : at]);
       if (is_written_first) {
-        values_ = intersect(context_, context_.expand(parts[parts.size() - 1 - at]), values_);
+        values_ = intersect(context_, context_.expand(part), values_);
       } else {
-        narrow(values_, parts[at]);
+        narrow(values_, part);
       }
     }
   }
@@ -146,7 +156,8 @@ class Subschema {
   }
 
   void apply_alternatives(Keyword keyword) {
-    const std::vector<SchemaTerm> branches = reader_.terms(keyword);
+    std::vector<SchemaTerm> branches = reader_.terms(keyword);
+    for (SchemaTerm& each : branches) each = known_keys_.hand_to(each);
     if (branches.empty()) return reader_.malformed(keyword, "an array of one or more schemas");
     std::optional<ConstantBranches> exclusive;
     if (keyword == Keyword::one_of) exclusive.emplace(context_, branches);
@@ -165,9 +176,9 @@ class Subschema {
   }
 
   void apply_condition() {
-    const SchemaTerm condition = reader_.term(Keyword::condition);
-    const SchemaTerm then = reader_.term(Keyword::then);
-    const SchemaTerm otherwise = reader_.term(Keyword::otherwise);
+    const SchemaTerm condition = branch(Keyword::condition);
+    const SchemaTerm then = branch(Keyword::then);
+    const SchemaTerm otherwise = branch(Keyword::otherwise);
     if (then == otherwise) return narrow(values_, then);
     NormalForm passing = narrowed(values_, condition);
     narrow(passing, then);
@@ -177,12 +188,13 @@ class Subschema {
     become_union(passing);
   }
 
-  /// For each name: an object lacks that key, or has it and fits its consequence.
+  /// For each name: an object lacks that key, or has it and fits its consequence. Under pruning
+  /// the second case does not ask for the key, so it covers the first where the consequence holds.
   void apply_dependencies(Keyword keyword) {
     for (const auto& [name, consequence] : reader_.members(keyword)) {
       if (!values_.has(object_type) || context_.work.exhausted()) return;
       NormalForm present;
-      present.objects.emplace_back(ObjectShape{}).properties.push_back({name, any_value, true});
+      present.objects.push_back({.properties = {{name, any_value, !context_.prunes}}});
       const bool lists_names = keyword == Keyword::dependent_required ||
                                (keyword == Keyword::dependencies && consequence.is_array());
       if (lists_names) {
@@ -216,6 +228,7 @@ class Subschema {
   CompileContext& context_;
   KeywordReader reader_;
   const KeywordSet& keywords_;
+  KnownKeys known_keys_{context_};
   NormalForm values_;
   bool is_nullable_ = false;
 };

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/base/containers.hpp"
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/compile/keywords.hpp"
@@ -35,6 +37,7 @@ struct TermDefinition {
   bool is_leaf = true;              ///< Working it out needs no other term.
   SchemaNode node{};                ///< A conjunction has that of its first part, for messages.
   std::vector<SchemaTerm> parts{};  ///< Of a conjunction, ascending.
+  WordViews required{};             ///< Keys that a subschema asks for beside its own, sorted.
 };
 
 class SchemaTerms {
@@ -66,6 +69,17 @@ class SchemaTerms {
 
   /// A new term, whose values the caller supplies.
   SchemaTerm reserve(SchemaNode node) { return add({TermDefinition::subschema, false, node}); }
+
+  /// The values of a subschema, without the objects that lack one of the sorted `keys`.
+  SchemaTerm requiring(SchemaTerm subschema, const WordViews& keys) {
+    std::string name = concat(subschema);
+    for (const std::string_view key : keys) name += concat(' ', key.size(), ' ', key);
+    work_.spend(keys.size() + name.size() / 16);
+    SchemaTerm& term = requiring_[name];
+    if (term == any_value)
+      term = add({TermDefinition::subschema, false, (*this)[subschema].node, {}, keys});
+    return term;
+  }
 
   SchemaTerm both(SchemaTerm a, SchemaTerm b) {
     if (a == b || b == any_value || a == no_value) return a;
@@ -146,6 +160,7 @@ class SchemaTerms {
   NumbersByJson subschemas_;
   NumbersByJson constants_;
   NumbersByText conjunctions_;  // by the bytes of their parts
+  NumbersByText requiring_;     // by subschema and keys
 };
 
 }  // namespace tokendraw::detail::schema

@@ -54,6 +54,11 @@ class Planner {
     return {};
   }
 
+  /// After `run`: whether it failed for a keyword or a limit, or would have but for `lenient`.
+  [[nodiscard]] bool has_refused() const {
+    return refusal_ != nullptr || context_.work.exhausted();
+  }
+
  private:
   template <class Rule>
   requires std::same_as<Rule, ArrayRule> || std::same_as<Rule, ObjectRule>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -12,8 +13,9 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/grammar/schema/text/automata.hpp"
 
-// The formats that JSON Schema defines, as patterns in which `<name>` stands for a rule. Each
-// becomes an automaton when a schema first names it, and stays one for the life of the program.
+// The formats that JSON Schema defines, but for `regex`, as patterns in which `<name>` stands for a
+// rule. Each becomes an automaton when a schema first names it, and stays one for the life of the
+// program.
 
 namespace tokendraw::detail::schema {
 
@@ -25,7 +27,7 @@ struct StringFormat {
   Count max_length = infinite;
 };
 
-inline constexpr std::array<StringFormat, 24> formats{{
+inline constexpr std::array<StringFormat, 23> formats{{
     // RFC 3339, with the true length of each month. A leap second has to be written in UTC.
     {"date-time", "<date>[Tt]<time>"},
     {"date", R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30))"
@@ -70,7 +72,6 @@ inline constexpr std::array<StringFormat, 24> formats{{
     {"relative-json-pointer", R"((0|[1-9]\d*)(#|<json-pointer>))"},
     {"idn-email"},
     {"idn-hostname"},
-    {"regex"},
 }};
 
 /// The rules that are no formats themselves.
@@ -131,22 +132,30 @@ inline std::string spell_out(const StringFormat& format) {
   return text;
 }
 
-/// `format` is one of `formats`, and has a pattern.
-inline const Dfa& automaton_of(const StringFormat& format) {
-  // Never freed, so that a grammar may be used while the program ends. Threads may race to make
-  // one, and the first wins: `std::call_once` hangs on some systems once its function has thrown.
-  static std::array<std::atomic<const Dfa*>, formats.size()> automata{};
-  std::atomic<const Dfa*>& shared = automata[index(&format - formats.data())];
+/// What `shared` points to, or else the automaton that `make` puts into a store. It is never freed,
+/// so that a grammar may be used while the program ends. Threads may race to make one, and the
+/// first wins: `std::call_once` hangs on some systems once its function has thrown.
+template <std::invocable<Work&, DfaStore&> Make>
+const Dfa& permanent_automaton(std::atomic<const Dfa*>& shared, const Make& make) {
   const Dfa* known = shared.load();
   if (known != nullptr) return *known;
 
   Work work;
   DfaStore store;
-  compile_pattern(concat("^(", spell_out(format), ")$"), PatternCounts::unrolled, work, store)
-      .value();
+  make(work, store);
   auto made = std::make_unique<Dfa>(std::move(store.front()));
   made->is_permanent = true;
   return shared.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+/// `format` is one of `formats`, and has a pattern.
+inline const Dfa& automaton_of(const StringFormat& format) {
+  static std::array<std::atomic<const Dfa*>, formats.size()> automata{};
+  return permanent_automaton(
+      automata[index(&format - formats.data())], [&](Work& work, DfaStore& store) {
+        compile_pattern(concat("^(", spell_out(format), ")$"), PatternCounts::unrolled, work, store)
+            .value();
+      });
 }
 
 }  // namespace tokendraw::detail::schema

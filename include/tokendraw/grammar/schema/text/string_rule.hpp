@@ -7,6 +7,7 @@
 
 #include "tokendraw/grammar/schema/base/limits.hpp"
 #include "tokendraw/grammar/schema/text/dfa.hpp"
+#include "tokendraw/grammar/schema/text/regex_scanner.hpp"
 
 namespace tokendraw::detail::schema {
 
@@ -15,7 +16,10 @@ struct StringShape {
   const Dfa* dfa = &Dfa::any();
   Count min = 0;
   Count max = infinite;
+  /// What the format `regex` must say of the texts too, if anything. Never set in a rule.
+  RegexVerdict regex = RegexVerdict::unknown;
 
+  /// Leaves `regex` aside.
   [[nodiscard]] bool matches(std::string_view text) const {
     Count length = 0;
     for (const char byte : text) length += Count{!is_continuation(static_cast<std::uint8_t>(byte))};
