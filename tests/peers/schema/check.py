@@ -8,7 +8,6 @@ import collections
 import json
 import os
 import random
-import re
 import sys
 
 import corpus
@@ -23,10 +22,9 @@ MASKBENCH_COUNTS = {"schemas": 5679, "built": 5656, "tested": 4884, "right": 488
 SUITE_COUNTS = {
     "draft4": {"tests": 597, "right": 597, "left out": 0},
     "draft7": {"tests": 900, "right": 900, "left out": 0},
-    "draft2020-12": {"tests": 1205, "right": 1205, "left out": 41},
+    "draft2020-12": {"tests": 1213, "right": 1213, "left out": 33},
 }
 REGEX_COUNTS = {"patterns": 1445, "valid": 1445, "taken": 1445}
-SEVERAL_CONTAINS = "draft2020-12/unevaluatedItems/23"
 
 
 def has_counts(name: str, found: collections.Counter[str], expected: dict[str, int]) -> bool:
@@ -87,7 +85,7 @@ def suite(options):
         count = counts[group["draft"]]
         wrong = mistakes(group, report)
         is_refused = "error" in report and not report["unsatisfiable"]
-        if is_refused and (re.search(r"\$dynamicRef", group["source"]) or group["name"].startswith(SEVERAL_CONTAINS)):
+        if is_refused and "$dynamicRef" in group["source"]:
             count["left out"] += len(group["tests"])
             continue
         show(options, group, report, wrong)
