@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 #include "tokendraw/core/message.hpp"
@@ -104,7 +104,7 @@ class SchemaCompiler {
     Status planned = planner.run(root, filter);
     has_refused = planner.has_refused();
     language->notes.swap(expander.notes);
-    language->build_work += expander.options.limits.build_work - expander.work.left();
+    language->build_work = expander.options.limits.build_work - expander.work.left();
     return planned;
   }
 
@@ -152,8 +152,9 @@ class SchemaCompiler {
 };
 
 template <class T>
-concept Compilation = std::is_invocable_r_v < Result<SharedLanguage>,
-const T&, SchemaCompiler& > ;
+concept Compilation = requires(const T& compile, SchemaCompiler& compiler) {
+  { compile(compiler) } -> std::same_as<Result<SharedLanguage>>;
+};
 
 /// Has `compile` use a new compiler. If that refuses something, a second one tries with pruning and
 /// a quarter of the work. Pruning is never tried first: the list of shapes decides which of two
@@ -167,10 +168,14 @@ Result<SharedLanguage> compile_with(JsonOptions options, const Compile& compile)
   const Count spent = compiler->language->build_work;
   options.limits.build_work = std::max<Count>(options.limits.build_work / 4, 1);
   compiler.emplace(options, Pruning::on);
-  compiler->language->build_work = spent;
   Result<SharedLanguage> pruned = compile(*compiler);
-  if (compiler->expander.work.exhausted()) return plain;
-  return !plain || (pruned && !compiler->has_refused) ? pruned : plain;
+  const bool is_better =
+      plain ? pruned && !compiler->has_refused : !compiler->expander.work.exhausted();
+  Result<SharedLanguage> kept = std::move(is_better ? pruned : plain);
+  // Nobody shares it yet. Schemas that have one limit together must pay for both tries.
+  if (kept)
+    std::const_pointer_cast<Language>(*kept)->build_work = spent + compiler->language->build_work;
+  return kept;
 }
 
 inline Result<SharedLanguage> compile_schema(std::string_view text, const JsonOptions& options) {
