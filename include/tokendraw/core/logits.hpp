@@ -23,6 +23,12 @@ inline float from_f16(std::uint16_t half) {
   return (half & 0x8000) != 0 ? -value : value;
 }
 
+/// A scan of a whole row that its maker has run.
+struct FinishedScan {
+  Scan found;
+  std::span<const float> maxima;
+};
+
 /// What a `Logits` borrows.
 struct LogitData {
   std::span<const std::byte> bytes{};
@@ -31,19 +37,21 @@ struct LogitData {
   std::span<const Token> ids{};
   std::optional<double> log_sum_exp{};
   std::optional<Count> vocabulary{};
+  const FinishedScan* scan = nullptr;
 
   /// The number of values given, padding included.
   [[nodiscard]] std::size_t size() const { return bytes.size() / bytes_per_logit(format); }
 
   float operator[](std::size_t index) const {
     if (format == Format::f32) return read<float>(index);
+    if (format == Format::record) return read<Record>(index).logit;
     const auto half = read<std::uint16_t>(index);
     return format == Format::f16 ? from_f16(half)
                                  : std::bit_cast<float>(std::uint32_t{half} << 16U);
   }
 
  private:
-  template <std::regular T>
+  template <std::semiregular T>
   [[nodiscard]] T read(std::size_t index) const {
     T value;
     std::memcpy(&value, bytes.subspan(index * sizeof(T), sizeof(T)).data(), sizeof(T));

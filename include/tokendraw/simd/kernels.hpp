@@ -42,9 +42,18 @@ constexpr std::size_t in_groups(std::size_t blocks) {
   return (blocks + group_size - 1) / group_size * group_size;
 }
 
-enum class Format : std::uint8_t { f32, f16, bf16 };
+/// A token as llama.cpp lists it.
+struct Record {
+  std::int32_t id;
+  float logit;
+  float probability;
+};
 
-constexpr std::size_t bytes_per_logit(Format format) { return format == Format::f32 ? 4 : 2; }
+enum class Format : std::uint8_t { f32, f16, bf16, record };
+
+constexpr std::size_t bytes_per_logit(Format format) {
+  return format == Format::f32 ? 4 : format == Format::record ? sizeof(Record) : 2;
+}
 
 /// A row of logits as whole blocks. A token whose mask bit is clear reads as -inf.
 struct Row {
@@ -154,14 +163,7 @@ struct SplitWeight {
   double below;
 };
 
-/// A token as llama.cpp lists it.
-struct Record {
-  std::int32_t id;
-  float logit;
-  float probability;
-};
-
-struct RecordTraits {
+struct RecordScan : Scan {
   bool in_order;  ///< Each id is its record's place.
   bool cleared;   ///< Each probability is +0.
 };
@@ -174,6 +176,8 @@ struct alignas(64) BlockValues : std::array<double, block_size> {};
 struct RowKernels {
   /// The maximum of each block from `first` on, -inf past the row. `maxima` is whole groups.
   Scan (*block_maxima)(const Row& row, std::size_t first, std::span<float> maxima);
+  /// The same for any number of `Record`s, whose other fields it checks on the way.
+  RecordScan (*scan_records)(std::span<const std::byte> records, std::span<float> maxima);
   std::size_t (*count_at_least)(const Row& row, float floor);
   /// Sets a bit for each logit that reaches `floor`, clears the others, and gives their number.
   std::size_t (*mark)(const Row& row, float floor, std::span<std::uint32_t> words);
@@ -244,8 +248,6 @@ struct ListKernels {
   /// Rounds (value - top) * scale - offset to float32.
   void (*log_weights)(const BlockValues& values, Exponent<double> exponent, double offset,
                       std::span<float, block_size> out);
-  /// Copies the logits out of as many `Record`s.
-  RecordTraits (*unpack_records)(std::span<const std::byte> records, std::span<float> logits);
 };
 
 struct Passes {

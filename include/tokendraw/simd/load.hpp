@@ -11,6 +11,7 @@
 
 #include "tokendraw/simd/arch.hpp"
 #include "tokendraw/simd/kernels.hpp"
+#include "tokendraw/simd/record_vectors.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
@@ -85,6 +86,8 @@ struct BlockReader {
       return load_bytes<Floats>(source);
     } else if constexpr (format == Format::bf16) {
       return xsimd::bitwise_cast<float>(load_upper_halves(source));
+    } else if constexpr (format == Format::record) {
+      return RecordVectors::load(source).logits();
     } else {
       return load_f16(source);
     }
@@ -112,6 +115,7 @@ template <std::invocable<BlockReader<Format::f32>> Use>
 TOKENDRAW_INLINE auto read_as(Format format, const std::byte* data, const Use& use) {
   if (format == Format::f32) return use(BlockReader<Format::f32>{data});
   if (format == Format::bf16) return use(BlockReader<Format::bf16>{data});
+  if (format == Format::record) return use(BlockReader<Format::record>{data});
   return use(BlockReader<Format::f16>{data});
 }
 

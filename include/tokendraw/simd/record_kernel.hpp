@@ -1,66 +1,96 @@
 #pragma once
 
-// The pass that takes the logits out of llama.cpp's records of three words.
-//
-// Three vectors hold `lanes` records. Since `lanes` is no multiple of 3, each lane has a given
-// field in just one of the three. So two blends gather that field, and one shuffle puts it in
-// order.
+// The scan of llama.cpp's records, which also finds out whether they can be read as a row. It
+// runs backwards: the records that llama.cpp wrote last are the likeliest to be in the near caches.
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <utility>
 
 #include "tokendraw/simd/arch.hpp"
+#include "tokendraw/simd/fold.hpp"
 #include "tokendraw/simd/kernels.hpp"
-#include "tokendraw/simd/load.hpp"
+#include "tokendraw/simd/record_vectors.hpp"
 
 namespace tokendraw::detail::TOKENDRAW_ISA {
 
-/// Word number `field` of the records at `source`. That of record i is in lane (3i + field) %
-/// lanes.
-template <std::uint32_t field, std::uint32_t... lane>
-TOKENDRAW_INLINE Ints blend_field(const std::byte* source,
-                                  std::integer_sequence<std::uint32_t, lane...> /*lanes*/) {
-  using InFirst = xsimd::batch_bool_constant<std::int32_t, Arch, (lane % 3 == field)...>;
-  using InSecond = xsimd::batch_bool_constant<std::int32_t, Arch, ((lanes + lane) % 3 == field)...>;
-  const auto vector = [source](std::size_t at) TOKENDRAW_LAMBDA {
-    return load_bytes<Ints>(source + at * lanes * sizeof(float));
-  };
-  return xsimd::select(InFirst{}, vector(0), xsimd::select(InSecond{}, vector(1), vector(2)));
-}
+/// Reads whole blocks of records, from the last to the first.
+class RecordScanner {
+ public:
+  TOKENDRAW_INLINE RecordScanner(const std::byte* records, std::size_t size)
+      : source_{records + size * sizeof(Record)},
+        places_{Ints::load_aligned(first_places.data()) + static_cast<std::int32_t>(size)} {}
 
-template <std::uint32_t field, std::uint32_t... lane>
-TOKENDRAW_INLINE Ints field_in_order(const std::byte* source,
-                                     std::integer_sequence<std::uint32_t, lane...> all) {
-  using Places =
-      xsimd::batch_constant<std::uint32_t, Arch, (3 * lane + field) % std::uint32_t{lanes}...>;
-  return xsimd::swizzle(blend_field<field>(source, all), Places{});
-}
-
-inline RecordTraits unpack_records(std::span<const std::byte> records, std::span<float> logits) {
-  constexpr std::make_integer_sequence<std::uint32_t, lanes> all;
-  Ints places = Ints::load_aligned(lane_numbers.data());
-  Ints misplaced{0};
-  Ints probabilities{0};
-  std::size_t at = 0;
-  for (; at + lanes <= logits.size(); at += lanes, places += Ints{lanes}) {
-    const std::byte* source = records.data() + at * sizeof(Record);
-    misplaced |= field_in_order<0>(source, all) ^ places;
-    xsimd::bitwise_cast<float>(field_in_order<1>(source, all)).store_unaligned(logits.data() + at);
-    probabilities |= blend_field<2>(source, all);
+  /// A vector whose largest lane is the next block's maximum.
+  TOKENDRAW_INLINE Floats next_block() {
+    Floats largest{-float_infinity};
+    Floats sum{0};
+    TOKENDRAW_UNROLL(8)
+    for (std::size_t at = 0; at < block_size; at += lanes) {
+      source_ -= lanes * sizeof(Record);
+      places_ -= Ints{lanes};
+      const RecordVectors words = RecordVectors::load_last_first(source_);
+      const Floats logits = xsimd::bitwise_cast<float>(words.blended<1>());
+      largest = (xsimd::max)(largest, logits);
+      sum += logits;
+      misplaced_ |= words.blended<0>() ^ places_;
+      probabilities_ |= words.blended<2>();
+    }
+    watch_ += sum;
+    return largest;
   }
-  RecordTraits traits{xsimd::all(misplaced == Ints{0}), xsimd::all(probabilities == Ints{0})};
-  for (; at < logits.size(); ++at) {
+
+  [[nodiscard]] TOKENDRAW_INLINE RecordScan found(float max) const {
+    return {{max, !xsimd::all(watch_ < float_infinity)},
+            xsimd::all(misplaced_ == Ints{0}),
+            xsimd::all(probabilities_ == Ints{0})};
+  }
+
+ private:
+  /// The record whose id is in each lane of a blend.
+  alignas(64) static constexpr std::array<std::int32_t, lanes> first_places = [] {
+    std::array<std::int32_t, lanes> places{};
+    for (std::size_t at = 0; at < lanes; ++at)
+      places[3 * at % lanes] = static_cast<std::int32_t>(at);
+    return places;
+  }();
+
+  const std::byte* source_;
+  Ints places_;  ///< The ids that the records at `source_` should have.
+  Ints misplaced_{0};
+  Ints probabilities_{0};
+  Floats watch_{0};  ///< A sum keeps NaN and +inf.
+};
+
+inline RecordScan scan_records(std::span<const std::byte> records, std::span<float> maxima) {
+  const std::size_t size = records.size() / sizeof(Record);
+  const std::size_t whole = size / block_size;
+  RecordScanner scanner{records.data(), whole * block_size};
+  Floats all{-float_infinity};
+  for (std::size_t end = maxima.size(); end > 0; end -= lanes) {
+    const std::size_t first = end - lanes;
+    std::array<Floats, lanes> vectors;
+    TOKENDRAW_UNROLL(1)
+    for (std::size_t at = lanes; at-- > 0;)
+      vectors[at] = first + at < whole ? scanner.next_block() : Floats{-float_infinity};
+    const Floats group = fold<Larger, lanes>(vectors.data());
+    group.store_unaligned(maxima.data() + first);
+    all = (xsimd::max)(all, group);
+  }
+  RecordScan found = scanner.found(xsimd::reduce_max(all));
+  for (std::size_t at = whole * block_size; at < size; ++at) {
     Record record{};
     std::memcpy(&record, records.data() + at * sizeof record, sizeof record);
-    logits[at] = record.logit;
-    traits.in_order = traits.in_order && static_cast<std::size_t>(record.id) == at;
-    traits.cleared = traits.cleared && std::bit_cast<std::uint32_t>(record.probability) == 0;
+    if (record.logit > maxima[whole]) maxima[whole] = record.logit;
+    if (record.logit > found.max) found.max = record.logit;
+    found.suspect = found.suspect || !(record.logit < float_infinity);
+    found.in_order = found.in_order && static_cast<std::size_t>(record.id) == at;
+    found.cleared = found.cleared && std::bit_cast<std::uint32_t>(record.probability) == 0;
   }
-  return traits;
+  return found;
 }
 
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -26,7 +26,8 @@ class Scanner {
   /// 16-bit logits are compared as integers, so that nothing is converted: as signed numbers,
   /// positive patterns rise with their value and negative ones fall.
   template <Format format>
-  TOKENDRAW_INLINE Floats operator()(BlockReader<format> read) requires(format != Format::f32) {
+  TOKENDRAW_INLINE Floats operator()(BlockReader<format> read) requires(bytes_per_logit(format) ==
+                                                                        2) {
     Shorts largest = load_bytes<Shorts>(read.data);
     Shorts smallest = largest;
     Patterns most_negative = xsimd::bitwise_cast<std::uint16_t>(largest);

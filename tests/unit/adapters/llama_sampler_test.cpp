@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "support/rows.hpp"
 #include "support/toy_model.hpp"
 #include "tokendraw/testing.hpp"
 #include "unit/adapters/common.hpp"
@@ -84,6 +85,46 @@ TEST_CASE("the adapter gives the sampler's tokens, after a clone and a reset too
     CHECK(run(early, row, 40) == expected);
     CHECK_FALSE(td::take_error(adapter.get()));
     llama_sampler_reset(adapter.get());
+  }
+}
+
+TEST_CASE("records give the tokens and the probabilities of their row, whatever reads them") {
+  const td::Temperature cooler{0.8};
+  const std::vector<std::vector<td::AnyStage>> pipelines{
+      {td::TopK{40}, td::TopP{0.95}, td::MinP{0.05}, cooler},
+      {cooler, td::TopP{0.95}},
+      {td::TopK{1000}},
+      {td::LogitBias{{{77, 9.0}}}, td::TopK{5}},
+      {td::AllowedTokens{{3, 2500, 5002}}, td::TopK{2}},
+      {td::FrequencyPenalty{2}, td::TopK{5}},
+      {td::Typical{0.9}}};
+  Row row = support::zipf_row(5003, GENERATE(support::peaked, support::flat), 1);
+  row.back() = 0.5F;  // The top token is in the last, partial block.
+  row[130] = -HUGE_VALF;
+  for (const std::vector<td::AnyStage>& stages : pipelines) {
+    const td::AnySampler direct{stages, td::Philox{7}};
+    const llama_sampler_ptr adapter{td::to_llama_sampler(direct)};
+    const Applied applied{llama_sampler_ptr{td::to_llama_sampler(direct)}, row};
+    for (const auto [id, probability] : direct.distribution(row))
+      REQUIRE(applied.records[static_cast<std::size_t>(id)].p == static_cast<float>(probability));
+    CHECK(run(adapter, row, 10) == run(direct, row, 10));
+  }
+}
+
+TEST_CASE("a bad logit among many records is named, or repaired, or hidden by a mask") {
+  Row row = support::ToyModel{1000}({});
+  const td::Token bad = GENERATE(300, 999);
+  row[static_cast<std::size_t>(bad)] = GENERATE(NAN, HUGE_VALF);
+  td::Sampler plain{td::TopK{40}, td::Philox{1}};
+  const llama_sampler_ptr adapter{td::to_llama_sampler(plain)};
+  CHECK(Applied{adapter, row}.token == LLAMA_TOKEN_NULL);
+  CHECK(td::take_error(adapter.get()).value().what() ==
+        std::string{plain.try_sample(row).error().what()});
+
+  for (const td::AnyStage& cure :
+       {td::AnyStage{td::RepairLogits{}}, td::AnyStage{td::BannedTokens{{bad}}}}) {
+    const td::AnySampler cured{std::vector<td::AnyStage>{cure, td::TopK{40}}, td::Philox{1}};
+    CHECK(run(llama_sampler_ptr{td::to_llama_sampler(cured)}, row, 10) == run(cured, row, 10));
   }
 }
 

@@ -10,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "support/rows.hpp"
 #include "tokendraw/core/arithmetic.hpp"
 #include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/blocked_row.hpp"
@@ -49,7 +50,7 @@ double half_value(unsigned bits) {
 /// A random row in some format, and what it must read as.
 struct Sample {
   Sample(Format format, std::size_t size, bool masked, std::mt19937_64& bits)
-      : floats(size + 1), halves(size + 1) {
+      : floats(size + 1), halves(size + 1), records(size) {
     expected.assign(td::detail::blocks_for(size) * block_size, -infinity);
     if (masked) words.resize(expected.size() / 32);
     for (std::size_t word = 0; word < words.size(); ++word) {
@@ -62,15 +63,18 @@ struct Sample {
       floats[at + 1] = static_cast<float>(half_value(pattern) * 1.0001);
       const std::uint32_t upper = std::bit_cast<std::uint32_t>(floats[at + 1]) >> 16U;
       halves[at + 1] = format == Format::f16 ? pattern : static_cast<std::uint16_t>(upper);
+      records[at] = {-1, floats[at + 1], NAN};  // No other field may be taken for a logit.
       if (masked && !td::detail::has_bit(words, static_cast<td::Token>(at))) continue;
-      expected[at] = format == Format::f32   ? floats[at + 1]
-                     : format == Format::f16 ? half_value(pattern)
+      expected[at] = format == Format::f32 || format == Format::record ? floats[at + 1]
+                     : format == Format::f16                           ? half_value(pattern)
                                              : std::bit_cast<float>(upper << 16U);
     }
     const auto narrow = std::span{halves}.subspan(1);
-    row.load(format == Format::f32   ? td::Logits{std::span{floats}.subspan(1)}
-             : format == Format::f16 ? td::Logits::f16(narrow)
-                                     : td::Logits::bf16(narrow));
+    td::Logits wide{std::span{floats}.subspan(1)};
+    if (format == Format::record) data_of(wide) = {std::as_bytes(std::span{records}), format};
+    row.load(format == Format::f32 || format == Format::record ? wide
+             : format == Format::f16                           ? td::Logits::f16(narrow)
+                                                               : td::Logits::bf16(narrow));
     row.mask = words;
   }
 
@@ -80,6 +84,7 @@ struct Sample {
 
   std::vector<float> floats;
   std::vector<std::uint16_t> halves;
+  std::vector<td::detail::Record> records;
   std::vector<std::uint32_t> words;
   std::vector<double> expected;
   td::detail::BlockedRow row;
@@ -204,7 +209,7 @@ void check_sums(const td::detail::RowKernels& kernels, const Sample& sample, dou
 TEST_CASE("Row kernels match plain loops") {
   std::mt19937_64 bits{1};
   for (const td::Kernels* kernels : all_sets()) {
-    for (const Format format : {Format::f32, Format::f16, Format::bf16}) {
+    for (const Format format : {Format::f32, Format::f16, Format::bf16, Format::record}) {
       for (const std::size_t size : {1, 7, 127, 128, 129, 1000, 8321}) {
         for (const bool masked : {false, true}) {
           CAPTURE(kernels->name, format, size, masked);
@@ -364,22 +369,35 @@ TEST_CASE("Differing bits are listed in order, at any density") {
   }
 }
 
-TEST_CASE("Records give their logits, and any one that is misplaced or not cleared is noticed") {
-  constexpr std::int32_t size = 37;
+TEST_CASE("The scan of records finds each block's maximum, and notices any one odd record") {
+  using td::detail::Record;
+  constexpr std::size_t size = 2 * 128 + 37;
+  const std::vector<float> row = support::zipf_row(size, support::peaked, 1);
+  std::vector<Record> plain;
+  std::vector<float> wanted(td::detail::group_size, -HUGE_VALF);
+  for (std::size_t at = 0; at < size; ++at) {
+    plain.push_back({static_cast<std::int32_t>(at), row[at], 0});
+    wanted[at / 128] = std::max(wanted[at / 128], row[at]);
+  }
   for (const td::Kernels* kernels : all_sets()) {
-    for (std::int32_t odd = 0; odd <= 2 * size; ++odd) {
-      std::vector<td::detail::Record> records;
-      std::vector<float> wanted;
-      for (std::int32_t id = 0; id < size; ++id) {
-        wanted.push_back(static_cast<float>(id) - 9.5F);
-        records.push_back({id == odd ? id + 1 : id, wanted.back(), id + size == odd ? 0.5F : 0});
-      }
-      std::vector<float> logits(size);
-      const td::detail::RecordTraits traits =
-          kernels->lists.unpack_records(std::as_bytes(std::span{records}), logits);
-      REQUIRE(logits == wanted);
-      REQUIRE(traits.in_order == (odd >= size));
-      REQUIRE(traits.cleared == (odd < size || odd == 2 * size));
+    std::vector<float> maxima(wanted.size());
+    // Whether the records are in order, cleared and suspect, with one of them replaced.
+    const auto scan_with = [&](std::size_t at, Record odd) {
+      std::vector<Record> records = plain;
+      records[at] = odd;
+      const auto found = kernels->rows.scan_records(std::as_bytes(std::span{records}), maxima);
+      REQUIRE((found.suspect || found.max == *std::max_element(maxima.begin(), maxima.end())));
+      return std::array{found.in_order, found.cleared, found.suspect};
+    };
+    REQUIRE(scan_with(0, plain[0]) == std::array{true, true, false});
+    REQUIRE(maxima == wanted);
+    for (std::size_t at = 0; at < size; ++at) {
+      const std::int32_t id = plain[at].id;
+      REQUIRE(scan_with(at, {id + 1, 99, 0}) == std::array{false, true, false});
+      REQUIRE(maxima[at / 128] == 99);
+      REQUIRE(scan_with(at, {id, -HUGE_VALF, 0.5F}) == std::array{true, false, false});
+      REQUIRE(scan_with(at, {id, at % 2 == 0 ? NAN : HUGE_VALF, 0}) ==
+              std::array{true, true, true});
     }
   }
 }

@@ -21,7 +21,8 @@
 namespace tokendraw {
 namespace detail {
 
-/// llama.cpp's records, as logits and back.
+/// llama.cpp's records, as logits and back. They are read where they lie: a model has evicted any
+/// memory that they could be copied to.
 class LlamaRecords {
  public:
   /// Also clears each `p`. The result lasts until the next call.
@@ -29,17 +30,20 @@ class LlamaRecords {
     static_assert(sizeof(llama_token_data) == sizeof(Record) &&
                   offsetof(llama_token_data, id) == offsetof(Record, id) &&
                   offsetof(llama_token_data, logit) == offsetof(Record, logit));
-    logits_.resize(records.size());
-    const RecordTraits traits = kernels.lists.unpack_records(std::as_bytes(records), logits_);
-    if (!traits.cleared) {
+    maxima_.resize(in_groups(blocks_for(records.size())));
+    const RecordScan found = kernels.rows.scan_records(std::as_bytes(records), maxima_);
+    scan_ = {found, maxima_};
+    Logits logits;
+    data_of(logits) = {.bytes = std::as_bytes(records), .format = Format::record, .scan = &scan_};
+    if (!found.cleared) {
       for (llama_token_data& record : records) record.p = 0;
     }
     // A few records in order may be what a filter left, and then tell no vocabulary's size.
-    whole_row_ = traits.in_order && records.size() >= 256;
-    if (whole_row_) return logits_;
+    whole_row_ = found.in_order && records.size() >= 256;
+    if (whole_row_) return logits;
     ids_.clear();
     for (const llama_token_data& record : records) ids_.push_back(record.id);
-    return Logits::sparse(ids_, logits_);
+    return Logits::sparse(ids_, logits);
   }
 
   /// Gives the records that were read last their `p`, and finds the index of `token`.
@@ -60,7 +64,8 @@ class LlamaRecords {
   }
 
  private:
-  std::vector<float> logits_;
+  std::vector<float> maxima_;
+  FinishedScan scan_{};
   std::vector<Token> ids_;
   bool whole_row_ = false;
 };
@@ -131,6 +136,7 @@ class LlamaAdapter {
       prompt_.clear();
     }
     in_prompt_ = false;
+    const DefaultFloatMode mode;
     const Logits row = records_.read({array.data, array.size}, sampler_.kernels());
     // One run of the stages gives both the token and the probabilities.
     const auto list_kept = [this](Step& step, Token /*token*/) {

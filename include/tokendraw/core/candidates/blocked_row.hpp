@@ -76,13 +76,15 @@ class BlockedRow : public Row {
     blocks = blocks_for(size);
     if (whole.size() == bytes.size()) return;
     // A word of -inf in each `Format`.
-    constexpr std::array<std::uint32_t, 3> minus_infinity{0xff800000, 0xfc00fc00, 0xff80ff80};
-    padded_.fill(minus_infinity[static_cast<std::size_t>(format)]);
+    constexpr std::array<std::uint32_t, 4> minus_infinity{0xff800000, 0xfc00fc00, 0xff80ff80,
+                                                          0xff800000};
+    std::fill_n(padded_.begin(), block_size * width / sizeof padded_[0],
+                minus_infinity[static_cast<std::size_t>(format)]);
     std::memcpy(padded_.data(), bytes.data() + whole.size(), bytes.size() - whole.size());
   }
 
  private:
-  std::array<std::uint32_t, block_size> padded_;
+  std::array<std::uint32_t, block_size * sizeof(Record) / sizeof(std::uint32_t)> padded_;
 };
 
 }  // namespace tokendraw::detail

@@ -197,7 +197,7 @@ class View {
 
   /// The one pass that every step makes. False if `for_each_illegal` may have something to report.
   bool scan() {
-    const Scan found = kernels_.rows.block_maxima(row_, 0, maxima_.first(in_groups(blocks())));
+    const Scan found = find_maxima();
     finish_scan({.estimate = found.max, .ceiling = found.max, .is_exact = !has_edits()});
     return !found.suspect;
   }
@@ -311,6 +311,14 @@ class View {
     row_.mask = plain_ = listed_ = {};
     edits_ = {scratch_.list.first(size_), scratch_.edited.first(blocks() * block_words)};
     pending_.clear();
+  }
+
+  Scan find_maxima() {
+    const FinishedScan* given = data_->scan;
+    if (given == nullptr || !plain_.empty())
+      return kernels_.rows.block_maxima(row_, 0, maxima_.first(in_groups(blocks())));
+    std::copy(given->maxima.begin(), given->maxima.end(), maxima_.begin());
+    return given->found;
   }
 
   void finish_scan(RawTop top) {
