@@ -40,6 +40,17 @@ void for_each_bit(std::span<const std::uint32_t> words, const Visit& visit) {
   }
 }
 
+/// How many values reach `floor`.
+inline std::size_t count_reaching(const ListKernels& kernels, std::span<const double> values,
+                                  double floor) {
+  int count = 0;
+  for (std::size_t first = 0; first < values.size(); first += 64) {
+    const auto part = values.subspan(first, std::min<std::size_t>(64, values.size() - first));
+    count += std::popcount(kernels.reaching(part, floor));
+  }
+  return static_cast<std::size_t>(count);
+}
+
 /// Calls `visit(place)` for each value that reaches `floor`, in order. `visit` may change that one.
 template <std::invocable<std::size_t> Visit>
 void for_each_reaching(const ListKernels& kernels, std::span<const double> values, double floor,

@@ -42,15 +42,18 @@ struct LogitData {
   /// The number of values given, padding included.
   [[nodiscard]] std::size_t size() const { return bytes.size() / bytes_per_logit(format); }
 
-  float operator[](std::size_t index) const {
-    if (format == Format::f32) return read<float>(index);
+  TOKENDRAW_INLINE float operator[](std::size_t index) const {
+    return format == Format::f32 ? read<float>(index) : converted(index);
+  }
+
+ private:
+  [[nodiscard]] float converted(std::size_t index) const {
     if (format == Format::record) return read<Record>(index).logit;
     const auto half = read<std::uint16_t>(index);
     return format == Format::f16 ? from_f16(half)
                                  : std::bit_cast<float>(std::uint32_t{half} << 16U);
   }
 
- private:
   template <std::semiregular T>
   [[nodiscard]] T read(std::size_t index) const {
     T value;

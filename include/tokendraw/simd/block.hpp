@@ -96,4 +96,32 @@ struct Block {
   }
 };
 
+/// A row's blocks as float32, for a pass over many. Most need no `Block`, which is a fair part of a
+/// light pass's work.
+class FloatBlocks {
+ public:
+  /// `buffer` holds a block that is not read in place, until the next is asked for.
+  TOKENDRAW_INLINE FloatBlocks(const Row& row, BlockBuffer& buffer)
+      : row_{row},
+        buffer_{buffer},
+        in_place_{row.format == Format::f32 && row.mask.empty() ? row.whole.size() / sizeof buffer
+                                                                : 0} {}
+
+  /// Whether the mask allows nothing of a block.
+  [[nodiscard]] TOKENDRAW_INLINE bool is_empty(std::size_t index) const {
+    return index >= in_place_ && Block{row_, index}.empty;
+  }
+
+  TOKENDRAW_INLINE BlockReader<Format::f32> operator[](std::size_t index) const {
+    if (index < in_place_) [[likely]]
+      return BlockReader<Format::f32>{row_.whole.data()}.from(index * block_size);
+    return Block{row_, index}.unpack(buffer_);
+  }
+
+ private:
+  Row row_;  ///< A copy, which no store can alias.
+  BlockBuffer& buffer_;
+  std::size_t in_place_;
+};
+
 }  // namespace tokendraw::detail::TOKENDRAW_ISA

@@ -202,7 +202,9 @@ inline std::size_t filter(const Entries& in, Order order, double low, double hig
 inline std::size_t list_bits(std::span<const std::uint32_t> words,
                              std::span<const std::uint32_t> others, std::span<std::int32_t> out) {
   const auto pair_at = [](std::span<const std::uint32_t> from, std::size_t at) TOKENDRAW_LAMBDA {
-    return from.empty() ? 0 : from[at] | std::uint64_t{from[at + 1]} << 32U;
+    std::uint64_t pair = 0;
+    if (!from.empty()) std::memcpy(&pair, from.data() + at, sizeof pair);
+    return pair;
   };
   std::size_t size = 0;
   for (std::size_t word = 0; word < words.size() && size + 64 <= out.size(); word += 2) {
@@ -210,10 +212,12 @@ inline std::size_t list_bits(std::span<const std::uint32_t> words,
     std::int32_t* next = out.data() + size;
     size += static_cast<std::size_t>(std::popcount(bits));
     // Four at a time, needed or not: a branch for each bit would be mispredicted in each word.
+    // With the top bit set there is none for an empty word either, which GCC would add.
+    constexpr std::uint64_t top_bit = std::uint64_t{1} << 63U;
     do {
       TOKENDRAW_UNROLL(4)
       for (int step = 0; step < 4; ++step, bits &= bits - 1)
-        *next++ = static_cast<std::int32_t>(word * 32) + std::countr_zero(bits);
+        *next++ = static_cast<std::int32_t>(word * 32) + std::countr_zero(bits | top_bit);
     } while (bits != 0);
   }
   return size;

@@ -37,12 +37,12 @@ inline double fine_sums(const Row& source, Exponent<float> exponent, std::size_t
                         std::span<double> sums, std::span<float> weights) {
   const Row row = source;
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   double total = 0;
   for (std::size_t index = 0; index < sums.size(); ++index) {
-    Block block{row, first + index};
     sums[index] = 0;
-    if (block.empty) continue;
-    const BlockReader<Format::f32> read = block.unpack(buffer);
+    if (blocks.is_empty(first + index)) continue;
+    const BlockReader<Format::f32> read = blocks[first + index];
     const auto weigh = [&](std::size_t at) TOKENDRAW_LAMBDA {
       return fine_exp2((read(at) - exponent.top) * exponent.scale);
     };
@@ -73,11 +73,11 @@ inline double quick_total(const Row& source, Exponent<float> exponent) {
   const Row row = source;
   const QuickExp2 exp2{exponent.scale};
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   Doubles total{0};
   for (std::size_t index = 0; index < row.blocks; ++index) {
-    Block block{row, index};
-    if (block.empty) continue;
-    const BlockReader<Format::f32> read = block.unpack(buffer);
+    if (blocks.is_empty(index)) continue;
+    const BlockReader<Format::f32> read = blocks[index];
     Floats sum{0};
     TOKENDRAW_UNROLL(8)
     for (std::size_t at = 0; at < block_size; at += lanes) sum += exp2(read(at) - exponent.top);
@@ -114,9 +114,10 @@ template <std::floating_point Real>
 double split_sums(const Row& source, Exponent<Real> exponent, Real floor, std::span<double> sums) {
   const Row row = source;
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   Doubles below{0};
   for (std::size_t index = 0; index < row.blocks; ++index) {
-    const BlockReader<Format::f32> read = Block{row, index}.unpack(buffer);
+    const BlockReader<Format::f32> read = blocks[index];
     SplitSum<Real> sum{exponent, floor};
     if constexpr (std::same_as<Real, float>) {
       TOKENDRAW_UNROLL(4)

@@ -45,8 +45,9 @@ inline void penalize_roughly(const Row& source, std::size_t first, const DensePe
   const RoughPenalty penalized{dense.penalty};
   const std::int32_t* counts = dense.counts.data();
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   for (std::size_t start = 0; start < out.size(); start += block_size) {
-    const BlockReader<Format::f32> read = Block{row, first + start / block_size}.unpack(buffer);
+    const BlockReader<Format::f32> read = blocks[first + start / block_size];
     TOKENDRAW_UNROLL(4)
     for (std::size_t at = 0; at < block_size; at += lanes)
       penalized(read(at), counts + start + at).store_unaligned(out.data() + start + at);
@@ -60,12 +61,13 @@ inline void penalized_sums(const Row& source, const DensePenalty& dense, Exponen
   const CrudeExp2 exp2{exponent};
   const std::int32_t* counts = dense.counts.data();
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   for (std::size_t first = 0; first < sums.size(); first += lanes) {
     std::array<Floats, lanes> vectors;
     for (std::size_t index = first; index < first + lanes; ++index) {
       Floats sum{0};
       if (index < row.blocks) {
-        const BlockReader<Format::f32> read = Block{row, index}.unpack(buffer);
+        const BlockReader<Format::f32> read = blocks[index];
         TOKENDRAW_UNROLL(8)
         for (std::size_t at = 0; at < block_size; at += lanes)
           sum += exp2(penalized(read(at), counts + index * block_size + at));

@@ -9,7 +9,6 @@
 #include <cstring>
 #include <span>
 #include <type_traits>
-#include <utility>
 
 #include "tokendraw/simd/arch.hpp"
 #include "tokendraw/simd/block.hpp"
@@ -20,12 +19,12 @@ namespace tokendraw::detail::TOKENDRAW_ISA {
 inline std::size_t count_at_least(const Row& source, float floor) {
   const Row row = source;
   BlockBuffer buffer;
+  const FloatBlocks blocks{row, buffer};
   Ints even{0};
   Ints odd{0};
   for (std::size_t index = 0; index < row.blocks; ++index) {
-    Block block{row, index};
-    if (block.empty) continue;
-    const BlockReader<Format::f32> read = block.unpack(buffer);
+    if (blocks.is_empty(index)) continue;
+    const BlockReader<Format::f32> read = blocks[index];
     for (std::size_t at = 0; at < block_size; at += 2 * lanes) {
       even = xsimd::incr_if(even, xsimd::batch_bool_cast<std::int32_t>(read(at) >= floor));
       odd = xsimd::incr_if(odd, xsimd::batch_bool_cast<std::int32_t>(read(at + lanes) >= floor));
@@ -76,27 +75,31 @@ struct BlockBits {
   std::uint64_t high;
 };
 
+/// For a pass that applies the mask to its bits, which is quicker than to the logits.
+TOKENDRAW_INLINE Row unmasked(Row row) {
+  row.mask = {};
+  return row;
+}
+
 inline std::size_t mark(const Row& source, float floor, std::span<std::uint32_t> words) {
   // A vector's bits go straight to memory, which takes half the steps of joining them.
   using Piece = std::conditional_t<lanes == 16, std::uint16_t, std::uint8_t>;
   constexpr std::size_t piece_size = 8 * sizeof(Piece);
   const Row row = source;
-  Row unmasked = row;
-  unmasked.mask = {};
   BlockBuffer buffer;
+  const FloatBlocks blocks{unmasked(row), buffer};
   std::byte* out = std::as_writable_bytes(words).data();
   for (std::size_t index = 0; index < row.blocks; ++index) {
-    const BlockReader<Format::f32> read = Block{unmasked, index}.unpack(buffer);
+    const BlockReader<Format::f32> read = blocks[index];
     TOKENDRAW_UNROLL(16)
     for (std::size_t first = 0; first < block_size; first += piece_size, out += sizeof(Piece)) {
       const auto piece = static_cast<Piece>(bits_at_least<piece_size>(read, first, Floats{floor}));
       std::memcpy(out, &piece, sizeof piece);
     }
   }
+  for (std::size_t word = 0; word < row.mask.size(); ++word) words[word] &= row.mask[word];
   int count = 0;
   for (std::size_t word = 0; word < words.size(); word += block_words) {
-    for (std::size_t at = 0; !row.mask.empty() && at < block_words; ++at)
-      words[word + at] &= row.mask[word + at];
     const BlockBits bits = BlockBits::of(words.data() + word);
     count += std::popcount(bits.low) + std::popcount(bits.high);
   }
@@ -128,16 +131,15 @@ TOKENDRAW_INLINE std::size_t append_hits(BlockReader<Format::f32> read, std::int
   return size;
 }
 
-TOKENDRAW_INLINE std::size_t collect_block(const Row& row, std::size_t index,
+TOKENDRAW_INLINE std::size_t collect_block(BlockReader<Format::f32> read, std::size_t index,
+                                           std::span<const std::uint32_t> mask,
                                            std::span<const std::uint32_t> also, Floats floor,
                                            Hits& hits, std::size_t size) {
-  BlockBuffer buffer;
-  Block block{row, index};
-  const std::uint32_t* words = std::exchange(block.words, nullptr);
-  const BlockReader<Format::f32> read = block.unpack(buffer);
   BlockBits bits{bits_at_least(read, 0, floor), bits_at_least(read, 64, floor)};
-  if (words != nullptr)
-    bits = {bits.low & BlockBits::of(words).low, bits.high & BlockBits::of(words).high};
+  if (!mask.empty()) {
+    const BlockBits allowed = BlockBits::of(mask.data() + index * block_words);
+    bits = {bits.low & allowed.low, bits.high & allowed.high};
+  }
   if (!also.empty()) {
     const BlockBits more = BlockBits::of(also.data() + index * block_words);
     bits = {bits.low | more.low, bits.high | more.high};
@@ -148,6 +150,8 @@ TOKENDRAW_INLINE std::size_t collect_block(const Row& row, std::size_t index,
 inline void collect(const Row& source, std::span<const float> maxima,
                     std::span<const std::uint32_t> also, float floor, Hits& hits) {
   const Row row = source;
+  BlockBuffer buffer;
+  const FloatBlocks blocks{unmasked(row), buffer};
   std::size_t size = 0;
   std::size_t next = hits.next_block;
   while (next < row.blocks && size < block_size) {
@@ -155,8 +159,8 @@ inline void collect(const Row& source, std::span<const float> maxima,
     std::uint64_t open = bits_at_least({std::as_bytes(maxima).data()}, group, Floats{floor});
     open &= ~std::uint64_t{0} << (next - group);
     for (; open != 0 && size < block_size; open &= open - 1) {
-      size = collect_block(row, group + static_cast<std::size_t>(std::countr_zero(open)), also,
-                           Floats{floor}, hits, size);
+      const std::size_t index = group + static_cast<std::size_t>(std::countr_zero(open));
+      size = collect_block(blocks[index], index, row.mask, also, Floats{floor}, hits, size);
     }
     next = group + static_cast<std::size_t>(std::countr_zero(open));
   }

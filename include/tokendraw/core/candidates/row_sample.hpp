@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 
+#include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
 #include "tokendraw/core/candidates/selection.hpp"
 #include "tokendraw/core/candidates/survivors.hpp"
@@ -47,9 +48,7 @@ class RowSample {
   }
 
   [[nodiscard]] double count_reaching(double floor) const {
-    std::size_t count = 0;
-    for (const double value : tokens_.values()) count += value >= floor ? 1 : 0;
-    return static_cast<double>(count);
+    return static_cast<double>(detail::count_reaching(lists_, tokens_.values(), floor));
   }
 
  private:

@@ -58,12 +58,20 @@ class Survivors {
 
   void keep(const ListKernels& kernels, Boundary last, Order order = {}) {
     // Up to the boundary's own id, equal keys stay; after it they go.
-    const auto split = static_cast<std::size_t>(
-        std::upper_bound(ids().begin(), ids().end(), last.last_id) - ids().begin());
+    const std::size_t split = place_after(last.last_id);
     const std::size_t early =
         kernels.filter(entries().first(split), order, last.key, infinity, memory_);
     size_ = early + kernels.filter(entries().from(split), order, next_above(last.key), infinity,
                                    memory_.from(early));
+  }
+
+  /// Leaves just the tokens that `keep` would not.
+  void drop(const ListKernels& kernels, Boundary last) {
+    const std::size_t split = place_after(last.last_id);
+    const std::size_t early =
+        kernels.filter(entries().first(split), {}, -infinity, next_below(last.key), memory_);
+    size_ =
+        early + kernels.filter(entries().from(split), {}, -infinity, last.key, memory_.from(early));
   }
 
   [[nodiscard]] Boundary boundary(const ListKernels& kernels, const CutGoal& goal,
@@ -72,6 +80,11 @@ class Survivors {
   }
 
  private:
+  [[nodiscard]] std::size_t place_after(Token id) const {
+    return static_cast<std::size_t>(std::upper_bound(ids().begin(), ids().end(), id) -
+                                    ids().begin());
+  }
+
   Entries memory_;
   std::size_t size_ = 0;
 };

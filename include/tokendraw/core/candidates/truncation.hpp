@@ -7,13 +7,13 @@
 // `WideCut`; failing that, it lists the row.
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <limits>
 #include <optional>
 #include <span>
 
+#include "tokendraw/core/bits.hpp"
 #include "tokendraw/core/candidates/mass.hpp"
 #include "tokendraw/core/candidates/pool.hpp"
 #include "tokendraw/core/candidates/selection.hpp"
@@ -154,12 +154,7 @@ inline bool keep_mass_of_view(Pool& pool, Mass& mass, double share, CutGoal goal
 inline bool is_wide(const Pool& pool, const Mass& mass, double share) {
   const std::span<const double> sums = mass.sums();
   const double even = (1 - share) * mass.total() / static_cast<double>(sums.size());
-  std::size_t heavier = 0;
-  for (std::size_t first = 0; first < sums.size(); first += 64) {
-    const auto part = sums.subspan(first, std::min<std::size_t>(64, sums.size() - first));
-    heavier += static_cast<std::size_t>(std::popcount(pool.lists().reaching(part, even)));
-  }
-  return 2 * heavier > sums.size();
+  return 2 * count_reaching(pool.lists(), sums, even) > sums.size();
 }
 
 /// Where the mass of the unlisted tokens is known only within bounds, both must give the same cut.

@@ -174,16 +174,9 @@ class WideCut {
 
   /// The tokens between the pivot and the boundary, in the band's place.
   Entries changing_sides(Boundary last) {
-    const Entries band = pool_.leaders().entries();
-    const bool were_marked = meets_goal(marked_);
-    std::size_t size = 0;
-    // Without a branch, which would be mispredicted.
-    for (std::size_t at = 0; at < band.size(); ++at) {
-      const Token id = band.ids[size] = band.ids[at];
-      const double value = band.values[size] = band.values[at];
-      size += static_cast<std::size_t>(last.keeps(value, id) != were_marked);
-    }
-    return band.first(size);
+    Survivors band = pool_.leaders();
+    meets_goal(marked_) ? band.drop(pool_.lists(), last) : band.keep(pool_.lists(), last);
+    return band.entries();
   }
 
   /// Gives the number of marks.
