@@ -29,7 +29,9 @@ def main():
 
     with open(args.figures, encoding="utf-8") as file:
         report = json.load(file)
-    by_name = {run["name"].split("/iterations")[0]: run for run in report["benchmarks"]}
+    # The median of repetitions comes after them, and so replaces them.
+    kept = [run for run in report["benchmarks"] if run.get("aggregate_name", "median") == "median"]
+    by_name = {run["name"].split("/iterations")[0]: run for run in kept}
     names = [f"core/{chain}/{args.size}" for chain in CHAINS]
     if missing := [name for name in names if name not in by_name]:
         parser.error(f"{args.figures} lacks {', '.join(missing)}")
