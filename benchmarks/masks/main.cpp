@@ -16,10 +16,10 @@
 #include <span>
 #include <sstream>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "../sampling/floor.hpp"
+#include "on_threads.hpp"
 #include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
 #include "tokendraw/json/parse.hpp"
@@ -37,11 +37,20 @@ td::Result<td::Grammar> grammar_of(const Json& job) {
   return type == "regex" ? td::Grammar::try_regex(source) : td::Grammar::try_gbnf(source);
 }
 
+using Tokens = std::vector<td::Token>;
+
+std::vector<Tokens> texts_of(const Json& job) {
+  std::vector<Tokens> texts;
+  for (const Json& text : job.find("texts")->items()) {
+    Tokens& tokens = texts.emplace_back();
+    for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
+  }
+  return texts;
+}
+
 /// Nothing if the matcher refuses the text.
-std::optional<td::Count> time_text(td::Matcher matcher, const Json& text) {
-  std::vector<std::uint32_t> mask(static_cast<std::size_t>(matcher.vocabulary().mask_words()));
-  std::vector<td::Token> tokens;
-  for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
+std::optional<td::Count> time_text(td::Matcher matcher, const Tokens& tokens,
+                                   std::span<std::uint32_t> mask) {
   const td::Count start = support::cpu_nanoseconds();
   for (const td::Token token : tokens) {
     matcher.fill_mask(mask);
@@ -74,29 +83,27 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
   const td::Result<td::Matcher> matcher = td::Matcher::try_make(*grammar, vocabulary, {}, budget);
   if (!matcher) return report;
 
-  const std::span<const Json> texts = job.find("texts")->items();
+  const std::vector<Tokens> texts = texts_of(job);
   std::atomic<std::size_t> next = 0;
   std::atomic<td::Count> cpu_time = 0;
   std::atomic<bool> is_refused = false;
   const auto take_texts = [&] {
+    std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary.mask_words()));
     for (std::size_t at = next++; at < texts.size(); at = next++) {
-      const std::optional<td::Count> time = time_text(*matcher, texts[at]);
+      const std::optional<td::Count> time = time_text(*matcher, texts[at], mask);
       cpu_time += time.value_or(0);
       if (!time) is_refused = true;
     }
   };
-  const Json* threads = job.find("threads");
-  const auto start = std::chrono::steady_clock::now();
-  std::vector<std::thread> others;
-  while (threads != nullptr && std::ssize(others) + 1 < *threads->to_int64())
-    others.emplace_back(take_texts);
-  take_texts();
-  for (std::thread& other : others) other.join();
-  const std::chrono::nanoseconds wall_time = std::chrono::steady_clock::now() - start;
+  if (const Json* threads = job.find("threads")) {
+    const std::chrono::nanoseconds time = bench::time_on_threads(*threads->to_int64(), take_texts);
+    report.add("wall_ns", Json::number(td::Count{time.count()}));
+  } else {
+    take_texts();
+  }
 
-  if (is_refused) return report;
+  if (is_refused) return Json::object();
   report.add("cpu_ns", Json::number(cpu_time.load()));
-  report.add("wall_ns", Json::number(td::Count{wall_time.count()}));
   report.add("read_ns", Json::number(time_one_read(row)));
   return report;
 }

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from importlib.metadata import version
+from statistics import median
 
 import llguidance
 import llguidance.tiktoken
@@ -21,8 +22,10 @@ import numpy
 import shapes
 import tiktoken
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "tests" / "peers" / "schema"))
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+sys.path[:0] = [str(ROOT / "tests" / "peers" / "schema"), str(ROOT / "benchmarks" / "grammar")]
 import corpus  # noqa: E402
+from workloads import workloads  # noqa: E402
 
 
 def job_of(case):
@@ -30,10 +33,10 @@ def job_of(case):
     return case | {"grammar": source, "texts": [corpus.encoding().encode_ordinary(case["text"])]}
 
 
-def best_reports(options, jobs, by="cpu_ns"):
+def best_reports(options, jobs):
     """For each job, the quickest of a few runs, each in a new process."""
     rounds = [corpus.run(options.program, jobs) for _ in range(options.rounds)]
-    return [min(reports, key=lambda report: report[by]) for reports in zip(*rounds, strict=True)]
+    return [min(reports, key=lambda report: report["cpu_ns"]) for reports in zip(*rounds, strict=True)]
 
 
 def step_us(job, report):
@@ -117,18 +120,35 @@ def budgets(options):
         print(f"| {spare or 'No budget'} | {step:.1f} | {ratio:.2f} | {refused} |")
 
 
-def threads(options):
-    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio by CPU time |")
-    print("|---|--:|--:|--:|--:|")
+def shared_jobs(options):
+    """Titles, and jobs of many texts in one grammar: the hard ones, and then everyday ones."""
     for shape, size in shapes.SHARED.items():
         rng = random.Random(options.seed)
         cases = [job_of(shape(rng, size)) for _ in range(options.texts)]
-        texts = [case["texts"][0] for case in cases]
-        jobs = [cases[0] | {"texts": texts, "threads": count} for count in (1, 2)]
-        reports = best_reports(options, jobs, "wall_ns")
-        one, two = (sum(map(len, texts)) / report["wall_ns"] * 1e6 for report in reports)
-        by_cpu = 2 * reports[0]["cpu_ns"] / reports[1]["cpu_ns"]
-        print(f"| {shape.__doc__} | {one:,.0f} | {two:,.0f} | {two / one:.2f} | {by_cpu:.2f} |")
+        yield shape.__doc__, cases[0] | {"texts": [case["texts"][0] for case in cases]}
+    common = list(corpus.ranks())[:20_000]
+    words = [token[1:].decode() for token in common if re.fullmatch(rb" [a-z]{3,10}", token)]
+    for title, kind, source, write in workloads(words):
+        if kind == "choice":
+            continue
+        texts, steps = [], 0
+        while steps < options.steps:
+            texts.append(corpus.encoding().encode_ordinary(write()))
+            steps += len(texts[-1])
+        yield title[0].upper() + title[1:], {"type": kind, "grammar": source, "texts": texts}
+
+
+def threads(options):
+    """Medians. Each ratio is of two runs back to back, since a machine's speed drifts."""
+    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio |\n|---|--:|--:|--:|")
+    for title, job in shared_jobs(options):
+        steps = sum(map(len, job["texts"]))
+        pair = [job | {"threads": count} for count in (1, 2)]
+        reports = corpus.run(options.program, pair * options.pairs)
+        rates = [steps / report["wall_ns"] * 1e6 for report in reports]
+        ones, twos = rates[::2], rates[1::2]
+        ratio = median(two / one for one, two in zip(ones, twos, strict=True))
+        print(f"| {title} | {median(ones):,.0f} | {median(twos):,.0f} | {ratio:.2f} |")
 
 
 def main():
@@ -139,7 +159,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=3, help="runs of which the quickest counts")
     parser.add_argument("--schemas", type=int, default=5000, help="of MaskBench, for budgets")
-    parser.add_argument("--texts", type=int, default=64, help="that the threads share")
+    parser.add_argument("--texts", type=int, default=64, help="that threads share, in a hard grammar")
+    parser.add_argument("--steps", type=int, default=10_000, help="the same in an everyday grammar")
+    parser.add_argument("--pairs", type=int, default=9, help="of runs on one thread and on two")
     options = parser.parse_args()
     if not corpus.DATA.is_dir():
         return print(f"skipped: no {corpus.DATA}; docs/contributing.md says where to get it")
