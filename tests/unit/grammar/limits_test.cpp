@@ -156,7 +156,8 @@ TEST_CASE("what a task's callbacks spend counts toward the step") {
   td::detail::RuleLanguage language;
   language.rules.starts = {td::detail::Regexes::any_text};
   const td::Vocabulary vocabulary = byte_vocabulary();
-  const auto engine = td::detail::Engine::make(language, vocabulary).value();
+  td::detail::Team team{1 << 20};
+  const auto engine = td::detail::Engine::make(language, vocabulary, team).value();
   td::detail::Work step{100};
   const auto spend_60 = [&](td::detail::Automaton& /*automaton*/) { step.spend(60); };
   CHECK(engine->run(vocabulary, 1000, step, spend_60));

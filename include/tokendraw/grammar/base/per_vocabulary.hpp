@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokendraw/core/error.hpp"
+#include "tokendraw/grammar/base/short_wait.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail {
@@ -18,7 +19,7 @@ class PerVocabulary {
   template <std::invocable Make>
   Result<std::shared_ptr<Value>> get(const Vocabulary& vocabulary, Make make) {
     const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
-    const std::lock_guard lock{mutex_};
+    const std::unique_lock lock = lock_briefly(mutex_);
     std::erase_if(entries_, [](const auto& entry) { return entry.first.expired(); });
     for (const auto& [owner, value] : entries_) {
       if (!owner.owner_before(identity) && !identity.owner_before(owner)) return value;

@@ -85,6 +85,9 @@ class TokenTrie {
     return {tokens_.data() + nodes_[node].first_token, nodes_[node].tokens_under};
   }
 
+  /// How many tokens sort before those under the node.
+  [[nodiscard]] std::size_t tokens_before(Node node) const { return nodes_[node].first_token; }
+
   /// Whether `skip` covers every token at or under the node.
   [[nodiscard]] bool can_skip(Node node, TrieSkip skip) const {
     return (nodes_[node].groups & ~skip.groups) == 0 && nodes_[node].longest <= skip.max_length;

@@ -18,14 +18,21 @@ namespace tokendraw::detail {
 /// All of it is a cache, which can be dropped and made again from the terms.
 class Automaton {
  public:
-  Automaton(Lexemes& terms, std::unique_ptr<Machine> machine, const Vocabulary& vocabulary)
+  Automaton(Lexemes& terms, std::unique_ptr<Machine> machine, const Vocabulary& vocabulary,
+            Team& team)
       : terms_{terms},
         index_{TokenIndex::of(vocabulary)},
         machine_{std::move(machine)},
-        masks_{terms, *machine_, vocabulary} {}
+        masks_{terms, *machine_, vocabulary, team} {}
 
   Machine& machine() { return *machine_; }
   StateMasks& masks() { return masks_; }
+
+  State start(std::size_t entry) {
+    State& state = starts_[entry];
+    if (state == Memo::missing) state = machine_->start(entry);
+    return state;
+  }
 
   /// The state after a token, which the grammar may take by its bytes, by its name, or both ways.
   State after(State state, Token token, std::string_view bytes) {
@@ -61,7 +68,7 @@ class Automaton {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return machine_->memory() + masks_.memory() + completion_bounds_.memory();
+    return machine_->memory() + masks_.memory() + starts_.memory() + completion_bounds_.memory();
   }
 
  private:
@@ -89,6 +96,7 @@ class Automaton {
   const TokenIndex& index_;
   std::unique_ptr<Machine> machine_;
   StateMasks masks_;
+  Memo starts_;
   Memo completion_bounds_;
 };
 

@@ -23,8 +23,9 @@
 #include "tokendraw/grammar/rules/term_transfer.hpp"
 
 // The engine for regexes, GBNF and choices, from the bottom up. `Lexemes` step regexes by bytes; a
-// `Machine` makes states of them; an `Automaton` adds tokens and their masks; an `Engine` shares
-// that between threads and bounds its memory; and a `MachineParser` is one text's way through it.
+// `Machine` makes states of them; an `Automaton` adds tokens and their masks; an `Engine` locks
+// that and bounds its memory; `Lanes` give busy threads an engine each; and a `MachineParser` is
+// one text's way through them.
 
 namespace tokendraw::detail {
 
@@ -57,8 +58,6 @@ class MachineSource {
 
   Regexes regexes;  ///< Every engine starts with a copy, so these terms keep their ids.
   GrammarLimits limits;
-  /// How many engines run side by side, and so share the cap.
-  mutable std::atomic<std::size_t> lanes = 1;
 };
 
 /// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
@@ -68,15 +67,17 @@ class MachineSource {
 /// work or memory, and made again by the next.
 class Engine {
  public:
+  /// The team outlives the engine.
   static Result<std::shared_ptr<Engine>> make(const MachineSource& source,
-                                              const Vocabulary& vocabulary) {
-    auto engine = std::make_shared<Engine>(source);
+                                              const Vocabulary& vocabulary, Team& team) {
+    auto engine = std::make_shared<Engine>(source, team);
     if (const Status status = engine->start_afresh(vocabulary); !status) return status.error();
     engine->kept_bytes_ = engine->memory();
     return engine;
   }
 
-  explicit Engine(const MachineSource& source) : source_{source}, terms_{source.regexes} {}
+  Engine(const MachineSource& source, Team& team)
+      : source_{source}, team_{team}, terms_{source.regexes} {}
 
   [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
 
@@ -124,14 +125,12 @@ class Engine {
     terms_.forget();
     Result<std::unique_ptr<Machine>> machine = source_.make_machine(terms_, vocabulary);
     if (!machine) return machine.error();
-    automaton_ = std::make_unique<Automaton>(terms_, std::move(*machine), vocabulary);
+    automaton_ = std::make_unique<Automaton>(terms_, std::move(*machine), vocabulary, team_);
     return {};
   }
 
   Status finish_task(const Work& step) {
-    const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes) /
-                             source_.lanes.load(std::memory_order_relaxed);
-    const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + cache_bytes;
+    const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + team_.bytes_for_each();
     if (terms_.exhausted() || (!is_full() && memory() > cap)) retire();
     if (terms_.term_work().exhausted()) return source_.out_of_work("this step");
     return step.status();
@@ -150,6 +149,7 @@ class Engine {
   }
 
   const MachineSource& source_;
+  Team& team_;
   std::mutex mutex_;
   Lexemes terms_;
   std::unique_ptr<Automaton> automaton_;  // null once dropped

@@ -1,21 +1,31 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/core/grammar_limits.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
-#include "tokendraw/grammar/index/token_trie.hpp"
+#include "tokendraw/grammar/index/token_index.hpp"
 #include "tokendraw/grammar/regex/terms.hpp"
+#include "tokendraw/grammar/rules/joint_cache.hpp"
+#include "tokendraw/text/utf8.hpp"
 #include "tokendraw/text/vocabulary.hpp"
 
 namespace tokendraw::detail {
+
+/// Up to 255, as the trie counts them.
+inline std::uint8_t chars_in(std::string_view bytes) {
+  const auto begins_char = [](char byte) {
+    return !is_continuation(static_cast<std::uint8_t>(byte));
+  };
+  return static_cast<std::uint8_t>(
+      std::min<std::ptrdiff_t>(std::count_if(bytes.begin(), bytes.end(), begins_char), 255));
+}
 
 /// Tokens as a list while they are few, and as a mask once they are many.
 struct PackedTokens {
@@ -27,6 +37,13 @@ struct PackedTokens {
     if (words.empty() && list.size() > mask_words / 4) words.resize(mask_words);
     if (!words.empty()) allow_tokens(words, std::exchange(list, {}));
     list = std::vector<Token>(list);  // `shrink_to_fit` would hide a failed allocation.
+  }
+
+  /// Leaves the form to be settled.
+  void add(PackedTokens more) {
+    list.insert(list.end(), more.list.begin(), more.list.end());
+    if (words.empty()) words.swap(more.words);
+    if (!more.words.empty()) unite_masks(words, more.words);
   }
 
   [[nodiscard]] std::size_t memory() const { return (list.capacity() + words.capacity()) * 4; }
@@ -46,6 +63,7 @@ struct LexemeTokens {
 
   /// The places at which tokens may leave the lexeme by the same exit.
   struct Exit {
+    TermHash name;                         ///< Of the lexeme's part that is left there.
     std::string path;                      ///< Bytes that lead to that exit.
     std::vector<TokenTrie::Node> nodes;    ///< Each one byte past the exit, by label.
     std::vector<TokenTrie::Node> parents;  ///< Nodes at the exit with too much below to list.
@@ -53,7 +71,7 @@ struct LexemeTokens {
 
     /// Without the nodes that leave after more than so many characters.
     [[nodiscard]] Exit within(std::uint8_t chars) const {
-      Exit kept{path, {}, parents, {}};
+      Exit kept{name, path, {}, parents, {}};
       for (std::size_t at = 0; at < nodes.size(); ++at) {
         if (depths[at] > chars) continue;
         kept.nodes.push_back(nodes[at]);
@@ -61,10 +79,54 @@ struct LexemeTokens {
       }
       return kept;
     }
+
+    /// A counting sort, which keeps the order of equals.
+    void sort_by_label(const TokenTrie& trie) {
+      std::vector<std::uint32_t> starts(257);
+      for (const TokenTrie::Node node : nodes) ++starts[trie.label(node) + 1U];
+      for (std::size_t at = 1; at < starts.size(); ++at) starts[at] += starts[at - 1];
+      std::vector<TokenTrie::Node> sorted_nodes(nodes.size());
+      std::vector<std::uint8_t> sorted_depths(nodes.size());
+      for (std::size_t at = 0; at < nodes.size(); ++at) {
+        const std::uint32_t place = starts[trie.label(nodes[at])]++;
+        sorted_nodes[place] = nodes[at];
+        sorted_depths[place] = depths[at];
+      }
+      nodes = std::move(sorted_nodes);
+      depths = std::move(sorted_depths);
+    }
+
+    /// Adds the places that another thread found for the same exit.
+    void join(const Exit& more, const TokenTrie& trie) {
+      if (chars_in(more.path) < chars_in(path)) path = more.path;
+      for (const TokenTrie::Node parent : more.parents) {
+        if (std::count(parents.begin(), parents.end(), parent) == 0) parents.push_back(parent);
+      }
+      nodes.insert(nodes.end(), more.nodes.begin(), more.nodes.end());
+      depths.insert(depths.end(), more.depths.begin(), more.depths.end());
+      sort_by_label(trie);
+    }
   };
 
   std::vector<Inside> inside;  ///< All in one, unless they were sorted by completion.
   std::vector<Exit> exits;
+
+  /// Adds another thread's share of the same walk. One that was not cut up leaves the others empty.
+  void join(LexemeTokens more, const TokenIndex& index) {
+    if (inside.empty() && exits.empty()) std::swap(*this, more);
+    if (more.inside.empty()) return;
+    inside[0].tokens.add(std::move(more.inside[0].tokens));
+    inside[0].tokens.compact(index.mask_words());
+    for (Exit& exit : more.exits) {
+      const auto is_same = [&](const Exit& known) { return known.name == exit.name; };
+      if (const auto same = std::find_if(exits.begin(), exits.end(), is_same);
+          same != exits.end()) {
+        same->join(exit, index.trie());
+      } else {
+        exits.push_back(std::move(exit));
+      }
+    }
+  }
 
   [[nodiscard]] std::size_t memory() const {
     std::size_t total = 256;
@@ -79,47 +141,9 @@ struct LexemeTokens {
   }
 };
 
-/// The `LexemeTokens` of one vocabulary, shared by all grammars and threads. Emptied when full.
-class LexemeCache {
- public:
-  explicit LexemeCache(const Vocabulary& /*vocabulary*/) {}
-
-  std::shared_ptr<const LexemeTokens> find(const TermHash& key) {
-    const std::lock_guard lock{mutex_};
-    const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : found->second;
-  }
-
-  void add(const TermHash& key, const std::shared_ptr<const LexemeTokens>& tokens) {
-    const std::size_t bytes = tokens->memory();
-    const std::lock_guard lock{mutex_};
-    if (bytes > cap_) return;
-    if (bytes_ + bytes > cap_) clear();
-    if (entries_.emplace(key, tokens).second) bytes_ += bytes;
-  }
-
-  /// Gives the bytes in use.
-  std::size_t set_cap(std::size_t bytes) {
-    const std::lock_guard lock{mutex_};
-    cap_ = bytes;
-    if (bytes_ > cap_) clear();
-    return bytes_;
-  }
-
- private:
-  struct HalfOfHash {
-    std::size_t operator()(const TermHash& key) const { return static_cast<std::size_t>(key.high); }
-  };
-
-  void clear() {
-    entries_.clear();
-    bytes_ = 0;
-  }
-
-  std::mutex mutex_;
-  std::unordered_map<TermHash, std::shared_ptr<const LexemeTokens>, HalfOfHash> entries_;
-  std::size_t bytes_ = 0;
-  std::size_t cap_ = default_mask_cache_bytes;
+/// The `LexemeTokens` of one vocabulary, shared by all grammars and threads.
+struct LexemeCache : JointCache<LexemeTokens> {
+  explicit LexemeCache(const Vocabulary& /*vocabulary*/) : JointCache{default_mask_cache_bytes} {}
 };
 
 }  // namespace tokendraw::detail

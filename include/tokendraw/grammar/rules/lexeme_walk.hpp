@@ -38,7 +38,9 @@ class LexemeWalk {
   LexemeWalk(Lexemes& terms, const TokenIndex& index, const LexemeQuery& query)
       : terms_{terms}, index_{index}, trie_{index.trie()}, query_{query} {}
 
-  LexemeTokens run() && {
+  /// Only a walk that is not `by_completion` can be shared.
+  LexemeTokens run(Share share = {}) && {
+    share_ = share;
     terms_.spend_on_step((step_slots + index_.mask_words()) / 32);
     if (!query_.by_completion) {
       found_.inside.push_back({});
@@ -77,7 +79,7 @@ class LexemeWalk {
       if (first.contains(trie_.label(at))) enter(at, 1, query_.lexeme);
     }
     for (LexemeTokens::Inside& group : found_.inside) group.tokens.compact(index_.mask_words());
-    for (LexemeTokens::Exit& exit : found_.exits) sort_by_label(exit);
+    for (LexemeTokens::Exit& exit : found_.exits) exit.sort_by_label(trie_);
     return std::move(found_);
   }
 
@@ -149,21 +151,18 @@ class LexemeWalk {
     return skip;
   }
 
-  /// Up to 255, as the trie counts them.
-  static std::uint8_t chars_in(std::string_view bytes) {
-    const auto begins_char = [](char byte) {
-      return !is_continuation(static_cast<std::uint8_t>(byte));
-    };
-    return static_cast<std::uint8_t>(
-        std::min<std::ptrdiff_t>(std::count_if(bytes.begin(), bytes.end(), begins_char), 255));
-  }
-
   /// The slot tells the byte, so it need only remember the lexeme.
   Lexeme step(Lexeme from, std::uint8_t byte) {
     const std::uint32_t hash = from * 0x9E3779B1U >> 20;
     StepSlot& slot = steps_[(hash + byte) % step_slots];
     if (slot.from != from) slot = {from, terms_.step(from, byte)};
     return slot.to;
+  }
+
+  /// Threads divide the walk two bytes down, since one first byte may lead to half of the tokens.
+  bool is_mine(Node node) {
+    constexpr std::size_t tokens_in_slice = 512;
+    return share_.takes(trie_.tokens_before(node) / tokens_in_slice);
   }
 
   /// Files the tokens at and under the node, and says whether all stay inside the lexeme.
@@ -178,10 +177,12 @@ class LexemeWalk {
     if (lexeme == Regexes::nothing || terms_.exhausted()) return false;
     path_[depth - 1] = static_cast<char>(trie_.label(node));
     const std::string_view path{path_.data(), depth};
-    for (const Token token : trie_.tokens_at(node)) group_for(lexeme, path).list.push_back(token);
+    if (depth > 1 || is_mine(node)) {
+      for (const Token token : trie_.tokens_at(node)) group_for(lexeme, path).list.push_back(token);
+    }
     const std::size_t first_left = left_.size();
     for (Node at = trie_.first_child(node), end = trie_.end_child(node); at != end; ++at) {
-      if (!enter(at, depth + 1, lexeme)) left_.push_back(at);
+      if ((depth > 1 || is_mine(at)) && !enter(at, depth + 1, lexeme)) left_.push_back(at);
     }
     if (left_.size() == first_left) return true;
     if (query_.wants_exits) note_exit(node, lexeme, path, first_left);
@@ -209,14 +210,21 @@ class LexemeWalk {
     const Front& front = terms_.front(lexeme);
     if (front.exit == Regexes::nothing) return;
     const std::uint32_t number = exit_numbers_.number(front.exit);
-    if (number == found_.exits.size()) found_.exits.push_back({std::string{path}, {}, {}, {}});
+    if (number == found_.exits.size()) {
+      found_.exits.push_back({terms_.hash(front.exit), std::string{path}, {}, {}, {}});
+    }
     LexemeTokens::Exit& exit = found_.exits[number];
     const std::uint8_t depth = chars_in(path);
     if (!query_.by_completion && depth < chars_in(exit.path)) exit.path = path;
     const auto left = std::span<const Node>{left_}.subspan(first_left);
     std::size_t leaving = 0;
-    for (const Node child : left) {
+    const auto count = [&](Node child) {
       if (!front.bytes.contains(trie_.label(child))) leaving += trie_.tokens_under(child).size();
+    };
+    if (path.size() > 1) {
+      for (const Node child : left) count(child);
+    } else {  // Other threads may have some of the children, and all must decide alike.
+      for (Node at = trie_.first_child(node); at != trie_.end_child(node); ++at) count(at);
     }
     if (leaving >= large_subtree && (query_.by_completion || depth <= least_relaxed_length)) {
       exit.parents.push_back(node);
@@ -226,26 +234,11 @@ class LexemeWalk {
     }
   }
 
-  /// A counting sort, which keeps the order of equals.
-  void sort_by_label(LexemeTokens::Exit& exit) const {
-    std::vector<std::uint32_t> starts(257);
-    for (const Node node : exit.nodes) ++starts[trie_.label(node) + 1U];
-    for (std::size_t at = 1; at < starts.size(); ++at) starts[at] += starts[at - 1];
-    std::vector<Node> nodes(exit.nodes.size());
-    std::vector<std::uint8_t> depths(nodes.size());
-    for (std::size_t at = 0; at < nodes.size(); ++at) {
-      const std::uint32_t place = starts[trie_.label(exit.nodes[at])]++;
-      nodes[place] = exit.nodes[at];
-      depths[place] = exit.depths[at];
-    }
-    exit.nodes = std::move(nodes);
-    exit.depths = std::move(depths);
-  }
-
   Lexemes& terms_;
   const TokenIndex& index_;
   const TokenTrie& trie_;
   LexemeQuery query_;
+  Share share_;
   TrieSkip skip_;
   bool is_narrowing_ = false;
   std::vector<StepSlot> steps_ = std::vector<StepSlot>(step_slots);

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,14 +13,14 @@
 #include <vector>
 
 #include "tokendraw/grammar/base/language.hpp"
+#include "tokendraw/grammar/base/per_vocabulary.hpp"
 #include "tokendraw/grammar/base/saved_text.hpp"
-#include "tokendraw/grammar/rules/engine.hpp"
+#include "tokendraw/grammar/rules/lanes.hpp"
 #include "tokendraw/simd/compiler.hpp"
 
 namespace tokendraw::detail {
 
-/// A language that a `Machine` reads. It keeps its newest engine for each living vocabulary and
-/// lane. Matchers start in lane 0, and move on to another when they keep finding theirs busy.
+/// A language that a `Machine` reads.
 class MachineLanguage : public Language, public MachineSource {
  public:
   [[nodiscard]] Result<std::unique_ptr<Parser>> start(const Vocabulary& vocabulary) const final {
@@ -32,48 +31,8 @@ class MachineLanguage : public Language, public MachineSource {
   [[nodiscard]] inline Result<std::unique_ptr<Parser>> start_at(std::size_t entry,
                                                                 const Vocabulary& vocabulary) const;
 
-  Result<std::shared_ptr<Engine>> newest_engine(const Vocabulary& vocabulary,
-                                                std::size_t lane = 0) const {
-    const std::weak_ptr<const void> identity = VocabularyAccess::identity(vocabulary);
-    const std::lock_guard lock{mutex_};
-    std::erase_if(engines_, [](const KeptEngine& kept) {
-      return kept.vocabulary.expired() || kept.engine->is_full();
-    });
-    for (const KeptEngine& kept : engines_) {
-      const bool differs =
-          kept.vocabulary.owner_before(identity) || identity.owner_before(kept.vocabulary);
-      if (!differs && kept.lane == lane) return kept.engine;
-    }
-    Result<std::shared_ptr<Engine>> made = Engine::make(*this, vocabulary);
-    if (made) engines_.push_back({identity, *made, lane});
-    if (made && lane >= lanes) lanes = lane + 1;
-    return made;
-  }
-
-  /// The first lane after `busy` that is idle, or else a new one. `busy` if there is neither.
-  std::size_t idle_lane(std::size_t busy) const {
-    const std::lock_guard lock{mutex_};
-    for (std::size_t step = 1; step < lanes; ++step) {
-      const std::size_t lane = (busy + step) % lanes;
-      const auto is_at_work = [lane](const KeptEngine& kept) {
-        return kept.lane == lane && kept.engine->is_busy();
-      };
-      if (std::none_of(engines_.begin(), engines_.end(), is_at_work)) return lane;
-    }
-    return lanes < most_lanes ? lanes.load() : busy;
-  }
-
  private:
-  struct KeptEngine {
-    std::weak_ptr<const void> vocabulary;
-    std::shared_ptr<Engine> engine;
-    std::size_t lane = 0;
-  };
-
-  static constexpr std::size_t most_lanes = 8;
-
-  mutable std::mutex mutex_;
-  mutable std::vector<KeptEngine> engines_;
+  mutable PerVocabulary<Lanes> lanes_;
 };
 
 /// Follows a text through a machine. A place is one state id, so undoing and forking are free.
@@ -83,17 +42,21 @@ class MachineLanguage : public Language, public MachineSource {
 /// any other replays the tokens from the checkpoint before it.
 class MachineParser final : public Parser {
  public:
-  MachineParser(const MachineLanguage& source, std::shared_ptr<Engine> engine,
-                Vocabulary vocabulary)
+  MachineParser(const MachineLanguage& source, Lanes& lanes, Vocabulary vocabulary)
       : Parser{Work{source.limits.step_work}},
         source_{&source},
-        engine_{std::move(engine)},
+        lanes_{&lanes},
         vocabulary_{std::move(vocabulary)} {}
 
   Status begin(std::size_t entry) {
+    entry_ = entry;
+    lane_ = lanes_->home_or(0);
+    Result<std::shared_ptr<Engine>> engine = lanes_->newest_engine(lane_, vocabulary_);
+    if (!engine) return engine.error();
+    engine_ = std::move(*engine);
     MachineStep first;
     Status status = engine_->run(vocabulary_, work(), step_work(), [&](Automaton& automaton) {
-      first.state = automaton.machine().start(entry);
+      first.state = automaton.start(entry);
       first.is_final = automaton.machine().is_final(first.state);
     });
     steps_.assign(1, first);
@@ -123,6 +86,7 @@ class MachineParser final : public Parser {
     const std::size_t unneeded = last_known(oldest_);
     steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(unneeded));
     oldest_ -= unneeded;
+    if (unneeded > 0) entry_.reset();
   }
 
   void reserve(Count steps) override {
@@ -177,7 +141,8 @@ class MachineParser final : public Parser {
       words.push_back(static_cast<std::uint32_t>(in.read_count(~std::uint32_t{0})));
     }
     if (!in.ok()) return damaged_matcher();
-    engine_ = Engine::make(*source_, vocabulary_).value();
+    entry_.reset();
+    engine_ = Engine::make(*source_, vocabulary_, lanes_->team()).value();
     const auto states = engine_->import_states(words, 0, 0);
     if (!states || states->size() != 1) return damaged_matcher();
 
@@ -194,7 +159,7 @@ class MachineParser final : public Parser {
     const Status status = engine_->run(vocabulary_, rounds * work(), unlimited_work, check);
     if (!status || !is_sound) return damaged_matcher();
     steps_.assign(1, first);
-    move_to_newest_engine();
+    carry_states_to(lane_);
     return {};
   }
 
@@ -212,14 +177,18 @@ class MachineParser final : public Parser {
     bool is_final = false;
   };
 
+  /// A step of bare bytes cannot be replayed, since its bytes are not remembered.
+  static bool has_token(const MachineStep& step) { return step.token != no_token; }
+
   [[nodiscard]] Count work() const { return source_->limits.work; }
 
   /// Runs a task on the present state, in an engine that is not full.
   template <std::invocable<Automaton&, State> Task>
   Status run(Task task) {
-    if (steps_.back().state == left_behind) recall(steps_.size() - 1);
+    if (steps_.size() == 1) go_home();
     if (engine_->is_busy()) avoid_waiting();
-    if (engine_->is_full()) move_to_newest_engine();
+    if (steps_.back().state == left_behind) recall(steps_.size() - 1);
+    if (engine_->is_full()) carry_states_to(lane_);
     const State state = steps_.back().state;
     step_work().spend(2);
     return engine_->run(vocabulary_, work(), step_work(),
@@ -255,20 +224,39 @@ class MachineParser final : public Parser {
     engine_->run(vocabulary_, Work::unlimited, unlimited_work, replay).value();
   }
 
+  /// A new text may have been made or copied in another thread's lane.
+  TOKENDRAW_NOINLINE void go_home() {
+    if (const std::size_t home = lanes_->home_or(lane_); entry_ && home != lane_) retrace_in(home);
+  }
+
   /// A move costs more the longer the text is, so a long one waits more often first.
   TOKENDRAW_NOINLINE void avoid_waiting() {
     if (++waits_ <= steps_.size() / checkpoint_gap) return;
     waits_ = 0;
-    const std::size_t lane = source_->idle_lane(lane_);
-    if (std::exchange(lane_, lane) != lane) move_to_newest_engine();
+    const std::size_t lane = lanes_->move_from(lane_);
+    if (lane == lane_) return;
+    const bool can_retrace = entry_ && steps_.size() <= checkpoint_gap &&
+                             std::all_of(steps_.begin() + 1, steps_.end(), has_token);
+    can_retrace ? retrace_in(lane) : carry_states_to(lane);
   }
 
-  /// Out of line, since it is rare and every step asks whether it is due.
-  TOKENDRAW_NOINLINE void move_to_newest_engine() {
+  /// Starts again in another lane, which needs nothing of the busy engine. `recall` does the rest.
+  void retrace_in(std::size_t lane) {
+    std::shared_ptr<Engine> newest = lanes_->newest_engine(lane, vocabulary_).value();
+    State first = dead;
+    Work unlimited_work;
+    const auto start = [&](Automaton& automaton) { first = automaton.start(*entry_); };
+    newest->run(vocabulary_, Work::unlimited, unlimited_work, start).value();
+    engine_ = std::move(newest);
+    lane_ = lane;
+    for (MachineStep& step : steps_) step.state = left_behind;
+    steps_[0].state = first;
+  }
+
+  /// To the lane's newest engine. Out of line, since it is rare and every step asks if it is due.
+  TOKENDRAW_NOINLINE void carry_states_to(std::size_t lane) {
     std::vector<State> kept;
     std::size_t gap = checkpoint_gap;  // Steps since the last that was kept.
-    // A step of bare bytes cannot be replayed, since its bytes are not remembered.
-    const auto has_token = [](const MachineStep& step) { return step.token != no_token; };
     auto tokens_after = std::count_if(steps_.begin(), steps_.end(), has_token);
     for (MachineStep& step : steps_) {
       if (has_token(step)) --tokens_after;
@@ -281,9 +269,10 @@ class MachineParser final : public Parser {
     }
     const Term shared = source_->regexes.size();
     const std::vector<std::uint32_t> words = engine_->export_states(kept, shared);
-    std::shared_ptr<Engine> newest = source_->newest_engine(vocabulary_, lane_).value();
+    std::shared_ptr<Engine> newest = lanes_->newest_engine(lane, vocabulary_).value();
     kept = newest->import_states(words, shared, steps_.size() * sizeof(MachineStep)).value();
     engine_ = std::move(newest);
+    lane_ = lane;
     auto state = kept.begin();
     for (MachineStep& step : steps_) {
       if (step.state != left_behind) step.state = *state++;
@@ -291,9 +280,11 @@ class MachineParser final : public Parser {
   }
 
   const MachineLanguage* source_;
+  Lanes* lanes_;
   std::shared_ptr<Engine> engine_;
   Vocabulary vocabulary_;
   std::vector<MachineStep> steps_;
+  std::optional<std::size_t> entry_;  // while the first of the steps is its start
   std::size_t lane_ = 0;
   std::size_t waits_ = 0;   // since it last looked for another lane
   std::size_t oldest_ = 0;  // the index of the oldest place that is not forgotten
@@ -301,9 +292,11 @@ class MachineParser final : public Parser {
 
 inline Result<std::unique_ptr<Parser>> MachineLanguage::start_at(
     std::size_t entry, const Vocabulary& vocabulary) const {
-  Result<std::shared_ptr<Engine>> engine = newest_engine(vocabulary);
-  if (!engine) return engine.error();
-  auto parser = std::make_unique<MachineParser>(*this, std::move(*engine), vocabulary);
+  const auto make = [&]() -> Result<std::shared_ptr<Lanes>> {
+    return std::make_shared<Lanes>(*this);
+  };
+  auto parser =
+      std::make_unique<MachineParser>(*this, *lanes_.get(vocabulary, make).value(), vocabulary);
   if (const Status status = parser->begin(entry); !status) return status.error();
   return std::unique_ptr<Parser>{std::move(parser)};
 }

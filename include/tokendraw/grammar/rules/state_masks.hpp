@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +14,7 @@
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexeme_walk.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
+#include "tokendraw/grammar/rules/team.hpp"
 
 namespace tokendraw::detail {
 
@@ -23,12 +26,13 @@ namespace tokendraw::detail {
 /// ready masks and listed tokens, so a state that is met again costs about one copy of a mask.
 class StateMasks {
  public:
-  StateMasks(Lexemes& terms, Machine& machine, const Vocabulary& vocabulary)
+  StateMasks(Lexemes& terms, Machine& machine, const Vocabulary& vocabulary, Team& team)
       : terms_{terms},
         machine_{machine},
         index_{TokenIndex::of(vocabulary)},
         trie_{index_.trie()},
-        shared_{TokenIndex::table<LexemeCache>(vocabulary)} {}
+        shared_{TokenIndex::table<LexemeCache>(vocabulary)},
+        team_{team} {}
 
   void fill(State state, std::span<std::uint32_t> words) {
     Recipe* known = recipes_.find(state);
@@ -92,6 +96,12 @@ class StateMasks {
     }
   };
 
+  /// A node whose byte is legal in the state before it.
+  struct Subtree {
+    State before;
+    Node node;
+  };
+
   /// Tokens by the state that they lead to, in the order in which the states were met.
   struct TokensByEnd {
     std::vector<std::pair<State, PackedTokens>> lists;
@@ -111,7 +121,10 @@ class StateMasks {
     draft_.ready.clear();
     draft_.listed.clear();
     collected_.clear();
+    put_off_.clear();
+    draft_name_ = {};
     collect(state, TokenTrie::root);
+    walk_put_off();
     const std::vector<TokenEdge> edges = machine_.token_edges(state);
     if (edges.empty() && draft_.listed.size() <= index_.mask_words()) {
       return {draft_.ready, draft_.listed, nullptr};
@@ -143,6 +156,7 @@ class StateMasks {
       return walk(state, node);
     }
     if (!collected_.insert(Memo::key(state, node))) return;
+    add_to_name(state, node);
     const std::vector<Thread> threads = machine_.threads(state);
     if (threads.empty()) return walk(state, node);
     for (const Thread& thread : threads) {
@@ -160,9 +174,55 @@ class StateMasks {
       for (const LexemeTokens::Exit& exit : tokens_in(thread, node, false).exits) {
         const State after = state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
-        for (const Node child : legal_among(after, exit.nodes)) enter(after, child);
+        for (const Node child : legal_among(after, exit.nodes)) {
+          if (trie_.tokens_under(child).size() >= large_subtree) {
+            enter(after, child);
+          } else {
+            put_off_.push_back({after, child});
+          }
+        }
       }
     }
+  }
+
+  void add_to_name(State state, Node node) {
+    draft_name_.high ^= terms_.hash(state).high;
+    draft_name_.mix(terms_.hash(state).low + node);
+  }
+
+  /// The small subtrees come last. If they are many, the team's engines share them.
+  void walk_put_off() {
+    constexpr std::size_t subtrees_in_slice = 32;
+    const auto walk_share = [&](Share share) {
+      for (std::size_t at = 0; at < put_off_.size(); ++at) {
+        if (share.takes(at / subtrees_in_slice)) enter(put_off_[at].before, put_off_[at].node);
+      }
+    };
+    if (put_off_.size() < 8 * subtrees_in_slice || team_.size == 1) return walk_share({});
+    for (const Subtree& subtree : put_off_) add_to_name(subtree.before, subtree.node);
+    const auto find = [&](Share share) {
+      std::vector<Token> earlier = std::exchange(draft_.listed, {});
+      walk_share(share);
+      return PackedTokens{std::exchange(draft_.listed, std::move(earlier)), {}};
+    };
+    const auto join = [](PackedTokens& sum, PackedTokens more) { sum.add(std::move(more)); };
+    const std::shared_ptr<const PackedTokens> found = jointly(team_.walks, draft_name_, find, join);
+    draft_.listed.insert(draft_.listed.end(), found->list.begin(), found->list.end());
+  }
+
+  /// As `JointCache::get`, but if some share failed, this thread does all again at no extra charge.
+  template <class Value, std::invocable<Share> Find, std::invocable<Value&, Value> Join>
+  std::shared_ptr<const Value> jointly(JointCache<Value>& cache, const TermHash& key, Find find,
+                                       Join join) {
+    const Work before = terms_.step_work();
+    const auto find_share = [&](Share share) {
+      std::optional<Value> found = find(share);
+      if (terms_.exhausted()) found.reset();
+      return found;
+    };
+    if (std::shared_ptr<const Value> found = cache.get(key, find_share, join)) return found;
+    if (!terms_.exhausted()) terms_.step_work() = before;
+    return std::make_shared<const Value>(find(Share{}));
   }
 
   /// The same without the cache, byte by byte.
@@ -235,26 +295,29 @@ class StateMasks {
       return *answers_[number];
     TermHash shared_key = terms_.hash(query.lexeme);
     shared_key.mix(question_of(query));
-    std::shared_ptr<const LexemeTokens> tokens = shared_.find(shared_key);
-    if (!tokens) {
-      tokens = std::make_shared<const LexemeTokens>(find_tokens(query));
-      if (!terms_.exhausted()) shared_.add(shared_key, tokens);
-    }
+    std::shared_ptr<const LexemeTokens> tokens = jointly(
+        shared_, shared_key, [&](Share share) { return find_tokens(query, share); },
+        [&](LexemeTokens& sum, LexemeTokens more) { sum.join(std::move(more), index_); });
     terms_.spend(tokens->memory() / 64);
     bytes_ += tokens->memory();
     query_numbers_[key] = static_cast<std::uint32_t>(answers_.size());
     return *answers_.emplace_back(std::move(tokens));
   }
 
-  LexemeTokens find_tokens(const LexemeQuery& query) {
-    if (query.node == TokenTrie::root && !query.by_completion) {
+  /// A walk that cannot be cut up is one slice.
+  LexemeTokens find_tokens(const LexemeQuery& query, Share share) {
+    if (query.by_completion) {
+      return share.takes(0) ? LexemeWalk{terms_, index_, query}.run() : LexemeTokens{};
+    }
+    if (query.node == TokenTrie::root) {
       const Widening widening{terms_, query.lexeme};
       if (widening.wider != query.lexeme && !terms_.exhausted()) {
         const LexemeTokens& wider = answer({widening.wider, query.node, query.wants_exits});
+        if (!share.takes(0)) return {};
         return LexemeWalk{terms_, index_, query}.narrow(wider, widening.same_length);
       }
     }
-    return LexemeWalk{terms_, index_, query}.run();
+    return LexemeWalk{terms_, index_, query}.run(share);
   }
 
   /// As `walk`, but it finds the state after each token too.
@@ -312,13 +375,16 @@ class StateMasks {
   const TokenIndex& index_;
   const TokenTrie& trie_;
   LexemeCache& shared_;
+  Team& team_;
   TermCache<Recipe> recipes_;
   Memo query_numbers_;
   std::vector<std::shared_ptr<const LexemeTokens>> answers_;  // by the number of the query
   std::size_t bytes_ = 0;                                     // of the recipes and the answers
   // Scratch.
   Recipe draft_;
-  Memo collected_;  // the pairs of state and node that are in the draft
+  Memo collected_;                // the pairs of state and node that are in the draft
+  std::vector<Subtree> put_off_;  // what the draft still lacks
+  TermHash draft_name_;           // of those pairs and subtrees, the same in every engine
 };
 
 }  // namespace tokendraw::detail

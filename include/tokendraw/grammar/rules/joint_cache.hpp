@@ -1,0 +1,138 @@
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <condition_variable>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include "tokendraw/core/on_exit.hpp"
+#include "tokendraw/grammar/base/short_wait.hpp"
+#include "tokendraw/grammar/regex/terms.hpp"
+
+namespace tokendraw::detail {
+
+/// One thread's share of a job that is cut into numbered slices. Each thread goes through the whole
+/// job in order, and does the slices that it is the first to reach.
+class Share {
+ public:
+  /// All of the job.
+  Share() = default;
+  explicit Share(std::atomic<std::size_t>& first_free) : first_free_{&first_free} {}
+
+  bool takes(std::size_t slice) {
+    if (first_free_ == nullptr) return true;
+    if (slice == slice_) return is_taken_;
+    slice_ = slice;
+    std::size_t free = first_free_->load(std::memory_order_relaxed);
+    while (free <= slice &&
+           !first_free_->compare_exchange_weak(free, slice + 1, std::memory_order_relaxed)) {
+    }
+    is_taken_ = free <= slice;
+    return is_taken_;
+  }
+
+ private:
+  std::atomic<std::size_t>* first_free_ = nullptr;
+  std::size_t slice_ = ~std::size_t{0};  // the last that was asked for
+  bool is_taken_ = false;
+};
+
+/// A cache whose misses are worked out jointly: a thread that wants a value on which others are
+/// working takes a share of the rest, instead of waiting or doing it again. Emptied when full.
+template <std::movable Value>
+class JointCache {
+ public:
+  explicit JointCache(std::size_t cap) : cap_{cap} {}
+
+  /// `find` runs outside the lock, and gives its share of the value, or nothing if it failed.
+  /// `join` adds one share to another. Null if any thread's share failed; nothing is kept then.
+  template <std::invocable<Share> Find, std::invocable<Value&, Value> Join>
+  std::shared_ptr<const Value> get(const TermHash& key, Find find, Join join) {
+    std::unique_lock lock = lock_briefly(mutex_);
+    const auto known = jobs_.find(key);
+    const std::shared_ptr<Job> job =
+        known != jobs_.end() ? known->second
+                             : jobs_.emplace(key, std::make_shared<Job>()).first->second;
+    if (job->is_done) return {job, &*job->value};
+    ++job->workers;
+    lock.unlock();
+
+    OnExit give_up{[&] {
+      if (!lock) lock.lock();
+      job->has_failed = true;
+      leave(key, *job);
+    }};
+    std::optional<Value> share = find(Share{job->first_free});
+    if (!share) return nullptr;
+    lock = lock_briefly(mutex_);
+    if (!job->value) {
+      job->value = std::move(share);
+    } else if (!job->has_failed) {
+      join(*job->value, std::move(*share));
+    }
+    give_up.dismiss();
+    leave(key, *job);
+    lock.unlock();
+
+    const auto is_done = [&] { return job->is_done.load(); };
+    if (!comes_true_soon(is_done)) {
+      lock.lock();
+      ended_.wait(lock, is_done);
+    }
+    if (job->has_failed) return nullptr;
+    return {job, &*job->value};
+  }
+
+  /// Gives the bytes in use.
+  std::size_t set_cap(std::size_t bytes) {
+    const std::lock_guard lock{mutex_};
+    cap_ = bytes;
+    if (bytes_ > cap_) drop_done();
+    return bytes_;
+  }
+
+ private:
+  struct Job {
+    std::optional<Value> value;  // the shares so far
+    std::atomic<std::size_t> first_free = 0;
+    std::size_t workers = 0;
+    bool has_failed = false;
+    std::atomic<bool> is_done = false;  // from then on, nothing changes
+  };
+
+  struct HalfOfHash {
+    std::size_t operator()(const TermHash& key) const { return static_cast<std::size_t>(key.high); }
+  };
+
+  /// The last worker to leave ends the job. Never allocates.
+  void leave(const TermHash& key, Job& job) {
+    if (--job.workers > 0) return;
+    if (const std::size_t bytes = job.has_failed ? 0 : job.value->memory();
+        job.has_failed || bytes > cap_) {
+      jobs_.erase(key);
+    } else {
+      if (bytes_ + bytes > cap_) drop_done();
+      bytes_ += bytes;
+    }
+    job.is_done = true;
+    ended_.notify_all();
+  }
+
+  void drop_done() {
+    std::erase_if(jobs_, [](const auto& entry) { return entry.second->is_done.load(); });
+    bytes_ = 0;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::unordered_map<TermHash, std::shared_ptr<Job>, HalfOfHash> jobs_;
+  std::size_t bytes_ = 0;  // of the jobs that are done
+  std::size_t cap_;
+};
+
+}  // namespace tokendraw::detail
