@@ -4,7 +4,7 @@
 //
 // A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of
 // tokens). It may have "budget" for FinishWithin, and "threads", which share the grammar and the
-// texts.
+// texts. With "apart", two threads each do the whole job, sharing nothing, and both report.
 
 #include <algorithm>
 #include <atomic>
@@ -16,6 +16,7 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../sampling/floor.hpp"
@@ -87,7 +88,7 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
   std::atomic<std::size_t> next = 0;
   std::atomic<td::Count> cpu_time = 0;
   std::atomic<bool> is_refused = false;
-  const auto take_texts = [&] {
+  const auto take_texts = [&](std::size_t /*thread*/) {
     std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary.mask_words()));
     for (std::size_t at = next++; at < texts.size(); at = next++) {
       const std::optional<td::Count> time = time_text(*matcher, texts[at], mask);
@@ -99,13 +100,25 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
     const std::chrono::nanoseconds time = bench::time_on_threads(*threads->to_int64(), take_texts);
     report.add("wall_ns", Json::number(td::Count{time.count()}));
   } else {
-    take_texts();
+    take_texts(0);
   }
 
   if (is_refused) return Json::object();
   report.add("cpu_ns", Json::number(cpu_time.load()));
   report.add("read_ns", Json::number(time_one_read(row)));
   return report;
+}
+
+/// Shows what two threads can give on this machine just now.
+Json run_apart(const Json& job, std::span<const td::Vocabulary> vocabularies,
+               std::span<const float> row) {
+  std::vector<Json> reports(vocabularies.size());
+  bench::time_on_threads(std::ssize(vocabularies), [&](std::size_t thread) {
+    reports[thread] = run(job, vocabularies[thread], row);
+  });
+  Json all = Json::array();
+  for (Json& report : reports) all.push(std::move(report));
+  return all;
 }
 
 }  // namespace
@@ -117,13 +130,20 @@ int main(int argc, char** argv) {
   }
   std::stringstream file;
   file << std::ifstream{argv[1]}.rdbuf();
-  const td::Vocabulary vocabulary = td::parse_tiktoken(file.str(), {.stop_ids = {199'999}});
-  const std::vector<float> row(static_cast<std::size_t>(vocabulary.size()), 1.0F);
+  const auto load = [&] { return td::parse_tiktoken(file.str(), {.stop_ids = {199'999}}); };
+  std::vector vocabularies{load()};
+  const std::vector<float> row(static_cast<std::size_t>(vocabularies[0].size()), 1.0F);
   for (std::string line; std::getline(std::cin, line);) {
     const Json job = td::detail::parse_json(line).value();
-    // Empties the vocabulary's cache of masks, so that no job gains from those before it.
-    td::index_vocabulary(vocabulary, 0);
-    td::index_vocabulary(vocabulary);
-    std::cout << td::detail::write_json(run(job, vocabulary, row)) << "\n";
+    const bool is_apart = job.find("apart") != nullptr;
+    if (is_apart && vocabularies.size() == 1) vocabularies.push_back(load());
+    for (const td::Vocabulary& vocabulary : vocabularies) {
+      // Empties the vocabulary's cache of masks, so that no job gains from those before it.
+      td::index_vocabulary(vocabulary, 0);
+      td::index_vocabulary(vocabulary);
+    }
+    const Json report =
+        is_apart ? run_apart(job, vocabularies, row) : run(job, vocabularies[0], row);
+    std::cout << td::detail::write_json(report) << "\n";
   }
 }

@@ -28,9 +28,9 @@ inline void stay_on_core([[maybe_unused]] std::int64_t number) {
 #endif
 }
 
-/// Runs the task on so many new threads, each on a core of its own. The time is from when all are
-/// ready until all are done.
-template <std::invocable Task>
+/// Runs the task on so many new threads, each with its number and core. The time is from when all
+/// are ready until all are done.
+template <std::invocable<std::size_t> Task>
 std::chrono::nanoseconds time_on_threads(std::int64_t count, const Task& task) {
   using Clock = std::chrono::steady_clock;
   std::atomic<std::int64_t> unready = count;
@@ -44,7 +44,7 @@ std::chrono::nanoseconds time_on_threads(std::int64_t count, const Task& task) {
       stay_on_core(number);
       if (--unready == 0) start = Clock::now();
       while (unready > 0) std::this_thread::yield();
-      task();
+      task(static_cast<std::size_t>(number));
       if (--unfinished == 0) end = Clock::now();
     });
   }

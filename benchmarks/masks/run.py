@@ -139,16 +139,23 @@ def shared_jobs(options):
 
 
 def threads(options):
-    """Medians. Each ratio is of two runs back to back, since a machine's speed drifts."""
-    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio |\n|---|--:|--:|--:|")
+    """Medians. Each ratio is of runs back to back, since a machine's speed drifts."""
+    print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio if they share nothing |")
+    print("|---|--:|--:|--:|--:|")
     for title, job in shared_jobs(options):
         steps = sum(map(len, job["texts"]))
-        pair = [job | {"threads": count} for count in (1, 2)]
-        reports = corpus.run(options.program, pair * options.pairs)
-        rates = [steps / report["wall_ns"] * 1e6 for report in reports]
-        ones, twos = rates[::2], rates[1::2]
-        ratio = median(two / one for one, two in zip(ones, twos, strict=True))
-        print(f"| {title} | {median(ones):,.0f} | {median(twos):,.0f} | {ratio:.2f} |")
+        jobs = [job | {"threads": 2}, job | {"threads": 1}, job | {"apart": True}]
+        reports = corpus.run(options.program, jobs * options.repeats)
+        rows = [
+            (
+                steps / one["wall_ns"] * 1e6,
+                steps / two["wall_ns"] * 1e6,
+                one["wall_ns"] / two["wall_ns"],
+                sum(one["cpu_ns"] / report["cpu_ns"] for report in apart),
+            )
+            for two, one, apart in zip(*(reports[at::3] for at in range(3)), strict=True)
+        ]
+        print("| {} | {:,.0f} | {:,.0f} | {:.2f} | {:.2f} |".format(title, *map(median, zip(*rows, strict=True))))
 
 
 def main():
@@ -161,7 +168,7 @@ def main():
     parser.add_argument("--schemas", type=int, default=5000, help="of MaskBench, for budgets")
     parser.add_argument("--texts", type=int, default=64, help="that threads share, in a hard grammar")
     parser.add_argument("--steps", type=int, default=10_000, help="the same in an everyday grammar")
-    parser.add_argument("--pairs", type=int, default=9, help="of runs on one thread and on two")
+    parser.add_argument("--repeats", type=int, default=15, help="of each job, for threads")
     options = parser.parse_args()
     if not corpus.DATA.is_dir():
         return print(f"skipped: no {corpus.DATA}; docs/contributing.md says where to get it")

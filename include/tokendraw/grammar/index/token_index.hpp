@@ -41,19 +41,24 @@ class TokenIndex {
         valid_utf8_(words_) {
     std::array<std::uint8_t, 128> ascii_groups{};
     for (char32_t code = 0; code < 128; ++code) ascii_groups[code] = groups_holding(code, code);
+    MaskWords unfinished(words_);
     std::vector<TrieEntry> entries;
     entries.reserve(static_cast<std::size_t>(vocabulary.size()));
     for (Token token = 0; token < vocabulary.size(); ++token) {
       const std::uint64_t stop_mark = vocabulary.is_stop(token) ? 1 : 0;
       fingerprint_ = hash_bytes(vocabulary.bytes(token), fingerprint_ + stop_mark);
       if (vocabulary.is_special(token) || vocabulary.is_stop(token)) continue;
-      entries.push_back(file_token(token, vocabulary.bytes(token), ascii_groups));
+      entries.push_back(file_token(token, vocabulary.bytes(token), ascii_groups, unfinished));
     }
     ready_.finish();
     for (const SpecialToken& special : vocabulary.special_tokens()) {
       fingerprint_ = hash_bytes(concat(special.id, " ", special.name), fingerprint_);
     }
     trie_ = TokenTrie{std::move(entries)};
+    const std::span<const Token> sorted = trie_.tokens_under(TokenTrie::root);
+    for (std::size_t at = 0; at < sorted.size(); ++at) {
+      if (has_bit(unfinished, sorted[at])) unfinished_.push_back(static_cast<std::uint32_t>(at));
+    }
   }
 
   static const TokenIndex& of(const Vocabulary& vocabulary) {
@@ -84,9 +89,18 @@ class TokenIndex {
   /// The alphabet of the group whose bit is `1 << group`. None holds a surrogate.
   [[nodiscard]] const CharSet& alphabet(std::size_t group) const { return alphabets_[group]; }
 
-  /// Whether the group's tokens begin with a space, which is not in its alphabet.
+  /// Whether the group's tokens begin with a space, which is not in its alphabet. The group
+  /// before it has the same alphabet.
   static constexpr bool follows_space(std::size_t group) {
     return (spaced_groups >> group & 1U) != 0;
+  }
+
+  /// Whether some token at or under the node is not made of whole characters.
+  [[nodiscard]] bool has_unfinished_under(TokenTrie::Node node) const {
+    if (trie_.can_skip(node, {.groups = ascii_letter_groups})) return false;
+    const std::size_t first = trie_.tokens_before(node);
+    const auto next = std::lower_bound(unfinished_.begin(), unfinished_.end(), first);
+    return next != unfinished_.end() && *next < first + trie_.tokens_under(node).size();
   }
 
   /// Overwrites `words` with the tokens that a walk may skip. The length is `TrieSkip::any_length`,
@@ -116,10 +130,11 @@ class TokenIndex {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return trie_.memory() + ready_.memory() + valid_utf8_.size() * 4;
+    return trie_.memory() + ready_.memory() + (valid_utf8_.size() + unfinished_.capacity()) * 4;
   }
 
  private:
+  static constexpr std::uint8_t ascii_letter_groups = 0b1111;
   static constexpr unsigned spaced_groups = 0b0101010;
   static constexpr unsigned last_group = 1U << (group_count - 1);
 
@@ -146,7 +161,7 @@ class TokenIndex {
 
   /// Notes a text token in each table, and gives its entry for the trie.
   TrieEntry file_token(Token token, std::string_view bytes,
-                       const std::array<std::uint8_t, 128>& ascii_groups) {
+                       const std::array<std::uint8_t, 128>& ascii_groups, MaskWords& unfinished) {
     const bool is_spaced = bytes.starts_with(' ');
     unsigned groups = is_spaced ? spaced_groups | last_group : 0xFFU & ~spaced_groups;
     Count length = is_spaced ? 1 : 0;
@@ -154,6 +169,7 @@ class TokenIndex {
     for (auto at = static_cast<std::size_t>(length); at < bytes.size(); ++length) {
       const Utf8Char next = read_utf8(bytes.substr(at));
       valid = valid && next.kind != Utf8Char::invalid;
+      if (next.kind != Utf8Char::whole) allow_token(unfinished, token);
       groups &= next.high < 128 ? ascii_groups[next.high] : groups_holding(next.low, next.high);
       at += static_cast<std::size_t>(next.size);
     }
@@ -176,6 +192,7 @@ class TokenIndex {
   ReadyMasks ready_;
   MaskWords valid_utf8_;
   TokenTrie trie_;
+  std::vector<std::uint32_t> unfinished_;  // ascending places in the order of the trie
   mutable std::mutex tables_mutex_;
   mutable std::vector<std::pair<const void*, std::shared_ptr<void>>> tables_;
 };

@@ -10,6 +10,7 @@
 
 #include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/rules/machine.hpp"
+#include "tokendraw/grammar/rules/state_groups.hpp"
 #include "tokendraw/grammar/rules/state_masks.hpp"
 
 namespace tokendraw::detail {
@@ -23,10 +24,12 @@ class Automaton {
       : terms_{terms},
         index_{TokenIndex::of(vocabulary)},
         machine_{std::move(machine)},
-        masks_{terms, *machine_, vocabulary, team} {}
+        tokens_{terms, *machine_, vocabulary},
+        masks_{tokens_, team} {}
 
   Machine& machine() { return *machine_; }
   StateMasks& masks() { return masks_; }
+  StateGroups& groups() { return groups_; }
 
   State start(std::size_t entry) {
     State& state = starts_[entry];
@@ -61,14 +64,15 @@ class Automaton {
     std::uint32_t& bound = completion_bounds_[state];
     if (bound == Memo::missing) {
       LongestCompletion longest{index_, terms_.step_work()};
-      masks_.group(state, longest);
+      groups_.group(state, longest);
       bound = static_cast<std::uint32_t>(longest.tokens);
     }
     return bound > Completion::max_bytes ? unknown_size : bound;
   }
 
   [[nodiscard]] std::size_t memory() const {
-    return machine_->memory() + masks_.memory() + starts_.memory() + completion_bounds_.memory();
+    return machine_->memory() + tokens_.memory() + masks_.memory() + groups_.memory() +
+           starts_.memory() + completion_bounds_.memory();
   }
 
  private:
@@ -95,7 +99,9 @@ class Automaton {
   Terms& terms_;
   const TokenIndex& index_;
   std::unique_ptr<Machine> machine_;
+  ThreadTokens tokens_;
   StateMasks masks_;
+  StateGroups groups_{tokens_};
   Memo starts_;
   Memo completion_bounds_;
 };

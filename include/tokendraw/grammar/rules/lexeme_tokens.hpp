@@ -110,10 +110,12 @@ struct LexemeTokens {
 
   std::vector<Inside> inside;  ///< All in one, unless they were sorted by completion.
   std::vector<Exit> exits;
+  /// A lexeme with a `Widening` has no `inside` of its own, but that of the wider one less these.
+  std::vector<Token> barred;  ///< Ascending.
 
   /// Adds another thread's share of the same walk. One that was not cut up leaves the others empty.
   void join(LexemeTokens more, const TokenIndex& index) {
-    if (inside.empty() && exits.empty()) std::swap(*this, more);
+    if (inside.empty() && exits.empty() && barred.empty()) std::swap(*this, more);
     if (more.inside.empty()) return;
     inside[0].tokens.add(std::move(more.inside[0].tokens));
     inside[0].tokens.compact(index.mask_words());
@@ -129,7 +131,7 @@ struct LexemeTokens {
   }
 
   [[nodiscard]] std::size_t memory() const {
-    std::size_t total = 256;
+    std::size_t total = 256 + barred.capacity() * 4;
     for (const Inside& group : inside) {
       total += sizeof(Inside) + group.path.size() + group.tokens.memory();
     }

@@ -86,6 +86,9 @@ class Lexemes : public Regexes {
     return relaxed_.find(key);
   }
 
+  /// Lexemes that are the same after this have the same shortest completions.
+  Lexeme without_maxima(Lexeme lexeme) { return relax(lexeme, 0, false); }
+
   /// Drops all but the terms.
   void forget() {
     Regexes::forget();

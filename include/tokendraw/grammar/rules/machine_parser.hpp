@@ -116,7 +116,7 @@ class MachineParser final : public Parser {
   }
 
   Status group_tokens(TokenGroups& groups) override {
-    return run([&](Automaton& automaton, State state) { automaton.masks().group(state, groups); });
+    return run([&](Automaton& automaton, State state) { automaton.groups().group(state, groups); });
   }
 
   std::optional<std::uint64_t> place_key() override {

@@ -17,11 +17,12 @@ inline constexpr std::uint8_t least_relaxed_length = 20;
 /// new state, but all of them widen to `.*`, whose tokens are found once.
 class Widening {
  public:
-  Widening(Lexemes& terms, Lexeme lexeme) : terms_{terms} {
+  Widening(Lexemes& terms, Lexeme lexeme) : wider{lexeme}, terms_{terms} {
     const RegexFacts known = terms.facts(lexeme);
-    const bool is_simple =
-        !known.needs_search && !terms.is_inside_char(lexeme) && known.size <= most_parts;
-    wider = is_simple ? widen(lexeme) : lexeme;
+    if (known.needs_search || terms.is_inside_char(lexeme) || known.size > most_parts) return;
+    // Parts that become equal are folded, which can make a new count.
+    for (Lexeme next = widen(wider); next != wider && !terms.exhausted(); next = widen(wider))
+      wider = next;
   }
 
   Lexeme wider;                    ///< It takes all that the lexeme does.
