@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -33,6 +34,7 @@ struct VocabularyData {
   std::vector<SpecialToken> named;    // by id
   std::mutex attaching;
   std::shared_ptr<void> attachment;
+  std::atomic<void*> attached = nullptr;                  // the same, to be read without the lock
   std::vector<std::shared_ptr<VocabularyData>> variants;  // with other stop ids; the newest is last
 };
 
@@ -185,9 +187,11 @@ struct VocabularyAccess {
   template <class Attachment>
   static Attachment& attachment(const Vocabulary& vocabulary) {
     VocabularyData& data = *vocabulary.data_;
+    if (void* attached = data.attached) return *static_cast<Attachment*>(attached);
     // Not std::call_once: with some C libraries it hangs after a call that threw.
     const std::lock_guard<std::mutex> lock{data.attaching};
     if (!data.attachment) data.attachment = std::make_shared<Attachment>(vocabulary);
+    data.attached = data.attachment.get();
     return *static_cast<Attachment*>(data.attachment.get());
   }
 
