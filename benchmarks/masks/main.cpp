@@ -4,7 +4,8 @@
 //
 // A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of
 // tokens). It may have "budget" for FinishWithin, and "threads", which share the grammar and the
-// texts. With "apart", two threads each do the whole job, sharing nothing, and both report.
+// texts, on the cores from "first_core" on. With "apart", two threads each do the whole job,
+// sharing nothing, and both report.
 
 #include <algorithm>
 #include <atomic>
@@ -97,7 +98,9 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
     }
   };
   if (const Json* threads = job.find("threads")) {
-    const std::chrono::nanoseconds time = bench::time_on_threads(*threads->to_int64(), take_texts);
+    const Json* core = job.find("first_core");
+    const std::chrono::nanoseconds time = bench::time_on_threads(
+        *threads->to_int64(), core != nullptr ? *core->to_int64() : 0, take_texts);
     report.add("wall_ns", Json::number(td::Count{time.count()}));
   } else {
     take_texts(0);
@@ -113,7 +116,7 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
 Json run_apart(const Json& job, std::span<const td::Vocabulary> vocabularies,
                std::span<const float> row) {
   std::vector<Json> reports(vocabularies.size());
-  bench::time_on_threads(std::ssize(vocabularies), [&](std::size_t thread) {
+  bench::time_on_threads(std::ssize(vocabularies), 0, [&](std::size_t thread) {
     reports[thread] = run(job, vocabularies[thread], row);
   });
   Json all = Json::array();

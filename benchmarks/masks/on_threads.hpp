@@ -31,7 +31,8 @@ inline void stay_on_core([[maybe_unused]] std::int64_t number) {
 /// Runs the task on so many new threads, each with its number and core. The time is from when all
 /// are ready until all are done.
 template <std::invocable<std::size_t> Task>
-std::chrono::nanoseconds time_on_threads(std::int64_t count, const Task& task) {
+std::chrono::nanoseconds time_on_threads(std::int64_t count, std::int64_t first_core,
+                                         const Task& task) {
   using Clock = std::chrono::steady_clock;
   std::atomic<std::int64_t> unready = count;
   std::atomic<std::int64_t> unfinished = count;
@@ -41,7 +42,7 @@ std::chrono::nanoseconds time_on_threads(std::int64_t count, const Task& task) {
   threads.reserve(static_cast<std::size_t>(count));
   for (std::int64_t number = 0; number < count; ++number) {
     threads.emplace_back([&, number] {
-      stay_on_core(number);
+      stay_on_core(first_core + number);
       if (--unready == 0) start = Clock::now();
       while (unready > 0) std::this_thread::yield();
       task(static_cast<std::size_t>(number));

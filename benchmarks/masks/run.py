@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 from importlib.metadata import version
-from statistics import median
+from statistics import mean, median
 
 import llguidance
 import llguidance.tiktoken
@@ -138,24 +138,25 @@ def shared_jobs(options):
         yield title[0].upper() + title[1:], {"type": kind, "grammar": source, "texts": texts}
 
 
+def thread_figures(steps, first, two, second, apart):
+    """One thread's speed is the mean over both cores, since those of a shared host often differ."""
+    one = mean(steps / report["wall_ns"] * 1e6 for report in (first, second))
+    both = steps / two["wall_ns"] * 1e6
+    unshared = sum(1 / report["cpu_ns"] for report in apart)
+    return one, both, both / one, unshared / mean(1 / report["cpu_ns"] for report in (first, second))
+
+
 def threads(options):
     """Medians. Each ratio is of runs back to back, since a machine's speed drifts."""
     print("\n| Grammar | One thread, steps a ms | Two threads | Ratio | Ratio if they share nothing |")
     print("|---|--:|--:|--:|--:|")
+    ways = [{"threads": 1}, {"threads": 2}, {"threads": 1, "first_core": 1}, {"apart": True}]
     for title, job in shared_jobs(options):
         steps = sum(map(len, job["texts"]))
-        jobs = [job | {"threads": 2}, job | {"threads": 1}, job | {"apart": True}]
-        reports = corpus.run(options.program, jobs * options.repeats)
-        rows = [
-            (
-                steps / one["wall_ns"] * 1e6,
-                steps / two["wall_ns"] * 1e6,
-                one["wall_ns"] / two["wall_ns"],
-                sum(one["cpu_ns"] / report["cpu_ns"] for report in apart),
-            )
-            for two, one, apart in zip(*(reports[at::3] for at in range(3)), strict=True)
-        ]
-        print("| {} | {:,.0f} | {:,.0f} | {:.2f} | {:.2f} |".format(title, *map(median, zip(*rows, strict=True))))
+        reports = corpus.run(options.program, [job | way for way in ways] * options.repeats)
+        rows = [thread_figures(steps, *reports[at : at + len(ways)]) for at in range(0, len(reports), len(ways))]
+        one, both, ratio, unshared = map(median, zip(*rows, strict=True))
+        print(f"| {title} | {one:,.0f} | {both:,.0f} | {ratio:.2f} | {unshared:.2f} |")
 
 
 def main():
