@@ -17,6 +17,7 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
+#include "tokendraw/grammar/base/short_wait.hpp"
 #include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/rules/automaton.hpp"
@@ -87,8 +88,47 @@ class Engine {
   /// Runs a task under the lock, within `work` and what is left of the step's.
   template <std::invocable<Automaton&> Task>
   Status run(const Vocabulary& vocabulary, Count work, Work& step, Task task) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    return run_locked(vocabulary, work, step, task);
+  }
+
+  /// The same, but nothing is done if another thread has the lock.
+  template <std::invocable<Automaton&> Task>
+  std::optional<Status> run_if_idle(const Vocabulary& vocabulary, Count work, Work& step,
+                                    Task task) {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    if (!lock) return std::nullopt;
+    return run_locked(vocabulary, work, step, task);
+  }
+
+  std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    return export_terms(terms_, states, shared);
+  }
+
+  /// What matchers bring along is no cache, so it does not count against the cap.
+  std::optional<std::vector<State>> import_states(std::span<const std::uint32_t> words, Term shared,
+                                                  std::size_t history_bytes) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    const std::size_t before = memory();
+    const Term first_new = terms_.size();
+    // A state from outside may bring a set that the machine's classes of bytes do not know.
+    const OnExit check{[&] {
+      for (Term term = first_new; term < terms_.size(); ++term) {
+        if (terms_.kind(term) == TermKind::chars) automaton_.reset();
+      }
+    }};
+    auto states = import_terms(terms_, words, shared);
+    terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
+    kept_bytes_ += memory() - before;
+    kept_bytes_ = (std::max)(kept_bytes_, history_bytes);
+    return states;
+  }
+
+ private:
+  template <std::invocable<Automaton&> Task>
+  Status run_locked(const Vocabulary& vocabulary, Count work, Work& step, Task& task) {
     if (step.exhausted()) return step.status();
-    const std::lock_guard lock{mutex_};
     busy_.store(true, std::memory_order_relaxed);
     const OnExit done{[&] { busy_.store(false, std::memory_order_relaxed); }};
     if (!automaton_) start_afresh(vocabulary).value();
@@ -103,24 +143,6 @@ class Engine {
     return finish_task(step);
   }
 
-  std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
-    const std::lock_guard lock{mutex_};
-    return export_terms(terms_, states, shared);
-  }
-
-  /// What matchers bring along is no cache, so it does not count against the cap.
-  std::optional<std::vector<State>> import_states(std::span<const std::uint32_t> words, Term shared,
-                                                  std::size_t history_bytes) {
-    const std::lock_guard lock{mutex_};
-    const std::size_t before = memory();
-    auto states = import_terms(terms_, words, shared);
-    terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
-    kept_bytes_ += memory() - before;
-    kept_bytes_ = (std::max)(kept_bytes_, history_bytes);
-    return states;
-  }
-
- private:
   Status start_afresh(const Vocabulary& vocabulary) {
     terms_.forget();
     Result<std::unique_ptr<Machine>> machine = source_.make_machine(terms_, vocabulary);

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,30 +17,34 @@
 
 namespace tokendraw::detail {
 
-/// One thread's share of a job that is cut into numbered slices. Each thread goes through the whole
-/// job in order, and does the slices that it is the first to reach.
+/// One thread's share of a job that is cut into slices. Each thread goes through the whole job, and
+/// does the slices that it is the first to ask for.
 class Share {
  public:
+  static constexpr std::size_t slices = 64;
+
   /// All of the job.
   Share() = default;
-  explicit Share(std::atomic<std::size_t>& first_free) : first_free_{&first_free} {}
+  Share(std::atomic<std::uint64_t>& claimed, std::size_t earlier_threads)
+      : claimed_{&claimed}, asked_{0}, mine_{0}, goes_backward_{earlier_threads % 2 == 1} {}
 
   bool takes(std::size_t slice) {
-    if (first_free_ == nullptr) return true;
-    if (slice == slice_) return is_taken_;
-    slice_ = slice;
-    std::size_t free = first_free_->load(std::memory_order_relaxed);
-    while (free <= slice &&
-           !first_free_->compare_exchange_weak(free, slice + 1, std::memory_order_relaxed)) {
-    }
-    is_taken_ = free <= slice;
-    return is_taken_;
+    const std::uint64_t bit = std::uint64_t{1} << slice;
+    if ((asked_ & bit) == 0) mine_ |= bit & ~claimed_->fetch_or(bit, std::memory_order_relaxed);
+    asked_ |= bit;
+    return (mine_ & bit) != 0;
+  }
+
+  /// Where the order is free, threads begin at opposite ends, so that each gets neighbours.
+  [[nodiscard]] std::size_t slice_for(std::size_t turn) const {
+    return goes_backward_ ? slices - 1 - turn : turn;
   }
 
  private:
-  std::atomic<std::size_t>* first_free_ = nullptr;
-  std::size_t slice_ = ~std::size_t{0};  // the last that was asked for
-  bool is_taken_ = false;
+  std::atomic<std::uint64_t>* claimed_ = nullptr;
+  std::uint64_t asked_ = ~std::uint64_t{0};  // a bit for each slice
+  std::uint64_t mine_ = ~std::uint64_t{0};
+  bool goes_backward_ = false;
 };
 
 /// A cache whose misses are worked out jointly: a thread that wants a value on which others are
@@ -59,7 +64,7 @@ class JointCache {
         known != jobs_.end() ? known->second
                              : jobs_.emplace(key, std::make_shared<Job>()).first->second;
     if (job->is_done) return {job, &*job->value};
-    ++job->workers;
+    const Share slices{job->claimed, job->workers++};
     lock.unlock();
 
     OnExit give_up{[&] {
@@ -67,7 +72,7 @@ class JointCache {
       job->has_failed = true;
       leave(key, *job);
     }};
-    std::optional<Value> share = find(Share{job->first_free});
+    std::optional<Value> share = find(slices);
     if (!share) return nullptr;
     lock = lock_briefly(mutex_);
     if (!job->value) {
@@ -99,7 +104,7 @@ class JointCache {
  private:
   struct Job {
     std::optional<Value> value;  // the shares so far
-    std::atomic<std::size_t> first_free = 0;
+    std::atomic<std::uint64_t> claimed = 0;
     std::size_t workers = 0;
     bool has_failed = false;
     std::atomic<bool> is_done = false;  // from then on, nothing changes

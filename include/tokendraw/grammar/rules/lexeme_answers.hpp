@@ -69,7 +69,6 @@ class LexemeAnswers {
     return answers_.emplace_back(found);
   }
 
-  /// A walk that cannot be cut up is one slice.
   Answer find_answer(const LexemeQuery& query) {
     const auto walk = [&] { return LexemeWalk{terms_, index_, steps_, skips_, query}; };
     if (query.node == TokenTrie::root && !query.by_completion) {
@@ -77,13 +76,14 @@ class LexemeAnswers {
         const LexemeTokens* wider =
             answer_relaxed({widening.wider, query.node, query.wants_exits}).wider;
         const auto narrow = [&](Share share) {
-          return share.takes(0) ? walk().narrow(*wider, widening.same_length) : LexemeTokens{};
+          return walk().narrow(*wider, widening.same_length, share);
         };
         return {fetch(query, true, narrow), wider};
       }
     }
     const LexemeTokens* tokens = fetch(query, false, [&](Share share) {
       if (!query.by_completion) return walk().run(share);
+      // The order of groups matters, so this walk is one slice.
       return share.takes(0) ? walk().group() : LexemeTokens{};
     });
     return {tokens, tokens};

@@ -113,12 +113,15 @@ struct LexemeTokens {
   /// A lexeme with a `Widening` has no `inside` of its own, but that of the wider one less these.
   std::vector<Token> barred;  ///< Ascending.
 
-  /// Adds another thread's share of the same walk. One that was not cut up leaves the others empty.
+  /// Adds another thread's share of the same walk.
   void join(LexemeTokens more, const TokenIndex& index) {
-    if (inside.empty() && exits.empty() && barred.empty()) std::swap(*this, more);
-    if (more.inside.empty()) return;
-    inside[0].tokens.add(std::move(more.inside[0].tokens));
-    inside[0].tokens.compact(index.mask_words());
+    if (inside.empty()) inside.swap(more.inside);
+    if (!more.inside.empty()) {
+      inside[0].tokens.add(std::move(more.inside[0].tokens));
+      inside[0].tokens.compact(index.mask_words());
+    }
+    barred.insert(barred.end(), more.barred.begin(), more.barred.end());
+    std::sort(barred.begin(), barred.end());
     for (Exit& exit : more.exits) {
       const auto is_same = [&](const Exit& known) { return known.name == exit.name; };
       if (const auto same = std::find_if(exits.begin(), exits.end(), is_same);

@@ -92,14 +92,17 @@ class LexemeWalk {
 
   /// The same from the answer for a wider lexeme, which differs only past `length` characters.
   /// Only the longer tokens are walked.
-  LexemeTokens narrow(const LexemeTokens& wider, std::uint8_t length) && {
+  LexemeTokens narrow(const LexemeTokens& wider, std::uint8_t length, Share share) && {
+    share_ = share;
+    const bool takes_exits = share_.takes(0);
     skip_ = {.groups = 0xFF, .max_length = length};
     is_narrowing_ = true;
     walk();
     std::sort(found_.barred.begin(), found_.barred.end());
     for (const LexemeTokens::Exit& exit : wider.exits) {
+      if (!takes_exits || chars_in(exit.path) > length) continue;
       terms_.spend_on_step(exit.nodes.size() / 32);
-      if (chars_in(exit.path) <= length) found_.exits.push_back(exit.within(length));
+      found_.exits.push_back(exit.within(length));
     }
     return std::move(found_);
   }
@@ -127,8 +130,8 @@ class LexemeWalk {
 
   /// Threads divide the walk two bytes down, since one first byte may lead to half of the tokens.
   bool is_mine(Node node) {
-    constexpr std::size_t tokens_in_slice = 512;
-    return share_.takes(trie_.tokens_before(node) / tokens_in_slice);
+    const std::size_t place = trie_.tokens_before(node) - trie_.tokens_before(query_.node);
+    return share_.takes(place / tokens_in_slice_);
   }
 
   /// Files the tokens at and under the node, and says whether all stay inside the lexeme.
@@ -195,6 +198,7 @@ class LexemeWalk {
   SkipFinder& skips_;
   LexemeQuery query_;
   Share share_;
+  std::size_t tokens_in_slice_ = trie_.tokens_under(query_.node).size() / Share::slices + 1;
   TrieSkip skip_;
   bool is_narrowing_ = false;
   std::optional<EndGroups> groups_;

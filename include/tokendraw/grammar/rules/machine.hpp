@@ -8,6 +8,7 @@
 #include "tokendraw/grammar/base/language.hpp"
 #include "tokendraw/grammar/base/masks.hpp"
 #include "tokendraw/grammar/index/token_class.hpp"
+#include "tokendraw/grammar/rules/byte_classes.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
 
 namespace tokendraw::detail {
@@ -38,6 +39,7 @@ struct TokenEdge {
 /// tokens, so the functions for those have defaults.
 class Machine {
  public:
+  explicit Machine(const ByteClasses& classes = {}) : classes_{classes} {}
   virtual ~Machine() = default;
 
   /// Only rules can have more than the entry 0.
@@ -50,7 +52,7 @@ class Machine {
 
   /// `dead` if the byte is not legal.
   State step(State state, std::uint8_t byte) {
-    const std::uint64_t key = Memo::key(state, byte);
+    const std::uint64_t key = Memo::key(state, classes_.first_like(byte));
     State next = steps_.find(key);
     if (next != Memo::missing) return next;
     if (state == dead || !next_bytes(state).contains(byte)) return dead;
@@ -92,6 +94,7 @@ class Machine {
   }
 
  private:
+  ByteClasses classes_;
   TermCache<ByteSet> next_bytes_;
   Memo steps_;
 };

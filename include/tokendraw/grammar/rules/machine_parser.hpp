@@ -54,13 +54,16 @@ class MachineParser final : public Parser {
     Result<std::shared_ptr<Engine>> engine = lanes_->newest_engine(lane_, vocabulary_);
     if (!engine) return engine.error();
     engine_ = std::move(*engine);
-    MachineStep first;
-    Status status = engine_->run(vocabulary_, work(), step_work(), [&](Automaton& automaton) {
+    MachineStep& first = steps_.emplace_back();
+    const auto start = [&](Automaton& automaton) {
       first.state = automaton.start(entry);
       first.is_final = automaton.machine().is_final(first.state);
-    });
-    steps_.assign(1, first);
-    return status;
+    };
+    if (auto status = engine_->run_if_idle(vocabulary_, work(), step_work(), start))
+      return std::move(*status);
+    lane_ = lanes_->move_from(lane_);
+    engine_ = lanes_->newest_engine(lane_, vocabulary_).value();
+    return engine_->run(vocabulary_, work(), step_work(), start);
   }
 
   [[nodiscard]] std::unique_ptr<Parser> clone() const override {
@@ -186,13 +189,19 @@ class MachineParser final : public Parser {
   template <std::invocable<Automaton&, State> Task>
   Status run(Task task) {
     if (steps_.size() == 1) go_home();
-    if (engine_->is_busy()) avoid_waiting();
+    step_work().spend(2);
+    const auto on_state = [&](Automaton& automaton) { task(automaton, steps_.back().state); };
+    make_ready();
+    if (auto status = engine_->run_if_idle(vocabulary_, work(), step_work(), on_state))
+      return std::move(*status);
+    avoid_waiting();
+    make_ready();
+    return engine_->run(vocabulary_, work(), step_work(), on_state);
+  }
+
+  void make_ready() {
     if (steps_.back().state == left_behind) recall(steps_.size() - 1);
     if (engine_->is_full()) carry_states_to(lane_);
-    const State state = steps_.back().state;
-    step_work().spend(2);
-    return engine_->run(vocabulary_, work(), step_work(),
-                        [&](Automaton& automaton) { task(automaton, state); });
   }
 
   template <class Answer, std::invocable<Automaton&, State> Question>

@@ -36,7 +36,8 @@ class RuleMachine final : public Machine {
  public:
   /// `tokens` has the class of each token symbol.
   RuleMachine(Lexemes& terms, const RuleSet& rules, std::vector<TokenClass> tokens)
-      : terms_{terms},
+      : Machine{ByteClasses{terms}},
+        terms_{terms},
         rules_{rules},
         tokens_{std::move(tokens)},
         shortest_{terms, rules, tokens_},

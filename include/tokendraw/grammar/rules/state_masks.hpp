@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -26,23 +27,21 @@ class StateMasks {
       : tokens_{tokens},
         terms_{tokens.terms},
         machine_{tokens.machine},
-        index_{tokens.index},
-        trie_{index_.trie()},
+        trie_{tokens.index.trie()},
         team_{team} {}
 
   void fill(State state, std::span<std::uint32_t> words) {
     Recipe* known = recipes_.find(state);
-    Recipe& recipe = known != nullptr ? *known : recipes_.add(state, make_recipe(state));
-    recipe.write(words);
     if (known == nullptr) {
-      bytes_ += recipe.memory();
+      bytes_ += recipes_.add(state, make_recipe(state, words)).memory();
       return;
     }
+    known->write(words);
     // Most states are met once. One that comes back earns a mask of its own, unless it is cheap.
-    if (!recipe.is_cheap(words.size())) {
-      bytes_ -= recipe.memory();
-      recipe.flatten(words);
-      bytes_ += recipe.memory();
+    if (!known->is_cheap(words.size())) {
+      bytes_ -= known->memory();
+      *known = Recipe::of(std::make_shared<const MaskWords>(words.begin(), words.end()));
+      bytes_ += known->memory();
     }
   }
 
@@ -57,28 +56,53 @@ class StateMasks {
     Node node;
   };
 
-  Recipe make_recipe(State state) {
-    draft_.ready.clear();
-    draft_.listed.clear();
+  static constexpr std::size_t fewest_to_share = 256;
+
+  /// Writes the mask too.
+  Recipe make_recipe(State state, std::span<std::uint32_t> words) {
+    draft_.start(words);
     collected_.clear();
-    put_off_.clear();
     draft_name_ = {};
     collect(state, TokenTrie::root);
-    walk_put_off();
-    const std::vector<TokenEdge> edges = machine_.token_edges(state);
-    if (edges.empty() && draft_.listed.size() <= index_.mask_words()) {
-      return {draft_.ready, draft_.listed, nullptr};
+    const bool is_shared = put_off_count_ >= fewest_to_share && team_.size > 1;
+    Recipe recipe = is_shared ? finish_jointly(state, words) : finish_alone(state, words);
+    for (std::size_t slice = 0; put_off_count_ > 0; ++slice) {
+      put_off_count_ -= put_off_[slice].size();
+      put_off_[slice].clear();
     }
-    MaskWords words(index_.mask_words());
-    draft_.write(words);
+    return recipe;
+  }
+
+  Recipe finish_alone(State state, std::span<std::uint32_t> words) {
+    walk_put_off({});
+    const bool names_tokens = add_named_tokens(state, words);
+    if (!names_tokens && draft_.listed.size() <= words.size())
+      return {draft_.ready, draft_.listed, nullptr};
+    return Recipe::of(std::make_shared<const MaskWords>(words.begin(), words.end()));
+  }
+
+  /// With the team's other engines that are at this state, or from what one of them left.
+  Recipe finish_jointly(State state, std::span<std::uint32_t> words) {
+    const auto find = [&](Share share) {
+      walk_put_off(share);
+      add_named_tokens(state, words);
+      return PackedTokens{{}, MaskWords(words.begin(), words.end())};
+    };
+    const auto join = [](PackedTokens& sum, PackedTokens more) { sum.add(std::move(more)); };
+    const auto found = find_jointly(terms_, team_.masks, draft_name_, find, join);
+    std::copy(found->words.begin(), found->words.end(), words.begin());
+    return Recipe::of({found, &found->words});
+  }
+
+  /// False if the state names none.
+  bool add_named_tokens(State state, std::span<std::uint32_t> words) {
+    const std::vector<TokenEdge> edges = machine_.token_edges(state);
     for (const TokenEdge& edge : edges) {
       const PackedTokens tokens = tokens_.tokens_of(edge);
       allow_tokens(words, tokens.list);
       if (!tokens.words.empty()) unite_masks(words, tokens.words);
     }
-    Recipe recipe;
-    recipe.flatten(words);
-    return recipe;
+    return !edges.empty();
   }
 
   /// Adds to the draft the legal tokens below `node`, whose bytes up to there have led to `state`.
@@ -88,14 +112,15 @@ class StateMasks {
       return walk(state, node);
     }
     if (!collected_.insert(Memo::key(state, node))) return;
-    add_to_name(state, node);
+    draft_name_.high ^= terms_.hash(state).high;
+    draft_name_.mix(terms_.hash(state).low + node);
     const std::vector<Thread> threads = machine_.threads(state);
     if (threads.empty()) return walk(state, node);
     for (const Thread& thread : threads) {
       if (terms_.exhausted()) return;
       const auto [tokens, wider] = tokens_.tokens_in(thread, node, false);
       const PackedTokens& inside = wider->inside[0].tokens;
-      add_inside(inside, tokens->barred);
+      draft_.add(inside, tokens->barred);
       terms_.spend(8 + inside.list.size() / 16 + draft_.ready.size());
       terms_.spend_on_step(inside.list.size() / 2);
     }
@@ -108,48 +133,28 @@ class StateMasks {
           if (trie_.tokens_under(child).size() >= large_subtree) {
             enter(after, child);
           } else {
-            put_off_.push_back({after, child});
+            put_off(after, child);
           }
         }
       }
     }
   }
 
-  void add_inside(const PackedTokens& inside, std::span<const Token> barred) {
-    if (!inside.words.empty()) draft_.add({&inside.words, barred});
-    const auto is_barred = [&](Token token) {
-      return std::binary_search(barred.begin(), barred.end(), token);
-    };
-    const auto first =
-        draft_.listed.insert(draft_.listed.end(), inside.list.begin(), inside.list.end());
-    if (barred.empty()) return;
-    draft_.listed.erase(std::remove_if(first, draft_.listed.end(), is_barred), draft_.listed.end());
+  /// Small subtrees are walked last, when engines can share them. Neighbours in the trie fall in
+  /// one slice, where the first way to a token spares the others.
+  void put_off(State before, Node node) {
+    constexpr std::size_t tokens_in_run = 128;
+    const std::size_t slice = trie_.tokens_before(node) / tokens_in_run % Share::slices;
+    put_off_[slice].push_back({before, node});
+    ++put_off_count_;
   }
 
-  void add_to_name(State state, Node node) {
-    draft_name_.high ^= terms_.hash(state).high;
-    draft_name_.mix(terms_.hash(state).low + node);
-  }
-
-  /// The small subtrees come last. If they are many, the team's engines share them.
-  void walk_put_off() {
-    constexpr std::size_t subtrees_in_slice = 32;
-    const auto walk_share = [&](Share share) {
-      for (std::size_t at = 0; at < put_off_.size(); ++at) {
-        if (share.takes(at / subtrees_in_slice)) enter(put_off_[at].before, put_off_[at].node);
-      }
-    };
-    if (put_off_.size() < 8 * subtrees_in_slice || team_.size == 1) return walk_share({});
-    for (const Subtree& subtree : put_off_) add_to_name(subtree.before, subtree.node);
-    const auto find = [&](Share share) {
-      std::vector<Token> earlier = std::exchange(draft_.listed, {});
-      walk_share(share);
-      return PackedTokens{std::exchange(draft_.listed, std::move(earlier)), {}};
-    };
-    const auto join = [](PackedTokens& sum, PackedTokens more) { sum.add(std::move(more)); };
-    const std::shared_ptr<const PackedTokens> found =
-        find_jointly(terms_, team_.walks, draft_name_, find, join);
-    draft_.listed.insert(draft_.listed.end(), found->list.begin(), found->list.end());
+  void walk_put_off(Share share) {
+    for (std::size_t turn = 0; turn < Share::slices && put_off_count_ > 0; ++turn) {
+      const std::size_t slice = share.slice_for(turn);
+      if (put_off_[slice].empty() || !share.takes(slice)) continue;
+      for (const Subtree subtree : put_off_[slice]) enter(subtree.before, subtree.node);
+    }
   }
 
   /// The same without the cache, byte by byte.
@@ -165,38 +170,26 @@ class StateMasks {
   void enter(State before, Node node) {
     terms_.spend_on_step(1);
     if (terms_.exhausted()) return;
-    for (const Token token : trie_.tokens_at(node)) draft_.listed.push_back(token);
-    if (trie_.is_leaf(node) || is_drafted(node)) return;
+    draft_.add(trie_.tokens_at(node));
+    // In an ambiguous grammar, to read known tokens another way too could make a state for each
+    // byte.
+    if (trie_.is_leaf(node) || draft_.has_all(trie_.tokens_under(node))) return;
     collect(machine_.step(before, trie_.label(node)), node);
-  }
-
-  /// Whether a ready mask has all tokens below the node already. In an ambiguous grammar, to read
-  /// them another way too could make a new state for each byte.
-  [[nodiscard]] bool is_drafted(Node node) const {
-    constexpr std::size_t most_to_try = 4;
-    const std::span<const Token> below =
-        trie_.tokens_under(node).subspan(trie_.tokens_at(node).size());
-    for (const Recipe::Ready& ready :
-         std::span{draft_.ready}.first((std::min)(draft_.ready.size(), most_to_try))) {
-      if (std::all_of(below.begin(), below.end(), [&](Token token) { return ready.has(token); }))
-        return true;
-    }
-    return false;
   }
 
   ThreadTokens& tokens_;
   Lexemes& terms_;
   Machine& machine_;
-  const TokenIndex& index_;
   const TokenTrie& trie_;
   Team& team_;
   TermCache<Recipe> recipes_;
   std::size_t bytes_ = 0;  // of the recipes
   // Scratch.
-  Recipe draft_;
-  Memo collected_;                // the pairs of state and node that are in the draft
-  std::vector<Subtree> put_off_;  // what the draft still lacks
-  TermHash draft_name_;           // of those pairs and subtrees, the same in every engine
+  Draft draft_;
+  Memo collected_;  // the pairs of state and node that are in the draft
+  std::array<std::vector<Subtree>, Share::slices> put_off_;  // what the draft still lacks
+  std::size_t put_off_count_ = 0;
+  TermHash draft_name_;  // of those pairs, the same in every engine
 };
 
 }  // namespace tokendraw::detail

@@ -13,20 +13,20 @@ namespace tokendraw::detail {
 class Team {
  public:
   explicit Team(std::uint64_t cache_bytes)
-      : walks{static_cast<std::size_t>(cache_bytes / walk_fraction)}, cache_bytes_{cache_bytes} {}
+      : masks{static_cast<std::size_t>(cache_bytes / mask_fraction)}, cache_bytes_{cache_bytes} {}
 
   /// One engine's part of `GrammarLimits::cache_bytes`.
   [[nodiscard]] std::uint64_t bytes_for_each() const {
     const std::size_t engines = size;
-    return engines == 1 ? cache_bytes_ : (cache_bytes_ - cache_bytes_ / walk_fraction) / engines;
+    return engines == 1 ? cache_bytes_ : (cache_bytes_ - cache_bytes_ / mask_fraction) / engines;
   }
 
   std::atomic<std::size_t> size = 1;
-  /// The tokens that long walks through the machine found, for engines that come to them later.
-  JointCache<PackedTokens> walks;
+  /// Masks that take long walks through the machine, for engines that come to the same state.
+  JointCache<PackedTokens> masks;
 
  private:
-  static constexpr std::size_t walk_fraction = 16;
+  static constexpr std::size_t mask_fraction = 16;
 
   std::uint64_t cache_bytes_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <vector>
 
@@ -32,10 +33,18 @@ class ThreadTokens {
     const TokenTrie& trie = index.trie();
     std::vector<Node> legal;
     if (state == dead) return legal;
+    const ByteSet next = machine.next_bytes(state);
+    if (std::ssize(by_label) <= 16 * next.size()) {
+      legal.reserve(by_label.size());
+      std::copy_if(by_label.begin(), by_label.end(), std::back_inserter(legal),
+                   [&](Node node) { return next.contains(trie.label(node)); });
+      return legal;
+    }
     auto at = by_label.begin();
-    machine.next_bytes(state).for_each([&](std::uint8_t byte) {
+    next.for_each([&](std::uint8_t byte) {
       if (at == by_label.end() || trie.label(*at) > byte) return;
-      at = std::partition_point(at, by_label.end(), [&](Node n) { return trie.label(n) < byte; });
+      const auto is_below = [&](Node node) { return trie.label(node) < byte; };
+      at = std::partition_point(at, by_label.end(), is_below);
       for (; at != by_label.end() && trie.label(*at) == byte; ++at) legal.push_back(*at);
     });
     return legal;
