@@ -1,5 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -65,4 +66,60 @@ TEST_CASE("threads that move apart on one cold grammar keep their masks and thei
   for (std::vector<Tokens>& masks : found) threads.emplace_back([&] { masks = walk(shared); });
   for (std::thread& thread : threads) thread.join();
   for (const std::vector<Tokens>& masks : found) CHECK((masks == expected));
+}
+
+TEST_CASE("threads that miss the same masks at once get what accept would take", "[threads]") {
+  Dice dice{3};
+  const std::vector<std::string> words{"a", "b", " ", "(", ")", "*", "é", times("a", 21)};
+  const td::Vocabulary vocabulary = random_vocabulary(dice, 2000, words);
+  const td::Matcher start{
+      td::Grammar::gbnf(R"g(root ::= ([^()]{1,24} | "*" root "*" | "(" root ")")+)g"), vocabulary};
+  constexpr std::string_view text = "a*(b";
+  const auto walk = [&](auto tokens_of) {
+    td::Matcher matcher = start;
+    std::vector<Tokens> masks;
+    for (const char byte : text) {
+      masks.push_back(tokens_of(matcher));
+      matcher.accept(byte);
+    }
+    return masks;
+  };
+  std::vector<std::vector<Tokens>> found(3);
+  std::vector<std::thread> threads;
+  threads.reserve(found.size());
+  for (std::vector<Tokens>& masks : found) threads.emplace_back([&] { masks = walk(allowed); });
+  for (std::thread& thread : threads) thread.join();
+  const std::vector<Tokens> expected = walk(acceptable);
+  for (const std::vector<Tokens>& masks : found) CHECK((masks == expected));
+}
+
+TEST_CASE("a budget's mask holds the tokens whose shortest ending fits") {
+  Dice dice{4};
+  // All begin with a space, as most words of a real vocabulary do.
+  std::vector<std::string> pieces;
+  for (int piece = 0; piece < 3000; ++piece) {
+    std::string& text = pieces.emplace_back(" ");
+    for (int left = dice.below(30); left >= 0; --left)
+      text += dice.one_in(12) ? "(" : dice.one_in(9) ? "é" : "b";
+    if (dice.one_in(9)) text += "\xC3";
+  }
+  const td::Vocabulary vocabulary = byte_vocabulary(pieces);
+  const td::Grammar counted = td::Grammar::regex(R"([(a]+[ bé]{1,22}(\([bé]*\))?\)\)\))");
+  const td::Grammar nested =
+      td::Grammar::gbnf(R"g(root ::= [a]+ " " root | [bé]* ("(" root ")")?)g");
+  for (const td::Grammar& grammar : {counted, nested}) {
+    for (const std::string_view text : {"a", "(a", "((a"}) {
+      CAPTURE(text);
+      td::Matcher plain{grammar, vocabulary};
+      td::Matcher timely{grammar, vocabulary, td::FinishWithin{std::ssize(text) + 4}};
+      REQUIRE((feed(plain, text) && feed(timely, text)));
+      Tokens fitting;
+      for (const td::Token token : allowed(plain)) {
+        REQUIRE(plain.accept(token));
+        if (plain.min_tokens() <= 3) fitting.push_back(token);
+        plain.rollback(1);
+      }
+      CHECK((allowed(timely) == fitting));
+    }
+  }
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <concepts>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -55,7 +55,8 @@ class JointCache {
   explicit JointCache(std::size_t cap) : cap_{cap} {}
 
   /// `find` runs outside the lock, and gives its share of the value, or nothing if it failed.
-  /// `join` adds one share to another. Null if any thread's share failed; nothing is kept then.
+  /// `join` adds one share to another. Null if some share failed, and then nothing is kept, or if
+  /// one is late.
   template <std::invocable<Share> Find, std::invocable<Value&, Value> Join>
   std::shared_ptr<const Value> get(const TermHash& key, Find find, Join join) {
     std::unique_lock lock = lock_briefly(mutex_);
@@ -84,12 +85,8 @@ class JointCache {
     leave(key, *job);
     lock.unlock();
 
-    const auto is_done = [&] { return job->is_done.load(); };
-    if (!comes_true_soon(is_done)) {
-      lock.lock();
-      ended_.wait(lock, is_done);
-    }
-    if (job->has_failed) return nullptr;
+    const bool is_done = comes_true_within(patience, [&] { return job->is_done.load(); });
+    if (!is_done || job->has_failed) return nullptr;
     return {job, &*job->value};
   }
 
@@ -102,6 +99,9 @@ class JointCache {
   }
 
  private:
+  /// Longer than a slice takes, and shorter than a thread that has lost its core is away.
+  static constexpr std::chrono::microseconds patience{500};
+
   struct Job {
     std::optional<Value> value;  // the shares so far
     std::atomic<std::uint64_t> claimed = 0;
@@ -125,7 +125,6 @@ class JointCache {
       bytes_ += bytes;
     }
     job.is_done = true;
-    ended_.notify_all();
   }
 
   void drop_done() {
@@ -134,7 +133,6 @@ class JointCache {
   }
 
   std::mutex mutex_;
-  std::condition_variable ended_;
   std::unordered_map<TermHash, std::shared_ptr<Job>, HalfOfHash> jobs_;
   std::size_t bytes_ = 0;  // of the jobs that are done
   std::size_t cap_;

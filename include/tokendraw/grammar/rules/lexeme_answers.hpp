@@ -15,8 +15,8 @@
 
 namespace tokendraw::detail {
 
-/// As `JointCache::get`, on the meters of `terms`. If some share failed, this thread does it all
-/// again, and is not charged twice.
+/// As `JointCache::get`, on the meters of `terms`. If some share failed or is late, this thread
+/// does it all again, and is not charged twice.
 template <class Value, std::invocable<Share> Find, std::invocable<Value&, Value> Join>
 std::shared_ptr<const Value> find_jointly(Terms& terms, JointCache<Value>& cache,
                                           const TermHash& key, Find find, Join join) {
