@@ -28,7 +28,8 @@ class EndGroups {
     if (trie_.tokens_at(node).empty()) return;
     std::uint32_t& number = known_of(end).group;
     if (number == Memo::missing) number = numbers_.number(terms_.without_maxima(end));
-    if (number == groups_.size()) groups_.push_back({std::string{path}, {}});
+    if (number == groups_.size())
+      groups_.push_back({std::string{path}, terms_.hash(terms_.without_maxima(end)), {}});
     groups_[number].add(trie_.tokens_before(node), trie_.tokens_at(node).size());
   }
 
@@ -48,7 +49,8 @@ class EndGroups {
   std::vector<LexemeTokens::Inside> finish() && {
     std::vector<LexemeTokens::Inside> inside;
     inside.reserve(groups_.size());
-    for (Group& group : groups_) inside.push_back({std::move(group.path), pack(group)});
+    for (Group& group : groups_)
+      inside.push_back({std::move(group.path), pack(group), group.name, group.runs[0].begin});
     return inside;
   }
 
@@ -61,6 +63,7 @@ class EndGroups {
 
   struct Group {
     std::string path;
+    TermHash name;
     std::vector<TokenRun> runs;
     std::size_t size = 0;
 

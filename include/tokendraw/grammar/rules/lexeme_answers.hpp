@@ -57,7 +57,8 @@ class LexemeAnswers {
 
  private:
   static std::uint32_t question_of(const LexemeQuery& query) {
-    return query.node * 4 + (query.wants_exits ? 2 : 0) + (query.by_completion ? 1 : 0);
+    return query.node * 8 + (query.is_short_only ? 4 : 0) + (query.wants_exits ? 2 : 0) +
+           (query.by_completion ? 1 : 0);
   }
 
   Answer answer_relaxed(const LexemeQuery& query) {
@@ -83,10 +84,21 @@ class LexemeAnswers {
     }
     const LexemeTokens* tokens = fetch(query, false, [&](Share share) {
       if (!query.by_completion) return walk().run(share);
+      const LexemeTokens* of_short = short_groups(query);
       // The order of groups matters, so this walk is one slice.
-      return share.takes(0) ? walk().group() : LexemeTokens{};
+      return share.takes(0) ? walk().group(of_short) : LexemeTokens{};
     });
     return {tokens, tokens};
+  }
+
+  /// Those of a stand-in, or null. Exits keep the order of one walk, so they rule it out.
+  const LexemeTokens* short_groups(LexemeQuery query) {
+    if (query.wants_exits || query.is_short_only) return nullptr;
+    const Lexeme stand_in = stand_in_for(terms_, query.lexeme);
+    if (stand_in == query.lexeme) return nullptr;
+    query.lexeme = stand_in;
+    query.is_short_only = true;
+    return answer_relaxed(query).tokens;
   }
 
   template <std::invocable<Share> Find>

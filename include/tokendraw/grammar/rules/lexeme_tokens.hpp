@@ -57,8 +57,10 @@ struct PackedTokens {
 struct LexemeTokens {
   /// Tokens that stay inside the lexeme, and leave it needing the same completion.
   struct Inside {
-    std::string path;  ///< The bytes of one of them.
+    std::string path;  ///< The bytes of the first of them.
     PackedTokens tokens;
+    TermHash name{};        ///< Of what they leave of the lexeme, without its maximum counts.
+    std::size_t first = 0;  ///< The place of `path` in the order of the trie.
   };
 
   /// The places at which tokens may leave the lexeme by the same exit.
@@ -131,6 +133,26 @@ struct LexemeTokens {
         exits.push_back(std::move(exit));
       }
     }
+  }
+
+  /// Adds the groups of other tokens, as if one walk had found all.
+  void add_groups(const std::vector<Inside>& more, std::size_t mask_words) {
+    const std::size_t own = inside.size();
+    for (const Inside& group : more) {
+      const auto end = inside.begin() + static_cast<std::ptrdiff_t>(own);
+      const auto same = std::find_if(inside.begin(), end,
+                                     [&](const Inside& known) { return known.name == group.name; });
+      if (same == end) {
+        inside.push_back(group);
+        continue;
+      }
+      if (group.first < same->first) same->path = group.path;
+      same->first = (std::min)(same->first, group.first);
+      same->tokens.add(group.tokens);
+      same->tokens.compact(mask_words);
+    }
+    std::sort(inside.begin(), inside.end(),
+              [](const Inside& a, const Inside& b) { return a.first < b.first; });
   }
 
   [[nodiscard]] std::size_t memory() const {

@@ -14,6 +14,7 @@
 #include "tokendraw/grammar/rules/end_groups.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexemes.hpp"
+#include "tokendraw/grammar/rules/short_tokens.hpp"
 #include "tokendraw/grammar/rules/skip_finder.hpp"
 #include "tokendraw/grammar/rules/widening.hpp"
 
@@ -27,6 +28,7 @@ struct LexemeQuery {
   TokenTrie::Node node = TokenTrie::root;  ///< Where the lexeme begins to read.
   bool wants_exits = false;                ///< Something can follow the lexeme.
   bool by_completion = false;              ///< Tokens that stay inside are grouped, for a budget.
+  bool is_short_only = false;              ///< Of those, only up to `short_token` characters.
 };
 
 /// `Lexemes::step` behind a small direct-mapped cache, since walks take the same steps over and
@@ -107,16 +109,25 @@ class LexemeWalk {
     return std::move(found_);
   }
 
-  /// For a query that is `by_completion`.
-  LexemeTokens group() && {
+  /// For a query that is `by_completion`. Given the groups of the short tokens, it walks the
+  /// others.
+  LexemeTokens group(const LexemeTokens* of_short) && {
+    if (of_short != nullptr) skip_ = short_tokens;
     groups_.emplace(terms_, index_, skips_);
     walk();
     found_.inside = std::move(*groups_).finish();
+    if (of_short != nullptr) {
+      terms_.spend_on_step(of_short->memory() / 128 +
+                           of_short->inside.size() * found_.inside.size() / 8);
+      found_.add_groups(of_short->inside, index_.mask_words());
+    }
     return std::move(found_);
   }
 
  private:
   using Node = TokenTrie::Node;
+
+  static constexpr TrieSkip short_tokens{.groups = 0xFF, .max_length = short_token};
 
   void walk() {
     terms_.spend_on_step(128 + index_.mask_words() / 32);
@@ -147,7 +158,10 @@ class LexemeWalk {
     path_[depth - 1] = static_cast<char>(trie_.label(node));
     const std::string_view path{path_.data(), depth};
     if (groups_) {
-      if (!trie_.is_leaf(node) && groups_->add_all(node, path, lexeme)) return true;
+      const bool is_all_wanted = !query_.is_short_only || trie_.can_skip(node, short_tokens);
+      if (!is_all_wanted && chars_in(path) > short_token) return true;
+      if (is_all_wanted && !trie_.is_leaf(node) && groups_->add_all(node, path, lexeme))
+        return true;
       groups_->add(node, path, lexeme);
     } else if (!is_narrowing_ && (depth > 1 || is_mine(node))) {
       for (const Token token : trie_.tokens_at(node)) found_.inside[0].tokens.list.push_back(token);

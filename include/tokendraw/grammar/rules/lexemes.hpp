@@ -89,6 +89,9 @@ class Lexemes : public Regexes {
   /// Lexemes that are the same after this have the same shortest completions.
   Lexeme without_maxima(Lexeme lexeme) { return relax(lexeme, 0, false); }
 
+  /// Whether `relax` reaches every part of the regex, even with a character put before it.
+  bool is_relaxed_whole(Regex regex) { return facts(regex).size < 2 * max_relaxed_parts; }
+
   /// Drops all but the terms.
   void forget() {
     Regexes::forget();

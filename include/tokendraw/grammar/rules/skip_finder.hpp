@@ -39,7 +39,9 @@ class SkipFinder {
   /// The rests of tokens that change nothing in the lexeme but its maximum counts.
   TrieSkip steady(Lexeme lexeme) {
     if (const TrieSkip* known = steady_.find(lexeme)) return *known;
-    if (terms_.is_inside_char(lexeme)) return {};
+    // A walk asks for many lexemes, so the search must not outgrow it.
+    constexpr std::uint32_t most_parts = 64;
+    if (terms_.is_inside_char(lexeme) || terms_.facts(lexeme).size > most_parts) return {};
     Lengths lengths{};
     for (std::size_t group = 0; group < lengths.size(); ++group) {
       lengths[group] = TokenIndex::follows_space(group)
@@ -74,7 +76,7 @@ class SkipFinder {
 
   /// A length up to which every text over the alphabet is legal, and steady if that is asked.
   int free_length(Lexeme from, const CharSet& alphabet, bool must_be_steady) {
-    constexpr std::size_t most_states = 256;
+    const std::size_t most_states = must_be_steady ? 40 : 256;
     const auto differs = [&](Regex regex) {
       return terms_.without_maxima(regex) != terms_.without_maxima(from);
     };

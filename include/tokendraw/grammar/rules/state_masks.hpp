@@ -57,6 +57,7 @@ class StateMasks {
   };
 
   static constexpr std::size_t fewest_to_share = 256;
+  static constexpr std::size_t most_put_off = 1 << 15;
 
   /// Writes the mask too.
   Recipe make_recipe(State state, std::span<std::uint32_t> words) {
@@ -130,7 +131,7 @@ class StateMasks {
         const State after = tokens_.state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
         for (const Node child : tokens_.legal_among(after, exit.nodes)) {
-          if (trie_.tokens_under(child).size() >= large_subtree) {
+          if (trie_.tokens_under(child).size() >= large_subtree || put_off_count_ == most_put_off) {
             enter(after, child);
           } else {
             put_off(after, child);
@@ -171,8 +172,7 @@ class StateMasks {
     terms_.spend_on_step(1);
     if (terms_.exhausted()) return;
     draft_.add(trie_.tokens_at(node));
-    // In an ambiguous grammar, to read known tokens another way too could make a state for each
-    // byte.
+    // In an ambiguous grammar, each byte of another reading could make a new state.
     if (trie_.is_leaf(node) || draft_.has_all(trie_.tokens_under(node))) return;
     collect(machine_.step(before, trie_.label(node)), node);
   }
