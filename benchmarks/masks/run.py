@@ -154,7 +154,8 @@ def threads(options):
     for title, job in shared_jobs(options):
         steps = sum(map(len, job["texts"]))
         reports = corpus.run(options.program, [job | way for way in ways] * options.repeats)
-        rows = [thread_figures(steps, *reports[at : at + len(ways)]) for at in range(0, len(reports), len(ways))]
+        starts = range(0, len(reports), len(ways))
+        rows = [thread_figures(steps, *reports[at : at + len(ways)]) for at in starts]
         one, both, ratio, unshared = map(median, zip(*rows, strict=True))
         print(f"| {title} | {one:,.0f} | {both:,.0f} | {ratio:.2f} | {unshared:.2f} |")
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -142,7 +143,7 @@ class LexemeWalk {
   /// Threads divide the walk two bytes down, since one first byte may lead to half of the tokens.
   bool is_mine(Node node) {
     const std::size_t place = trie_.tokens_before(node) - trie_.tokens_before(query_.node);
-    return share_.takes(place / tokens_in_slice_);
+    return share_.takes(place >> slice_bits_);
   }
 
   /// Files the tokens at and under the node, and says whether all stay inside the lexeme.
@@ -212,7 +213,8 @@ class LexemeWalk {
   SkipFinder& skips_;
   LexemeQuery query_;
   Share share_;
-  std::size_t tokens_in_slice_ = trie_.tokens_under(query_.node).size() / Share::slices + 1;
+  int slice_bits_ =
+      static_cast<int>(std::bit_width(trie_.tokens_under(query_.node).size() / Share::slices));
   TrieSkip skip_;
   bool is_narrowing_ = false;
   std::optional<EndGroups> groups_;

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "tokendraw/grammar/rules/recipe.hpp"
+#include "tokendraw/grammar/rules/sliced_exit.hpp"
 #include "tokendraw/grammar/rules/team.hpp"
 #include "tokendraw/grammar/rules/thread_tokens.hpp"
 
@@ -50,28 +51,24 @@ class StateMasks {
  private:
   using Node = TokenTrie::Node;
 
-  /// A node whose byte is legal in the state before it.
-  struct Subtree {
-    State before;
-    Node node;
+  /// An exit whose small subtrees are yet to be walked, from the state there.
+  struct PutOff {
+    State state;
+    ByteSet next_bytes;
+    const SlicedExit* exit;
   };
-
-  static constexpr std::size_t fewest_to_share = 256;
-  static constexpr std::size_t most_put_off = 1 << 15;
 
   /// Writes the mask too.
   Recipe make_recipe(State state, std::span<std::uint32_t> words) {
     draft_.start(words);
     collected_.clear();
     draft_name_ = {};
+    put_off_.clear();
+    put_off_nodes_ = 0;
     collect(state, TokenTrie::root);
-    const bool is_shared = put_off_count_ >= fewest_to_share && team_.size > 1;
-    Recipe recipe = is_shared ? finish_jointly(state, words) : finish_alone(state, words);
-    for (std::size_t slice = 0; put_off_count_ > 0; ++slice) {
-      put_off_count_ -= put_off_[slice].size();
-      put_off_[slice].clear();
-    }
-    return recipe;
+    constexpr std::size_t fewest_to_share = 256;
+    const bool is_shared = put_off_nodes_ >= fewest_to_share && team_.size > 1;
+    return is_shared ? finish_jointly(state, words) : finish_alone(state, words);
   }
 
   Recipe finish_alone(State state, std::span<std::uint32_t> words) {
@@ -130,31 +127,39 @@ class StateMasks {
       for (const LexemeTokens::Exit& exit : tokens_.tokens_in(thread, node, false).tokens->exits) {
         const State after = tokens_.state_after(thread, exit);
         for (const Node parent : exit.parents) collect(after, parent);
-        for (const Node child : tokens_.legal_among(after, exit.nodes)) {
-          if (trie_.tokens_under(child).size() >= large_subtree || put_off_count_ == most_put_off) {
-            enter(after, child);
-          } else {
-            put_off(after, child);
-          }
-        }
+        collect_at_exit(after, exit);
       }
     }
   }
 
-  /// Small subtrees are walked last, when engines can share them. Neighbours in the trie fall in
-  /// one slice, where the first way to a token spares the others.
-  void put_off(State before, Node node) {
-    constexpr std::size_t tokens_in_run = 128;
-    const std::size_t slice = trie_.tokens_before(node) / tokens_in_run % Share::slices;
-    put_off_[slice].push_back({before, node});
-    ++put_off_count_;
+  /// Where many of its nodes may be legal, they are walked last, when engines can share them.
+  void collect_at_exit(State state, const LexemeTokens::Exit& exit) {
+    constexpr int many = 64;
+    if (state == dead) return;
+    const ByteSet next = machine_.next_bytes(state);
+    if (next.size() < many || exit.nodes.empty()) {
+      for (const Node node : tokens_.legal_among(state, exit.nodes)) enter(state, node);
+      return;
+    }
+    const auto [known, is_new] = sliced_.try_emplace(&exit, exit, trie_);
+    const SlicedExit& sliced = known->second;
+    if (is_new) bytes_ += sliced.memory();
+    put_off_.push_back({state, next, &sliced});
+    put_off_nodes_ += exit.nodes.size();
+    enter_legal(state, next, sliced.large());
   }
 
   void walk_put_off(Share share) {
-    for (std::size_t turn = 0; turn < Share::slices && put_off_count_ > 0; ++turn) {
+    for (std::size_t turn = 0; turn < Share::slices && !put_off_.empty(); ++turn) {
       const std::size_t slice = share.slice_for(turn);
-      if (put_off_[slice].empty() || !share.takes(slice)) continue;
-      for (const Subtree subtree : put_off_[slice]) enter(subtree.before, subtree.node);
+      if (terms_.exhausted() || !share.takes(slice)) continue;
+      for (const auto& [state, next, exit] : put_off_) enter_legal(state, next, exit->slice(slice));
+    }
+  }
+
+  void enter_legal(State before, const ByteSet& next, std::span<const Node> nodes) {
+    for (const Node node : nodes) {
+      if (next.contains(trie_.label(node))) enter(before, node);
     }
   }
 
@@ -183,13 +188,14 @@ class StateMasks {
   const TokenTrie& trie_;
   Team& team_;
   TermCache<Recipe> recipes_;
-  std::size_t bytes_ = 0;  // of the recipes
+  std::unordered_map<const LexemeTokens::Exit*, SlicedExit> sliced_;
+  std::size_t bytes_ = 0;  // of both
   // Scratch.
   Draft draft_;
-  Memo collected_;  // the pairs of state and node that are in the draft
-  std::array<std::vector<Subtree>, Share::slices> put_off_;  // what the draft still lacks
-  std::size_t put_off_count_ = 0;
+  Memo collected_;       // the pairs of state and node that are in the draft
   TermHash draft_name_;  // of those pairs, the same in every engine
+  std::vector<PutOff> put_off_;
+  std::size_t put_off_nodes_ = 0;
 };
 
 }  // namespace tokendraw::detail

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <span>
 #include <vector>
 
@@ -33,15 +32,8 @@ class ThreadTokens {
     const TokenTrie& trie = index.trie();
     std::vector<Node> legal;
     if (state == dead) return legal;
-    const ByteSet next = machine.next_bytes(state);
-    if (std::ssize(by_label) <= 16 * next.size()) {
-      legal.reserve(by_label.size());
-      std::copy_if(by_label.begin(), by_label.end(), std::back_inserter(legal),
-                   [&](Node node) { return next.contains(trie.label(node)); });
-      return legal;
-    }
     auto at = by_label.begin();
-    next.for_each([&](std::uint8_t byte) {
+    machine.next_bytes(state).for_each([&](std::uint8_t byte) {
       if (at == by_label.end() || trie.label(*at) > byte) return;
       const auto is_below = [&](Node node) { return trie.label(node) < byte; };
       at = std::partition_point(at, by_label.end(), is_below);
