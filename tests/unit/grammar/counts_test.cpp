@@ -23,6 +23,7 @@ TEST_CASE("a counted repeat's mask is what accept would take") {
   const std::vector<td::Grammar> grammars{
       td::Grammar::regex(R"(\w+( \w+){0,14})"),
       td::Grammar::regex(".* .{0,30}"),
+      td::Grammar::regex("[^,]* .{0,30}"),
       td::Grammar::regex(R"(([^\n]{1,28}\n){1,12})"),
       td::Grammar::regex("[abé]{40,60},"),
       td::Grammar::gbnf(R"(root ::= [abé]{0,26} "," root "b" | [abé]{22} root "a" | " ")"),

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/index/token_index.hpp"
+#include "tokendraw/grammar/rules/leading_loop.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 #include "tokendraw/grammar/rules/lexeme_walk.hpp"
 #include "tokendraw/grammar/rules/widening.hpp"
@@ -71,6 +72,10 @@ class LexemeAnswers {
   }
 
   Answer find_answer(const LexemeQuery& query) {
+    if (!query.wants_exits && !query.by_completion) {
+      const Lexeme loop = leading_loop(terms_, query.lexeme);
+      if (loop != query.lexeme) return answer_relaxed({loop, query.node});
+    }
     const auto walk = [&] { return LexemeWalk{terms_, index_, steps_, skips_, query}; };
     if (query.node == TokenTrie::root && !query.by_completion) {
       if (const Widening widening{terms_, query.lexeme}; widening.wider != query.lexeme) {
