@@ -4,7 +4,8 @@
 //
 // A job has "type" (json_schema, regex or gbnf), "grammar" (its text) and "texts" (lists of
 // tokens). It may have "budget" for FinishWithin, and "threads", which share the grammar and the
-// texts.
+// texts, on the cores from "first_core" on. With "apart", two threads each do the whole job,
+// sharing nothing, and both report.
 
 #include <algorithm>
 #include <atomic>
@@ -16,10 +17,11 @@
 #include <span>
 #include <sstream>
 #include <string>
-#include <thread>
+#include <utility>
 #include <vector>
 
 #include "../sampling/floor.hpp"
+#include "on_threads.hpp"
 #include "support/cpu_time.hpp"
 #include "tokendraw/grammar.hpp"
 #include "tokendraw/json/parse.hpp"
@@ -37,11 +39,20 @@ td::Result<td::Grammar> grammar_of(const Json& job) {
   return type == "regex" ? td::Grammar::try_regex(source) : td::Grammar::try_gbnf(source);
 }
 
+using Tokens = std::vector<td::Token>;
+
+std::vector<Tokens> texts_of(const Json& job) {
+  std::vector<Tokens> texts;
+  for (const Json& text : job.find("texts")->items()) {
+    Tokens& tokens = texts.emplace_back();
+    for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
+  }
+  return texts;
+}
+
 /// Nothing if the matcher refuses the text.
-std::optional<td::Count> time_text(td::Matcher matcher, const Json& text) {
-  std::vector<std::uint32_t> mask(static_cast<std::size_t>(matcher.vocabulary().mask_words()));
-  std::vector<td::Token> tokens;
-  for (const Json& id : text.items()) tokens.push_back(static_cast<td::Token>(*id.to_int64()));
+std::optional<td::Count> time_text(td::Matcher matcher, const Tokens& tokens,
+                                   std::span<std::uint32_t> mask) {
   const td::Count start = support::cpu_nanoseconds();
   for (const td::Token token : tokens) {
     matcher.fill_mask(mask);
@@ -74,31 +85,43 @@ Json run(const Json& job, const td::Vocabulary& vocabulary, std::span<const floa
   const td::Result<td::Matcher> matcher = td::Matcher::try_make(*grammar, vocabulary, {}, budget);
   if (!matcher) return report;
 
-  const std::span<const Json> texts = job.find("texts")->items();
+  const std::vector<Tokens> texts = texts_of(job);
   std::atomic<std::size_t> next = 0;
   std::atomic<td::Count> cpu_time = 0;
   std::atomic<bool> is_refused = false;
-  const auto take_texts = [&] {
+  const auto take_texts = [&](std::size_t /*thread*/) {
+    std::vector<std::uint32_t> mask(static_cast<std::size_t>(vocabulary.mask_words()));
     for (std::size_t at = next++; at < texts.size(); at = next++) {
-      const std::optional<td::Count> time = time_text(*matcher, texts[at]);
+      const std::optional<td::Count> time = time_text(*matcher, texts[at], mask);
       cpu_time += time.value_or(0);
       if (!time) is_refused = true;
     }
   };
-  const Json* threads = job.find("threads");
-  const auto start = std::chrono::steady_clock::now();
-  std::vector<std::thread> others;
-  while (threads != nullptr && std::ssize(others) + 1 < *threads->to_int64())
-    others.emplace_back(take_texts);
-  take_texts();
-  for (std::thread& other : others) other.join();
-  const std::chrono::nanoseconds wall_time = std::chrono::steady_clock::now() - start;
+  if (const Json* threads = job.find("threads")) {
+    const Json* core = job.find("first_core");
+    const std::chrono::nanoseconds time = bench::time_on_threads(
+        *threads->to_int64(), core != nullptr ? *core->to_int64() : 0, take_texts);
+    report.add("wall_ns", Json::number(td::Count{time.count()}));
+  } else {
+    take_texts(0);
+  }
 
-  if (is_refused) return report;
+  if (is_refused) return Json::object();
   report.add("cpu_ns", Json::number(cpu_time.load()));
-  report.add("wall_ns", Json::number(td::Count{wall_time.count()}));
   report.add("read_ns", Json::number(time_one_read(row)));
   return report;
+}
+
+/// Shows what two threads can give on this machine just now.
+Json run_apart(const Json& job, std::span<const td::Vocabulary> vocabularies,
+               std::span<const float> row) {
+  std::vector<Json> reports(vocabularies.size());
+  bench::time_on_threads(std::ssize(vocabularies), 0, [&](std::size_t thread) {
+    reports[thread] = run(job, vocabularies[thread], row);
+  });
+  Json all = Json::array();
+  for (Json& report : reports) all.push(std::move(report));
+  return all;
 }
 
 }  // namespace
@@ -110,13 +133,20 @@ int main(int argc, char** argv) {
   }
   std::stringstream file;
   file << std::ifstream{argv[1]}.rdbuf();
-  const td::Vocabulary vocabulary = td::parse_tiktoken(file.str(), {.stop_ids = {199'999}});
-  const std::vector<float> row(static_cast<std::size_t>(vocabulary.size()), 1.0F);
+  const auto load = [&] { return td::parse_tiktoken(file.str(), {.stop_ids = {199'999}}); };
+  std::vector vocabularies{load()};
+  const std::vector<float> row(static_cast<std::size_t>(vocabularies[0].size()), 1.0F);
   for (std::string line; std::getline(std::cin, line);) {
     const Json job = td::detail::parse_json(line).value();
-    // Empties the vocabulary's cache of masks, so that no job gains from those before it.
-    td::index_vocabulary(vocabulary, 0);
-    td::index_vocabulary(vocabulary);
-    std::cout << td::detail::write_json(run(job, vocabulary, row)) << "\n";
+    const bool is_apart = job.find("apart") != nullptr;
+    if (is_apart && vocabularies.size() == 1) vocabularies.push_back(load());
+    for (const td::Vocabulary& vocabulary : vocabularies) {
+      // Empties the vocabulary's cache of masks, so that no job gains from those before it.
+      td::index_vocabulary(vocabulary, 0);
+      td::index_vocabulary(vocabulary);
+    }
+    const Json report =
+        is_apart ? run_apart(job, vocabularies, row) : run(job, vocabularies[0], row);
+    std::cout << td::detail::write_json(report) << "\n";
   }
 }

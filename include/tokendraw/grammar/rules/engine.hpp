@@ -17,14 +17,16 @@
 #include "tokendraw/core/message.hpp"
 #include "tokendraw/core/on_exit.hpp"
 #include "tokendraw/grammar/base/check_limits.hpp"
+#include "tokendraw/grammar/base/short_wait.hpp"
 #include "tokendraw/grammar/base/work.hpp"
 #include "tokendraw/grammar/limits.hpp"
 #include "tokendraw/grammar/rules/automaton.hpp"
 #include "tokendraw/grammar/rules/term_transfer.hpp"
 
 // The engine for regexes, GBNF and choices, from the bottom up. `Lexemes` step regexes by bytes; a
-// `Machine` makes states of them; an `Automaton` adds tokens and their masks; an `Engine` shares
-// that between threads and bounds its memory; and a `MachineParser` is one text's way through it.
+// `Machine` makes states of them; an `Automaton` adds tokens and their masks; an `Engine` locks
+// that and bounds its memory; `Lanes` give busy threads an engine each; and a `MachineParser` is
+// one text's way through them.
 
 namespace tokendraw::detail {
 
@@ -57,8 +59,6 @@ class MachineSource {
 
   Regexes regexes;  ///< Every engine starts with a copy, so these terms keep their ids.
   GrammarLimits limits;
-  /// How many engines run side by side, and so share the cap.
-  mutable std::atomic<std::size_t> lanes = 1;
 };
 
 /// One generation of the states and masks of a grammar over a vocabulary, shared by its matchers.
@@ -68,15 +68,17 @@ class MachineSource {
 /// work or memory, and made again by the next.
 class Engine {
  public:
+  /// The team outlives the engine.
   static Result<std::shared_ptr<Engine>> make(const MachineSource& source,
-                                              const Vocabulary& vocabulary) {
-    auto engine = std::make_shared<Engine>(source);
+                                              const Vocabulary& vocabulary, Team& team) {
+    auto engine = std::make_shared<Engine>(source, team);
     if (const Status status = engine->start_afresh(vocabulary); !status) return status.error();
     engine->kept_bytes_ = engine->memory();
     return engine;
   }
 
-  explicit Engine(const MachineSource& source) : source_{source}, terms_{source.regexes} {}
+  Engine(const MachineSource& source, Team& team)
+      : source_{source}, team_{team}, terms_{source.regexes} {}
 
   [[nodiscard]] bool is_full() const { return full_.load(std::memory_order_relaxed); }
 
@@ -86,8 +88,47 @@ class Engine {
   /// Runs a task under the lock, within `work` and what is left of the step's.
   template <std::invocable<Automaton&> Task>
   Status run(const Vocabulary& vocabulary, Count work, Work& step, Task task) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    return run_locked(vocabulary, work, step, task);
+  }
+
+  /// The same, but nothing is done if another thread has the lock.
+  template <std::invocable<Automaton&> Task>
+  std::optional<Status> run_if_idle(const Vocabulary& vocabulary, Count work, Work& step,
+                                    Task task) {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    if (!lock) return std::nullopt;
+    return run_locked(vocabulary, work, step, task);
+  }
+
+  std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    return export_terms(terms_, states, shared);
+  }
+
+  /// What matchers bring along is no cache, so it does not count against the cap.
+  std::optional<std::vector<State>> import_states(std::span<const std::uint32_t> words, Term shared,
+                                                  std::size_t history_bytes) {
+    const std::unique_lock lock = lock_briefly(mutex_);
+    const std::size_t before = memory();
+    const Term first_new = terms_.size();
+    // A state from outside may bring a set that the machine's classes of bytes do not know.
+    const OnExit check{[&] {
+      for (Term term = first_new; term < terms_.size(); ++term) {
+        if (terms_.kind(term) == TermKind::chars) automaton_.reset();
+      }
+    }};
+    auto states = import_terms(terms_, words, shared);
+    terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
+    kept_bytes_ += memory() - before;
+    kept_bytes_ = (std::max)(kept_bytes_, history_bytes);
+    return states;
+  }
+
+ private:
+  template <std::invocable<Automaton&> Task>
+  Status run_locked(const Vocabulary& vocabulary, Count work, Work& step, Task& task) {
     if (step.exhausted()) return step.status();
-    const std::lock_guard lock{mutex_};
     busy_.store(true, std::memory_order_relaxed);
     const OnExit done{[&] { busy_.store(false, std::memory_order_relaxed); }};
     if (!automaton_) start_afresh(vocabulary).value();
@@ -102,36 +143,16 @@ class Engine {
     return finish_task(step);
   }
 
-  std::vector<std::uint32_t> export_states(std::span<const State> states, Term shared) {
-    const std::lock_guard lock{mutex_};
-    return export_terms(terms_, states, shared);
-  }
-
-  /// What matchers bring along is no cache, so it does not count against the cap.
-  std::optional<std::vector<State>> import_states(std::span<const std::uint32_t> words, Term shared,
-                                                  std::size_t history_bytes) {
-    const std::lock_guard lock{mutex_};
-    const std::size_t before = memory();
-    auto states = import_terms(terms_, words, shared);
-    terms_.facts(terms_.size() - 1);  // Gathers them all now, so that they count as kept.
-    kept_bytes_ += memory() - before;
-    kept_bytes_ = (std::max)(kept_bytes_, history_bytes);
-    return states;
-  }
-
- private:
   Status start_afresh(const Vocabulary& vocabulary) {
     terms_.forget();
     Result<std::unique_ptr<Machine>> machine = source_.make_machine(terms_, vocabulary);
     if (!machine) return machine.error();
-    automaton_ = std::make_unique<Automaton>(terms_, std::move(*machine), vocabulary);
+    automaton_ = std::make_unique<Automaton>(terms_, std::move(*machine), vocabulary, team_);
     return {};
   }
 
   Status finish_task(const Work& step) {
-    const auto cache_bytes = static_cast<std::uint64_t>(source_.limits.cache_bytes) /
-                             source_.lanes.load(std::memory_order_relaxed);
-    const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + cache_bytes;
+    const std::uint64_t cap = 2 * std::uint64_t{kept_bytes_} + team_.bytes_for_each();
     if (terms_.exhausted() || (!is_full() && memory() > cap)) retire();
     if (terms_.term_work().exhausted()) return source_.out_of_work("this step");
     return step.status();
@@ -150,6 +171,7 @@ class Engine {
   }
 
   const MachineSource& source_;
+  Team& team_;
   std::mutex mutex_;
   Lexemes terms_;
   std::unique_ptr<Automaton> automaton_;  // null once dropped
