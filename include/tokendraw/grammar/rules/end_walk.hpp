@@ -46,7 +46,9 @@ class EndWalk {
   /// Adds the tokens below `node`, whose bytes up to there have led to `state`.
   void add_below(State state, Node node, TokensByEnd& found) {
     if (state == dead) return;
-    if (trie_.tokens_under(node).size() < fewest_to_record) return walk(state, node, found);
+    const bool may_be_long = trie_.tokens_under(node).size() >= fewest_to_record &&
+                             machine_.next_bytes(state).size() >= fewest_next_bytes;
+    if (!may_be_long) return walk(state, node, found);
     for (const Record& record : records_) {
       if (record.node == node && replay(record, state, found)) return;
     }
@@ -70,6 +72,7 @@ class EndWalk {
 
  private:
   static constexpr std::size_t fewest_to_record = 1024;
+  static constexpr int fewest_next_bytes = 26;  // as where any word may begin
   static constexpr std::size_t most_records = 128;
 
   /// States are numbered as they were met, after `dead` and the first.
