@@ -40,7 +40,7 @@ class StateGroups {
     const auto [place, is_new] = places_.try_emplace(signature_, groups_.size());
     if (is_new) {
       std::shared_ptr<const Frame> frame = at->frame->shared_from_this();
-      const bool is_known = Completer{machine_, *at, completion}.finish_text();
+      const bool is_known = finish(*at, completion);
       groups_.push_back({{}, std::move(completion), is_known, std::move(frame)});
     }
     groups_[place->second].tokens.push_back(token);
@@ -59,6 +59,22 @@ class StateGroups {
     bool is_known = false;               // whether `completion` was found
     std::shared_ptr<const Frame> frame;  // keeps the signature's addresses from being used again
   };
+
+  /// Most completions come back to the container of `from_`, or to the one around it, and are all
+  /// alike from there on. That part may be long, and is written once.
+  bool finish(const Cursor& at, Completion& completion) {
+    const auto is_back = [&](const Cursor& place) {
+      return place.phase == JsonPhase::after_value && place.spaces == 0 &&
+             (place.frame == from_.frame || place.frame == from_.frame->parent.get());
+    };
+    const std::optional<Cursor> stop = Completer{machine_, at, completion}.go_until(is_back);
+    if (!stop || !is_back(*stop)) return stop.has_value();
+    Completion& rest = stop->frame == from_.frame ? inner_rest_ : outer_rest_;
+    if (rest.size() == 0 && !Completer{machine_, *stop, rest}.finish_text()) rest.make_unknown();
+    machine_.work.spend(rest.size() / 16);
+    completion.append(rest);
+    return completion.size() <= Completion::max_bytes;
+  }
 
   static Count address(const void* object) {
     return static_cast<Count>(reinterpret_cast<std::uintptr_t>(object));
@@ -131,6 +147,8 @@ class StateGroups {
 
   JsonMachine& machine_;
   Cursor from_;
+  Completion inner_rest_;  // empty until it is needed
+  Completion outer_rest_;  // likewise
   std::string signature_;
   std::map<std::string, std::size_t> places_;  // in `groups_`, by signature
   std::vector<StateGroup> groups_;             // in the order of their first tokens

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,10 +30,16 @@ class Completer {
 
   /// False if the completion would be too long, or the work runs out.
   bool finish_text() {
-    while (!machine_.is_complete(at_)) {
-      if (out_.size() > Completion::max_bytes || !advance()) return false;
+    return go_until([](const Cursor& /*at*/) { return false; }).has_value();
+  }
+
+  /// The same, but it stops early at a place that `is_enough`. Gives where it stopped.
+  template <std::predicate<const Cursor&> IsEnough>
+  std::optional<Cursor> go_until(const IsEnough& is_enough) {
+    while (!is_enough(at_) && !machine_.is_complete(at_)) {
+      if (out_.size() > Completion::max_bytes || !advance()) return std::nullopt;
     }
-    return true;
+    return at_;
   }
 
   /// Only finishes an open number, literal or character. Gives the place after it.
