@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tokendraw/grammar/compose/stepper.hpp"
+#include "tokendraw/grammar/index/spell.hpp"
 #include "tokendraw/grammar/rules/lexeme_tokens.hpp"
 
 namespace tokendraw::detail::compose {
@@ -75,9 +76,9 @@ class ExceptionFinder {
  private:
   /// Tokens that might cross the end of a part while it owes certain closers.
   struct Crossing {
-    /// Tokens with one first byte, and the token of that byte alone, if there is one.
+    /// Tokens that begin with one shorter token, if there is one, which lies wholly in the part.
     struct Alike {
-      Token first_byte = no_token;
+      Token head = no_token;
       std::span<const Token> tokens;
     };
 
@@ -114,9 +115,9 @@ class ExceptionFinder {
     if (program_.first_bytes[node.next].empty()) return {};
     const std::string closers =
         strand.run == none ? std::string{} : places_.runs[strand.run].closers();
-    for (const auto& [first_byte, tokens] : crossing(node.next, closers).groups) {
-      // The part's own mask tells whether it can take that byte.
-      if (first_byte != no_token && !has_bit(words_, first_byte)) continue;
+    for (const auto& [head, tokens] : crossing(node.next, closers).groups) {
+      // The part's own mask tells whether it can take that much.
+      if (head != no_token && !has_bit(words_, head)) continue;
       if (Status walked = walk(tokens, 0); !walked) return walked;
     }
     return {};
@@ -168,12 +169,21 @@ class ExceptionFinder {
     if (crossings_.size() == most_kept) crossings_.clear();
     const ByteSet& follow = program_.first_bytes[next];
     Crossing found{next, closers, program_.lists->crossing(closers, follow, places_.vocabulary)};
+    // Without closers the list is long, and only its first bytes are worth telling apart.
+    const auto head_of = [&](Token token) {
+      const std::string_view bytes = places_.vocabulary.bytes(token);
+      std::size_t size = 1;
+      while (!closers.empty() && !follow.contains(static_cast<std::uint8_t>(bytes[size]))) ++size;
+      const std::string_view head =
+          bytes.substr(0, longest_first_token(trie_, bytes.substr(0, size)));
+      return head.empty() ? no_token : trie_.tokens_at(trie_.find(head))[0];
+    };
     for (std::span<const Token> rest = *found.tokens; !rest.empty();) {
-      const std::span<const Token> alike = first_alike(rest, 0);
-      const auto single =
-          trie_.tokens_at(trie_.find(places_.vocabulary.bytes(rest[0]).substr(0, 1)));
-      found.groups.push_back({single.empty() ? no_token : single[0], alike});
-      rest = rest.subspan(alike.size());
+      const Token head = head_of(rest[0]);
+      std::size_t count = closers.empty() ? first_alike(rest, 0).size() : 1;
+      while (!closers.empty() && count < rest.size() && head_of(rest[count]) == head) ++count;
+      found.groups.push_back({head, rest.first(count)});
+      rest = rest.subspan(count);
     }
     return crossings_.emplace_back(std::move(found));
   }
