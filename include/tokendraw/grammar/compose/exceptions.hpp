@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -26,8 +27,13 @@ inline bool is_wide(const Places& places, const Strand& strand) {
 
 /// The tokens for which the ready masks of a place's strands do not speak.
 struct Exceptions {
+  explicit Exceptions(PackedTokens added = {}, PackedTokens removed = {})
+      : allowed{std::move(added)}, forbidden{std::move(removed)} {}
+
   PackedTokens allowed;
   PackedTokens forbidden;  ///< Whatever `allowed` says.
+  /// The size of the longest ending after an allowed one, once a budget has asked. Otherwise -1.
+  mutable std::atomic<Count> longest_ending = -1;
 
   void apply(std::span<std::uint32_t> words) const {
     allow_tokens(words, allowed.list);
@@ -53,7 +59,8 @@ class ExceptionFinder {
   /// Turns the union of the ready masks into the place's mask.
   Result<std::shared_ptr<const Exceptions>> correct(std::span<std::uint32_t> words) {
     words_ = words;
-    found_ = {};
+    allowed_ = {};
+    forbidden_ = {};
     doubtful_.clear();
     for (std::size_t at = 0; at < places_.strands().size(); ++at) {
       if (const Status added = add(places_.strands()[at]); !added) return added.error();
@@ -64,13 +71,13 @@ class ExceptionFinder {
       const Result<bool> is_legal = stepper_.takes(token);
       if (!is_legal) return is_legal.error();
       put_bit(words, token, *is_legal);
-      (*is_legal ? found_.allowed : found_.forbidden).list.push_back(token);
+      (*is_legal ? allowed_ : forbidden_).list.push_back(token);
     }
     if (const Status status = places_.work.status(); !status) return status.error();
-    if (found_.allowed.list.empty() && found_.forbidden.list.empty()) return no_exceptions_;
-    found_.allowed.compact(words.size());
-    found_.forbidden.compact(words.size());
-    return std::make_shared<const Exceptions>(std::move(found_));
+    if (allowed_.list.empty() && forbidden_.list.empty()) return no_exceptions_;
+    allowed_.compact(words.size());
+    forbidden_.compact(words.size());
+    return std::make_shared<const Exceptions>(std::move(allowed_), std::move(forbidden_));
   }
 
  private:
@@ -90,7 +97,7 @@ class ExceptionFinder {
 
   void allow(Token token) {
     allow_token(words_, token);
-    found_.allowed.list.push_back(token);
+    allowed_.list.push_back(token);
   }
 
   void doubt(std::span<const Token> tokens) {
@@ -270,7 +277,8 @@ class ExceptionFinder {
   std::shared_ptr<const Exceptions> no_exceptions_ = std::make_shared<const Exceptions>();
   // Of the mask that is being made.
   std::span<std::uint32_t> words_;
-  Exceptions found_;
+  PackedTokens allowed_;
+  PackedTokens forbidden_;
   std::vector<Token> doubtful_;
 };
 

@@ -49,16 +49,11 @@ class Grouper {
     if (!exceptions) return exceptions.error();
     if (bound_serial_ == places_.here().serial && bound_kind_ == kind) return bound_;
     if (const Status prepared = completer_.prepare(); !prepared) return prepared.error();
-    Count most = 0;
+    Result<Count> after_exceptions = longest_ending_after(**exceptions);
+    if (!after_exceptions) return after_exceptions;
+    Count most = *after_exceptions;
     for (const Strand& strand : places_.strands()) {
       Result<Count> own = is_wide(places_, strand) ? bound_inside(strand, kind) : 0;
-      if (!own) return own;
-      most = (std::max)(most, *own);
-    }
-    std::vector<Token> others = (*exceptions)->allowed.list;
-    for_each_bit((*exceptions)->allowed.words, [&](Token token) { others.push_back(token); });
-    for (const Token token : others) {
-      Result<Count> own = size_after(token);
       if (!own) return own;
       most = (std::max)(most, *own);
     }
@@ -125,6 +120,26 @@ class Grouper {
     if (kind == NodeKind::token) return rest;
     Result<Count> own = places_.ask(strand, [&](Parser& run) { return (run.*bound_of)(); });
     return own ? add_sizes((std::min)(*own, huge_size), rest) : own;
+  }
+
+  Result<Count> longest_ending_after(const Exceptions& exceptions) {
+    // Places that share their exceptions may still owe different numbers of rounds.
+    const auto owes_rounds = [&](const Strand& strand) {
+      return program_.rules[places_.node_of(strand).rule].min > strand.round;
+    };
+    const bool may_share =
+        std::none_of(places_.strands().begin(), places_.strands().end(), owes_rounds);
+    if (const Count known = exceptions.longest_ending; may_share && known >= 0) return known;
+    std::vector<Token> allowed = exceptions.allowed.list;
+    for_each_bit(exceptions.allowed.words, [&](Token token) { allowed.push_back(token); });
+    Count longest = 0;
+    for (const Token token : allowed) {
+      Result<Count> own = size_after(token);
+      if (!own) return own;
+      longest = (std::max)(longest, *own);
+    }
+    if (may_share) exceptions.longest_ending = longest;
+    return longest;
   }
 
   Result<Count> size_after(Token token) {
