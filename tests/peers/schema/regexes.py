@@ -5,8 +5,27 @@ import random
 import subprocess
 from collections.abc import Iterator
 
-PIECES = [*"()()[]][{}|^$*+?.-,:=!<>\\\\019azAZbdkux é😀", "(?:", "(?=", "(?<=", "(?<!", "(?<n>", "[^", "{2}",
-          "{1,", "{12,1", "0}", "a-", "-z", "\\x4", "\\x7f", "\\u00", "\\u4e00", "\\w", "\\c"]
+PIECES = [
+    *"()()[]][{}|^$*+?.-,:=!<>\\\\019azAZbdkux é😀",
+    "(?:",
+    "(?=",
+    "(?<=",
+    "(?<!",
+    "(?<n>",
+    "[^",
+    "{2}",
+    "{1,",
+    "{12,1",
+    "0}",
+    "a-",
+    "-z",
+    "\\x4",
+    "\\x7f",
+    "\\u00",
+    "\\u4e00",
+    "\\w",
+    "\\c",
+]
 _JUDGE = """
 const compiles = text => { try { new RegExp(text); return true } catch { return false } };
 console.log(JSON.stringify(JSON.parse(require('fs').readFileSync(0, 'utf8')).map(compiles)));
@@ -14,7 +33,9 @@ console.log(JSON.stringify(JSON.parse(require('fs').readFileSync(0, 'utf8')).map
 
 
 def are_valid(texts: list[str]) -> list[bool]:
-    done = subprocess.run(["node", "-e", _JUDGE], input=json.dumps(texts).encode(), stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        ["node", "-e", _JUDGE], input=json.dumps(texts).encode(), stdout=subprocess.PIPE, check=True
+    )
     return json.loads(done.stdout)
 
 

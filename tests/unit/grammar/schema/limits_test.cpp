@@ -368,8 +368,10 @@ TEST_CASE("a server's limits refuse the masks that would stall it", "[heavy]") {
                   "}");
   };
   const td::Vocabulary vocabulary = with_numbers();
-  for (const std::string& schema :
-       {combined("anyOf", 5000, range), std::string{"{'type':'array','minItems':30000}"}}) {
+  // The first item chooses a branch, so no two endings share the rest of the array.
+  const std::string long_arrays =
+      "{'type':'array','anyOf':[{'maxItems':30000},{'items':{'type':'null'}}],'minItems':30000}";
+  for (const std::string& schema : {combined("anyOf", 5000, range), long_arrays}) {
     CAPTURE(schema.substr(0, 50));
     const support::Caps caps{256, 1};
     const td::Grammar grammar = *build(schema, {.limits = td::detail::server_schema_limits});
@@ -378,4 +380,16 @@ TEST_CASE("a server's limits refuse the masks that would stall it", "[heavy]") {
     if (schema.ends_with("30000}")) REQUIRE(matcher.accept('['));
     CHECK(fails(mask_status(matcher, vocabulary), ErrorCode::limit_exceeded, "work limit"));
   }
+}
+
+TEST_CASE("a server's limits serve a long array whose endings share its rest", "[heavy]") {
+  const td::Vocabulary vocabulary = with_numbers();
+  const support::Caps caps{256, 1};
+  const td::Grammar grammar =
+      *build("{'type':'array','minItems':30000}", {.limits = td::detail::server_schema_limits});
+  td::Matcher matcher{grammar, vocabulary,
+                      td::FinishWithin{td::Matcher{grammar, vocabulary}.min_tokens()}};
+  REQUIRE(matcher.accept('['));
+  CHECK(allows(matcher, '7'));
+  CHECK(!allows(matcher, '"'));
 }
