@@ -44,7 +44,7 @@ inline bool can_pool(std::span<const ObjectRule> rules, std::size_t name) {
     if (values.literals != 0 || !values.numbers.empty() || !values.strings.empty()) return false;
     if (!values.arrays.empty() || !values.objects.empty()) return false;
     for (const std::string_view word : values.words) {
-      room -= std::ssize(word) + Count{sizeof word};
+      room -= std::ssize(word) + Count{sizeof(std::string_view)};
       if (room < 0) return false;
     }
   }
