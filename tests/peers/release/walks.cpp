@@ -59,7 +59,7 @@ td::Result<td::Grammar> grammar_of(std::string_view kind, std::string_view sourc
 td::Token pick(const td::Matcher& matcher, const std::vector<td::Token>& legal,
                std::mt19937& random) {
   const std::string_view marks = "\",:[{";
-  const td::Token mark = marks[random() % marks.size()];
+  const td::Token mark = static_cast<unsigned char>(marks[random() % marks.size()]);
   if (random() % 2 == 0 && matcher.count_legal({&mark, 1}) == 1) return mark;
   for (int tries = 3;; --tries) {
     const td::Token token = legal[random() % legal.size()];
