@@ -47,7 +47,6 @@ class Grouper {
   Result<Count> bound(BoundKind kind) {
     const Result<std::shared_ptr<const Exceptions>> exceptions = masker_.exceptions();
     if (!exceptions) return exceptions.error();
-    if (bound_serial_ == places_.here().serial && bound_kind_ == kind) return bound_;
     if (const Status prepared = completer_.prepare(); !prepared) return prepared.error();
     Result<Count> after_exceptions = longest_ending_after(**exceptions);
     if (!after_exceptions) return after_exceptions;
@@ -57,9 +56,7 @@ class Grouper {
       if (!own) return own;
       most = (std::max)(most, *own);
     }
-    bound_serial_ = places_.here().serial;
-    bound_kind_ = kind;
-    return bound_ = most;
+    return most;
   }
 
  private:
@@ -158,10 +155,6 @@ class Grouper {
   Stepper& stepper_;
   Masker& masker_;
   Completer& completer_;
-  // A budget asks once for the mask, and again for the token.
-  std::uint64_t bound_serial_ = 0;
-  BoundKind bound_kind_ = nullptr;
-  Count bound_ = 0;
 };
 
 }  // namespace tokendraw::detail::compose

@@ -53,7 +53,7 @@ struct Letters {
     char32_t spaces = 0;  ///< Among those.
   };
 
-  static Letters all() { return ascii(0, 127) | of(true, true, true); }
+  static Letters all() { return ascii(0, 127) | beyond_ascii(); }
 
   /// Every character beyond ASCII, and every part of one.
   static Letters beyond_ascii() { return of(true, true, true); }
